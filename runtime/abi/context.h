@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The state of the handler that is running on one CPU. Embedded C knows it as CONTEXT. */
+#ifndef STP_ABI_CONTEXT_H
+#define STP_ABI_CONTEXT_H
+
+#include "probe_state.h"
+#include "probe_types.h"
+#include "sites.h"
+#include "strings.h"
+
+#define STP_ERROR_BYTES 1024
+
+struct pt_regs;
+
+/* Bits of stp_context.cached: what was worked out earlier in this hit. */
+#define STP_CACHED_MATCH 0x1
+#define STP_CACHED_KERNEL_STACK 0x2
+#define STP_CACHED_USER_STACK 0x4
+#define STP_CACHED_MAPPINGS 0x8
+
+struct stp_context {
+	/* Set by the probe family before each hit. */
+	const struct stp_site *site;
+	int probe_type;
+	struct pt_regs *regs; /* NULL where a probe has none. */
+	void *entry_data;
+	union stp_probe_state state;
+
+	/* Not NULL while the handler unwinds from an error. Natives set it through stp_fail(). */
+	const char *last_error;
+	const char *error_place;
+	_Bool error_place_is_users;
+
+	int busy;
+	int cpu;
+	stp_u32 cached;
+	stp_u32 nesting;
+	stp_s64 actions_left;
+
+	void *frames; /* The string locals of the handler and the functions that it calls. */
+	char *print_start, *print_at, *print_end;
+	struct stp_string *scratch; /* For one native at a time. */
+	struct stp_string *tokens; /* What tokenize() has left. */
+	stp_u32 tokens_used;
+	struct stp_matcher *matcher;
+	void *platform; /* The kernel's or the process's own state for this CPU. */
+
+	/* Filled in only for embedded C, under the names that it expects. */
+	struct pt_regs *kregs, *uregs;
+	int user_mode_p;
+	const char *probe_point, *probe_name, *last_stmt;
+
+	char error_buffer[STP_ERROR_BYTES];
+};
+
+#endif

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What passes between a module and staprun. Built modules outlive releases: never renumber a
+ * message or change a layout. One read or write of the control file is one message, a native
+ * 32-bit type followed by its payload.
+ */
+#ifndef STP_ABI_CONTROL_H
+#define STP_ABI_CONTROL_H
+
+#include "types.h"
+
+enum stp_message_type {
+	STP_START = 0,
+	STP_EXIT = 1,
+	STP_OOB_DATA = 2,
+	STP_SYSTEM = 3,
+	STP_TRANSPORT = 4,
+	STP_CONNECT = 5,
+	STP_DISCONNECT = 6,
+	STP_BULK = 7,
+	STP_READY = 8,
+	STP_RELOCATION = 9,
+	STP_BUF_INFO = 10,
+	STP_SUBBUFS_CONSUMED = 11,
+	STP_REALTIME_DATA = 12,
+	STP_REQUEST_EXIT = 13,
+	STP_TZINFO = 14,
+	STP_PRIVILEGE_CREDENTIALS = 15,
+	STP_REMOTE_ID = 16,
+	STP_MAX_CMD = 17, /* Not a message, and not the last number either. */
+	STP_NAMESPACES_PID = 18,
+};
+
+#define STP_MODULE_NAME_LEN 128
+#define STP_SYMBOL_NAME_LEN 128
+#define STP_TZ_NAME_LEN 64
+#define STP_REMOTE_URI_LEN 128
+
+/* The longest payload that a module sends. */
+#define STP_MAX_PAYLOAD 2048
+#define STP_WARNING_PREFIX "WARNING: "
+#define STP_ERROR_PREFIX "ERROR: "
+
+/* A module's files are STP_PROC_ROOT/NAME/.cmd and, for each possible CPU, trace0, trace1... */
+#define STP_PROC_ROOT "/proc/systemtap"
+
+/*
+ * A script built for --runtime=user is a program. It gets name=value settings as arguments, the
+ * control channel as a SOCK_SEQPACKET socket, and one pipe for all its records.
+ */
+#define STP_USER_CONTROL_FD 3
+#define STP_USER_TRACE_FD 4
+
+/* Precedes each record in a trace file. One sequence, from 1 and without gaps, spans all CPUs. */
+struct stp_record_header {
+	stp_u32 sequence;
+	stp_u32 length;
+};
+
+/* The reply's result is 0, or a negative errno if the script could not start. */
+struct stp_start_message {
+	stp_s32 target;
+	stp_s32 result;
+};
+
+/* staprun always sends the one for "kernel" and "_stext". */
+struct stp_relocation_message {
+	char module[STP_MODULE_NAME_LEN];
+	char section[STP_SYMBOL_NAME_LEN];
+	stp_u64 address;
+};
+
+/* The offset is in seconds west of Greenwich, as in the C library's `timezone`. */
+struct stp_timezone_message {
+	stp_s64 offset;
+	char name[STP_TZ_NAME_LEN];
+};
+
+#define STP_PRIVILEGE_STAPUSR 0x2
+#define STP_PRIVILEGE_STAPSYS 0x4
+#define STP_PRIVILEGE_STAPDEV 0x8
+
+struct stp_credentials_message {
+	stp_s32 groups;
+};
+
+struct stp_remote_id_message {
+	stp_s32 id;
+	char uri[STP_REMOTE_URI_LEN];
+};
+
+struct stp_namespaces_message {
+	stp_s32 pid;
+};
+
+#endif

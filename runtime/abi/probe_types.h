@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kinds of handler. Embedded C compares CONTEXT->probe_type with these, so they never change. */
+#ifndef STP_ABI_PROBE_TYPES_H
+#define STP_ABI_PROBE_TYPES_H
+
+#define _STP_PROBE_HANDLER_BEEN 1
+#define _STP_PROBE_HANDLER_ITRACE 2
+#define _STP_PROBE_HANDLER_MARKER 3 /* Reserved: Linux no longer has markers. */
+#define _STP_PROBE_HANDLER_PERF 4
+#define _STP_PROBE_HANDLER_PROCFS 5
+#define _STP_PROBE_HANDLER_TIMER 6
+#define _STP_PROBE_HANDLER_HRTIMER 7
+#define _STP_PROBE_HANDLER_PROFILE_TIMER 8
+#define _STP_PROBE_HANDLER_UTRACE 9
+#define _STP_PROBE_HANDLER_UTRACE_SYSCALL 10
+#define _STP_PROBE_HANDLER_KPROBE 11
+#define _STP_PROBE_HANDLER_KRETPROBE 12
+#define _STP_PROBE_HANDLER_UPROBE 13
+#define _STP_PROBE_HANDLER_URETPROBE 14
+#define _STP_PROBE_HANDLER_HWBKPT 15
+#define _STP_PROBE_HANDLER_TRACEPOINT 16
+#define _STP_PROBE_HANDLER_NETFILTER 17
+
+#endif

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A script's life, as the platform drives it: prepare, attach the sites, begin, run handlers, stop,
+ * detach, end, release.
+ */
+#ifndef STP_CORE_SESSION_H
+#define STP_CORE_SESSION_H
+
+#include "../abi/script.h"
+#include "platform.h"
+
+enum stp_phase {
+	STP_PHASE_STARTING,
+	STP_PHASE_RUNNING,
+	STP_PHASE_STOPPING,
+};
+
+struct stp_session {
+	int phase;
+	int error_count;
+	_Bool has_failed;
+	/* From staprun's messages. */
+	stp_s32 target;
+	stp_s32 controller; /* staprun's process. */
+	struct stp_timezone_message timezone;
+};
+
+extern struct stp_session stp_session;
+
+/* Only then may a probe family run a handler. */
+static inline _Bool stp_session_is_running(void)
+{
+	return __atomic_load_n(&stp_session.phase, __ATOMIC_ACQUIRE) == STP_PHASE_RUNNING;
+}
+
+/* Sets a scalar from the text after `name=`. False if the text does not suit its type. */
+_Bool stp_set_global(const struct stp_global *global, const char *text);
+
+/* Allocates the globals. On failure it sends the error and returns false; release is still due. */
+_Bool stp_session_prepare(void);
+/* Runs the begin probes. The script is then running, unless one of them ended it. */
+void stp_session_begin(void);
+/* No handler starts after this. Safe anywhere. */
+void stp_session_stop(void);
+/* Once no handler is running: the end or error probes, and the reports. */
+void stp_session_end(void);
+void stp_session_release(void);
+
+/* NULL if there is no memory. */
+struct stp_context *stp_context_create(int cpu);
+void stp_context_destroy(struct stp_context *c);
+
+/* Sends what the handler printed, and reports the error that it ended with, if any. */
+void stp_finish_hit(struct stp_context *c);
+void stp_run_timed(struct stp_context *c, stp_handler handler);
+
+/* The caller has claimed `c`, and has set its site, probe_type, regs and state. */
+static inline void stp_run_handler(struct stp_context *c, stp_handler handler, stp_s64 actions)
+{
+	c->actions_left = actions;
+	c->cached = 0;
+	if (stp_unlikely(stp_script.time_handlers))
+		stp_run_timed(c, handler);
+	else
+		handler(c);
+	if (stp_unlikely(c->last_error || c->print_at != c->print_start))
+		stp_finish_hit(c);
+}
+
+/*
+ * Messages to the user, safe anywhere. The formats know %s, %c, %d, %u and %x, with the flags, width,
+ * precision and length of C's. An error ends the script with a failure.
+ */
+#define STP_PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
+STP_PRINTF_LIKE(1) void stp_report_warning(const char *format, ...);
+STP_PRINTF_LIKE(1) void stp_report_error(const char *format, ...);
+
+#define stp_for_each_site(site, wanted)                                                            \
+	for ((site) = stp_script.sites; (site) < stp_script.sites + stp_script.site_count; (site)++) \
+		if ((site)->family == (wanted))
+
+#endif

@@ -1,0 +1,38 @@
+# One static library a folder. The links between them are the only dependencies allowed.
+function(spile_library name)
+  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+  add_library(spile_${name} STATIC ${sources})
+  target_include_directories(spile_${name} PUBLIC ${PROJECT_SOURCE_DIR}/translator ${PROJECT_SOURCE_DIR}/runtime)
+  target_link_libraries(spile_${name} PUBLIC ${ARGN})
+endfunction()
+
+find_program(ANTLR_TOOL antlr4 REQUIRED)
+find_path(ANTLR_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
+# The archive saves the start-up cost of relocating the shared library.
+find_library(ANTLR_LIBRARY NAMES libantlr4-runtime.a antlr4-runtime REQUIRED)
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/grammar)
+add_custom_command(
+  OUTPUT ${generated}/StapLexer.cpp ${generated}/StapLexer.h ${generated}/StapParser.cpp ${generated}/StapParser.h
+  COMMAND ${ANTLR_TOOL} -Dlanguage=Cpp -Werror -no-listener -package spile::grammar -o ${generated}
+          StapLexer.g4 StapParser.g4
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/syntax
+  DEPENDS syntax/StapLexer.g4 syntax/StapParser.g4
+  COMMENT "Generating the lexer and parser"
+  VERBATIM)
+add_library(spile_grammar STATIC ${generated}/StapLexer.cpp ${generated}/StapParser.cpp)
+target_include_directories(spile_grammar SYSTEM PUBLIC ${ANTLR_INCLUDE_DIR} ${generated})
+target_compile_options(spile_grammar PUBLIC -fno-char8_t PRIVATE -w -O1)
+target_link_libraries(spile_grammar PUBLIC ${ANTLR_LIBRARY})
+
+spile_library(base fmt::fmt PkgConfig::XXHASH PkgConfig::COMPRESSION Threads::Threads)
+set_source_files_properties(base/installation.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SPILE_VERSION=\"${PROJECT_VERSION}\";SPILE_DATA_DIR=\"${SPILE_DATA_DIR}\";SPILE_LIBEXEC_DIR=\"${SPILE_LIBEXEC_DIR}\"")
+target_link_options(spile_base INTERFACE -Wl,--build-id -Wl,--as-needed)
+spile_library(syntax spile_base)
+target_link_libraries(spile_syntax PRIVATE spile_grammar)
+spile_library(ir spile_base)
+spile_library(target spile_base PkgConfig::ELFUTILS)
+spile_library(debuginfo spile_target spile_ir PkgConfig::LIBBPF)
+spile_library(probes spile_debuginfo)

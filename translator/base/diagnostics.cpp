@@ -1,0 +1,111 @@
+#include "base/diagnostics.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "base/text.hpp"
+
+namespace spile {
+namespace {
+
+constexpr int max_errors = 25;
+constexpr size_t max_bytes_around_caret = 100;
+constexpr int max_expansions_shown = 8;
+
+std::string paint(std::string_view text, std::string_view code, bool colour) {
+  return colour ? fmt::format("\033[{}m{}\033[0m", code, text) : std::string(text);
+}
+
+/// Keeps the terminal safe from control characters, and one column to a character.
+std::string printable(std::string_view text) {
+  std::string result(text);
+  for (char& character : result) {
+    if (character == '\t') character = ' ';
+    if (static_cast<unsigned char>(character) < ' ' || character == '\x7f') character = '?';
+  }
+  return result;
+}
+
+std::string render_excerpt(const Location& where, bool colour) {
+  const std::string_view line = where.file->line_text(where.line());
+  const size_t caret = where.offset - where.file->start_of_line(where.line());
+  const size_t first = caret > max_bytes_around_caret ? caret - max_bytes_around_caret : 0;
+  const std::string before = (first ? "..." : "") + printable(line.substr(first, caret - first));
+  const std::string_view after = line.substr(std::min(caret, line.size()), max_bytes_around_caret);
+  const size_t width = std::max<size_t>(1, count_characters(after.substr(0, where.length)));
+  return fmt::format("        at: {}\n    source: {}{}{}\n            {}{}\n", where.describe(), before,
+                     printable(after), caret + after.size() < line.size() ? "..." : "",
+                     std::string(count_characters(before), ' '),
+                     paint("^" + std::string(width - 1, '~'), "1;32", colour));
+}
+
+std::string render_place(Location where, bool colour) {
+  if (!where) return {};
+  std::string text = render_excerpt(where, colour);
+  for (int shown = 0; where.expansion; shown++) {
+    const Expansion& expansion = *where.expansion;
+    where = expansion.use;
+    if (shown < max_expansions_shown || !where.expansion) {
+      text += fmt::format("      note: in the expansion of {}\n{}", expansion.name, render_excerpt(where, colour));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Error::Error(std::string tag, std::string message, std::string hint)
+    : diagnostic_{std::move(tag), std::move(message), {}, std::move(hint)} {}
+
+Error::Error(std::string tag, std::string message, const Location& where, std::string hint)
+    : diagnostic_{std::move(tag), std::move(message), where, std::move(hint)} {}
+
+Diagnostic Error::at(const Location& where) const {
+  Diagnostic placed = diagnostic_;
+  if (!placed.where) placed.where = where;
+  return placed;
+}
+
+Error system_error(const std::string& what, std::string hint) {
+  const int number = errno;
+  if (hint.empty() && (number == ENOSPC || number == EDQUOT)) hint = "free some space on that file system";
+  return {"system", what + ": " + std::strerror(number), std::move(hint)};
+}
+
+std::string render(const Diagnostic& diagnostic, const std::string& label, bool colour) {
+  std::string text = fmt::format("{} {} [{}]\n", paint(label + ":", label == "WARNING" ? "1;33" : "1;31", colour),
+                                 diagnostic.message, diagnostic.tag);
+  text += render_place(diagnostic.where, colour);
+  for (const Note& note : diagnostic.notes) {
+    text += fmt::format("      note: {}\n{}", note.message, render_place(note.where, colour));
+  }
+  if (!diagnostic.hint.empty()) text += fmt::format("      {} {}\n", paint("hint:", "1;36", colour), diagnostic.hint);
+  return text;
+}
+
+bool Diagnostics::is_new(const Diagnostic& diagnostic) {
+  // A wildcard repeats one mistake at every site, in slightly different words.
+  const Location outermost = diagnostic.where.outermost();
+  const std::string identity =
+      diagnostic.where ? fmt::format("{} {} {} {}", diagnostic.where.file->name(), diagnostic.where.offset,
+                                     outermost.file->name(), outermost.offset)
+                       : diagnostic.message;
+  return seen_.insert(diagnostic.tag + identity).second;
+}
+
+void Diagnostics::error(const Diagnostic& diagnostic) {
+  if (!is_new(diagnostic)) return;
+  if (++errors_ > max_errors) throw TooManyErrors();
+  sink_(diagnostic, true);
+}
+
+void Diagnostics::warning(const Diagnostic& diagnostic) {
+  if (warnings_ == WarningMode::hide || !is_new(diagnostic)) return;
+  warned_ = true;
+  sink_(diagnostic, false);
+}
+
+}  // namespace spile

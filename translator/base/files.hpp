@@ -1,0 +1,106 @@
+// Files and folders. Failures throw Error, unless the result is optional.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace spile {
+
+class FileDescriptor {
+ public:
+  FileDescriptor() = default;
+  explicit FileDescriptor(int number) : number_(number) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~FileDescriptor() { close(); }
+
+  int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+  explicit operator bool() const { return number_ >= 0; }
+  void close();
+
+ private:
+  int number_ = -1;
+};
+
+/// Both ends close on exec.
+struct Pipe {
+  Pipe();
+  FileDescriptor read_end;
+  FileDescriptor write_end;
+};
+
+/// Two connected Unix sockets of the given type, which close on exec.
+std::pair<FileDescriptor, FileDescriptor> socket_pair(int type);
+
+/// Immutable bytes, mapped from a file or held in memory. Cheap to copy.
+class Blob {
+ public:
+  Blob() = default;
+  explicit Blob(std::string bytes);
+  static std::optional<Blob> map(const std::string& path);
+
+  std::string_view bytes() const { return bytes_; }
+  Blob slice(size_t offset, size_t length) const;
+
+ private:
+  std::shared_ptr<const void> owner_;
+  std::string_view bytes_;
+};
+
+/// Reads to the end of the file, or stops soon after `limit` bytes.
+std::optional<std::string> read_all(int descriptor, size_t limit = std::string::npos);
+/// Leaves errno set when it returns false.
+bool write_all(int descriptor, std::string_view bytes);
+
+std::optional<std::string> try_read_file(const std::string& path, size_t limit = std::string::npos);
+std::string read_file(const std::string& path, size_t limit = std::string::npos);
+void write_file(const std::string& path, std::string_view bytes, int mode = 0644);
+/// Readers see the old file or the whole new one, never a part.
+void replace_file(const std::string& path, std::string_view bytes, int mode = 0644);
+
+bool file_exists(const std::string& path);
+bool is_directory(const std::string& path);
+void make_directories(const std::string& path, int mode = 0755);
+/// Sorted names; empty if the folder cannot be read.
+std::vector<std::string> list_directory(const std::string& path);
+/// The sorted paths, relative to `root`, of all files below it.
+std::vector<std::string> list_files_below(const std::string& root);
+std::vector<std::string> expand_glob(const std::string& pattern);
+
+std::string directory_name(const std::string& path);
+std::string base_name(const std::string& path);
+/// Absolute, with links followed; the path itself if it does not exist.
+std::string real_path(const std::string& path);
+/// Searches $PATH as a shell does. A name with a slash is taken as it is.
+std::optional<std::string> find_program(const std::string& name);
+
+/// Changes whenever the file does; empty if there is no such file.
+std::string file_stamp(const std::string& path);
+/// The variable's value, or "" if it is not set.
+std::string environment_variable(const char* name);
+
+/// A private folder whose path is safe in makefiles and shell commands. Removed with its contents.
+class TemporaryDirectory {
+ public:
+  TemporaryDirectory();
+  TemporaryDirectory(const TemporaryDirectory&) = delete;
+  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+  ~TemporaryDirectory();
+
+  const std::string& path() const { return path_; }
+  void keep() { keep_ = true; }
+
+ private:
+  std::string path_;
+  bool keep_ = false;
+};
+
+}  // namespace spile

@@ -1,0 +1,36 @@
+// Pass 5: hands a built script to staprun, here or in a guest.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "target/kernel_files.hpp"
+
+namespace spile::driver {
+
+enum class Place { this_kernel, guest, process };
+
+struct RunRequest {
+  Place place = Place::this_kernel;
+  target::KernelFiles kernel;  ///< Not for Place::process.
+  bool use_kvm = false;
+  std::string module_path;
+  bool needs_unique_name = false;  ///< No -m was given, so the same module may already be loaded.
+  std::optional<std::string> command;
+  int pid = 0;
+  std::optional<std::string> output_file;
+  std::vector<std::string> settings;  ///< name=value
+  /// -d: programs and libraries whose symbols and unwind tables should be there from the start.
+  std::vector<std::string> symbol_files;
+  int verbosity = 0;
+  bool hide_warnings = false;
+};
+
+/// Throws, naming the cause and --vm, if scripts cannot run in this machine's kernel.
+void check_this_kernel_can_run(const target::KernelFiles& kernel);
+
+/// Returns the exit status for stap.
+int run_module(const RunRequest& request);
+
+}  // namespace spile::driver

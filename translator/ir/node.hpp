@@ -1,0 +1,145 @@
+// The IR: a typed tree of expressions and structured statements, free of names and of the language's sugar.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/operators.hpp"
+#include "base/source.hpp"
+
+namespace spile {
+struct Diagnostic;
+}
+
+namespace spile::ir {
+
+/// `unknown` lasts only until type inference.
+enum class Type : uint8_t { unknown, none, number, string, aggregate };
+
+/// What an operation does besides giving its value. Dead-code removal, locking and privilege go by these.
+enum Effect : unsigned {
+  pure = 0,
+  may_fail = 1U << 0,
+  acts = 1U << 1,  ///< It must run even if its value is not used.
+  needs_guru = 1U << 2,
+  needs_kernel = 1U << 3,
+};
+using Effects = unsigned;
+
+/// A C function of the runtime. It takes the context, then a buffer if the result is a string, then the arguments.
+struct Native {
+  std::string symbol;
+  Type result = Type::none;
+  std::vector<Type> parameters;
+  Effects effects = pure;
+  /// The name that a script calls it by; empty for those that only the translator uses.
+  std::string script_name;
+  /// Whether abi/services.h declares it. Generated C declares any other itself.
+  bool is_in_abi = false;
+};
+
+/// See struct stp_anchor, whose fields these are.
+struct Anchor {
+  enum class Kind { kernel, module, program };
+  Kind kind = Kind::kernel;
+  std::string image;
+  std::string symbol;
+  uint64_t layout_checksum = 0;
+  std::string build_id;
+  int64_t build_id_offset = 0;
+  int64_t text_delta = 0;
+};
+using AnchorPtr = std::shared_ptr<const Anchor>;
+
+struct Format;
+struct Regex;
+struct Loop;
+struct Histogram;
+
+/// The comments give the operands. `index` is a Node's `number`.
+enum class Op : uint8_t {
+  // Values
+  number,
+  string,
+  local,       ///< index: the local
+  global,      ///< index: the global
+  element,     ///< index: the array; keys...
+  contains,    ///< index: the array; keys...
+  any_key,     ///< The `*` of a slice.
+  unary,       ///< index: a UnaryOperator; operand
+  binary,      ///< index: a BinaryOperator; left, right
+  select,      ///< condition, if true, if false
+  or_else,     ///< value, what stands in for it if it fails
+  assign,      ///< target, value
+  update,      ///< index: a BinaryOperator; target, value
+  post_step,   ///< As update, but gives the old value.
+  sample,      ///< aggregate, value
+  statistic,   ///< index: a Statistic; aggregate
+  bucket,      ///< detail: a Histogram; aggregate, bucket number
+  histogram,   ///< index: whether it goes to a string; detail: a Histogram; aggregate
+  format,      ///< index: whether it goes to a string; detail: a Format; arguments...
+  match,       ///< detail: a Regex; subject
+  call,        ///< index: the function; arguments...
+  native,      ///< detail: a Native; arguments...
+  anchor,      ///< detail: an Anchor
+  unresolved,  ///< detail: the Diagnostic to give if this survives dead-code removal
+
+  // Statements. A value is a statement too.
+  block,          ///< statements...
+  branch,         ///< condition, if true, if false
+  loop,           ///< condition, body, step
+  each_element,   ///< index: the array; detail: a Loop; body, limit, block of slice keys, block of variables
+  each_bucket,    ///< detail: a Histogram; body, limit, aggregate, variable
+  attempt,        ///< body, handler, and perhaps a variable for the message
+  erase,          ///< target
+  break_loop,
+  continue_loop,
+  leave,          ///< Ends the handler or function; perhaps a value to return.
+  decline,        ///< `next` in a function: passes the call to the next overload.
+  set_condition,  ///< index: the condition; value
+};
+
+enum class Statistic { count, sum, min, max, average, variance };
+
+struct Node {
+  using Detail = std::variant<std::monostate, std::string, std::shared_ptr<const Native>, AnchorPtr,
+                              std::shared_ptr<const Format>, std::shared_ptr<const Regex>, std::shared_ptr<const Loop>,
+                              std::shared_ptr<const Histogram>, std::shared_ptr<const Diagnostic>>;
+
+  // Out of line: inlining these in every file that moves a Node doubles its compile time.
+  Node();
+  Node(Op op, Type type, int64_t number = 0, std::vector<Node> operands = {}, Detail detail = {});
+  Node(const Node& other);
+  Node(Node&& other) noexcept;
+  Node& operator=(const Node& other);
+  /// Safe when `other` is part of this node.
+  Node& operator=(Node&& other) noexcept;
+  ~Node();
+
+  size_t index() const { return static_cast<size_t>(number); }
+  BinaryOperator binary_operator() const { return static_cast<BinaryOperator>(number); }
+  const std::string& text() const { return std::get<std::string>(detail); }
+  template <typename Kind>
+  const Kind& get() const {
+    return *std::get<std::shared_ptr<const Kind>>(detail);
+  }
+
+  Op op = Op::block;
+  Type type = Type::none;
+  int64_t number = 0;
+  std::vector<Node> operands;
+  Detail detail;
+  Location where;
+};
+
+/// Calls `visit` on a node and everything under it, parents first.
+template <typename NodeType, typename Visit>
+void walk(NodeType& node, const Visit& visit) {
+  visit(node);
+  for (auto& operand : node.operands) walk(operand, visit);
+}
+
+}  // namespace spile::ir

@@ -1,0 +1,109 @@
+#include "syntax/token.hpp"
+
+#include <cctype>
+
+#include "StapLexer.h"
+
+namespace spile::syntax {
+namespace {
+
+using grammar::StapLexer;
+
+/// Feeds the lexer bytes. ANTLR's own stream would reject text that is not UTF-8.
+class ByteStream : public antlr4::CharStream {
+ public:
+  explicit ByteStream(std::string_view bytes) : bytes_(bytes) {}
+
+  void consume() override { position_++; }
+  size_t LA(ssize_t distance) override {
+    const size_t at = position_ + distance - (distance > 0 ? 1 : 0);
+    return at < bytes_.size() ? static_cast<unsigned char>(bytes_[at]) : EOF;
+  }
+  ssize_t mark() override { return -1; }
+  void release(ssize_t /*marker*/) override {}
+  size_t index() override { return position_; }
+  void seek(size_t index) override { position_ = index; }
+  size_t size() override { return bytes_.size(); }
+  std::string getSourceName() const override { return {}; }
+  std::string getText(const antlr4::misc::Interval& range) override {
+    return std::string(bytes_.substr(range.a, range.length()));
+  }
+  std::string toString() const override { return std::string(bytes_); }
+
+ private:
+  std::string_view bytes_;
+  size_t position_ = 0;
+};
+
+TokenKind kind_of(size_t type) {
+  switch (type) {
+    case StapLexer::Identifier: return TokenKind::word;
+    case StapLexer::AtWord: return TokenKind::at_word;
+    case StapLexer::Argument: return TokenKind::argument;
+    case StapLexer::Number: return TokenKind::number;
+    case StapLexer::String: return TokenKind::string;
+    default: return type >= StapLexer::Break && type <= StapLexer::While ? TokenKind::word : TokenKind::other;
+  }
+}
+
+/// Takes up to `most` digits from the front of `text`.
+char take_number(std::string_view& text, int base, int most) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  size_t value = 0;
+  for (; most > 0 && !text.empty(); most--, text.remove_prefix(1)) {
+    const size_t digit = digits.substr(0, base).find(static_cast<char>(std::tolower(text[0])));
+    if (digit == std::string_view::npos) break;
+    value = value * base + digit;
+  }
+  return static_cast<char>(value);
+}
+
+}  // namespace
+
+std::vector<Token> tokenize(const SourceFile& file) {
+  ByteStream input(file.text());
+  StapLexer lexer(&input);
+  std::vector<Token> tokens;
+  size_t previous_end = std::string::npos;
+  for (auto token = lexer.nextToken(); token->getType() != antlr4::Token::EOF; token = lexer.nextToken()) {
+    const size_t type = token->getType();
+    const size_t start = token->getStartIndex();
+    const size_t end = token->getStopIndex() + 1;
+    tokens.push_back({kind_of(type),
+                      static_cast<int>(type),
+                      start != previous_end,
+                      {&file, static_cast<uint32_t>(start), static_cast<uint32_t>(end - start)}});
+    previous_end = end;
+    // The rest of the file is inside it. Going on would search to the end again at every later opening.
+    if (type == StapLexer::UnclosedComment || type == StapLexer::UnclosedEmbeddedC) break;
+    if (type == StapLexer::UnclosedString) input.seek(std::min(file.text().find('\n', end), file.text().size()));
+  }
+  return tokens;
+}
+
+std::string string_value(const Token& token) {
+  constexpr std::string_view letters = "abfnrtv";
+  constexpr std::string_view controls = "\a\b\f\n\r\t\v";
+  std::string value;
+  std::string_view rest = token.text().substr(1, token.text().size() - 2);
+  while (!rest.empty()) {
+    const bool escaped = rest[0] == '\\';
+    if (escaped) rest.remove_prefix(1);
+    const char character = rest[0];
+    if (escaped && character >= '0' && character <= '7') {
+      value += take_number(rest, 8, 3);
+      continue;
+    }
+    rest.remove_prefix(1);
+    if (escaped && character == 'x' && !rest.empty() && std::isxdigit(static_cast<unsigned char>(rest[0])) != 0) {
+      value += take_number(rest, 16, 2);
+    } else if (escaped && letters.find(character) != std::string_view::npos) {
+      value += controls[letters.find(character)];
+    } else if (!escaped || character != '\n') {
+      value += character;
+    }
+  }
+  return value;
+}
+
+}  // namespace spile::syntax
