@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The prologue and epilogue of every handler:
+ *
+ *	struct stp_hit hit;
+ *
+ *	if (stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_..., regs)) {
+ *		hit.c->state... = ...;
+ *		stp_hit_run(&hit, site->handler);
+ *		stp_hit_end(&hit);
+ *	}
+ *
+ * It is safe in any context. Interrupts are off from begin to end, so a lock's holder is never
+ * interrupted by a handler that wants the lock, and only traps and NMIs find the context busy.
+ */
+#ifndef STP_LINUX_HIT_H
+#define STP_LINUX_HIT_H
+
+#include <linux/irqflags.h>
+#include <linux/percpu.h>
+#include <asm/page_types.h>
+
+#include "core/session.h"
+
+enum stp_loss {
+	STP_LOSS_REENTRY, /* The CPU was in a handler already. */
+	STP_LOSS_LOW_STACK,
+	STP_LOSS_RETURN, /* A return probe had no room to remember the call. */
+	STP_LOSS_OUTPUT, /* A record did not fit in the CPU's buffer. */
+	STP_LOSS_MESSAGE, /* A warning or system() did not fit in the control queue. */
+	STP_LOSS_COUNT,
+};
+
+/* Counts towards the report at exit. Safe anywhere. `site` may be NULL. */
+void stp_count_loss(enum stp_loss loss, const struct stp_site *site, unsigned long count);
+
+struct stp_hit {
+	struct stp_context *c;
+	unsigned long irq_flags;
+};
+
+/* All modules share a few KiB of static per-CPU space, so the rest hangs from the context. */
+DECLARE_PER_CPU(struct stp_context *, stp_cpu_context);
+DECLARE_PER_CPU(int, stp_hits_until_measured);
+
+bool stp_skip_for_low_stack(const struct stp_site *site);
+void stp_run_measured(struct stp_context *c, stp_handler handler, stp_s64 actions);
+
+/* False if the handler must not run. Then there is nothing to end. */
+static __always_inline bool stp_hit_begin(struct stp_hit *hit, const struct stp_site *site,
+					  int probe_type, struct pt_regs *regs)
+{
+	struct stp_context *c;
+
+	hit->irq_flags = arch_local_irq_save();
+	if (unlikely(!stp_session_is_running()))
+		goto skip;
+	c = raw_cpu_read(stp_cpu_context);
+	if (unlikely(c->busy)) {
+		stp_count_loss(STP_LOSS_REENTRY, site, 1);
+		goto skip;
+	}
+	WRITE_ONCE(c->busy, 1);
+	barrier();
+	/* Task stacks are aligned to their size. On any other stack this is only a hint. */
+	if (unlikely((stp_s64)(current_stack_pointer % THREAD_SIZE) < stp_script.limits.stack_room) &&
+	    stp_skip_for_low_stack(site)) {
+		WRITE_ONCE(c->busy, 0);
+		goto skip;
+	}
+	c->site = site;
+	c->probe_type = probe_type;
+	c->regs = regs;
+	hit->c = c;
+	return true;
+skip:
+	arch_local_irq_restore(hit->irq_flags);
+	return false;
+}
+
+static __always_inline void stp_hit_run(struct stp_hit *hit, stp_handler handler)
+{
+	if (unlikely(raw_cpu_dec_return(stp_hits_until_measured) < 0))
+		stp_run_measured(hit->c, handler, stp_script.limits.actions);
+	else
+		stp_run_handler(hit->c, handler, stp_script.limits.actions);
+}
+
+static __always_inline void stp_hit_end(struct stp_hit *hit)
+{
+	barrier();
+	WRITE_ONCE(hit->c->busy, 0);
+	arch_local_irq_restore(hit->irq_flags);
+}
+
+/* A whole hit, for a family that has no state to pass. */
+static __always_inline void stp_hit(const struct stp_site *site, int probe_type,
+				    struct pt_regs *regs)
+{
+	struct stp_hit hit;
+
+	if (stp_hit_begin(&hit, site, probe_type, regs)) {
+		stp_hit_run(&hit, site->handler);
+		stp_hit_end(&hit);
+	}
+}
+
+#endif
