@@ -1,0 +1,91 @@
+#include "target/debug_file.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <cstdlib>
+
+#include "base/text.hpp"
+#include "target/flat_table.hpp"
+
+namespace spile::target {
+namespace {
+
+constexpr const char* path_variable = "SYSTEMTAP_DEBUGINFO_PATH";
+
+std::unique_ptr<ElfFile> open_if_matching(const std::string& path, const std::string& build_id) {
+  if (!file_exists(path)) return nullptr;
+  auto file = std::make_unique<ElfFile>(path);
+  return file->has_dwarf() && file->build_id() == build_id ? std::move(file) : nullptr;
+}
+
+template <typename Function>
+Function* function_in(void* library, const char* name) {
+  return reinterpret_cast<Function*>(dlsym(library, name));
+}
+
+/// The client library brings in libcurl, which takes longer to load than most scripts take to translate.
+std::string download(const std::string& build_id) {
+  if (build_id.empty() || environment_variable("DEBUGINFOD_URLS").empty()) return {};
+  void* library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+  if (!library) return {};
+  auto* begin = function_in<void*()>(library, "debuginfod_begin");
+  auto* find = function_in<int(void*, const char*, int, char**)>(library, "debuginfod_find_debuginfo");
+  auto* end = function_in<void(void*)>(library, "debuginfod_end");
+  void* client = begin && find && end ? begin() : nullptr;
+  if (!client) return {};
+  char* found = nullptr;
+  const FileDescriptor file(std::max(find(client, build_id.c_str(), 0, &found), -1));
+  std::string path = file && found ? found : "";
+  std::free(found);
+  end(client);
+  return path;
+}
+
+uint32_t crc_of(std::string_view bytes) {
+  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+}  // namespace
+
+std::vector<std::string> debug_directories(const std::string& root) {
+  if (const char* chosen = std::getenv(path_variable)) return split(chosen, ":");
+  return {root + "/usr/lib/debug"};
+}
+
+std::unique_ptr<ElfFile> find_debug_file(const std::string& build_id, std::vector<std::string> candidates,
+                                         const std::string& root) {
+  for (const std::string& directory : debug_directories(root)) {
+    if (build_id.size() <= 2) break;
+    candidates.push_back(fmt::format("{}/.build-id/{}/{}.debug", directory, build_id.substr(0, 2), build_id.substr(2)));
+  }
+  for (const std::string& path : candidates) {
+    if (std::unique_ptr<ElfFile> file = open_if_matching(path, build_id)) return file;
+  }
+  return open_if_matching(download(build_id), build_id);
+}
+
+std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::string& root) {
+  const std::string_view link = program.contents(".gnu_debuglink");
+  const std::string name(text_at(link, 0));
+  const std::string folder = directory_name(program.path());
+  const std::string folder_in_root = folder.starts_with(root) ? folder.substr(root.size()) : folder;
+  std::vector<std::string> candidates;
+  if (!name.empty()) {
+    candidates = {folder + "/" + name, folder + "/.debug/" + name};
+    for (const std::string& directory : debug_directories(root)) {
+      candidates.push_back(fmt::format("{}/{}/{}", directory, folder_in_root, name));
+      candidates.push_back(fmt::format("{}/{}", directory, name));
+    }
+  }
+  const std::string build_id = program.build_id();
+  std::unique_ptr<ElfFile> file = find_debug_file(build_id, std::move(candidates), root);
+  // With no build ID, only the link's checksum tells whether the two belong together.
+  if (file && build_id.empty() && record_at<uint32_t>(link, link.size() - sizeof(uint32_t)) != crc_of(file->image())) {
+    return nullptr;
+  }
+  return file;
+}
+
+}  // namespace spile::target
