@@ -1,0 +1,9 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+add_library(staprun_library STATIC ${sources})
+target_include_directories(staprun_library PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(staprun_library PUBLIC spile_target PRIVATE Boost::program_options)
+
+add_executable(staprun main.cpp)
+target_link_libraries(staprun PRIVATE staprun_library)
+install(TARGETS staprun DESTINATION bin)

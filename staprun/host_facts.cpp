@@ -1,0 +1,49 @@
+#include "staprun/host_facts.hpp"
+
+#include <ctime>
+#include <fstream>
+
+#include "abi/control.h"
+#include "base/diagnostics.hpp"
+
+namespace spile::staprun {
+namespace {
+
+stp_timezone_message local_timezone() {
+  tzset();
+  const time_t now = time(nullptr);
+  tm local{};
+  localtime_r(&now, &local);
+  stp_timezone_message message{-local.tm_gmtoff, {}};
+  std::string_view(local.tm_zone).copy(message.name, sizeof message.name - 1);
+  return message;
+}
+
+}  // namespace
+
+std::optional<uint64_t> find_kernel_symbol(const std::string& path, const std::string& name) {
+  std::ifstream symbols(path);
+  const std::string ending = " " + name;
+  for (std::string line; std::getline(symbols, line);) {
+    if (line.ends_with(ending)) return std::strtoull(line.c_str(), nullptr, 16);
+  }
+  return std::nullopt;
+}
+
+void send_host_facts(const ControlChannel& control, bool is_in_kernel) {
+  const auto send = [&](stp_message_type type, std::string_view payload, const std::string& what) {
+    // A program that has already gone is reported, with its own last words, when its channel is read.
+    if (!control.send(type, payload) && is_in_kernel) throw system_error("the module refused " + what);
+  };
+  // Whoever can load a module can do anything.
+  const stp_credentials_message credentials{STP_PRIVILEGE_STAPUSR | STP_PRIVILEGE_STAPSYS | STP_PRIVILEGE_STAPDEV};
+  send(STP_PRIVILEGE_CREDENTIALS, bytes_of(credentials), "the credentials");
+  if (is_in_kernel) {
+    // Where addresses are hidden this is 0, which only the scripts that probe an address mind.
+    const stp_relocation_message text{"kernel", "_stext", find_kernel_symbol("/proc/kallsyms", "_stext").value_or(0)};
+    send(STP_RELOCATION, bytes_of(text), "the kernel's address");
+  }
+  send(STP_TZINFO, bytes_of(local_timezone()), "the time zone");
+}
+
+}  // namespace spile::staprun

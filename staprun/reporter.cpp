@@ -1,0 +1,47 @@
+#include "staprun/reporter.hpp"
+
+#include "abi/control.h"
+#include "base/files.hpp"
+
+namespace spile::staprun {
+namespace {
+
+/// A script that warns in ever new words must not grow staprun without end.
+constexpr size_t max_remembered_warnings = 10000;
+
+}  // namespace
+
+void Reporter::relay(std::string_view text) {
+  if (text.starts_with(STP_ERROR_PREFIX)) saw_error_ = true;
+  if (!text.starts_with(STP_WARNING_PREFIX) || should_show_warning(text)) show(text);
+}
+
+void Reporter::warning(const std::string& text) {
+  relay(STP_WARNING_PREFIX + text);
+}
+
+void Reporter::error(const std::string& text) {
+  relay(STP_ERROR_PREFIX + text);
+}
+
+void Reporter::error(const Error& error) {
+  saw_error_ = true;
+  show(render(error.diagnostic(), "ERROR", false));
+}
+
+void Reporter::progress(const std::string& text) const {
+  if (verbosity_ > 0) show("staprun: " + text);
+}
+
+bool Reporter::should_show_warning(std::string_view text) {
+  if (hide_warnings_) return false;
+  if (verbosity_ > 0) return true;
+  if (shown_warnings_.size() >= max_remembered_warnings) return !shown_warnings_.contains(std::string(text));
+  return shown_warnings_.emplace(text).second;
+}
+
+void Reporter::show(std::string_view text) const {
+  write_all(descriptor_, std::string(text) + (text.ends_with('\n') ? "" : "\n"));
+}
+
+}  // namespace spile::staprun

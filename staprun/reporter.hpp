@@ -1,0 +1,37 @@
+// Messages to the user, from the script and from staprun itself.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_set>
+
+#include "base/diagnostics.hpp"
+
+namespace spile::staprun {
+
+class Reporter {
+ public:
+  Reporter(int descriptor, int verbosity, bool hide_warnings)
+      : descriptor_(descriptor), verbosity_(verbosity), hide_warnings_(hide_warnings) {}
+
+  /// The text of an OOB_DATA message, with its own prefix.
+  void relay(std::string_view text);
+  void warning(const std::string& text);
+  void error(const std::string& text);
+  void error(const Error& error);
+  /// Shown with -v.
+  void progress(const std::string& text) const;
+  bool saw_error() const { return saw_error_; }
+
+ private:
+  bool should_show_warning(std::string_view text);
+  void show(std::string_view text) const;
+
+  int descriptor_;
+  int verbosity_;
+  bool hide_warnings_;
+  bool saw_error_ = false;
+  std::unordered_set<std::string> shown_warnings_;
+};
+
+}  // namespace spile::staprun

@@ -1,0 +1,67 @@
+#include "staprun/target_command.hpp"
+
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <vector>
+
+#include "base/diagnostics.hpp"
+#include "base/subprocess.hpp"
+
+namespace spile::staprun {
+namespace {
+
+constexpr int status_if_not_executable = 126;
+
+/// The child waits stopped, not in a read, so the first system call that a probe sees it make is its execve.
+[[noreturn]] void stop_then_execute(const std::string& program, std::vector<std::string> words) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  restore_default_signals();
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  kill(getpid(), SIGSTOP);
+  execvp(program.c_str(), arguments.data());
+  write_all(STDERR_FILENO, fmt::format("ERROR: cannot run '{}': {}\n", program, std::strerror(errno)));
+  _exit(status_if_not_executable);
+}
+
+}  // namespace
+
+TargetCommand::TargetCommand(const std::string& line) {
+  std::optional<std::vector<std::string>> words = split_command(line);
+  // What is not in PATH may be built into the shell.
+  const std::optional<std::string> found = words ? find_program(words->front()) : std::nullopt;
+  if (!found) words = {"sh", "-c", line};
+  program_ = found.value_or("/bin/sh");
+
+  pid_ = fork();
+  if (pid_ < 0) throw system_error("cannot start the -c command");
+  if (pid_ == 0) stop_then_execute(program_, *words);
+  int status = 0;
+  if (waitpid(pid_, &status, WUNTRACED) == pid_ && !WIFSTOPPED(status)) wait_status_ = status;
+}
+
+TargetCommand::~TargetCommand() {
+  if (try_wait()) return;
+  kill(pid_, released_ ? SIGTERM : SIGKILL);
+  if (!released_) waitpid(pid_, nullptr, 0);
+}
+
+void TargetCommand::release() {
+  released_ = true;
+  if (!wait_status_) kill(pid_, SIGCONT);
+}
+
+std::optional<int> TargetCommand::try_wait() {
+  int status = 0;
+  if (!wait_status_ && waitpid(pid_, &status, WNOHANG) == pid_) wait_status_ = status;
+  return wait_status_;
+}
+
+}  // namespace spile::staprun

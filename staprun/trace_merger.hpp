@@ -1,0 +1,55 @@
+// Puts the records of the per-CPU trace files back in the order in which they were written.
+#pragma once
+
+#include <poll.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abi/control.h"
+
+namespace spile::staprun {
+
+class TraceMerger {
+ public:
+  /// Borrows non-blocking descriptors.
+  explicit TraceMerger(const std::vector<int>& descriptors);
+
+  size_t file_count() const { return files_.size(); }
+  /// What to poll for a file. Its descriptor is -1 once it has ended, and while it is too far ahead of the others.
+  pollfd wait_for(size_t file) const;
+  /// Reads one batch. False if there was nothing to read, or no room.
+  bool read(size_t file);
+
+  /// The text of the records that are next in sequence. Valid until the next call.
+  std::string_view merge();
+  /// Whether records are waiting for an earlier one that has not been read.
+  bool is_waiting() const;
+  /// Gives up on the missing records, and returns how many those are.
+  uint32_t skip_gap();
+
+ private:
+  struct File {
+    int descriptor;
+    std::unique_ptr<char[]> buffer;  ///< Untouched until it is needed, which matters with many CPUs.
+    size_t start = 0;
+    size_t end = 0;
+    bool has_ended = false;
+
+    /// The header of the first record, if all of that record is here.
+    std::optional<stp_record_header> first_record() const;
+  };
+
+  bool take_records(File& file);
+
+  std::vector<File> files_;
+  uint32_t next_sequence_ = 1;
+  std::vector<char> text_;
+  size_t text_length_ = 0;
+};
+
+}  // namespace spile::staprun

@@ -1,0 +1,61 @@
+// Runs a script that was built with --runtime=user.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "abi/control.h"
+#include "base/subprocess.hpp"
+#include "staprun/script.hpp"
+
+namespace spile::staprun {
+namespace {
+
+constexpr int signal_status_base = 128;
+
+FileDescriptor non_blocking(FileDescriptor file) {
+  fcntl(file.get(), F_SETFL, O_NONBLOCK);
+  return file;
+}
+
+class UserProgram : public Script {
+ public:
+  explicit UserProgram(const Command& command) : process_(command) {}
+
+  bool is_in_kernel() const override { return false; }
+
+  void unload() override {
+    traces.clear();
+    control.close();
+    const int status = process_.wait();
+    if (status > signal_status_base) {
+      throw Error("script-crashed",
+                  fmt::format("the script's process crashed: {}", strsignal(status - signal_status_base)));
+    }
+    if (status != 0) throw Error("script-failed", fmt::format("the script's process exited with status {}", status));
+  }
+
+ private:
+  Subprocess process_;
+};
+
+}  // namespace
+
+std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options) {
+  auto [our_control, its_control] = socket_pair(SOCK_SEQPACKET);
+  Pipe trace;
+  Command command{.words = {real_path(file.path())},
+                  .descriptors = {{STP_USER_CONTROL_FD, its_control.get()}, {STP_USER_TRACE_FD, trace.write_end.get()}},
+                  .own_process_group = true,
+                  .signal_on_parent_death = SIGKILL};
+  for (const Setting& setting : options.settings) command.words.push_back(setting.name + "=" + setting.value);
+
+  auto program = std::make_unique<UserProgram>(command);
+  program->control = non_blocking(std::move(our_control));
+  program->traces.push_back(non_blocking(std::move(trace.read_end)));
+  return program;
+}
+
+}  // namespace spile::staprun
