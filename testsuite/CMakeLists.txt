@@ -28,3 +28,9 @@ if(TARGET runtime_tests)
   target_compile_options(runtime_tests PRIVATE -g ${sanitizers} $<$<COMPILE_LANGUAGE:C>:-O1 -fno-strict-aliasing>)
   target_link_options(runtime_tests PRIVATE ${sanitizers})
 endif()
+
+# One level below the build tree's root, like bin/, so that it finds libexec/ in the same way.
+add_executable(in-guest tools/in_guest.cpp)
+set_target_properties(in-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+target_link_libraries(in-guest PRIVATE spile_vm)
+add_dependencies(in-guest guest-init guest-agent)

@@ -1,0 +1,97 @@
+#include "driver/run.hpp"
+
+#include <fmt/core.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/diagnostics.hpp"
+#include "base/installation.hpp"
+#include "base/subprocess.hpp"
+#include "base/text.hpp"
+#include "vm/guest.hpp"
+
+namespace spile::driver {
+namespace {
+
+bool may_load_modules() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+  return syscall(SYS_capget, &header, sets.data()) == 0 && (sets[0].effective & CAP_TO_MASK(CAP_SYS_MODULE)) != 0;
+}
+
+std::vector<std::string> staprun_words(const RunRequest& request, const std::optional<std::string>& output_file) {
+  std::vector<std::string> words{installed_program("staprun")};
+  words.insert(words.end(), std::max(request.verbosity - 1, 0), "-v");
+  if (request.hide_warnings) words.emplace_back("-w");
+  if (request.needs_unique_name) words.emplace_back("-R");
+  if (request.command) words.insert(words.end(), {"-c", *request.command});
+  if (request.pid != 0) words.insert(words.end(), {"-x", std::to_string(request.pid)});
+  if (output_file) words.insert(words.end(), {"-o", *output_file});
+  for (const std::string& file : request.symbol_files) words.push_back("--symbols=" + file);
+  words.insert(words.end(), {"--", request.module_path});
+  words.insert(words.end(), request.settings.begin(), request.settings.end());
+  return words;
+}
+
+int run_here(const RunRequest& request) {
+  std::signal(SIGCHLD, SIG_DFL);
+  SignalQueue signals(stop_signals({SIGCHLD, SIGQUIT}));
+  Subprocess staprun({.words = staprun_words(request, request.output_file), .signal_on_parent_death = SIGTERM});
+  while (!staprun.try_wait()) {
+    pollfd wait{signals.descriptor(), POLLIN, 0};
+    poll(&wait, 1, -1);
+    while (const std::optional<SignalQueue::Signal> signal = signals.take()) {
+      if (signal->number != SIGCHLD && !signal->from_terminal) staprun.send_signal(signal->number);
+    }
+  }
+  while (signals.take()) continue;
+  return staprun.wait();
+}
+
+int run_in_guest(const RunRequest& request) {
+  if (request.pid != 0) {
+    throw Error("pid-in-guest", "-x names a process of this machine, and a guest cannot see those",
+                "start the program in the guest with -c");
+  }
+  const auto guest_output = request.output_file ? std::optional<std::string>(vm::guest_output_path) : std::nullopt;
+  return vm::run_in_guest({.kernel = request.kernel,
+                           .words = staprun_words(request, guest_output),
+                           .output_file = request.output_file,
+                           .forwards_input = request.command.has_value(),
+                           .use_kvm = request.use_kvm});
+}
+
+}  // namespace
+
+void check_this_kernel_can_run(const target::KernelFiles& kernel) {
+  const auto refuse = [](const char* tag, const std::string& cause, const std::string& other_way) {
+    throw Error(tag, "scripts cannot run in this machine's kernel: " + cause,
+                other_way + "add --vm to run the script in a throw-away guest");
+  };
+  if (kernel.release != target::running_release()) {
+    refuse("other-kernel", fmt::format("it is Linux {}, not {}", target::running_release(), kernel.release),
+           "add -p4 to build the module only, or ");
+  }
+  if (!file_exists("/proc/modules")) refuse("no-module-support", "it has no module support", "");
+  if (trim(try_read_file("/proc/sys/kernel/modules_disabled").value_or("")) == "1") {
+    refuse("no-module-support", "loading modules is switched off until the next boot", "");
+  }
+  if (!is_directory(kernel.build_directory)) {
+    refuse("no-kernel-headers", fmt::format("there are no headers in '{}'", kernel.build_directory),
+           fmt::format("install the package 'linux-headers-{}', or ", kernel.release));
+  }
+  if (may_load_modules()) return;
+  if (geteuid() != 0) refuse("not-root", "only root may load a module", "run stap with sudo, or ");
+  refuse("not-root", "root has no right to load modules here (CAP_SYS_MODULE)", "");
+}
+
+int run_module(const RunRequest& request) {
+  return request.place == Place::guest ? run_in_guest(request) : run_here(request);
+}
+
+}  // namespace spile::driver

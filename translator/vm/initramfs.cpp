@@ -1,0 +1,81 @@
+#include "vm/initramfs.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <map>
+
+#include "base/compression.hpp"
+#include "base/files.hpp"
+#include "base/installation.hpp"
+#include "base/text.hpp"
+#include "target/module_file.hpp"
+
+namespace spile::vm {
+namespace {
+
+/// cpio's "newc" format.
+class Archive {
+ public:
+  void add(const std::string& name, unsigned mode, std::string_view contents = {}) {
+    constexpr unsigned links = 1;
+    bytes_ += fmt::format("070701{0:08x}{1:08x}{2:08x}{2:08x}{3:08x}{2:08x}{4:08x}{2:032x}{5:08x}{2:08x}", ++inodes_,
+                          mode, 0, links, contents.size(), name.size() + 1);
+    append_padded({name.c_str(), name.size() + 1});
+    append_padded(contents);
+  }
+
+  std::string finish() {
+    add("TRAILER!!!", 0);
+    return std::move(bytes_);
+  }
+
+ private:
+  void append_padded(std::string_view piece) {
+    bytes_ += piece;
+    bytes_.resize((bytes_.size() + 3) / 4 * 4);
+  }
+
+  std::string bytes_;
+  unsigned inodes_ = 0;
+};
+
+/// Follows each module's own list of dependencies, because an unpacked kernel may have no modules.dep.
+class DriverPacker {
+ public:
+  DriverPacker(const target::KernelFiles& kernel, Archive& archive) : archive_(archive) {
+    const std::string root = kernel.modules_directory() + "/kernel/";
+    for (const std::string& path : list_files_below(root)) {
+      const std::string file = base_name(path);
+      remaining_[replace_all(file.substr(0, file.find(".ko")), "-", "_")] = root + path;
+    }
+  }
+
+  void add(const std::string& name) {
+    const auto entry = remaining_.extract(replace_all(name, "-", "_"));
+    if (!entry) return;
+    const target::ModuleFile module(entry.mapped(), decompress(read_file(entry.mapped()), entry.mapped()));
+    for (const std::string& needed : split(join(module.info("depends"), ","), ",")) add(needed);
+    archive_.add(fmt::format("drivers/{}", count_++), S_IFREG | 0644, module.bytes());
+  }
+
+ private:
+  Archive& archive_;
+  std::map<std::string, std::string> remaining_;  ///< The modules that are not in the archive yet.
+  int count_ = 0;
+};
+
+}  // namespace
+
+std::string make_initramfs(const target::KernelFiles& kernel, const std::vector<std::string>& drivers, const Job& job) {
+  Archive archive;
+  archive.add("init", S_IFREG | 0755, read_file(installed_helper("guest-init")));
+  archive.add("agent", S_IFLNK | 0777, installed_helper("guest-agent"));
+  archive.add("job", S_IFREG | 0600, job.encode());
+  archive.add("drivers", S_IFDIR | 0755);
+  DriverPacker packer(kernel, archive);
+  for (const std::string& name : drivers) packer.add(name);
+  return archive.finish();
+}
+
+}  // namespace spile::vm
