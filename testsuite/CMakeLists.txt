@@ -34,3 +34,11 @@ add_executable(in-guest tools/in_guest.cpp)
 set_target_properties(in-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
 target_link_libraries(in-guest PRIVATE spile_vm)
 add_dependencies(in-guest guest-init guest-agent)
+
+foreach(suite parse semantic build host run/language run/kernel run/process)
+  string(REPLACE "/" "." name ${suite})
+  add_test(NAME dejagnu.${name}
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+  # Each suite keeps all the cores busy by itself.
+  set_tests_properties(dejagnu.${name} PROPERTIES RUN_SERIAL ON)
+endforeach()
