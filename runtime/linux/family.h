@@ -52,6 +52,9 @@ bool stp_attach_is_interrupted(void);
 /* Reports that `site` cannot be attached, and returns `error`. `reason` may be NULL. */
 int stp_refuse_site(const struct stp_site *site, int error, const char *reason);
 
+/* For `wait`: an RCU grace period since the last `detach`, which the families share. */
+void stp_wait_for_rcu(void);
+
 /* The value of a kernel or module anchor, or 0 while its module is not loaded. */
 unsigned long stp_anchor_value(const struct stp_anchor *anchor);
 /* The load bias of a program's anchor in the current process. Calls stp_fail() if it has none. */

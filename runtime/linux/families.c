@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of probe families, and the order in which their hooks are called. */
+#include <linux/cpu.h>
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/workqueue.h>
+
+#include "frame.h"
+
+/* A family's own file overrides its line here. */
+const struct stp_family_ops stp_uprobe_family __weak;
+const struct stp_family_ops stp_process_family __weak;
+
+/* The core runs begin, end and error probes, so STP_FAMILY_LIFE has no line. */
+static const struct stp_family_ops *const families[STP_FAMILY_COUNT] = {
+	[STP_FAMILY_TIMER] = &stp_timer_family,		  [STP_FAMILY_KPROBE] = &stp_kprobe_family,
+	[STP_FAMILY_TRACEPOINT] = &stp_tracepoint_family, [STP_FAMILY_PERF] = &stp_perf_family,
+	[STP_FAMILY_WATCHPOINT] = &stp_watchpoint_family, [STP_FAMILY_PROCFS] = &stp_procfs_family,
+	[STP_FAMILY_NETFILTER] = &stp_netfilter_family,	  [STP_FAMILY_UPROBE] = &stp_uprobe_family,
+	[STP_FAMILY_PROCESS] = &stp_process_family,
+};
+
+/* Held around every hook. */
+static DEFINE_MUTEX(hook_lock);
+/* Those whose `attach` has been called, and whose `release` has not. */
+static const struct stp_family_ops *attached[STP_FAMILY_COUNT];
+static bool attach_is_cancelled;
+static unsigned long detach_time;
+
+#define CALL_HOOKS(hook, ...)                                                                      \
+	for (int family = 0; family < STP_FAMILY_COUNT; family++)                                  \
+		if (attached[family] && attached[family]->hook)                                    \
+	attached[family]->hook(__VA_ARGS__)
+
+unsigned int stp_count_sites(enum stp_family family)
+{
+	const struct stp_site *site;
+	unsigned int count = 0;
+
+	stp_for_each_site(site, family)
+		count++;
+	return count;
+}
+
+void *stp_allocate_table(size_t count, size_t size)
+{
+	size_t bytes = array_size(count, size);
+	void *table = stp_platform_allocate(bytes);
+
+	if (!table) {
+		stp_report_error("there is no memory for a table of %lu bytes", bytes);
+		return NULL;
+	}
+	return memset(table, 0, bytes);
+}
+
+int stp_refuse_site(const struct stp_site *site, int error, const char *reason)
+{
+	stp_report_error("cannot attach %s, from %s: %s (errno %d)", site->point, site->place,
+			 reason ?: "the kernel refused it", -error);
+	return error;
+}
+
+void stp_families_cancel_attach(void)
+{
+	WRITE_ONCE(attach_is_cancelled, true);
+}
+
+bool stp_attach_is_interrupted(void)
+{
+	/* staprun may have these blocked, and then signal_pending() does not see them. */
+	const unsigned long ending = sigmask(SIGINT) | sigmask(SIGTERM) | sigmask(SIGHUP);
+
+	cond_resched();
+	if (current->tgid != stp_session.controller)
+		return false;
+	return READ_ONCE(attach_is_cancelled) || fatal_signal_pending(current) ||
+	       sigtestsetmask(&current->signal->shared_pending.signal, ending);
+}
+
+void stp_wait_for_rcu(void)
+{
+	cond_synchronize_rcu(detach_time);
+}
+
+/* Conditions */
+
+struct watched_condition {
+	const stp_u8 *value;
+	bool held;
+};
+
+static struct watched_condition *conditions;
+static unsigned int condition_count;
+
+static int watch_conditions(void)
+{
+	const stp_u8 *previous = NULL;
+
+	if (!stp_script.update_conditions)
+		return 0;
+	conditions = stp_allocate_table(stp_script.site_count, sizeof(*conditions));
+	if (!conditions)
+		return -ENOMEM;
+	for (u32 i = 0; i < stp_script.site_count; i++) {
+		const stp_u8 *value = stp_script.sites[i].condition;
+
+		if (!value || value == previous)
+			continue;
+		conditions[condition_count++] = (struct watched_condition){ value, *value };
+		previous = value;
+	}
+	return 0;
+}
+
+static bool update_conditions(void)
+{
+	bool changed = false;
+
+	if (!stp_script.update_conditions)
+		return false;
+	stp_hit(stp_script.update_conditions, _STP_PROBE_HANDLER_TIMER, NULL);
+	for (unsigned int i = 0; i < condition_count; i++) {
+		bool holds = READ_ONCE(*conditions[i].value);
+
+		changed |= holds != conditions[i].held;
+		conditions[i].held = holds;
+	}
+	return changed;
+}
+
+static void rearm(struct work_struct *work)
+{
+	mutex_lock(&hook_lock);
+	if (stp_session_is_running())
+		CALL_HOOKS(conditions_changed);
+	mutex_unlock(&hook_lock);
+}
+
+static DECLARE_WORK(rearm_work, rearm);
+
+void stp_families_check_conditions(void)
+{
+	if (update_conditions())
+		queue_work(system_unbound_wq, &rearm_work);
+}
+
+/* Modules */
+
+static int on_module_event(struct notifier_block *block, unsigned long state, void *module)
+{
+	bool changed;
+
+	mutex_lock(&hook_lock);
+	/* LIVE catches a module that was half loaded when the script started. */
+	if (state == MODULE_STATE_GOING)
+		changed = stp_anchors_remove_module(module);
+	else
+		changed = stp_anchors_add_module(module);
+	if (changed)
+		CALL_HOOKS(modules_changed);
+	mutex_unlock(&hook_lock);
+	return NOTIFY_DONE;
+}
+
+/* Ahead of the kprobe layer's own notifier, which would kill a departing module's probes. */
+static struct notifier_block module_watcher = { .notifier_call = on_module_event, .priority = 1 };
+static bool is_watching_modules;
+
+static int watch_modules(void)
+{
+	for (u32 i = 0; i < stp_script.anchor_count; i++)
+		is_watching_modules |= stp_script.anchors[i].kind == STP_ANCHOR_MODULE;
+	return is_watching_modules ? register_module_notifier(&module_watcher) : 0;
+}
+
+/* CPUs */
+
+static struct cpumask new_cpus;
+static int hotplug_state;
+
+static void greet_new_cpus(struct work_struct *work)
+{
+	unsigned int cpu;
+
+	/* Lets the hotplug operation that queued this finish. */
+	cpus_read_lock();
+	cpus_read_unlock();
+	mutex_lock(&hook_lock);
+	for_each_possible_cpu(cpu)
+		if (cpumask_test_and_clear_cpu(cpu, &new_cpus))
+			CALL_HOOKS(cpu_came_online, cpu);
+	mutex_unlock(&hook_lock);
+}
+
+static DECLARE_WORK(hotplug_work, greet_new_cpus);
+
+/* Creating a perf event takes the hotplug lock, which is held here. */
+static int on_cpu_online(unsigned int cpu)
+{
+	cpumask_set_cpu(cpu, &new_cpus);
+	queue_work(system_unbound_wq, &hotplug_work);
+	return 0;
+}
+
+static int watch_cpus(void)
+{
+	bool is_needed = false;
+
+	for (int family = 0; family < STP_FAMILY_COUNT; family++)
+		if (families[family] && families[family]->cpu_came_online)
+			is_needed |= stp_count_sites(family) > 0;
+	if (!is_needed)
+		return 0;
+	hotplug_state =
+		cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "spile:online", on_cpu_online, NULL);
+	if (hotplug_state > 0)
+		return 0;
+	stp_report_error("cannot watch for new CPUs (errno %d); are many scripts running?",
+			 -hotplug_state);
+	return hotplug_state;
+}
+
+/* Start and end */
+
+static int attach_family(enum stp_family family)
+{
+	const struct stp_site *site;
+
+	stp_for_each_site(site, family) {
+		if (!families[family]->attach)
+			return stp_refuse_site(site, -EOPNOTSUPP,
+					       "this runtime has no probes of that kind");
+		attached[family] = families[family];
+		return families[family]->attach();
+	}
+	return 0;
+}
+
+int stp_families_attach(void)
+{
+	int error = stp_anchors_create() ?: watch_conditions() ?: watch_modules() ?: watch_cpus();
+
+	if (error)
+		return error;
+	mutex_lock(&hook_lock);
+	error = stp_anchors_find_loaded_modules();
+	for (int family = 0; family < STP_FAMILY_COUNT && !error; family++)
+		if (families[family])
+			error = attach_family(family);
+	mutex_unlock(&hook_lock);
+	if (error == -EINTR)
+		stp_report_error("interrupted while attaching the probes");
+	return error;
+}
+
+void stp_families_begin(void)
+{
+	if (!stp_session_is_running())
+		return;
+	mutex_lock(&hook_lock);
+	if (update_conditions())
+		CALL_HOOKS(conditions_changed);
+	CALL_HOOKS(begun);
+	mutex_unlock(&hook_lock);
+}
+
+void stp_families_detach(void)
+{
+	if (hotplug_state > 0)
+		cpuhp_remove_state_nocalls(hotplug_state);
+	cancel_work_sync(&hotplug_work);
+	cancel_work_sync(&rearm_work);
+
+	mutex_lock(&hook_lock);
+	CALL_HOOKS(detach);
+	detach_time = get_state_synchronize_rcu();
+	CALL_HOOKS(wait);
+	CALL_HOOKS(release);
+	memset(attached, 0, sizeof(attached));
+	mutex_unlock(&hook_lock);
+}
+
+/* End probes may still read a module's variables, so its anchors are followed until now. */
+void stp_families_release(void)
+{
+	if (is_watching_modules)
+		unregister_module_notifier(&module_watcher);
+	stp_anchors_destroy();
+	stp_platform_free(conditions);
+}

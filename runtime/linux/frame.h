@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How the parts of the kernel runtime's frame call each other. Probe families use family.h. */
+#ifndef STP_LINUX_FRAME_H
+#define STP_LINUX_FRAME_H
+
+#include "family.h"
+
+/* module.c. The receivers of START and EXIT call these, one at a time. */
+void stp_start_script(stp_s32 target);
+void stp_end_script(void);
+
+/* families.c */
+int stp_families_attach(void);
+void stp_families_begin(void);
+/* From a timer: recomputes the conditions, and has the sites rearmed if any changed. */
+void stp_families_check_conditions(void);
+/* Makes an attach that is under way give up. Safe anywhere. */
+void stp_families_cancel_attach(void);
+/* Undoes as much as was done. On return no handler is running. */
+void stp_families_detach(void);
+/* After the end probes. */
+void stp_families_release(void);
+
+/* anchors.c. All but the first two need the lock that families.c holds around its hooks. */
+struct module;
+int stp_anchors_create(void);
+void stp_anchors_destroy(void);
+int stp_anchors_find_loaded_modules(void);
+/* These two return whether any anchor changed. */
+bool stp_anchors_add_module(struct module *module);
+bool stp_anchors_remove_module(struct module *module);
+
+/* hit.c */
+int stp_contexts_create(void);
+void stp_contexts_destroy(void);
+void stp_report_losses(void);
+/* Whether `c` is running a begin, end or error probe. */
+bool stp_context_is_serial(const struct stp_context *c);
+
+/* What c->platform points to. */
+struct stp_cpu_state {
+	struct stp_ring *ring;
+
+	/* Overload protection, in cycles. */
+	u64 interval_start, spent;
+	u32 hits_per_sample;
+
+	/* For the natives that unwind and name the kernel's stack. */
+	char *symbol;
+	u32 frame_count;
+	unsigned long frames[];
+};
+
+/* The length of `frames`. */
+static inline u32 stp_stack_depth(void)
+{
+	return clamp_t(stp_s64, stp_script.limits.backtrace, 2, 4096);
+}
+
+static inline struct stp_cpu_state *stp_cpu_state(struct stp_context *c)
+{
+	return c->platform;
+}
+
+#endif

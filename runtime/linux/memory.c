@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Allocation, and access to addresses that may be bad. */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <linux/vmalloc.h>
+
+#include "core/platform.h"
+
+void *stp_platform_allocate(stp_size bytes)
+{
+	/* Failing is better than waking the out-of-memory killer. */
+	const gfp_t flags = GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
+
+	if (bytes <= PAGE_SIZE)
+		return kmalloc(max_t(size_t, bytes, sizeof(u64)), flags);
+	if (bytes / PAGE_SIZE > (unsigned long)si_mem_available() / 4 * 3)
+		return NULL;
+	return __vmalloc(bytes, flags);
+}
+
+void stp_platform_free(void *memory)
+{
+	kvfree(memory);
+}
+
+bool stp_platform_load(enum stp_space space, void *to, stp_u64 from, stp_size bytes)
+{
+	/* This one also knows when another process's address space is loaded. */
+	if (space == STP_USER_SPACE)
+		return !copy_from_user_nmi(to, (const void __user *)from, bytes);
+	return from + bytes >= from && !copy_from_kernel_nofault(to, (const void *)from, bytes);
+}
+
+/* The kernel's own function for this is not exported. A number is written in one piece. */
+static bool store_in_kernel(char *to, const char *from, size_t bytes)
+{
+	pagefault_disable();
+	if (bytes == sizeof(u64))
+		__put_kernel_nofault(to, from, u64, fault);
+	else if (bytes == sizeof(u32))
+		__put_kernel_nofault(to, from, u32, fault);
+	else if (bytes == sizeof(u16))
+		__put_kernel_nofault(to, from, u16, fault);
+	else
+		for (; bytes; bytes--, to++, from++)
+			__put_kernel_nofault(to, from, u8, fault);
+	pagefault_enable();
+	return true;
+fault:
+	pagefault_enable();
+	return false;
+}
+
+bool stp_platform_store(enum stp_space space, stp_u64 to, const void *from, stp_size bytes)
+{
+	char byte;
+
+	if (!bytes)
+		return true;
+	/* The loads make the checks of the address that the stores lack. */
+	if (!stp_platform_load(space, &byte, to, 1) ||
+	    !stp_platform_load(space, &byte, to + bytes - 1, 1))
+		return false;
+	if (space == STP_USER_SPACE)
+		return !copy_to_user_nofault((void __user *)to, from, bytes);
+	return store_in_kernel((char *)to, from, bytes);
+}

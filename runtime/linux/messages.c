@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The messages that staprun may send, when it may send them, and what each does. */
+#include <linux/capability.h>
+#include <linux/mutex.h>
+#include <linux/pid.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "frame.h"
+#include "messages.h"
+
+struct stp_settings stp_settings = { .remote.id = -1 };
+
+static DEFINE_MUTEX(receiving);
+static unsigned int stage = STP_BEFORE_START;
+
+/* Scripts see the initial namespace's numbers, wherever staprun runs. */
+static stp_s32 global_pid(stp_s32 local)
+{
+	stp_s32 global;
+
+	rcu_read_lock();
+	global = local > 0 ? pid_nr(find_vpid(local)) : 0;
+	rcu_read_unlock();
+	return global ?: local;
+}
+
+static int receive_start(const void *payload, size_t length)
+{
+	const struct stp_start_message *message = payload;
+
+	stage = STP_WHILE_RUNNING;
+	stp_session.target = global_pid(message->target);
+	stp_session.controller = current->tgid;
+	stp_start_script(message->target);
+	return 0;
+}
+
+static int receive_exit(const void *payload, size_t length)
+{
+	stage = STP_AFTER_EXIT;
+	stp_end_script();
+	return 0;
+}
+
+static int receive_ready(const void *payload, size_t length)
+{
+	return 0;
+}
+
+/* The message asks whether the module writes in bulk mode. */
+static int receive_bulk(const void *payload, size_t length)
+{
+	return -EINVAL;
+}
+
+/* Modules are found through their own symbol tables, so only the kernel's address is kept. */
+static int receive_relocation(const void *payload, size_t length)
+{
+	const struct stp_relocation_message *message = payload;
+
+	if (strncmp(message->module, "kernel", sizeof(message->module)) ||
+	    strncmp(message->section, "_stext", sizeof(message->section)))
+		return 0;
+	if (stp_settings.kernel_text)
+		return -EINVAL;
+	stp_settings.kernel_text = message->address;
+	return 0;
+}
+
+static int receive_timezone(const void *payload, size_t length)
+{
+	memcpy(&stp_session.timezone, payload, sizeof(stp_session.timezone));
+	stp_session.timezone.name[STP_TZ_NAME_LEN - 1] = '\0';
+	return 0;
+}
+
+static int receive_credentials(const void *payload, size_t length)
+{
+	const struct stp_credentials_message *message = payload;
+
+	if (!(message->groups & STP_PRIVILEGE_STAPDEV))
+		stp_report_error("this module needs the privilege of root or of the stapdev group");
+	return 0;
+}
+
+static int receive_remote_id(const void *payload, size_t length)
+{
+	memcpy(&stp_settings.remote, payload, sizeof(stp_settings.remote));
+	stp_settings.remote.uri[STP_REMOTE_URI_LEN - 1] = '\0';
+	return 0;
+}
+
+static int receive_namespaces(const void *payload, size_t length)
+{
+	const struct stp_namespaces_message *message = payload;
+
+	stp_settings.namespaces_pid = global_pid(message->pid);
+	return 0;
+}
+
+#define SIZE_OF(name) sizeof(struct stp_##name##_message), sizeof(struct stp_##name##_message)
+#define SETTING (STP_BEFORE_START | STP_ONLY_ONCE | STP_ONLY_ROOT)
+
+static const struct stp_message_rule rules[] = {
+	[STP_START] = { receive_start, SIZE_OF(start), STP_BEFORE_START },
+	[STP_EXIT] = { receive_exit, 0, 0, STP_BEFORE_START | STP_WHILE_RUNNING },
+	[STP_BULK] = { receive_bulk, 0, STP_MAX_PAYLOAD, STP_ANY_TIME },
+	[STP_READY] = { receive_ready, 0, 0, STP_ANY_TIME },
+	[STP_RELOCATION] = { receive_relocation, SIZE_OF(relocation),
+			     STP_BEFORE_START | STP_ONLY_ROOT },
+	[STP_TZINFO] = { receive_timezone, SIZE_OF(timezone), SETTING },
+	[STP_PRIVILEGE_CREDENTIALS] = { receive_credentials, SIZE_OF(credentials), SETTING },
+	[STP_REMOTE_ID] = { receive_remote_id, SIZE_OF(remote_id), SETTING },
+	[STP_NAMESPACES_PID] = { receive_namespaces, SIZE_OF(namespaces),
+				 STP_BEFORE_START | STP_ONLY_ONCE },
+};
+
+static int dispatch(u32 type, const void *payload, size_t length)
+{
+	static bool was_received[ARRAY_SIZE(rules)];
+	const struct stp_message_rule *rule = &rules[type];
+	int error;
+
+	if (!(rule->flags & stage) || (rule->flags & STP_ONLY_ONCE && was_received[type]))
+		return -EINVAL;
+	error = rule->receive(payload, length);
+	was_received[type] |= !error;
+	return error;
+}
+
+int stp_receive_message(u32 type, const void __user *payload, size_t length)
+{
+	const struct stp_message_rule *rule;
+	void *copy;
+	int error;
+
+	if (type >= ARRAY_SIZE(rules))
+		return -EINVAL;
+	rule = &rules[type];
+	if (!rule->receive || length < rule->shortest || length > rule->longest)
+		return -EINVAL;
+	if (rule->flags & STP_ONLY_ROOT && !capable(CAP_SYS_MODULE))
+		return -EPERM;
+	copy = vmemdup_user(payload, length);
+	if (IS_ERR(copy))
+		return PTR_ERR(copy);
+	/* Another thread may be in the middle of a long START. */
+	if (type == STP_EXIT)
+		stp_families_cancel_attach();
+
+	mutex_lock(&receiving);
+	error = dispatch(type, copy, length);
+	mutex_unlock(&receiving);
+	kvfree(copy);
+	return error;
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module's life: load, start, the tick that speaks for the handlers, end and unload. */
+#include <linux/module.h>
+#include <linux/timer.h>
+
+#include "frame.h"
+#include "transport/transport.h"
+
+#define TICK_MS 10
+
+static bool has_started, has_begun, has_ended;
+static bool exit_is_requested, exit_request_is_sent;
+static struct timer_list tick;
+
+/* staprun -b sets it, under the name that every staprun uses. */
+static int buffer_megabytes;
+module_param_named(_stp_bufsize, buffer_megabytes, int, 0);
+
+static int set_parameter(const char *text, const struct kernel_param *parameter)
+{
+	/* Handlers rely on the globals' locks, which a write through sysfs would not take. */
+	if (READ_ONCE(has_started))
+		return -EBUSY;
+	return text && stp_set_global(parameter->arg, text) ? 0 : -EINVAL;
+}
+
+const struct kernel_param_ops stp_parameter_ops = { .set = set_parameter };
+
+#define SAME_OFFSET(ours, theirs)                                                                  \
+	static_assert(offsetof(struct stp_parameter, ours) == offsetof(struct kernel_param, theirs))
+static_assert(sizeof(struct stp_parameter) == sizeof(struct kernel_param));
+SAME_OFFSET(name, name);
+SAME_OFFSET(module, mod);
+SAME_OFFSET(ops, ops);
+SAME_OFFSET(permissions, perm);
+SAME_OFFSET(level, level);
+SAME_OFFSET(flags, flags);
+SAME_OFFSET(global, arg);
+
+const char *stp_platform_script_name(void)
+{
+	return THIS_MODULE->name;
+}
+
+void stp_platform_request_exit(void)
+{
+	WRITE_ONCE(exit_is_requested, true);
+}
+
+/* A handler may hold any lock of the scheduler's, so it wakes nobody. This does it instead. */
+static void notify_staprun(void)
+{
+	if (READ_ONCE(exit_is_requested) && !exit_request_is_sent) {
+		exit_request_is_sent = true;
+		stp_platform_send(STP_REQUEST_EXIT, NULL, 0);
+	}
+	stp_trace_wake_readers();
+	stp_control_wake_reader();
+}
+
+static void schedule_tick(void)
+{
+	mod_timer(&tick, jiffies + msecs_to_jiffies(TICK_MS));
+}
+
+static void on_tick(struct timer_list *timer)
+{
+	stp_families_check_conditions();
+	notify_staprun();
+	schedule_tick();
+}
+
+static int attach_and_begin(void)
+{
+	int error;
+
+	if (stp_session.has_failed)
+		return -EPERM;
+	if (!stp_session_prepare())
+		return -ENOMEM;
+	error = stp_contexts_create();
+	if (!error)
+		error = stp_families_attach();
+	if (error)
+		return error;
+	has_begun = true;
+	stp_session_begin();
+	stp_families_begin();
+	return 0;
+}
+
+static void shut_down(void)
+{
+	if (!has_started || has_ended)
+		return;
+	has_ended = true;
+	stp_session_stop();
+	timer_delete_sync(&tick);
+	stp_families_detach();
+	if (has_begun)
+		stp_session_end();
+	stp_control_open_reserve();
+	stp_report_losses();
+	stp_families_release();
+	stp_contexts_destroy();
+	stp_session_release();
+}
+
+void stp_start_script(stp_s32 target)
+{
+	struct stp_start_message reply = { .target = target };
+
+	WRITE_ONCE(has_started, true);
+	reply.result = attach_and_begin();
+	if (reply.result)
+		shut_down();
+	stp_platform_send(STP_START, (const char *)&reply, sizeof(reply));
+	notify_staprun();
+	if (!reply.result)
+		schedule_tick();
+}
+
+void stp_end_script(void)
+{
+	shut_down();
+	exit_request_is_sent = true;
+	stp_platform_send(STP_EXIT, NULL, 0);
+	notify_staprun();
+}
+
+static void remove_transport(void)
+{
+	stp_folder_remove();
+	stp_trace_destroy();
+	stp_control_destroy();
+}
+
+static int __init load(void)
+{
+	int error;
+
+	timer_setup(&tick, on_tick, 0);
+	error = stp_folder_create();
+	if (!error)
+		error = stp_trace_create(buffer_megabytes > 0 ? buffer_megabytes
+							      : stp_script.limits.buffer_megabytes);
+	if (!error)
+		error = stp_control_create();
+	if (error) {
+		remove_transport();
+		return error;
+	}
+	stp_platform_send(STP_TRANSPORT, NULL, 0);
+	return 0;
+}
+
+/* An open control or trace file pins the module, so nobody is reading or writing one by now. */
+static void __exit unload(void)
+{
+	shut_down();
+	remove_transport();
+}
+
+module_init(load);
+module_exit(unload);
+MODULE_DESCRIPTION("A script compiled by Spile");
+MODULE_LICENSE("GPL");

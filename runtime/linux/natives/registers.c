@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Natives on the probe's registers: by name, as arguments, and as a result. */
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <asm/ptrace.h>
+
+#include "abi/services.h"
+#include "core/native.h"
+
+#define REGISTERS(X)                                                                               \
+	X(RAX, ax)                                                                                 \
+	X(RBX, bx)                                                                                 \
+	X(RCX, cx)                                                                                 \
+	X(RDX, dx)                                                                                 \
+	X(RSI, si)                                                                                 \
+	X(RDI, di)                                                                                 \
+	X(RBP, bp)                                                                                 \
+	X(RSP, sp)                                                                                 \
+	X(R8, r8)                                                                                  \
+	X(R9, r9)                                                                                  \
+	X(R10, r10)                                                                                \
+	X(R11, r11)                                                                                \
+	X(R12, r12)                                                                                \
+	X(R13, r13)                                                                                \
+	X(R14, r14)                                                                                \
+	X(R15, r15)                                                                                \
+	X(RIP, ip)                                                                                 \
+	X(RFLAGS, flags)                                                                           \
+	X(ORIG_RAX, orig_ax)                                                                       \
+	X(CS, cs)                                                                                  \
+	X(SS, ss)
+
+#define CHECK_OFFSET(ours, theirs)                                                                 \
+	static_assert(STP_##ours * sizeof(long) == offsetof(struct pt_regs, theirs));
+REGISTERS(CHECK_OFFSET)
+static_assert(STP_REGISTER_COUNT * sizeof(long) == sizeof(struct pt_regs));
+
+#define DESCRIBE(ours, theirs) { #theirs, STP_##ours },
+static const struct {
+	const char *name;
+	enum stp_register index;
+} registers[] = { REGISTERS(DESCRIBE) };
+
+static bool is_at_code(const struct stp_context *c)
+{
+	switch (c->probe_type) {
+	case _STP_PROBE_HANDLER_KPROBE:
+	case _STP_PROBE_HANDLER_KRETPROBE:
+	case _STP_PROBE_HANDLER_UPROBE:
+	case _STP_PROBE_HANDLER_URETPROBE:
+		return true;
+	default:
+		return false;
+	}
+}
+
+STP_LONG_NATIVE(registers_valid)
+{
+	return c->regs != NULL;
+}
+
+STP_LONG_NATIVE(user_mode)
+{
+	return c->regs && user_mode(c->regs);
+}
+
+STP_LONG_NATIVE(is_return)
+{
+	return c->probe_type == _STP_PROBE_HANDLER_KRETPROBE ||
+	       c->probe_type == _STP_PROBE_HANDLER_URETPROBE;
+}
+
+STP_LONG_NATIVE(addr)
+{
+	if (is_at_code(c))
+		return c->state.code.address;
+	return c->regs ? c->regs->ip : 0;
+}
+
+static bool has_registers(struct stp_context *c)
+{
+	if (!c->regs)
+		stp_fail(c, "there are no registers to read in %s", c->site->point);
+	return c->regs;
+}
+
+static u64 read_named(struct stp_context *c, enum stp_register index)
+{
+	u64 value = stp_read_register(c, index);
+
+	if (index == STP_CS || index == STP_SS)
+		return (u16)value;
+	/* A kprobe leaves the register just past its breakpoint. */
+	return index == STP_RIP && c->probe_type == _STP_PROBE_HANDLER_KPROBE
+		       ? c->state.code.address
+		       : value;
+}
+
+static int find_register(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
+		if (!strcmp(name, registers[i].name))
+			return registers[i].index;
+	return -1;
+}
+
+/* "ax" and "rax" are the whole register, and "eax" its lower half. */
+STP_LONG_NATIVE(__register, const struct stp_string *name, stp_s64 is_signed)
+{
+	char prefix = name->text[0];
+	int index = find_register(name->text);
+	bool is_half = false;
+	u64 value;
+
+	if (!has_registers(c))
+		return 0;
+	if (index < 0 && (prefix == 'r' || prefix == 'e' || prefix == 'x') &&
+	    name->text[1] != 'r') {
+		index = find_register(name->text + 1);
+		is_half = prefix == 'e';
+	}
+	if (!strcmp(name->text, "orig_rax") || !strcmp(name->text, "orig_eax")) {
+		index = STP_ORIG_RAX;
+		is_half = !strcmp(name->text, "orig_eax");
+	}
+	if (index < 0) {
+		stp_fail(c,
+			 "unknown register \"%s\": the names are like rax, eax, r8, rip and flags",
+			 name->text);
+		return 0;
+	}
+	value = read_named(c, index);
+	if (!is_half)
+		return value;
+	return is_signed ? (s64)(s32)value : (s64)(u32)value;
+}
+
+STP_VOID_NATIVE(print_regs)
+{
+	const size_t per_line = 3;
+	struct stp_sink sink;
+
+	if (!c->regs)
+		return;
+	sink = stp_sink_for_output(c);
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
+		stp_put_format(&sink, "%7s: %016llx%c", registers[i].name,
+			       read_named(c, registers[i].index), (i + 1) % per_line ? ' ' : '\n');
+	stp_sink_finish_output(&sink);
+}
+
+static bool is_32_bit_process(struct pt_regs *regs)
+{
+	return user_mode(regs) && !user_64bit_mode(regs);
+}
+
+STP_LONG_NATIVE(probing_32bit_app)
+{
+	return c->regs && is_32_bit_process(c->regs);
+}
+
+STP_LONG_NATIVE(returnval)
+{
+	if (!has_registers(c))
+		return 0;
+	return is_32_bit_process(c->regs) ? (s32)c->regs->ax : (s64)c->regs->ax;
+}
+
+/* Arguments */
+
+#define REGISTER_ARGUMENTS 6
+#define MOST_ARGUMENTS 127
+
+/* Where an argument is: a register, or else a slot on the stack. */
+struct slot {
+	int index;
+	enum stp_space space;
+	u64 address;
+	size_t size;
+};
+
+static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot)
+{
+	static const u8 of_call[] = { STP_RDI, STP_RSI, STP_RDX, STP_RCX, STP_R8, STP_R9 };
+	static const u8 of_syscall[] = { STP_RDI, STP_RSI, STP_RDX, STP_R10, STP_R8, STP_R9 };
+	static const u8 of_syscall_32[] = { STP_RBX, STP_RCX, STP_RDX, STP_RSI, STP_RDI, STP_RBP };
+	bool is_syscall = c->probe_type == _STP_PROBE_HANDLER_UTRACE_SYSCALL, is_32_bit;
+	s64 in_registers = REGISTER_ARGUMENTS;
+
+	if (!has_registers(c))
+		return false;
+	if (number < 1 || number > (is_syscall ? REGISTER_ARGUMENTS : MOST_ARGUMENTS)) {
+		stp_fail(c, "there is no argument %lld: they are counted from 1", number);
+		return false;
+	}
+	if (c->probe_type == _STP_PROBE_HANDLER_KRETPROBE && c->state.code.return_address) {
+		stp_fail(c, "a function's arguments are gone when it returns: use @entry()");
+		return false;
+	}
+	is_32_bit = is_32_bit_process(c->regs);
+	*slot = (struct slot){ .index = -1, .size = is_32_bit ? sizeof(u32) : sizeof(u64) };
+	if (is_32_bit && !is_syscall)
+		in_registers = 0;
+	if (number <= in_registers) {
+		slot->index = (!is_syscall ? of_call
+			       : is_32_bit ? of_syscall_32
+					   : of_syscall)[number - 1];
+		return true;
+	}
+	/* The return address comes first. */
+	slot->space = user_mode(c->regs) ? STP_USER_SPACE : STP_KERNEL_SPACE;
+	slot->address = c->regs->sp + (number - in_registers) * slot->size;
+	return true;
+}
+
+/* `bytes` is 4, 8, or 0 for the size of a long in the probed code. */
+STP_LONG_NATIVE(__argument, stp_s64 number, stp_s64 bytes, stp_s64 is_signed)
+{
+	struct slot slot;
+	u64 value;
+
+	if (!locate_argument(c, number, &slot))
+		return 0;
+	bytes = bytes ?: (s64)slot.size;
+	value = slot.index >= 0 ? stp_read_register(c, slot.index)
+				: stp_load(c, slot.space, slot.address, bytes);
+	if (bytes == sizeof(u64))
+		return value;
+	return is_signed ? (s64)(s32)value : (s64)(u32)value;
+}
+
+STP_VOID_NATIVE(__set_argument, stp_s64 number, stp_s64 bytes, stp_s64 value)
+{
+	struct slot slot;
+
+	if (!locate_argument(c, number, &slot))
+		return;
+	if (slot.index >= 0)
+		stp_write_register(c, slot.index, value);
+	else
+		stp_store(c, slot.space, slot.address, bytes ?: (s64)slot.size, value);
+}

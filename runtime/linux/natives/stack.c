@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel's stack and symbols, through the kernel's own unwinder and symbol table. */
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <asm/unwind.h>
+
+#include "../frame.h"
+#include "core/native.h"
+
+/* Unwinding */
+
+static void add_frames(struct stp_cpu_state *cpu, struct pt_regs *regs)
+{
+	struct unwind_state state;
+
+	for (unwind_start(&state, current, regs, NULL);
+	     !unwind_done(&state) && cpu->frame_count < stp_stack_depth();
+	     unwind_next_frame(&state)) {
+		unsigned long address = unwind_get_return_address(&state);
+
+		if (!address)
+			break;
+		/* With no registers, the unwinder starts among the handler's own frames. */
+		if (cpu->frame_count || !within_module(address, THIS_MODULE))
+			cpu->frames[cpu->frame_count++] = address;
+	}
+}
+
+/* Frame 0 is the probed place, and in a return probe frame 1 is where the function returns to. */
+static noinline void unwind(struct stp_context *c, struct stp_cpu_state *cpu)
+{
+	struct pt_regs regs;
+
+	cpu->frame_count = 0;
+	if (!c->regs) {
+		add_frames(cpu, NULL);
+		return;
+	}
+	if (user_mode(c->regs))
+		return;
+	regs = *c->regs;
+	if (c->probe_type == _STP_PROBE_HANDLER_KPROBE ||
+	    c->probe_type == _STP_PROBE_HANDLER_KRETPROBE)
+		regs.ip = c->state.code.address;
+	cpu->frames[cpu->frame_count++] = regs.ip;
+	if (c->probe_type == _STP_PROBE_HANDLER_KRETPROBE && c->state.code.return_address) {
+		regs.ip = c->state.code.return_address;
+		cpu->frames[cpu->frame_count++] = regs.ip;
+	}
+	add_frames(cpu, &regs);
+}
+
+static const struct stp_cpu_state *unwound(struct stp_context *c)
+{
+	if (!(c->cached & STP_CACHED_KERNEL_STACK))
+		unwind(c, stp_cpu_state(c));
+	c->cached |= STP_CACHED_KERNEL_STACK;
+	return stp_cpu_state(c);
+}
+
+/* 0 beyond the last frame. */
+STP_LONG_NATIVE(__stack_address, stp_s64 level)
+{
+	const struct stp_cpu_state *cpu = unwound(c);
+
+	return level >= 0 && level < cpu->frame_count ? cpu->frames[level] : 0;
+}
+
+/* An address that was cut short would name some other place, so it is left out. */
+STP_STRING_NATIVE(callers, stp_s64 deepest)
+{
+	const ptrdiff_t room_for_one = sizeof(" 0xffffffffffffffff") - 1;
+	const struct stp_cpu_state *cpu = unwound(c);
+	struct stp_sink sink = stp_sink_for_string(result);
+
+	for (u32 i = 0; i < cpu->frame_count && (deepest < 0 || i <= deepest); i++)
+		if (sink.end - sink.at >= room_for_one)
+			stp_put_format(&sink, i ? " %#lx" : "%#lx", cpu->frames[i]);
+	stp_sink_finish_string(&sink, result);
+}
+
+STP_LONG_NATIVE(stack_size)
+{
+	return THREAD_SIZE;
+}
+
+STP_LONG_NATIVE(stack_used)
+{
+	unsigned long top = c->regs && !user_mode(c->regs) ? c->regs->sp : current_stack_pointer;
+
+	return THREAD_SIZE - top % THREAD_SIZE;
+}
+
+/* Symbols */
+
+/* Parts of the kernel's "name+0x10/0x80 [module]". */
+struct symbol {
+	const char *name, *offset, *size, *module;
+};
+
+static bool look_up(struct stp_context *c, unsigned long address, struct symbol *symbol)
+{
+	char *text = stp_cpu_state(c)->symbol;
+
+	/* Lower addresses would be taken for the offsets of per-CPU variables. */
+	if (address < TASK_SIZE_MAX)
+		return false;
+	sprint_symbol(text, address);
+	symbol->name = strsep(&text, "+");
+	symbol->offset = strsep(&text, "/");
+	symbol->size = strsep(&text, " ");
+	symbol->module = text ? strsep(&text, "]") + 1 : "kernel";
+	return symbol->size;
+}
+
+enum detail {
+	NAME_ONLY,
+	WITH_OFFSET,
+	WITH_SIZE
+};
+
+static void put_symbol(struct stp_context *c, struct stp_sink *sink, unsigned long address,
+		       enum detail detail)
+{
+	struct symbol symbol;
+
+	if (!look_up(c, address, &symbol))
+		stp_put_format(sink, "0x%lx", address);
+	else if (detail == NAME_ONLY)
+		stp_put_text(sink, symbol.name);
+	else if (detail == WITH_OFFSET)
+		stp_put_format(sink, "%s+%s [%s]", symbol.name, symbol.offset, symbol.module);
+	else
+		stp_put_format(sink, "%s+%s/%s [%s]", symbol.name, symbol.offset, symbol.size,
+			       symbol.module);
+}
+
+static void set_to_symbol(struct stp_context *c, struct stp_string *result, unsigned long address,
+			  enum detail detail)
+{
+	struct stp_sink sink = stp_sink_for_string(result);
+
+	put_symbol(c, &sink, address, detail);
+	stp_sink_finish_string(&sink, result);
+}
+
+STP_STRING_NATIVE(symname, stp_s64 address)
+{
+	set_to_symbol(c, result, address, NAME_ONLY);
+}
+
+STP_STRING_NATIVE(symdata, stp_s64 address)
+{
+	set_to_symbol(c, result, address, WITH_SIZE);
+}
+
+STP_STRING_NATIVE(modname, stp_s64 address)
+{
+	struct symbol symbol;
+
+	if (look_up(c, address, &symbol))
+		stp_string_set(result, symbol.module);
+	else
+		stp_fail(c, "address 0x%llx is not in the kernel or any module", address);
+}
+
+STP_STRING_NATIVE(probemod)
+{
+	const struct stp_site *site = c->site;
+	const char *module = NULL;
+	struct symbol symbol;
+
+	if (site->family == STP_FAMILY_TRACEPOINT)
+		module = site->tracepoint.module ?: "kernel";
+	else if (site->family == STP_FAMILY_KPROBE && look_up(c, c->state.code.address, &symbol))
+		module = symbol.module;
+	if (module)
+		stp_string_set(result, module);
+	else
+		stp_fail(c, "%s is not in the kernel or any module", site->point);
+}
+
+/* Backtraces */
+
+enum layout {
+	BRIEF,
+	FULL,
+	FULL_INDENTED
+};
+
+static void put_frame(struct stp_context *c, struct stp_sink *sink, unsigned long address,
+		      enum layout layout)
+{
+	if (layout != BRIEF)
+		stp_put_format(sink, layout == FULL ? "0x%lx : " : " 0x%lx : ", address);
+	put_symbol(c, sink, address, layout == BRIEF ? WITH_OFFSET : WITH_SIZE);
+	stp_put_text(sink, "\n");
+}
+
+static void put_current_stack(struct stp_context *c, struct stp_sink *sink, enum layout layout)
+{
+	const struct stp_cpu_state *cpu = unwound(c);
+
+	for (u32 i = 0; i < cpu->frame_count; i++)
+		put_frame(c, sink, cpu->frames[i], layout);
+}
+
+/* `text` holds hexadecimal addresses, with spaces between. */
+static void put_saved_stack(struct stp_context *c, struct stp_sink *sink, const char *text,
+			    enum layout layout)
+{
+	for (text = skip_spaces(text); *text; text = skip_spaces(text + strcspn(text, " \t\n")))
+		put_frame(c, sink, simple_strtoull(text, NULL, 16), layout);
+}
+
+STP_VOID_NATIVE(print_backtrace)
+{
+	struct stp_sink sink = stp_sink_for_output(c);
+
+	put_current_stack(c, &sink, FULL_INDENTED);
+	stp_sink_finish_output(&sink);
+}
+
+STP_STRING_NATIVE(sprint_backtrace)
+{
+	struct stp_sink sink = stp_sink_for_string(result);
+
+	put_current_stack(c, &sink, BRIEF);
+	stp_sink_finish_string(&sink, result);
+}
+
+STP_VOID_NATIVE(print_syms, const struct stp_string *stack)
+{
+	struct stp_sink sink = stp_sink_for_output(c);
+
+	put_saved_stack(c, &sink, stack->text, FULL_INDENTED);
+	stp_sink_finish_output(&sink);
+}
+
+STP_STRING_NATIVE(__sprint_stack, const struct stp_string *stack, stp_s64 is_brief)
+{
+	struct stp_sink sink = stp_sink_for_string(result);
+
+	put_saved_stack(c, &sink, stack->text, is_brief ? BRIEF : FULL);
+	stp_sink_finish_string(&sink, result);
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Clocks, facts about this run, and what guru mode may do to the system. */
+#include <linux/delay.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
+#include <linux/timekeeping.h>
+#include <linux/timex.h>
+
+#include "../messages.h"
+#include "core/native.h"
+
+/* The fast clocks take no lock, so they are safe even within the timekeeping code. */
+stp_u64 stp_platform_monotonic_ns(void)
+{
+	return ktime_get_mono_fast_ns();
+}
+
+stp_u64 stp_platform_realtime_ns(void)
+{
+	return ktime_get_real_fast_ns();
+}
+
+STP_LONG_NATIVE(ktime_get_ns)
+{
+	return stp_platform_monotonic_ns();
+}
+
+STP_LONG_NATIVE(cpu_clock_ns, stp_s64 cpu)
+{
+	if (cpu >= 0 && cpu < nr_cpu_ids && cpu_possible(cpu))
+		return cpu_clock(cpu);
+	stp_fail(c, "there is no CPU %lld", cpu);
+	return 0;
+}
+
+STP_LONG_NATIVE(local_clock_ns)
+{
+	return local_clock();
+}
+
+STP_LONG_NATIVE(get_cycles)
+{
+	return get_cycles();
+}
+
+/* The name is a macro in the kernel, which the definition must not expand. */
+static const long ticks_per_second = HZ;
+#undef HZ
+
+STP_LONG_NATIVE(HZ)
+{
+	return ticks_per_second;
+}
+
+STP_LONG_NATIVE(jiffies)
+{
+	return get_jiffies_64();
+}
+
+STP_LONG_NATIVE(cpu)
+{
+	return c->cpu;
+}
+
+STP_LONG_NATIVE(mem_page_size)
+{
+	return PAGE_SIZE;
+}
+
+STP_LONG_NATIVE(remote_id)
+{
+	return stp_settings.remote.id;
+}
+
+STP_STRING_NATIVE(remote_uri)
+{
+	stp_string_set(result, stp_settings.remote.uri);
+}
+
+STP_VOID_NATIVE(__delay, stp_s64 count, stp_s64 microseconds_each)
+{
+	for (; count > 0; count--)
+		udelay(microseconds_each);
+}
+
+STP_VOID_NATIVE(__printk, stp_s64 level, const struct stp_string *message)
+{
+	if (level < LOGLEVEL_EMERG || level > LOGLEVEL_DEBUG)
+		stp_fail(c, "printk() needs a level from 0 to 7, not %lld", level);
+	else
+		printk(KERN_SOH "%d%s\n", (int)level, message->text);
+}
+
+STP_VOID_NATIVE(raise, stp_s64 signal)
+{
+	if (signal < 0 || signal > _NSIG || send_sig(signal, current, 1))
+		stp_fail(c, "cannot raise signal %lld", signal);
+}
+
+STP_VOID_NATIVE(panic, const struct stp_string *message)
+{
+	panic("%s", message->text);
+}
+
+STP_VOID_NATIVE(dump_stack)
+{
+	dump_stack();
+}

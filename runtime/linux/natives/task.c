@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Natives about the current task, and about tasks that a script points to. */
+#include <linux/cred.h>
+#include <linux/dcache.h>
+#include <linux/mm_types.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+
+#include "abi/services.h"
+#include "core/native.h"
+
+/* The current task. Handlers are never preempted, which keeps what RCU protects alive. */
+
+static struct task_struct *parent(void)
+{
+	return rcu_dereference_sched(current->real_parent);
+}
+
+STP_LONG_NATIVE(pid)
+{
+	return current->tgid;
+}
+
+STP_LONG_NATIVE(tid)
+{
+	return current->pid;
+}
+
+STP_STRING_NATIVE(execname)
+{
+	stp_string_set(result, current->comm);
+}
+
+STP_LONG_NATIVE(ppid)
+{
+	return parent()->tgid;
+}
+
+STP_STRING_NATIVE(pexecname)
+{
+	stp_string_set(result, parent()->comm);
+}
+
+STP_LONG_NATIVE(pgrp)
+{
+	return pid_nr(task_pgrp(current));
+}
+
+STP_LONG_NATIVE(sid)
+{
+	return pid_nr(task_session(current));
+}
+
+STP_LONG_NATIVE(uid)
+{
+	return __kuid_val(current_uid());
+}
+
+STP_LONG_NATIVE(euid)
+{
+	return __kuid_val(current_euid());
+}
+
+STP_LONG_NATIVE(gid)
+{
+	return __kgid_val(current_gid());
+}
+
+STP_LONG_NATIVE(egid)
+{
+	return __kgid_val(current_egid());
+}
+
+STP_LONG_NATIVE(__task_current)
+{
+	return (unsigned long)current;
+}
+
+STP_LONG_NATIVE(__pid2task, stp_s64 pid)
+{
+	if (pid <= 0 || pid > PID_MAX_LIMIT)
+		return 0;
+	return (unsigned long)pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
+}
+
+/* Other tasks. A script may pass any number, so each step is a load that can fail. */
+
+static u64 load(struct stp_context *c, const void *address, size_t size)
+{
+	return c->last_error ? 0 : stp_load(c, STP_KERNEL_SPACE, (unsigned long)address, size);
+}
+
+#define LOAD(field) ((typeof(field))load(c, &(field), sizeof(field)))
+#define TASK(number) ((struct task_struct *)(number))
+
+#define TASK_NATIVE(name, value)                                                                   \
+	STP_LONG_NATIVE(name, stp_s64 pointer)                                                     \
+	{                                                                                          \
+		struct task_struct *task = TASK(pointer);                                          \
+                                                                                                   \
+		return (stp_s64)(value);                                                           \
+	}
+
+TASK_NATIVE(task_pid, LOAD(task->tgid))
+TASK_NATIVE(task_tid, LOAD(task->pid))
+TASK_NATIVE(__task_parent, LOAD(task->real_parent))
+TASK_NATIVE(task_state, LOAD(task->__state))
+TASK_NATIVE(task_cpu, LOAD(task->thread_info.cpu))
+TASK_NATIVE(task_prio, LOAD(task->prio) - MAX_RT_PRIO)
+TASK_NATIVE(task_nice, PRIO_TO_NICE(LOAD(task->static_prio)))
+TASK_NATIVE(task_uid, LOAD(LOAD(task->real_cred)->uid.val))
+TASK_NATIVE(task_euid, LOAD(LOAD(task->real_cred)->euid.val))
+TASK_NATIVE(task_gid, LOAD(LOAD(task->real_cred)->gid.val))
+TASK_NATIVE(task_egid, LOAD(LOAD(task->real_cred)->egid.val))
+TASK_NATIVE(__task_utime, LOAD(task->utime))
+TASK_NATIVE(__task_stime, LOAD(task->stime))
+TASK_NATIVE(__task_start_time, LOAD(task->start_boottime))
+
+STP_STRING_NATIVE(task_execname, stp_s64 task)
+{
+	stp_load_text(c, result, STP_KERNEL_SPACE, (unsigned long)TASK(task)->comm, TASK_COMM_LEN);
+}
+
+STP_STRING_NATIVE(d_name, stp_s64 pointer)
+{
+	struct dentry *dentry = (struct dentry *)pointer;
+	const unsigned char *name = LOAD(dentry->d_name.name);
+
+	if (!c->last_error)
+		stp_load_text(c, result, STP_KERNEL_SPACE, (unsigned long)name, NAME_MAX);
+}
+
+/* The command line, as far as it is in memory */
+
+/* Puts the NUL-separated words from `first` to `last`. */
+static void put_words(struct stp_sink *sink, unsigned long at, unsigned long end, s64 first,
+		      s64 last, const char *separator)
+{
+	/* Bounds the time spent on words that are passed over. */
+	const unsigned long most_bytes = 64 * 1024;
+	char piece[64];
+	s64 word = 0;
+
+	end = min(end, at + most_bytes);
+	while (at < end && word <= last && sink->at < sink->end) {
+		size_t length = min(sizeof(piece) - at % sizeof(piece), end - at);
+
+		if (!stp_platform_load(STP_USER_SPACE, piece, at, length))
+			return;
+		for (size_t i = 0; i < length && word <= last; i++) {
+			bool is_wanted = word >= first;
+
+			if (piece[i] && is_wanted)
+				stp_put_bytes(sink, &piece[i], 1);
+			else if (!piece[i] && ++word <= last && is_wanted && at + i + 1 < end)
+				stp_put_text(sink, separator);
+		}
+		at += length;
+	}
+}
+
+STP_STRING_NATIVE(cmdline_args, stp_s64 first, stp_s64 last, const struct stp_string *separator)
+{
+	struct stp_sink sink = stp_sink_for_string(result);
+	struct mm_struct *memory = current->mm;
+
+	if (memory)
+		put_words(&sink, memory->arg_start, memory->arg_end, first,
+			  last < 0 ? S64_MAX : last, separator->text);
+	stp_sink_finish_string(&sink, result);
+}

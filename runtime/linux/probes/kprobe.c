@@ -1,0 +1,466 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Kernel functions, their returns and statements.
+ *
+ * Every site is registered as a disabled kprobe, which is quick and lets the kernel refuse what is
+ * not safe. Enabling one at a function's entry makes ftrace visit every function in the kernel. So
+ * where there are many, they stay disabled, and one ftrace callback calls their handlers.
+ */
+#include <linux/ftrace.h>
+#include <linux/hash.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+
+#include "../family.h"
+
+/* Below this, separate kprobes are quicker than the grace periods that removing a callback takes.
+ */
+#define FEWEST_IN_BULK 16
+/* Pending returns, by default: this many shared out among the sites, up to a limit for each. */
+#define RETURN_BUDGET 32768U
+#define MOST_RETURNS_PER_SITE 512U
+
+struct probe {
+	struct kretprobe kernel; /* An entry probe uses only its `kp`. */
+	const struct stp_site *site;
+	struct batch *batch;
+	unsigned long address; /* The kernel may move its own copy past an ENDBR. */
+	struct probe *next_in_bucket;
+	bool is_registered;
+};
+
+/* The sites that are armed together: those with one anchor and one condition. */
+struct batch {
+	const struct stp_site *example;
+	bool is_loaded, is_armed, is_leaving;
+
+	/* In bulk: a hash table of the probes, by the address of their ftrace call. */
+	struct probe **buckets;
+	unsigned int bucket_bits;
+	struct ftrace_ops ftrace;
+	struct list_head link;
+};
+
+static struct probe *probes;
+static unsigned int probe_count, return_count;
+static LIST_HEAD(batches);
+/* Room for a word for each probe, so that removal needs no allocation. */
+static void *scratch;
+
+#define for_each_probe(probe)                                                                      \
+	for (struct probe *probe = probes; probe < probes + probe_count; probe++)
+
+/* Handlers */
+
+static __always_inline bool run(struct probe *probe, int type, stp_handler handler,
+				struct pt_regs *regs, void *data, unsigned long return_address)
+{
+	struct stp_hit hit;
+
+	if (!stp_hit_begin(&hit, probe->site, type, regs))
+		return false;
+	hit.c->state.code.address = probe->address;
+	if (type == _STP_PROBE_HANDLER_KRETPROBE) {
+		hit.c->state.code.return_address = return_address;
+		hit.c->entry_data = data;
+	}
+	stp_hit_run(&hit, handler);
+	stp_hit_end(&hit);
+	return true;
+}
+
+static int on_entry(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	struct probe *probe = container_of(kprobe, struct probe, kernel.kp);
+
+	run(probe, _STP_PROBE_HANDLER_KPROBE, probe->site->handler, regs, NULL, 0);
+	return 0;
+}
+
+/* Returns 0 to have the return probed. */
+static int on_entry_for_return(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	struct probe *probe = container_of(get_kretprobe(call), struct probe, kernel);
+	const struct stp_site *site = probe->site;
+
+	if (!site->entry_handler)
+		return !stp_session_is_running();
+	/* An error may cut the handler short, and what it leaves must still be valid. */
+	memset(call->data, 0, site->entry_size);
+	return !run(probe, _STP_PROBE_HANDLER_KRETPROBE, site->entry_handler, regs, call->data, 0);
+}
+
+static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	struct kretprobe *kernel = get_kretprobe(call);
+	struct probe *probe = container_of(kernel, struct probe, kernel);
+
+	if (kernel)
+		run(probe, _STP_PROBE_HANDLER_KRETPROBE, probe->site->handler, regs, call->data,
+		    get_kretprobe_retaddr(call));
+	return 0;
+}
+
+static void on_ftrace_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ftrace,
+			   struct ftrace_regs *ftrace_regs)
+{
+	struct batch *batch = container_of(ftrace, struct batch, ftrace);
+	struct probe *probe = batch->buckets[hash_long(ip, batch->bucket_bits)];
+	struct pt_regs *regs = ftrace_get_regs(ftrace_regs);
+
+	for (; probe && regs; probe = probe->next_in_bucket) {
+		struct kprobe *kprobe = &probe->kernel.kp;
+
+		if ((unsigned long)kprobe->addr == ip)
+			kprobe->pre_handler(kprobe, regs);
+	}
+}
+
+/* Registration */
+
+static int active_returns(const struct stp_site *site)
+{
+	unsigned int share = min(RETURN_BUDGET / return_count, MOST_RETURNS_PER_SITE);
+
+	if (site->kprobe.max_active)
+		return site->kprobe.max_active;
+	if (stp_script.limits.active_returns)
+		return stp_script.limits.active_returns;
+	return max3(share, 6 * num_possible_cpus(), 16U);
+}
+
+static int register_disabled(struct probe *probe)
+{
+	const struct stp_site *site = probe->site;
+	const struct stp_anchor *anchor = site->kprobe.anchor;
+	struct kretprobe *kernel = &probe->kernel;
+
+	probe->address = (anchor ? stp_anchor_value(anchor) : 0) + site->kprobe.offset;
+	if (within_module(probe->address, THIS_MODULE))
+		return -EINVAL;
+	memset(kernel, 0, sizeof(*kernel));
+	kernel->kp.addr = (kprobe_opcode_t *)probe->address;
+	kernel->kp.flags = KPROBE_FLAG_DISABLED;
+	if (!site->kprobe.is_return) {
+		kernel->kp.pre_handler = on_entry;
+		return register_kprobe(&kernel->kp);
+	}
+	kernel->entry_handler = on_entry_for_return;
+	kernel->handler = on_return;
+	kernel->data_size = site->entry_size;
+	kernel->maxactive = active_returns(site);
+	return register_kretprobe(kernel);
+}
+
+static const char *explain(int error)
+{
+	switch (error) {
+	case -EINVAL:
+		return "the kernel allows no probe there: the code is on its blacklist, "
+		       "is patched at run time, or is not kernel code";
+	case -ENOENT:
+		return "there is no kernel code at that address";
+	case -EILSEQ:
+		return "the address is not the start of an instruction";
+	case -E2BIG:
+		return "its @entry values take more than 4096 bytes; save fewer strings";
+	case -ENOMEM:
+		return "there is not enough memory";
+	default:
+		return NULL;
+	}
+}
+
+struct refusals {
+	unsigned int count;
+	const struct stp_site *example;
+};
+
+static int add_probe(struct probe *probe, void *refusals_so_far)
+{
+	const struct stp_site *site = probe->site;
+	struct refusals *refusals = refusals_so_far;
+	int error;
+
+	if (stp_attach_is_interrupted())
+		return -EINTR;
+	error = register_disabled(probe);
+	probe->is_registered = !error;
+	if (!error)
+		return 0;
+	if (!site->kprobe.may_be_refused || error == -ENOMEM || error == -E2BIG)
+		return stp_refuse_site(site, error, explain(error));
+	refusals->count++;
+	refusals->example = site;
+	return 0;
+}
+
+/*
+ * At one address the kernel runs the newest probe first, and returns unwind in reverse. So this
+ * order makes handlers run in the script's order, with entry probes ahead of any @entry.
+ */
+static int visit_in_hooking_order(struct batch *batch, int (*visit)(struct probe *, void *),
+				  void *argument)
+{
+	int error = 0;
+
+	for (unsigned int i = 0; i < probe_count && !error; i++)
+		if (probes[i].batch == batch && probes[i].site->kprobe.is_return)
+			error = visit(&probes[i], argument);
+	for (unsigned int i = probe_count; i-- && !error;)
+		if (probes[i].batch == batch && !probes[i].site->kprobe.is_return)
+			error = visit(&probes[i], argument);
+	return error;
+}
+
+static bool can_go_in_bulk(struct probe *probe)
+{
+	return probe->is_registered && kprobe_ftrace(&probe->kernel.kp);
+}
+
+/* Also lists each distinct address in `scratch`. */
+static int add_to_bucket(struct probe *probe, void *address_count)
+{
+	struct batch *batch = probe->batch;
+	kprobe_opcode_t *address = probe->kernel.kp.addr;
+	struct probe **bucket, *other;
+
+	if (!can_go_in_bulk(probe))
+		return 0;
+	bucket = &batch->buckets[hash_long((unsigned long)address, batch->bucket_bits)];
+	for (other = *bucket; other && other->kernel.kp.addr != address;)
+		other = other->next_in_bucket;
+	if (!other)
+		((unsigned long *)scratch)[(*(unsigned int *)address_count)++] =
+			(unsigned long)address;
+	probe->next_in_bucket = *bucket;
+	*bucket = probe;
+	return 0;
+}
+
+static int prepare_bulk(struct batch *batch)
+{
+	unsigned int count = 0, address_count = 0;
+	int error;
+
+	for_each_probe(probe) count += probe->batch == batch && can_go_in_bulk(probe);
+	if (count < FEWEST_IN_BULK)
+		return 0;
+	batch->bucket_bits = order_base_2(count) + 1;
+	batch->buckets = stp_allocate_table(1UL << batch->bucket_bits, sizeof(*batch->buckets));
+	if (!batch->buckets)
+		return -ENOMEM;
+	visit_in_hooking_order(batch, add_to_bucket, &address_count);
+	batch->ftrace = (struct ftrace_ops){
+		.func = on_ftrace_call,
+		.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU,
+	};
+	error = ftrace_set_filter_ips(&batch->ftrace, scratch, address_count, 0, 0);
+	return error ? stp_refuse_site(batch->example, error, "ftrace refused it") : 0;
+}
+
+/* Arming */
+
+static bool is_armed_alone(struct probe *probe)
+{
+	return probe->is_registered && !(probe->batch->buckets && can_go_in_bulk(probe));
+}
+
+static int arm(struct batch *batch)
+{
+	int error;
+
+	if (batch->buckets) {
+		error = register_ftrace_function(&batch->ftrace);
+		if (error)
+			return stp_refuse_site(
+				batch->example, error,
+				"ftrace is off; see the sysctl kernel.ftrace_enabled");
+	}
+	batch->is_armed = true;
+	for_each_probe(probe)
+	{
+		if (probe->batch != batch || !is_armed_alone(probe))
+			continue;
+		if (stp_attach_is_interrupted())
+			return -EINTR;
+		error = enable_kprobe(&probe->kernel.kp);
+		if (error)
+			return stp_refuse_site(probe->site, error, NULL);
+	}
+	return 0;
+}
+
+static void disarm_bulk(struct batch *batch)
+{
+	if (batch->is_armed && batch->buckets)
+		unregister_ftrace_function(&batch->ftrace);
+	batch->is_armed = false;
+}
+
+static void disarm(struct batch *batch)
+{
+	disarm_bulk(batch);
+	for_each_probe(probe)
+	{
+		if (probe->batch != batch || !is_armed_alone(probe))
+			continue;
+		disable_kprobe(&probe->kernel.kp);
+		cond_resched();
+	}
+}
+
+static int arm_wanted_batches(void)
+{
+	struct batch *batch;
+	int error = 0;
+
+	list_for_each_entry(batch, &batches, link) {
+		bool is_wanted = batch->is_loaded && stp_site_is_wanted(batch->example);
+
+		if (is_wanted && !batch->is_armed && !error)
+			error = arm(batch);
+		else if (!is_wanted && batch->is_armed)
+			disarm(batch);
+	}
+	return error;
+}
+
+/* Coming and going */
+
+static bool image_is_present(const struct batch *batch)
+{
+	const struct stp_anchor *anchor = batch->example->kprobe.anchor;
+
+	return !anchor || stp_anchor_value(anchor);
+}
+
+static int load_present_batches(void)
+{
+	struct refusals refusals = {};
+	struct batch *batch;
+
+	/* Newest first, like the probes within a batch. */
+	list_for_each_entry(batch, &batches, link) {
+		int error;
+
+		if (batch->is_loaded || !image_is_present(batch))
+			continue;
+		batch->is_loaded = true;
+		error = visit_in_hooking_order(batch, add_probe, &refusals) ?: prepare_bulk(batch);
+		if (error)
+			return error;
+	}
+	if (refusals.count)
+		stp_report_warning("the kernel refused to probe %u of the places that a wildcard "
+				   "matched, such as %s",
+				   refusals.count, refusals.example->point);
+	return arm_wanted_batches();
+}
+
+/* Lists in `scratch` the leaving probes of one kind, which then share a grace period. */
+static unsigned int list_leaving(bool is_return)
+{
+	unsigned int count = 0;
+
+	for_each_probe(probe)
+	{
+		if (!probe->is_registered || !probe->batch->is_leaving ||
+		    probe->site->kprobe.is_return != is_return)
+			continue;
+		stp_count_loss(STP_LOSS_RETURN, probe->site, probe->kernel.nmissed);
+		stp_count_loss(STP_LOSS_REENTRY, probe->site, probe->kernel.kp.nmissed);
+		probe->is_registered = false;
+		((void **)scratch)[count++] =
+			is_return ? (void *)&probe->kernel : &probe->kernel.kp;
+	}
+	return count;
+}
+
+static void unload_batches(bool all)
+{
+	struct batch *batch;
+
+	list_for_each_entry(batch, &batches, link) {
+		batch->is_leaving = batch->is_loaded && (all || !image_is_present(batch));
+		if (!batch->is_leaving)
+			continue;
+		batch->is_loaded = false;
+		disarm_bulk(batch);
+		if (batch->buckets)
+			ftrace_free_filter(&batch->ftrace);
+		stp_platform_free(batch->buckets);
+		batch->buckets = NULL;
+	}
+	unregister_kprobes(scratch, list_leaving(false));
+	unregister_kretprobes(scratch, list_leaving(true));
+}
+
+/* Hooks */
+
+static struct batch *batch_for(const struct stp_site *site)
+{
+	struct batch *batch;
+
+	list_for_each_entry(batch, &batches, link)
+		if (batch->example->kprobe.anchor == site->kprobe.anchor &&
+		    batch->example->condition == site->condition)
+			return batch;
+	batch = stp_allocate_table(1, sizeof(*batch));
+	if (batch) {
+		batch->example = site;
+		list_add(&batch->link, &batches);
+	}
+	return batch;
+}
+
+static int attach_kprobes(void)
+{
+	unsigned int count = stp_count_sites(STP_FAMILY_KPROBE);
+	const struct stp_site *site;
+
+	probes = stp_allocate_table(count, sizeof(*probes));
+	scratch = stp_allocate_table(count, sizeof(void *));
+	if (!probes || !scratch)
+		return -ENOMEM;
+	stp_for_each_site(site, STP_FAMILY_KPROBE) {
+		struct batch *batch = batch_for(site);
+
+		if (!batch)
+			return -ENOMEM;
+		probes[probe_count++] = (struct probe){ .site = site, .batch = batch };
+		return_count += site->kprobe.is_return;
+	}
+	return load_present_batches();
+}
+
+static void follow_conditions(void)
+{
+	arm_wanted_batches();
+}
+
+static void follow_modules(void)
+{
+	unload_batches(false);
+	if (!stp_session.has_failed)
+		load_present_batches();
+}
+
+/* The kernel's calls wait for running handlers themselves. */
+static void detach_kprobes(void)
+{
+	struct batch *batch, *next;
+
+	unload_batches(true);
+	list_for_each_entry_safe(batch, next, &batches, link)
+		stp_platform_free(batch);
+	stp_platform_free(scratch);
+	stp_platform_free(probes);
+}
+
+const struct stp_family_ops stp_kprobe_family = {
+	.attach = attach_kprobes,
+	.conditions_changed = follow_conditions,
+	.modules_changed = follow_modules,
+	.detach = detach_kprobes,
+};

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Files of the script's own, in its folder in /proc/systemtap. */
+#include <linux/proc_fs.h>
+#include <linux/uaccess.h>
+
+#include "../family.h"
+#include "../transport/transport.h"
+#include "core/native.h"
+
+/* A file, or a folder on the way to one. Its path is the start of some site's. */
+struct node {
+	const char *path;
+	size_t path_length;
+	bool is_folder;
+	struct node *parent;
+	struct proc_dir_entry *entry;
+	struct list_head link;
+
+	/* Of a file. */
+	umode_t mode;
+	u32 capacity;
+	bool is_readable, is_writable;
+};
+
+/* What a reader sees: the handlers run when it reads from the start. */
+struct snapshot {
+	struct mutex lock;
+	u32 length;
+	char text[];
+};
+
+/* Newest first, so a folder comes after what it holds. */
+static LIST_HEAD(nodes);
+
+/* $value */
+
+STP_STRING_NATIVE(__procfs_value)
+{
+	struct stp_sink sink = stp_sink_for_string(result);
+	const char *text = c->state.procfs.buffer;
+
+	stp_put_bytes(&sink, text, strnlen(text, c->state.procfs.length));
+	stp_sink_finish_string(&sink, result);
+}
+
+/* The buffer may be longer than any string, which is why `.=` is a native of its own. */
+STP_STRING_NATIVE(__procfs_append, const struct stp_string *text)
+{
+	u32 length = min(text->length, c->state.procfs.capacity - c->state.procfs.length);
+
+	memcpy(c->state.procfs.buffer + c->state.procfs.length, text->text, length);
+	c->state.procfs.length += length;
+	stp_fn___procfs_value(c, result);
+}
+
+STP_STRING_NATIVE(__procfs_assign, const struct stp_string *text)
+{
+	c->state.procfs.length = 0;
+	stp_fn___procfs_append(c, result, text);
+}
+
+/* Reads and writes */
+
+/* Runs the file's read or write probes in order. Gives the text's new length, or an error. */
+static ssize_t run_handlers(const struct node *file, bool is_write, char *text, u32 length)
+{
+	const struct stp_site *site;
+
+	stp_for_each_site(site, STP_FAMILY_PROCFS) {
+		struct stp_hit hit;
+
+		if (site->procfs.is_write != is_write || strcmp(site->procfs.path, file->path))
+			continue;
+		if (!stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_PROCFS, NULL))
+			return -EAGAIN;
+		hit.c->state.procfs.buffer = text;
+		hit.c->state.procfs.length = length;
+		hit.c->state.procfs.capacity = is_write ? length : file->capacity;
+		/* A report of a whole array is usual here, as it is in an end probe. */
+		stp_run_measured(hit.c, site->handler, stp_script.limits.life_actions);
+		length = hit.c->state.procfs.length;
+		stp_hit_end(&hit);
+	}
+	return length;
+}
+
+static ssize_t read_file(struct file *file, char __user *buffer, size_t capacity, loff_t *position)
+{
+	struct snapshot *snapshot = file->private_data;
+	ssize_t result = 0;
+
+	mutex_lock(&snapshot->lock);
+	if (*position == 0) {
+		result = run_handlers(pde_data(file_inode(file)), false, snapshot->text, 0);
+		snapshot->length = max_t(ssize_t, result, 0);
+	}
+	if (result >= 0)
+		result = simple_read_from_buffer(buffer, capacity, position, snapshot->text,
+						 snapshot->length);
+	mutex_unlock(&snapshot->lock);
+	return result;
+}
+
+/* It takes as much as a string holds. The C library and most programs then write the rest. */
+static ssize_t write_file(struct file *file, const char __user *buffer, size_t length,
+			  loff_t *position)
+{
+	ssize_t result;
+	char *text;
+
+	length = min_t(size_t, length, stp_script.limits.string_length);
+	text = vmemdup_user(buffer, length);
+	if (IS_ERR(text))
+		return PTR_ERR(text);
+	result = length ? run_handlers(pde_data(file_inode(file)), true, text, length) : 0;
+	stp_platform_free(text);
+	return result < 0 ? result : (ssize_t)length;
+}
+
+static int open_file(struct inode *inode, struct file *file)
+{
+	const struct node *node = pde_data(inode);
+	struct snapshot *snapshot;
+
+	if ((file->f_mode & FMODE_READ && !node->is_readable) ||
+	    (file->f_mode & FMODE_WRITE && !node->is_writable))
+		return -EACCES;
+	snapshot = stp_platform_allocate(struct_size(snapshot, text, node->capacity));
+	if (!snapshot)
+		return -ENOMEM;
+	mutex_init(&snapshot->lock);
+	snapshot->length = 0;
+	file->private_data = snapshot;
+	return 0;
+}
+
+static int release_file(struct inode *inode, struct file *file)
+{
+	stp_platform_free(file->private_data);
+	return 0;
+}
+
+/* With no poll, nothing of the module's outlives the file's removal, so it need not pin it. */
+static const struct proc_ops file_operations = {
+	.proc_open = open_file,
+	.proc_read = read_file,
+	.proc_write = write_file,
+	.proc_lseek = default_llseek,
+	.proc_release = release_file,
+};
+
+/* The tree */
+
+static struct node *find_or_add(const char *path, size_t length, struct node *parent)
+{
+	struct node *node;
+
+	list_for_each_entry(node, &nodes, link)
+		if (node->path_length == length && !memcmp(node->path, path, length))
+			return node;
+	node = stp_allocate_table(1, sizeof(*node));
+	if (!node)
+		return NULL;
+	*node = (struct node){ path, length, .is_folder = path[length] == '/', .parent = parent };
+	list_add(&node->link, &nodes);
+	return node;
+}
+
+static int add_site(const struct stp_site *site)
+{
+	const char *path = site->procfs.path, *end = path - 1;
+	struct node *node = NULL;
+
+	do {
+		end = strchrnul(end + 1, '/');
+		node = find_or_add(path, end - path, node);
+		if (!node)
+			return -ENOMEM;
+		if (node->is_folder != (*end == '/'))
+			return stp_refuse_site(site, -EEXIST,
+					       "another procfs probe needs a folder where this one "
+					       "needs a file, or the reverse");
+	} while (*end);
+
+	node->mode |= site->procfs.mode;
+	node->is_writable |= site->procfs.is_write;
+	node->is_readable |= !site->procfs.is_write;
+	if (!site->procfs.is_write)
+		node->capacity = max_t(u32, node->capacity,
+				       site->procfs.max_size ?: stp_script.limits.procfs_bytes);
+	return 0;
+}
+
+/* The translator has checked the names. */
+static int create_entry(struct node *node)
+{
+	struct proc_dir_entry *folder = node->parent ? node->parent->entry : stp_folder;
+	size_t start = node->parent ? node->parent->path_length + 1 : 0;
+	char name[NAME_MAX + 1];
+
+	snprintf(name, sizeof(name), "%.*s", (int)(node->path_length - start), node->path + start);
+	if (node->is_folder)
+		node->entry = proc_mkdir(name, folder);
+	else
+		node->entry = proc_create_data(name, S_IFREG | node->mode, folder, &file_operations,
+					       node);
+	if (node->entry)
+		return 0;
+	stp_report_error("cannot create the procfs file %s", node->path);
+	return -ENOMEM;
+}
+
+static int attach_files(void)
+{
+	const struct stp_site *site;
+
+	stp_for_each_site(site, STP_FAMILY_PROCFS) {
+		int error = add_site(site);
+
+		if (error)
+			return error;
+	}
+	return 0;
+}
+
+/* Only now, so that whoever finds a file can use it. */
+static void create_files(void)
+{
+	struct node *node;
+
+	list_for_each_entry_reverse(node, &nodes, link) if (create_entry(node)) return;
+}
+
+/* Removal waits for reads and writes, and releases the files that are still open. */
+static void detach_files(void)
+{
+	struct node *node, *next;
+
+	list_for_each_entry_safe(node, next, &nodes, link) {
+		proc_remove(node->entry);
+		stp_platform_free(node);
+	}
+}
+
+const struct stp_family_ops stp_procfs_family = {
+	.attach = attach_files,
+	.begun = create_files,
+	.detach = detach_files,
+};

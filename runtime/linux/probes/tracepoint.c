@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tracepoints of the kernel and of modules. */
+#include <linux/module.h>
+#include <linux/tracepoint.h>
+
+#include "../family.h"
+
+#define ARGUMENTS_IN_REGISTERS 5
+
+struct hook {
+	const struct stp_site *site;
+	struct tracepoint *tracepoint; /* NULL while its module is not loaded. */
+	bool is_armed;
+};
+
+static struct hook *hooks;
+static unsigned int hook_count;
+static bool is_watching_modules;
+/* The tracepoint layer tells of modules outside the frame's lock. */
+static DEFINE_MUTEX(hooks_lock);
+
+#define for_each_hook(hook) for (struct hook *hook = hooks; hook < hooks + hook_count; hook++)
+
+/*
+ * Every argument of a tracepoint travels as machine words, so two callbacks serve all. Words beyond
+ * the real ones are whatever the registers or the caller's frame held, and no handler reads them.
+ */
+static __always_inline void run(const struct stp_site *site, const u64 *words, size_t count)
+{
+	struct stp_hit hit;
+
+	if (!stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_TRACEPOINT, NULL))
+		return;
+#pragma GCC unroll 12
+	for (size_t i = 0; i < count; i++)
+		hit.c->state.arguments[i] = words[i];
+	stp_hit_run(&hit, site->handler);
+	stp_hit_end(&hit);
+}
+
+static void on_short_event(void *site, u64 a, u64 b, u64 c, u64 d, u64 e)
+{
+	const u64 words[ARGUMENTS_IN_REGISTERS] = { a, b, c, d, e };
+
+	run(site, words, ARRAY_SIZE(words));
+}
+
+static void on_long_event(void *site, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f, u64 g, u64 h, u64 i,
+			  u64 j, u64 k, u64 l)
+{
+	const u64 words[STP_MAX_ARGUMENTS] = { a, b, c, d, e, f, g, h, i, j, k, l };
+
+	run(site, words, ARRAY_SIZE(words));
+}
+
+static int set_armed(struct hook *hook, bool armed)
+{
+	const struct stp_site *site = hook->site;
+	bool is_short = site->tracepoint.argument_count <= ARGUMENTS_IN_REGISTERS;
+	void *callback = is_short ? (void *)on_short_event : (void *)on_long_event;
+	int error = 0;
+
+	if (armed == hook->is_armed)
+		return 0;
+	if (armed)
+		error = tracepoint_probe_register(hook->tracepoint, callback, (void *)site);
+	else
+		tracepoint_probe_unregister(hook->tracepoint, callback, (void *)site);
+	if (error)
+		return stp_refuse_site(site, error, NULL);
+	hook->is_armed = armed;
+	return 0;
+}
+
+static int arm_if_wanted(struct hook *hook)
+{
+	return set_armed(hook, hook->tracepoint && stp_site_is_wanted(hook->site));
+}
+
+struct search {
+	const char *name;
+	struct tracepoint *found;
+};
+
+static void compare_name(struct tracepoint *tracepoint, void *argument)
+{
+	struct search *search = argument;
+
+	if (tracepoint->name[0] == search->name[0] && !strcmp(tracepoint->name, search->name))
+		search->found = tracepoint;
+}
+
+struct tracepoint *stp_find_tracepoint(const char *name)
+{
+	struct search search = { .name = name };
+
+	for_each_kernel_tracepoint(compare_name, &search);
+	return search.found;
+}
+
+static struct tracepoint *find_in_module(struct module *module, const char *name)
+{
+	struct search search = { .name = name };
+
+	for (unsigned int i = 0; i < module->num_tracepoints; i++)
+		compare_name(tracepoint_ptr_deref(&module->tracepoints_ptrs[i]), &search);
+	return search.found;
+}
+
+static void follow_module(struct hook *hook, struct module *module, bool is_coming)
+{
+	if (!is_coming) {
+		set_armed(hook, false);
+		hook->tracepoint = NULL;
+		return;
+	}
+	hook->tracepoint = find_in_module(module, hook->site->label);
+	if (hook->tracepoint)
+		arm_if_wanted(hook);
+	else
+		stp_refuse_site(hook->site, -ENOENT, "the loaded module has no such tracepoint");
+}
+
+/* Registering replays the coming of every loaded module, and unregistering its going. */
+static int on_module_event(struct notifier_block *block, unsigned long state, void *argument)
+{
+	struct module *module = ((struct tp_module *)argument)->mod;
+
+	mutex_lock(&hooks_lock);
+	for_each_hook(hook)
+	{
+		const char *wanted = hook->site->tracepoint.module;
+
+		if (wanted && !strcmp(wanted, module->name))
+			follow_module(hook, module, state == MODULE_STATE_COMING);
+	}
+	mutex_unlock(&hooks_lock);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block module_watcher = { .notifier_call = on_module_event };
+
+static int attach_to_kernel(struct hook *hook)
+{
+	if (stp_attach_is_interrupted())
+		return -EINTR;
+	hook->tracepoint = stp_find_tracepoint(hook->site->label);
+	if (!hook->tracepoint)
+		return stp_refuse_site(hook->site, -ENOENT, "this kernel has no such tracepoint");
+	return arm_if_wanted(hook);
+}
+
+static int attach_tracepoints(void)
+{
+	const struct stp_site *site;
+	bool needs_modules = false;
+	int error;
+
+	hooks = stp_allocate_table(stp_count_sites(STP_FAMILY_TRACEPOINT), sizeof(*hooks));
+	if (!hooks)
+		return -ENOMEM;
+	stp_for_each_site(site, STP_FAMILY_TRACEPOINT) {
+		struct hook *hook = &hooks[hook_count++];
+
+		hook->site = site;
+		needs_modules |= site->tracepoint.module != NULL;
+		error = site->tracepoint.module ? 0 : attach_to_kernel(hook);
+		if (error)
+			return error;
+	}
+	if (!needs_modules)
+		return 0;
+	error = register_tracepoint_module_notifier(&module_watcher);
+	is_watching_modules = !error;
+	return error ?: stp_session.has_failed ? -ENOENT : 0;
+}
+
+static void follow_conditions(void)
+{
+	mutex_lock(&hooks_lock);
+	for_each_hook(hook) arm_if_wanted(hook);
+	mutex_unlock(&hooks_lock);
+}
+
+static void detach_tracepoints(void)
+{
+	if (is_watching_modules)
+		unregister_tracepoint_module_notifier(&module_watcher);
+	for_each_hook(hook) set_armed(hook, false);
+	stp_platform_free(hooks);
+}
+
+static void wait_for_tracepoints(void)
+{
+	tracepoint_synchronize_unregister();
+}
+
+const struct stp_family_ops stp_tracepoint_family = {
+	.attach = attach_tracepoints,
+	.conditions_changed = follow_conditions,
+	.detach = detach_tracepoints,
+	.wait = wait_for_tracepoints,
+};

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Output: one ring and one file for each CPU. A ring's only writer is whoever holds that CPU's
+ * context, so it needs no lock. A file reads as a stream of whole records, and gives 0 when empty.
+ */
+#include <linux/delay.h>
+#include <linux/mm.h>
+#include <linux/poll.h>
+#include <linux/proc_fs.h>
+
+#include "../frame.h"
+#include "transport.h"
+
+#define MEGABYTE (1024UL * 1024)
+#define USUAL_RING_BYTES (8 * MEGABYTE)
+#define SMALLEST_RING_BYTES (8UL * STP_PRINT_BYTES)
+#define LARGEST_RING_MEGABYTES 4096
+/* By default all the rings together take no more than this part of the free memory. */
+#define MEMORY_SHARE 32
+#define PATIENCE_MS 2000
+
+struct stp_ring {
+	char *bytes;
+	size_t size;
+	u64 written;
+
+	/* The reader's side. */
+	u64 consumed ____cacheline_aligned;
+	struct mutex reading;
+	wait_queue_head_t readers;
+	unsigned long is_open;
+};
+
+static struct stp_ring *rings;
+static atomic_t last_sequence ____cacheline_aligned;
+
+struct stp_ring *stp_trace_ring(unsigned int cpu)
+{
+	return &rings[cpu];
+}
+
+static bool has_room(struct stp_ring *ring, size_t bytes)
+{
+	return ring->written + bytes - smp_load_acquire(&ring->consumed) <= ring->size;
+}
+
+static size_t unread_bytes(struct stp_ring *ring)
+{
+	return smp_load_acquire(&ring->written) - READ_ONCE(ring->consumed);
+}
+
+void stp_trace_wake_readers(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		if (unread_bytes(&rings[cpu]))
+			wake_up_interruptible(&rings[cpu].readers);
+}
+
+/* A begin or end probe holds up nobody but staprun, so it waits for as long as someone reads. */
+static noinline bool wait_for_room(struct stp_context *c, struct stp_ring *ring, size_t bytes)
+{
+	static bool reader_is_stuck;
+	unsigned long deadline = jiffies + msecs_to_jiffies(PATIENCE_MS);
+
+	if (!stp_context_is_serial(c) || reader_is_stuck || !READ_ONCE(ring->is_open))
+		return false;
+	preempt_enable();
+	/* Embedded C may be holding a lock. */
+	while (preemptible() && !rcu_preempt_depth() && !has_room(ring, bytes)) {
+		reader_is_stuck = time_after(jiffies, deadline);
+		if (reader_is_stuck)
+			break;
+		stp_trace_wake_readers();
+		msleep(1);
+	}
+	preempt_disable();
+	return has_room(ring, bytes);
+}
+
+void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length)
+{
+	struct stp_ring *ring = stp_cpu_state(c)->ring;
+	struct stp_record_header header = { .length = length };
+	size_t total = sizeof(header) + length;
+	size_t offset = ring->written & (ring->size - 1);
+
+	if (unlikely(!has_room(ring, total)) && !wait_for_room(c, ring, total)) {
+		stp_count_loss(STP_LOSS_OUTPUT, NULL, 1);
+		return;
+	}
+	/* Only now, so that a dropped record leaves no gap for the reader to wait at. */
+	header.sequence = atomic_inc_return(&last_sequence);
+	if (likely(offset + sizeof(header) <= ring->size))
+		memcpy(ring->bytes + offset, &header, sizeof(header));
+	else
+		stp_copy_into_ring(ring->bytes, ring->size, offset, &header, sizeof(header));
+	stp_copy_into_ring(ring->bytes, ring->size, offset + sizeof(header), bytes, length);
+	smp_store_release(&ring->written, ring->written + total);
+}
+
+static ssize_t read_trace(struct file *file, char __user *buffer, size_t capacity, loff_t *position)
+{
+	struct stp_ring *ring = file->private_data;
+	size_t bytes, offset, before_end;
+	bool faulted;
+
+	mutex_lock(&ring->reading);
+	bytes = min(capacity, unread_bytes(ring));
+	offset = ring->consumed & (ring->size - 1);
+	before_end = min(bytes, ring->size - offset);
+	faulted = copy_to_user(buffer, ring->bytes + offset, before_end) ||
+		  copy_to_user(buffer + before_end, ring->bytes, bytes - before_end);
+	if (!faulted)
+		smp_store_release(&ring->consumed, ring->consumed + bytes);
+	mutex_unlock(&ring->reading);
+	return faulted ? -EFAULT : (ssize_t)bytes;
+}
+
+static __poll_t poll_trace(struct file *file, poll_table *table)
+{
+	struct stp_ring *ring = file->private_data;
+
+	poll_wait(file, &ring->readers, table);
+	return unread_bytes(ring) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static int open_trace(struct inode *inode, struct file *file)
+{
+	struct stp_ring *ring = pde_data(inode);
+
+	file->private_data = ring;
+	return stp_claim_file(&ring->is_open) ?: stream_open(inode, file);
+}
+
+static int release_trace(struct inode *inode, struct file *file)
+{
+	struct stp_ring *ring = file->private_data;
+
+	stp_release_file(&ring->is_open);
+	return 0;
+}
+
+static const struct proc_ops trace_operations = {
+	.proc_open = open_trace,
+	.proc_read = read_trace,
+	.proc_poll = poll_trace,
+	.proc_release = release_trace,
+};
+
+static size_t choose_ring_size(s64 megabytes)
+{
+	size_t share = si_mem_available() * PAGE_SIZE / MEMORY_SHARE / num_possible_cpus();
+
+	if (megabytes > 0)
+		return roundup_pow_of_two(min_t(s64, megabytes, LARGEST_RING_MEGABYTES) * MEGABYTE);
+	return rounddown_pow_of_two(clamp(share, SMALLEST_RING_BYTES, USUAL_RING_BYTES));
+}
+
+int stp_trace_create(s64 megabytes)
+{
+	size_t size = choose_ring_size(megabytes);
+	unsigned int cpu;
+
+	rings = stp_platform_allocate(nr_cpu_ids * sizeof(*rings));
+	if (!rings)
+		return -ENOMEM;
+	memset(rings, 0, nr_cpu_ids * sizeof(*rings));
+	for_each_possible_cpu(cpu) {
+		struct stp_ring *ring = &rings[cpu];
+		char name[sizeof("trace4294967295")];
+
+		ring->size = size;
+		ring->bytes = stp_platform_allocate(size);
+		mutex_init(&ring->reading);
+		init_waitqueue_head(&ring->readers);
+		snprintf(name, sizeof(name), "trace%u", cpu);
+		if (!ring->bytes ||
+		    !proc_create_data(name, 0400, stp_folder, &trace_operations, ring))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void stp_trace_destroy(void)
+{
+	unsigned int cpu;
+
+	if (!rings)
+		return;
+	for_each_possible_cpu(cpu)
+		stp_platform_free(rings[cpu].bytes);
+	stp_platform_free(rings);
+}
