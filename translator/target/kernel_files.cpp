@@ -64,7 +64,9 @@ std::vector<KernelFiles> available_kernels(const std::string& sysroot) {
                                    [&](const KernelFiles& kernel) { return kernel.release == release; });
     if (same == kernels.end()) {
       kernels.push_back(kernel_under(unpacked + release, release));
-    } else if (!file_exists(same->image()) || !is_directory(same->build_directory)) {
+    } else if (!file_exists(same->image()) || !is_directory(same->build_directory) ||
+               (is_directory(unpacked + release + "/usr/lib/debug") &&
+                !file_exists(sysroot + "/usr/lib/debug/boot/vmlinux-" + release))) {
       *same = kernel_under(unpacked + release, release);
     }
   }
