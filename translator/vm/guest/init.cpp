@@ -1,6 +1,7 @@
 // A guest's first process: loads the drivers, makes the host's files its root, and hands over to the agent.
 // Linked statically and against the C library alone, since the initramfs holds nothing else.
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
 #include <sys/stat.h>
@@ -38,12 +39,29 @@ void mount_new(const char* type, const char* source, const char* place, unsigned
   require(mount(source, place, type, flags, options) == 0, "mount", place);
 }
 
+void set_owner_override(bool is_on) {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+  syscall(SYS_capget, &header, sets);
+  sets[0].effective = is_on ? sets[0].permitted : sets[0].permitted & ~CAP_TO_MASK(CAP_FOWNER);
+  syscall(SYS_capset, &header, sets);
+}
+
+/// An overlay that was mounted with CAP_FOWNER opens every file with O_NOATIME. The host allows an ordinary user that
+/// only on the user's own files, which are the ones that the guest sees as root's.
+void mount_overlay() {
+  struct stat host_root {};
+  set_owner_override(stat("/host", &host_root) == 0 && host_root.st_uid == 0);
+  mount_new("overlay", "root", "/root", 0, "lowerdir=/host,upperdir=/changes/upper,workdir=/changes/work");
+  set_owner_override(true);
+}
+
 void mount_root() {
   mount_new("virtiofs", "host", "/host", MS_RDONLY);
   mount_new("tmpfs", "changes", "/changes");
   mkdir("/changes/upper", 0755);
   mkdir("/changes/work", 0755);
-  mount_new("overlay", "root", "/root", 0, "lowerdir=/host,upperdir=/changes/upper,workdir=/changes/work");
+  mount_overlay();
   mount_new("proc", "proc", "/root/proc");
   mount_new("sysfs", "sys", "/root/sys");
   // /dev is the guest's own, but /dev/shm holds ordinary files.
