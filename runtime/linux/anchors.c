@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/rculist.h>
 
+#include "abi/services.h"
 #include "core/native.h"
 #include "frame.h"
 #include "messages.h"

@@ -77,13 +77,25 @@ STP_STRING_NATIVE(remote_uri)
 	stp_string_set(result, stp_settings.remote.uri);
 }
 
-STP_VOID_NATIVE(__delay, stp_s64 count, stp_s64 microseconds_each)
+/* udelay() is accurate only for short times. */
+static void spin(s64 count, unsigned int microseconds_each)
 {
 	for (; count > 0; count--)
 		udelay(microseconds_each);
 }
 
-STP_VOID_NATIVE(__printk, stp_s64 level, const struct stp_string *message)
+STP_VOID_NATIVE(mdelay, stp_s64 milliseconds)
+{
+	spin(milliseconds, USEC_PER_MSEC);
+}
+
+STP_VOID_NATIVE(udelay, stp_s64 microseconds)
+{
+	spin(microseconds / USEC_PER_MSEC, USEC_PER_MSEC);
+	spin(microseconds > 0, microseconds % USEC_PER_MSEC);
+}
+
+STP_VOID_NATIVE(printk, stp_s64 level, const struct stp_string *message)
 {
 	if (level < LOGLEVEL_EMERG || level > LOGLEVEL_DEBUG)
 		stp_fail(c, "printk() needs a level from 0 to 7, not %lld", level);

@@ -1,0 +1,99 @@
+// perf.type(N).config(N), and timer.profile, which is the CPU clock's event under another name.
+#include <fmt/core.h>
+#include <linux/perf_event.h>
+
+#include <limits>
+
+#include "base/diagnostics.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "probes/families.hpp"
+#include "probes/targets.hpp"
+#include "target/dynamic_linking.hpp"
+
+namespace spile::probes {
+
+namespace {
+
+constexpr int64_t default_period = 1'000'000;
+/// The kernel runs no clock event faster.
+constexpr int64_t highest_frequency = 100'000;
+
+int64_t number_within(const Request& request, const char* component, int64_t lowest, int64_t highest) {
+  const int64_t value = request.number(component).value_or(0);
+  if (value < lowest || value > highest) {
+    throw Error("perf-range", fmt::format(".{}({}) is out of range", component, value),
+                fmt::format("give a number from {} to {}", lowest, highest));
+  }
+  return value;
+}
+
+/// The value of stp_perf_site.process.
+std::string process_of(const Request& request, const TargetSettings& settings) {
+  const auto name = request.text("process");
+  if (!name) {
+    if (settings.command || settings.pid != 0) return "";
+    throw Error("no-target", "a perf probe's bare .process needs a target",
+                "use -c or -x, or write .process(\"PATH\")");
+  }
+  const std::string path = contains(*name, "/") ? *name : find_program(*name).value_or(*name);
+  const std::string& root = settings.sysroot;
+  const std::string found = root.empty() ? real_path(path) : target::real_path_under(root, root + path);
+  if (!file_exists(found)) {
+    throw Error("no-such-program", fmt::format("cannot find the program '{}'", *name),
+                "give its path, or add it to $PATH");
+  }
+  return found.substr(root.size());
+}
+
+DerivedProbes perf_site(const Request& request, std::vector<ir::SiteField> fields) {
+  DerivedProbes probes;
+  probes.push_back(std::make_unique<DerivedProbe>(ir::Site{"perf", std::move(fields), request.point()}));
+  return probes;
+}
+
+DerivedProbes resolve_event(const Request& request, Targets& targets) {
+  std::vector<ir::SiteField> fields = {
+      {"type", number_within(request, "type", 0, std::numeric_limits<uint32_t>::max())},
+      {"config", request.number("config").value_or(0)},
+  };
+  if (request.has("hz")) {
+    fields.push_back({"frequency", number_within(request, "hz", 1, highest_frequency)});
+  } else if (request.has("sample")) {
+    fields.push_back({"period", number_within(request, "sample", 1, std::numeric_limits<int64_t>::max())});
+  } else {
+    fields.push_back({"period", default_period});
+  }
+  if (request.has("process")) fields.push_back({"process", process_of(request, targets.settings())});
+  if (const auto name = request.text("counter")) fields.push_back({"counter", *name});
+  return perf_site(request, std::move(fields));
+}
+
+/// With no frequency, the runtime samples at the rate of the kernel's tick.
+DerivedProbes resolve_profile(const Request& request, Targets& /*targets*/) {
+  std::vector<ir::SiteField> fields = {{"type", int64_t{PERF_TYPE_SOFTWARE}},
+                                       {"config", int64_t{PERF_COUNT_SW_CPU_CLOCK}}};
+  if (request.has("hz")) fields.push_back({"frequency", number_within(request, "hz", 1, highest_frequency)});
+  return perf_site(request, std::move(fields));
+}
+
+}  // namespace
+
+void add_perf_probes(PatternTree& tree) {
+  for (const char* process : {"", ".process", ".process(string)"}) {
+    const auto add = [&](const char* before, const char* after) {
+      tree.add(fmt::format("perf.type(long).config(long){}{}{}", before, process, after), resolve_event);
+    };
+    add("", "");
+    add("", ".counter(string)");
+    for (const char* rate : {".sample(long)", ".hz(long)"}) {
+      add(rate, "");
+      if (*process != '\0') add("", rate);
+    }
+  }
+  for (const char* pattern : {"timer.profile", "timer.profile.tick", "timer.profile.freq.hz(long)"}) {
+    tree.add(pattern, resolve_profile);
+  }
+}
+
+}  // namespace spile::probes
