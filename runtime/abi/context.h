@@ -42,6 +42,7 @@ struct stp_context {
 	struct stp_string *scratch; /* For one native at a time. */
 	struct stp_string *tokens; /* What tokenize() has left. */
 	stp_u32 tokens_used;
+	stp_u64 random_state;
 	struct stp_matcher *matcher;
 	void *platform; /* The kernel's or the process's own state for this CPU. */
 

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Arrays and aggregates. The caller holds the global's lock. */
+#ifndef STP_ABI_CONTAINERS_H
+#define STP_ABI_CONTAINERS_H
+
+#include "context.h"
+#include "script.h"
+
+#define STP_MAX_KEYS 9
+#define STP_LOG_BUCKETS 128
+
+union stp_value {
+	stp_s64 number;
+	const struct stp_string *string;
+};
+
+struct stp_aggregate;
+
+enum stp_statistic {
+	STP_COUNT,
+	STP_SUM,
+	STP_MIN,
+	STP_MAX,
+	STP_AVERAGE,
+	STP_VARIANCE,
+};
+
+void stp_aggregate_add(struct stp_aggregate *aggregate, const struct stp_global *global,
+		       stp_s64 value);
+void stp_aggregate_clear(struct stp_aggregate *aggregate, const struct stp_global *global);
+/* For these, NULL is an aggregate with no samples. All but a count and a sum then fail. */
+stp_s64 stp_aggregate_extract(struct stp_context *c, const struct stp_aggregate *aggregate,
+			      enum stp_statistic statistic);
+stp_s64 stp_histogram_bucket(struct stp_context *c, const struct stp_aggregate *aggregate,
+			     const struct stp_histogram_shape *shape, stp_s64 bucket);
+/* To `result`, or to the output if that is NULL. */
+void stp_histogram_print(struct stp_context *c, struct stp_string *result,
+			 const struct stp_aggregate *aggregate,
+			 const struct stp_histogram_shape *shape);
+
+/* The value of an element is an stp_s64, a struct stp_string or a struct stp_aggregate. */
+struct stp_map;
+struct stp_element;
+
+/* NULL if there is no such element. */
+void *stp_map_find(const struct stp_map *map, const union stp_value *keys);
+/* Finds the element or adds an empty one. NULL, with an error, if the array is full. */
+void *stp_map_insert(struct stp_context *c, struct stp_map *map, const union stp_value *keys);
+/* `wildcards` has a bit for each key that may be anything. */
+_Bool stp_map_contains(const struct stp_map *map, const union stp_value *keys, stp_u32 wildcards);
+void stp_map_erase(struct stp_map *map, const union stp_value *keys, stp_u32 wildcards);
+void stp_map_clear(struct stp_map *map);
+
+#define STP_UNSORTED (-1)
+#define STP_BY_VALUE 0
+
+/* One foreach. The array must not change during it. Sorting needs the exclusive lock. */
+struct stp_cursor {
+	struct stp_map *map;
+	const union stp_value *slice; /* NULL for every element. */
+	stp_u32 wildcards;
+	int column; /* STP_UNSORTED, STP_BY_VALUE, or a key counted from 1. */
+	_Bool descending;
+	enum stp_statistic statistic; /* How aggregates compare. */
+	stp_s64 limit;
+
+	/* These start at zero. */
+	struct stp_element *element;
+	stp_s64 visited;
+	stp_u64 ordering;
+};
+
+/* Moves to the next element and returns its value; NULL at the end. */
+void *stp_cursor_next(struct stp_cursor *cursor);
+union stp_value stp_cursor_key(const struct stp_cursor *cursor, stp_u32 index);
+
+#endif

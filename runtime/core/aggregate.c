@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "internal.h"
+
+typedef unsigned __int128 stp_u128;
+
+stp_size stp_aggregate_bytes(const struct stp_global *global)
+{
+	stp_size buckets = 0;
+
+	for (stp_u32 i = 0; i < global->histogram_count; i++)
+		buckets += global->histograms[i].bucket_count;
+	return sizeof(struct stp_aggregate) + buckets * sizeof(stp_s64);
+}
+
+void stp_aggregate_clear(struct stp_aggregate *aggregate, const struct stp_global *global)
+{
+	__builtin_memset(aggregate, 0, stp_aggregate_bytes(global));
+}
+
+static stp_u128 sum_of_squares(const struct stp_aggregate *aggregate)
+{
+	return (stp_u128)aggregate->squares_high << 64 | aggregate->squares_low;
+}
+
+void stp_aggregate_add(struct stp_aggregate *aggregate, const struct stp_global *global,
+		       stp_s64 value)
+{
+	if (!aggregate->count || value < aggregate->min)
+		aggregate->min = value;
+	if (!aggregate->count || value > aggregate->max)
+		aggregate->max = value;
+	aggregate->count++;
+	aggregate->sum = STP_WRAP(aggregate->sum, +, value);
+	if (global->tracks_variance) {
+		stp_u128 squares = sum_of_squares(aggregate) + (stp_u128)value * (stp_u128)value;
+
+		aggregate->squares_low = (stp_u64)squares;
+		aggregate->squares_high = (stp_u64)(squares >> 64);
+	}
+	for (stp_u32 i = 0; i < global->histogram_count; i++) {
+		const struct stp_histogram_shape *shape = &global->histograms[i];
+
+		aggregate->buckets[shape->first_bucket + stp_histogram_index(shape, value)]++;
+	}
+}
+
+/* The kernel has no 128-bit division. */
+static stp_u128 divide_wide(stp_u128 dividend, stp_u64 divisor)
+{
+	stp_u128 quotient = 0, remainder = 0;
+
+	for (int bit = 0; bit < 128; bit++, dividend <<= 1) {
+		remainder = remainder << 1 | dividend >> 127;
+		quotient <<= 1;
+		if (remainder >= divisor) {
+			remainder -= divisor;
+			quotient |= 1;
+		}
+	}
+	return quotient;
+}
+
+/* The sample variance, exact and rounded down, for as long as the sum fits in 64 bits. */
+static stp_s64 variance(const struct stp_aggregate *aggregate)
+{
+	stp_u64 count = (stp_u64)aggregate->count;
+	stp_u128 sum = (stp_u128)aggregate->sum;
+	stp_u128 result;
+
+	if (count < 2)
+		return 0;
+	result = sum_of_squares(aggregate) - divide_wide(sum * sum + count - 1, count);
+	result = divide_wide(result, count - 1);
+	return (stp_s64)STP_SMALLER(result, (stp_u128)STP_NO_LIMIT);
+}
+
+stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate,
+				enum stp_statistic statistic)
+{
+	switch (statistic) {
+	case STP_COUNT:
+		return aggregate->count;
+	case STP_SUM:
+		return aggregate->sum;
+	case STP_MIN:
+		return aggregate->min;
+	case STP_MAX:
+		return aggregate->max;
+	case STP_AVERAGE:
+		return aggregate->count ? aggregate->sum / aggregate->count : 0;
+	default:
+		return variance(aggregate);
+	}
+}
+
+_Bool stp_aggregate_has_samples(struct stp_context *c, const struct stp_aggregate *aggregate)
+{
+	if (aggregate && aggregate->count)
+		return 1;
+	stp_fail(c, "empty aggregate (test its @count first)");
+	return 0;
+}
+
+stp_s64 stp_aggregate_extract(struct stp_context *c, const struct stp_aggregate *aggregate,
+			      enum stp_statistic statistic)
+{
+	if (statistic != STP_COUNT && statistic != STP_SUM &&
+	    !stp_aggregate_has_samples(c, aggregate))
+		return 0;
+	return aggregate ? stp_aggregate_statistic(aggregate, statistic) : 0;
+}

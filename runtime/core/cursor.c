@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * foreach. Sorting leaves the array's own order alone and fills its one ranking buffer. When a nested
+ * loop has taken that buffer, the outer loop sorts again: the order is total, so it comes out the same.
+ */
+#include "map.h"
+
+static _Bool sorts_strings(const struct stp_cursor *cursor)
+{
+	if (cursor->column == STP_BY_VALUE)
+		return cursor->map->global->kind == STP_STRING;
+	return stp_is_string_key(cursor->map, (stp_u32)cursor->column - 1);
+}
+
+static union stp_value sort_value(const struct stp_cursor *cursor, struct stp_element *element)
+{
+	const void *value = stp_element_value(element);
+
+	if (cursor->column != STP_BY_VALUE)
+		return stp_element_key(cursor->map, element, (stp_u32)cursor->column - 1);
+	switch (cursor->map->global->kind) {
+	case STP_AGGREGATE:
+		return (union stp_value){ stp_aggregate_statistic(value, cursor->statistic) };
+	case STP_STRING:
+		return (union stp_value){ .string = value };
+	default:
+		return (union stp_value){ *(const stp_s64 *)value };
+	}
+}
+
+/* A heap whose top is the element that comes last. */
+struct heap {
+	struct stp_ranked *items;
+	stp_size count;
+	_Bool of_strings, descending;
+};
+
+static inline _Bool comes_after(const struct heap *heap, const struct stp_ranked *left,
+				const struct stp_ranked *right)
+{
+	int order = heap->of_strings ? stp_string_compare(left->by.string, right->by.string) :
+				       (left->by.number > right->by.number) -
+					       (left->by.number < right->by.number);
+
+	if (!order)
+		return left->position > right->position;
+	return (order > 0) != heap->descending;
+}
+
+static void push(struct heap *heap, struct stp_ranked item)
+{
+	stp_size at = heap->count++;
+
+	for (; at && comes_after(heap, &item, &heap->items[(at - 1) / 2]); at = (at - 1) / 2)
+		heap->items[at] = heap->items[(at - 1) / 2];
+	heap->items[at] = item;
+}
+
+static void replace_top(struct heap *heap, struct stp_ranked item)
+{
+	stp_size at = 0;
+
+	for (stp_size child = 1; child < heap->count; child = 2 * at + 1) {
+		if (child + 1 < heap->count &&
+		    comes_after(heap, &heap->items[child + 1], &heap->items[child]))
+			child++;
+		if (!comes_after(heap, &heap->items[child], &item))
+			break;
+		heap->items[at] = heap->items[child];
+		at = child;
+	}
+	heap->items[at] = item;
+}
+
+static struct stp_element *next_in_slice(const struct stp_cursor *cursor,
+					 const struct stp_element *after)
+{
+	return stp_map_scan(cursor->map, after ? after->newer : cursor->map->oldest, cursor->slice,
+			    cursor->wildcards);
+}
+
+/* Keeps only the first `limit`, so a short list from a large array takes about linear time. */
+static void rank(struct stp_cursor *cursor)
+{
+	struct stp_map *map = cursor->map;
+	struct heap heap = { map->ranked, 0, sorts_strings(cursor), cursor->descending };
+	struct stp_element *element = next_in_slice(cursor, STP_NULL);
+
+	for (stp_size position = 0; element; element = next_in_slice(cursor, element)) {
+		struct stp_ranked item = { sort_value(cursor, element), element, position++ };
+
+		if (heap.count < (stp_size)cursor->limit)
+			push(&heap, item);
+		else if (comes_after(&heap, &heap.items[0], &item))
+			replace_top(&heap, item);
+	}
+	map->ranked_count = heap.count;
+	while (heap.count > 1) {
+		struct stp_ranked last = heap.items[0];
+
+		heap.count--;
+		replace_top(&heap, heap.items[heap.count]);
+		heap.items[heap.count] = last;
+	}
+	cursor->ordering = ++map->ordering;
+}
+
+void *stp_cursor_next(struct stp_cursor *cursor)
+{
+	struct stp_map *map = cursor->map;
+	stp_size position = (stp_size)cursor->visited;
+
+	if (cursor->visited++ >= cursor->limit)
+		return STP_NULL;
+	if (cursor->column == STP_UNSORTED) {
+		cursor->element = next_in_slice(cursor, cursor->element);
+	} else {
+		if (!position || cursor->ordering != map->ordering)
+			rank(cursor);
+		cursor->element = position < map->ranked_count ? map->ranked[position].element :
+								 STP_NULL;
+	}
+	return cursor->element ? stp_element_value(cursor->element) : STP_NULL;
+}
+
+union stp_value stp_cursor_key(const struct stp_cursor *cursor, stp_u32 index)
+{
+	return stp_element_key(cursor->map, cursor->element, index);
+}

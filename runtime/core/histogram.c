@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A linear histogram's first and last buckets hold what is below and above its range. A logarithmic
+ * one has 0 in the middle, and a bucket for each power of two on either side.
+ */
+#include "internal.h"
+
+#define ZERO_BUCKET (STP_LOG_BUCKETS / 2)
+#define BAR_WIDTH 50
+/* Empty rows shown on each side of a row that has a count. */
+#define MARGIN 2
+#define LABEL_BYTES 24
+
+stp_u32 stp_histogram_index(const struct stp_histogram_shape *shape, stp_s64 value)
+{
+	stp_u64 steps;
+
+	if (!shape->step) {
+		stp_u64 magnitude = value < 0 ? 0 - (stp_u64)value : (stp_u64)value;
+		stp_u32 bits = value ? 64 - (stp_u32)__builtin_clzll(magnitude) : 0;
+
+		return value < 0 ? ZERO_BUCKET - bits : ZERO_BUCKET + bits;
+	}
+	if (value < shape->low)
+		return 0;
+	steps = ((stp_u64)value - (stp_u64)shape->low) / (stp_u64)shape->step;
+	return 1 + (stp_u32)STP_SMALLER(steps, shape->bucket_count - 2);
+}
+
+stp_s64 stp_histogram_bucket(struct stp_context *c, const struct stp_aggregate *aggregate,
+			     const struct stp_histogram_shape *shape, stp_s64 bucket)
+{
+	if (bucket < 0 || bucket >= shape->bucket_count) {
+		stp_fail(c, "histogram index %lld is out of range (the buckets are 0 to %u)", bucket,
+			 shape->bucket_count - 1);
+		return 0;
+	}
+	if (!stp_aggregate_has_samples(c, aggregate))
+		return 0;
+	return aggregate->buckets[shape->first_bucket + bucket];
+}
+
+/* Returns the label's length. */
+static int make_label(char *label, const struct stp_histogram_shape *shape, int bucket)
+{
+	struct stp_sink sink = { label, label + LABEL_BYTES - 1, STP_NULL };
+	int last = (int)shape->bucket_count - 1;
+	stp_u64 value = 0;
+
+	if (shape->step) {
+		int steps = STP_SMALLER(STP_LARGER(bucket, 1), last - 1) - 1;
+
+		value = (stp_u64)shape->low + (stp_u64)steps * (stp_u64)shape->step;
+		if (bucket == 0 || bucket == last)
+			stp_put_text(&sink, bucket ? ">" : "<");
+	} else if (bucket > ZERO_BUCKET) {
+		value = 1ULL << (bucket - ZERO_BUCKET - 1);
+	} else if (bucket < ZERO_BUCKET) {
+		value = 0 - (1ULL << (ZERO_BUCKET - bucket - 1));
+	}
+	stp_put_format(&sink, "%lld", (stp_s64)value);
+	*sink.at = '\0';
+	return (int)(sink.at - label);
+}
+
+struct layout {
+	int first, last;
+	int label_width, count_width;
+	stp_s64 per_mark;
+};
+
+static struct layout lay_out(const stp_s64 *counts, const struct stp_histogram_shape *shape)
+{
+	struct layout layout = { 0, (int)shape->bucket_count - 1, sizeof("value") - 1, 1, 1 };
+	int lowest = 0, highest = layout.last;
+	char label[LABEL_BYTES];
+	stp_s64 largest = 0;
+
+	while (layout.first < layout.last && !counts[layout.first])
+		layout.first++;
+	while (layout.last > layout.first && !counts[layout.last])
+		layout.last--;
+	if (shape->step) {
+		lowest = counts[0] ? 0 : 1;
+		highest -= counts[highest] ? 0 : 1;
+	} else if (layout.first >= ZERO_BUCKET) {
+		lowest = ZERO_BUCKET;
+	}
+	layout.first = STP_LARGER(layout.first - MARGIN, lowest);
+	layout.last = STP_SMALLER(layout.last + MARGIN, highest);
+
+	for (int i = layout.first; i <= layout.last; i++) {
+		int width = make_label(label, shape, i);
+
+		layout.label_width = STP_LARGER(layout.label_width, width);
+		largest = STP_LARGER(largest, counts[i]);
+	}
+	layout.per_mark = STP_LARGER((largest + BAR_WIDTH - 1) / BAR_WIDTH, 1);
+	for (; largest >= 10; largest /= 10)
+		layout.count_width++;
+	return layout;
+}
+
+static _Bool is_near_a_count(const stp_s64 *counts, const struct layout *layout, int bucket)
+{
+	int last = STP_SMALLER(bucket + MARGIN, layout->last);
+
+	for (int i = STP_LARGER(bucket - MARGIN, layout->first); i <= last; i++) {
+		if (counts[i])
+			return 1;
+	}
+	return 0;
+}
+
+static void put_histogram(struct stp_sink *sink, const stp_s64 *counts,
+			  const struct stp_histogram_shape *shape)
+{
+	struct layout layout = lay_out(counts, shape);
+	char label[LABEL_BYTES];
+	_Bool eliding = 0;
+
+	stp_put_format(sink, "%*s |", layout.label_width, "value");
+	stp_put_repeated(sink, '-', BAR_WIDTH);
+	stp_put_text(sink, " count\n");
+	for (int i = layout.first; i <= layout.last; i++) {
+		stp_s64 marks = counts[i] / layout.per_mark;
+		_Bool was_eliding = eliding;
+
+		eliding = !is_near_a_count(counts, &layout, i);
+		if (eliding && !was_eliding)
+			stp_put_format(sink, "%*s ~\n", layout.label_width, "");
+		if (eliding)
+			continue;
+		make_label(label, shape, i);
+		stp_put_format(sink, "%*s |", layout.label_width, label);
+		stp_put_repeated(sink, '@', marks);
+		stp_put_repeated(sink, ' ', BAR_WIDTH - marks);
+		stp_put_format(sink, " %*lld\n", layout.count_width, counts[i]);
+	}
+	stp_put_text(sink, "\n");
+}
+
+void stp_histogram_print(struct stp_context *c, struct stp_string *result,
+			 const struct stp_aggregate *aggregate,
+			 const struct stp_histogram_shape *shape)
+{
+	struct stp_sink sink;
+
+	if (!stp_aggregate_has_samples(c, aggregate))
+		return;
+	sink = stp_sink_for_result(c, result);
+	put_histogram(&sink, aggregate->buckets + shape->first_bucket, shape);
+	stp_sink_finish_result(&sink, result);
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of the core share with each other. */
+#ifndef STP_CORE_INTERNAL_H
+#define STP_CORE_INTERNAL_H
+
+#include "../abi/services.h"
+#include "native.h"
+
+#define STP_SMALLER(left, right) ((left) < (right) ? (left) : (right))
+#define STP_LARGER(left, right) ((left) > (right) ? (left) : (right))
+#define STP_NO_LIMIT __LONG_LONG_MAX__
+
+/* For reading text eight bytes at a time. */
+typedef stp_u64 __attribute__((may_alias)) stp_word;
+
+static inline stp_size stp_string_limit(void)
+{
+	return (stp_size)stp_script.limits.string_length;
+}
+
+static inline stp_size stp_string_bytes(void)
+{
+	return STP_STRING_BYTES(stp_string_limit());
+}
+
+/* strings.c */
+void stp_string_slice(struct stp_string *result, const struct stp_string *whole, stp_size start,
+		      stp_size length);
+stp_size stp_text_length(const char *text, stp_size limit);
+/* Moves `text` past the digits, if there are any. Base 0 goes by the prefix, as in C. */
+stp_s64 stp_parse_number(const char **text, stp_s64 base);
+
+/* errors.c. For text that a script made. `place` may be NULL. */
+void stp_send_long_message(struct stp_context *c, const char *prefix, const char *text,
+			   const char *place);
+
+/* session.c. Stops the script and asks staprun to end it. */
+void stp_session_exit(void);
+
+/* sink.c */
+struct stp_sink stp_sink_for_result(struct stp_context *c, struct stp_string *result);
+void stp_sink_finish_result(struct stp_sink *sink, struct stp_string *result);
+
+/* format.c */
+#define STP_LONGEST_ESCAPE 4
+/* Writes a byte as C would in a literal, leaving quotes and backslashes alone. Returns the length. */
+stp_size stp_escape_byte(char *to, stp_u8 byte);
+
+/* natives/quoting.c. `room` bounds the result. A quoted result that was cut ends in "...". */
+void stp_quote_bytes(struct stp_string *result, const char *bytes, stp_size length, stp_s64 room,
+		     _Bool quoted);
+
+/* memory.c. These fill `size` bytes at `to`. With no `to`, they only check the source. */
+stp_s64 stp_embedded_load_text(struct stp_context *c, char *to, const void *from, stp_size size);
+stp_s64 stp_embedded_load_bytes(struct stp_context *c, void *to, const void *from, stp_size size);
+
+/* aggregate.c */
+struct stp_aggregate {
+	stp_s64 count, sum, min, max;
+	stp_u64 squares_low, squares_high;
+	stp_s64 buckets[];
+};
+
+stp_size stp_aggregate_bytes(const struct stp_global *global);
+/* The aggregate has samples. */
+stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate,
+				enum stp_statistic statistic);
+_Bool stp_aggregate_has_samples(struct stp_context *c, const struct stp_aggregate *aggregate);
+
+/* histogram.c */
+stp_u32 stp_histogram_index(const struct stp_histogram_shape *shape, stp_s64 value);
+
+/* map.c. NULL if there is no memory. */
+struct stp_map *stp_map_create(const struct stp_global *global);
+void stp_map_destroy(struct stp_map *map);
+
+/* globals.c */
+_Bool stp_globals_create(void);
+void stp_globals_destroy(void);
+void stp_report_global(struct stp_context *c, const void *argument); /* A struct stp_global. */
+
+/* regex.c */
+stp_size stp_matcher_bytes(void);
+void stp_matcher_prepare(struct stp_matcher *matcher);
+
+/* timing.c */
+_Bool stp_timing_create(void);
+void stp_timing_destroy(void);
+void stp_report_timing(struct stp_context *c, const void *unused);
+
+#endif

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "internal.h"
+
+struct stp_session stp_session;
+
+_Bool stp_session_prepare(void)
+{
+	return stp_globals_create() && stp_timing_create();
+}
+
+void stp_session_release(void)
+{
+	stp_globals_destroy();
+	stp_timing_destroy();
+}
+
+void stp_session_stop(void)
+{
+	__atomic_store_n(&stp_session.phase, STP_PHASE_STOPPING, __ATOMIC_SEQ_CST);
+}
+
+void stp_session_exit(void)
+{
+	stp_session_stop();
+	stp_platform_request_exit();
+}
+
+static void run_life_site(struct stp_context *c, const void *site)
+{
+	c->site = site;
+	c->probe_type = _STP_PROBE_HANDLER_BEEN;
+	c->regs = STP_NULL;
+	stp_run_handler(c, c->site->handler, stp_script.limits.life_actions);
+}
+
+static _Bool is_due(enum stp_life_event event)
+{
+	if (event == STP_LIFE_BEGIN)
+		return __atomic_load_n(&stp_session.phase, __ATOMIC_ACQUIRE) == STP_PHASE_STARTING;
+	return stp_session.has_failed == (event == STP_LIFE_ERROR);
+}
+
+static void run_life_sites(enum stp_life_event event)
+{
+	const struct stp_site *site;
+
+	stp_for_each_site(site, STP_FAMILY_LIFE) {
+		if (site->life.event == event && is_due(event))
+			stp_platform_run_serial(run_life_site, site);
+	}
+}
+
+void stp_session_begin(void)
+{
+	int starting = STP_PHASE_STARTING;
+
+	run_life_sites(STP_LIFE_BEGIN);
+	__atomic_compare_exchange_n(&stp_session.phase, &starting, STP_PHASE_RUNNING, 0,
+				    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+
+void stp_session_end(void)
+{
+	run_life_sites(STP_LIFE_END);
+	for (stp_u32 i = 0; i < stp_script.global_count && is_due(STP_LIFE_END); i++) {
+		if (stp_script.globals[i].is_reported)
+			stp_platform_run_serial(stp_report_global, &stp_script.globals[i]);
+	}
+	run_life_sites(STP_LIFE_ERROR);
+	if (stp_script.time_handlers)
+		stp_platform_run_serial(stp_report_timing, STP_NULL);
+	if (stp_script.suppress_handler_errors && stp_session.error_count)
+		stp_report_warning("--suppress-handler-errors hid %d error%s",
+				   stp_session.error_count, stp_session.error_count == 1 ? "" : "s");
+}
+
+static void report_handler_error(struct stp_context *c)
+{
+	int count = __atomic_add_fetch(&stp_session.error_count, 1, __ATOMIC_RELAXED);
+
+	if (stp_script.suppress_handler_errors)
+		return;
+	stp_send_long_message(c, STP_ERROR_PREFIX, c->last_error, c->error_place);
+	if (count > stp_script.limits.errors) {
+		stp_session.has_failed = 1;
+		stp_session_exit();
+	}
+}
+
+void stp_finish_hit(struct stp_context *c)
+{
+	stp_flush(c);
+	if (c->last_error && c->last_error != stp_aborted)
+		report_handler_error(c);
+	c->last_error = STP_NULL;
+	c->error_place = STP_NULL;
+}
+
+static void *carve(char **memory, stp_size bytes)
+{
+	char *part = *memory;
+
+	*memory += (bytes + 7) / 8 * 8;
+	return part;
+}
+
+struct stp_context *stp_context_create(int cpu)
+{
+	stp_size rounding = 8 * sizeof(stp_u64);
+	char *memory = stp_platform_allocate(sizeof(struct stp_context) + STP_PRINT_BYTES +
+					     2 * stp_string_bytes() + stp_matcher_bytes() +
+					     stp_script.frame_bytes + rounding);
+	struct stp_context *c;
+
+	if (!memory)
+		return STP_NULL;
+	c = carve(&memory, sizeof(*c));
+	__builtin_memset(c, 0, sizeof(*c));
+	c->cpu = cpu;
+	c->print_start = carve(&memory, STP_PRINT_BYTES);
+	c->print_at = c->print_start;
+	c->print_end = c->print_start + STP_PRINT_BYTES;
+	c->scratch = carve(&memory, stp_string_bytes());
+	c->tokens = carve(&memory, stp_string_bytes());
+	stp_string_clear(c->tokens);
+	c->matcher = carve(&memory, stp_matcher_bytes());
+	stp_matcher_prepare(c->matcher);
+	c->frames = carve(&memory, stp_script.frame_bytes);
+	c->random_state = stp_platform_realtime_ns() + ((stp_u64)cpu << 48);
+	return c;
+}
+
+void stp_context_destroy(struct stp_context *c)
+{
+	if (c)
+		stp_platform_free(c);
+}
