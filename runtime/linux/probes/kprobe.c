@@ -2,16 +2,16 @@
 /*
  * Kernel functions, their returns and statements.
  *
- * Every site is registered as a disabled kprobe, which is quick and lets the kernel refuse what is
- * not safe. Enabling one at a function's entry makes ftrace visit every function in the kernel. So
- * where there are many, they stay disabled, and one ftrace callback calls their handlers.
+ * Sites are registered as disabled kprobes, which lets the kernel refuse what is not safe. Enabling
+ * one at a function's entry makes ftrace visit every function in the kernel. So where there are
+ * many, they stay disabled and are called in bulk. A wildcard's entry probes are then not even
+ * registered, which would take a millisecond each: whatever ftrace accepts is safe for them.
  */
-#include <linux/ftrace.h>
-#include <linux/hash.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 
 #include "../family.h"
+#include "bulk.h"
 
 /* Below this, separate kprobes are quicker than the grace periods that removing a callback takes.
  */
@@ -25,19 +25,14 @@ struct probe {
 	const struct stp_site *site;
 	struct batch *batch;
 	unsigned long address; /* The kernel may move its own copy past an ENDBR. */
-	struct probe *next_in_bucket;
-	bool is_registered;
+	bool is_registered, is_in_bulk;
 };
 
 /* The sites that are armed together: those with one anchor and one condition. */
 struct batch {
 	const struct stp_site *example;
 	bool is_loaded, is_armed, is_leaving;
-
-	/* In bulk: a hash table of the probes, by the address of their ftrace call. */
-	struct probe **buckets;
-	unsigned int bucket_bits;
-	struct ftrace_ops ftrace;
+	struct stp_bulk *bulk; /* NULL if there are too few. */
 	struct list_head link;
 };
 
@@ -101,21 +96,6 @@ static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
 	return 0;
 }
 
-static void on_ftrace_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ftrace,
-			   struct ftrace_regs *ftrace_regs)
-{
-	struct batch *batch = container_of(ftrace, struct batch, ftrace);
-	struct probe *probe = batch->buckets[hash_long(ip, batch->bucket_bits)];
-	struct pt_regs *regs = ftrace_get_regs(ftrace_regs);
-
-	for (; probe && regs; probe = probe->next_in_bucket) {
-		struct kprobe *kprobe = &probe->kernel.kp;
-
-		if ((unsigned long)kprobe->addr == ip)
-			kprobe->pre_handler(kprobe, regs);
-	}
-}
-
 /* Registration */
 
 static int active_returns(const struct stp_site *site)
@@ -129,22 +109,28 @@ static int active_returns(const struct stp_site *site)
 	return max3(share, 6 * num_possible_cpus(), 16U);
 }
 
+static void set_up(struct probe *probe)
+{
+	const struct stp_kprobe_site *site = &probe->site->kprobe;
+
+	probe->address = (site->anchor ? stp_anchor_value(site->anchor) : 0) + site->offset;
+	probe->is_in_bulk = false;
+	memset(&probe->kernel, 0, sizeof(probe->kernel));
+	if (!site->is_return)
+		probe->kernel.kp.pre_handler = on_entry;
+}
+
 static int register_disabled(struct probe *probe)
 {
 	const struct stp_site *site = probe->site;
-	const struct stp_anchor *anchor = site->kprobe.anchor;
 	struct kretprobe *kernel = &probe->kernel;
 
-	probe->address = (anchor ? stp_anchor_value(anchor) : 0) + site->kprobe.offset;
 	if (within_module(probe->address, THIS_MODULE))
 		return -EINVAL;
-	memset(kernel, 0, sizeof(*kernel));
 	kernel->kp.addr = (kprobe_opcode_t *)probe->address;
 	kernel->kp.flags = KPROBE_FLAG_DISABLED;
-	if (!site->kprobe.is_return) {
-		kernel->kp.pre_handler = on_entry;
+	if (!site->kprobe.is_return)
 		return register_kprobe(&kernel->kp);
-	}
 	kernel->entry_handler = on_entry_for_return;
 	kernel->handler = on_return;
 	kernel->data_size = site->entry_size;
@@ -176,110 +162,103 @@ struct refusals {
 	const struct stp_site *example;
 };
 
-static int add_probe(struct probe *probe, void *refusals_so_far)
+static void count_refusal(struct kprobe *kprobe, void *refusals_so_far)
 {
-	const struct stp_site *site = probe->site;
 	struct refusals *refusals = refusals_so_far;
-	int error;
+
+	refusals->count++;
+	refusals->example = container_of(kprobe, struct probe, kernel.kp)->site;
+}
+
+static unsigned long ftrace_call_of(const struct probe *probe)
+{
+	return probe->site->kprobe.is_function_start ? stp_find_ftrace_call(probe->address) : 0;
+}
+
+static int add_probe(struct probe *probe, struct refusals *refusals)
+{
+	const struct stp_kprobe_site *site = &probe->site->kprobe;
+	struct kprobe *kprobe = &probe->kernel.kp;
+	struct stp_bulk *bulk = probe->batch->bulk;
+	int error = 0;
 
 	if (stp_attach_is_interrupted())
 		return -EINTR;
-	error = register_disabled(probe);
-	probe->is_registered = !error;
-	if (!error)
-		return 0;
-	if (!site->kprobe.may_be_refused || error == -ENOMEM || error == -E2BIG)
-		return stp_refuse_site(site, error, explain(error));
-	refusals->count++;
-	refusals->example = site;
+	if (bulk && site->may_be_refused && !site->is_return)
+		kprobe->addr = (kprobe_opcode_t *)ftrace_call_of(probe);
+	probe->is_in_bulk = kprobe->addr;
+	if (!probe->is_in_bulk) {
+		error = register_disabled(probe);
+		probe->is_registered = !error;
+		probe->is_in_bulk = !error && bulk && kprobe_ftrace(kprobe);
+	}
+	if (probe->is_in_bulk)
+		stp_bulk_add(bulk, kprobe);
+	if (error && (!site->may_be_refused || error == -ENOMEM || error == -E2BIG))
+		return stp_refuse_site(probe->site, error, explain(error));
+	if (error)
+		count_refusal(kprobe, refusals);
 	return 0;
 }
 
 /*
- * At one address the kernel runs the newest probe first, and returns unwind in reverse. So this
- * order makes handlers run in the script's order, with entry probes ahead of any @entry.
+ * At one address the newest probe runs first, and returns unwind in reverse. So this order makes
+ * handlers run in the script's order, with entry probes ahead of any @entry.
  */
-static int visit_in_hooking_order(struct batch *batch, int (*visit)(struct probe *, void *),
-				  void *argument)
+static int add_probes(struct batch *batch, struct refusals *refusals)
 {
 	int error = 0;
 
 	for (unsigned int i = 0; i < probe_count && !error; i++)
 		if (probes[i].batch == batch && probes[i].site->kprobe.is_return)
-			error = visit(&probes[i], argument);
+			error = add_probe(&probes[i], refusals);
 	for (unsigned int i = probe_count; i-- && !error;)
 		if (probes[i].batch == batch && !probes[i].site->kprobe.is_return)
-			error = visit(&probes[i], argument);
+			error = add_probe(&probes[i], refusals);
 	return error;
 }
 
-static bool can_go_in_bulk(struct probe *probe)
+static int load_batch(struct batch *batch, struct refusals *refusals)
 {
-	return probe->is_registered && kprobe_ftrace(&probe->kernel.kp);
-}
-
-/* Also lists each distinct address in `scratch`. */
-static int add_to_bucket(struct probe *probe, void *address_count)
-{
-	struct batch *batch = probe->batch;
-	kprobe_opcode_t *address = probe->kernel.kp.addr;
-	struct probe **bucket, *other;
-
-	if (!can_go_in_bulk(probe))
-		return 0;
-	bucket = &batch->buckets[hash_long((unsigned long)address, batch->bucket_bits)];
-	for (other = *bucket; other && other->kernel.kp.addr != address;)
-		other = other->next_in_bucket;
-	if (!other)
-		((unsigned long *)scratch)[(*(unsigned int *)address_count)++] =
-			(unsigned long)address;
-	probe->next_in_bucket = *bucket;
-	*bucket = probe;
-	return 0;
-}
-
-static int prepare_bulk(struct batch *batch)
-{
-	unsigned int count = 0, address_count = 0;
+	unsigned int count = 0, ftrace_count = 0;
 	int error;
 
-	for_each_probe(probe) count += probe->batch == batch && can_go_in_bulk(probe);
-	if (count < FEWEST_IN_BULK)
-		return 0;
-	batch->bucket_bits = order_base_2(count) + 1;
-	batch->buckets = stp_allocate_table(1UL << batch->bucket_bits, sizeof(*batch->buckets));
-	if (!batch->buckets)
-		return -ENOMEM;
-	visit_in_hooking_order(batch, add_to_bucket, &address_count);
-	batch->ftrace = (struct ftrace_ops){
-		.func = on_ftrace_call,
-		.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU,
-	};
-	error = ftrace_set_filter_ips(&batch->ftrace, scratch, address_count, 0, 0);
-	return error ? stp_refuse_site(batch->example, error, "ftrace refused it") : 0;
+	batch->is_loaded = true;
+	for_each_probe(probe) {
+		if (probe->batch != batch)
+			continue;
+		set_up(probe);
+		count++;
+		ftrace_count += ftrace_call_of(probe) != 0;
+	}
+	if (ftrace_count >= FEWEST_IN_BULK) {
+		batch->bulk = stp_bulk_create(count);
+		if (!batch->bulk)
+			return -ENOMEM;
+	}
+	error = add_probes(batch, refusals);
+	if (error || !batch->bulk)
+		return error;
+	error = stp_bulk_seal(batch->bulk, count_refusal, refusals);
+	return error && error != -EINTR ? stp_refuse_site(batch->example, error, NULL) : error;
 }
 
 /* Arming */
 
 static bool is_armed_alone(struct probe *probe)
 {
-	return probe->is_registered && !(probe->batch->buckets && can_go_in_bulk(probe));
+	return probe->is_registered && !probe->is_in_bulk;
 }
 
 static int arm(struct batch *batch)
 {
-	int error;
+	int error = batch->bulk ? stp_bulk_arm(batch->bulk) : 0;
 
-	if (batch->buckets) {
-		error = register_ftrace_function(&batch->ftrace);
-		if (error)
-			return stp_refuse_site(
-				batch->example, error,
-				"ftrace is off; see the sysctl kernel.ftrace_enabled");
-	}
+	if (error)
+		return stp_refuse_site(batch->example, error,
+				       "ftrace refused it; see the sysctl kernel.ftrace_enabled");
 	batch->is_armed = true;
-	for_each_probe(probe)
-	{
+	for_each_probe(probe) {
 		if (probe->batch != batch || !is_armed_alone(probe))
 			continue;
 		if (stp_attach_is_interrupted())
@@ -291,18 +270,11 @@ static int arm(struct batch *batch)
 	return 0;
 }
 
-static void disarm_bulk(struct batch *batch)
-{
-	if (batch->is_armed && batch->buckets)
-		unregister_ftrace_function(&batch->ftrace);
-	batch->is_armed = false;
-}
-
 static void disarm(struct batch *batch)
 {
-	disarm_bulk(batch);
-	for_each_probe(probe)
-	{
+	batch->is_armed = false;
+	stp_bulk_disarm(batch->bulk);
+	for_each_probe(probe) {
 		if (probe->batch != batch || !is_armed_alone(probe))
 			continue;
 		disable_kprobe(&probe->kernel.kp);
@@ -346,8 +318,7 @@ static int load_present_batches(void)
 
 		if (batch->is_loaded || !image_is_present(batch))
 			continue;
-		batch->is_loaded = true;
-		error = visit_in_hooking_order(batch, add_probe, &refusals) ?: prepare_bulk(batch);
+		error = load_batch(batch, &refusals);
 		if (error)
 			return error;
 	}
@@ -363,8 +334,7 @@ static unsigned int list_leaving(bool is_return)
 {
 	unsigned int count = 0;
 
-	for_each_probe(probe)
-	{
+	for_each_probe(probe) {
 		if (!probe->is_registered || !probe->batch->is_leaving ||
 		    probe->site->kprobe.is_return != is_return)
 			continue;
@@ -386,11 +356,9 @@ static void unload_batches(bool all)
 		if (!batch->is_leaving)
 			continue;
 		batch->is_loaded = false;
-		disarm_bulk(batch);
-		if (batch->buckets)
-			ftrace_free_filter(&batch->ftrace);
-		stp_platform_free(batch->buckets);
-		batch->buckets = NULL;
+		batch->is_armed = false;
+		stp_bulk_destroy(batch->bulk);
+		batch->bulk = NULL;
 	}
 	unregister_kprobes(scratch, list_leaving(false));
 	unregister_kretprobes(scratch, list_leaving(true));

@@ -114,9 +114,9 @@ STP_LONG_NATIVE(__perf_counter, const struct stp_string *name)
 		stp_fail(c, "@perf cannot be read in a begin, end or error probe");
 		return 0;
 	}
-	for_each_source(source, &perf_table) if (is_counter(source) &&
-						 !strcmp(source->site->perf.counter,
-							 name->text)) return read_counter(source);
+	for_each_source(source, &perf_table)
+		if (is_counter(source) && !strcmp(source->site->perf.counter, name->text))
+			return read_counter(source);
 	stp_fail(c, "there is no perf probe with .counter(\"%s\")", name->text);
 	return 0;
 }
@@ -291,8 +291,7 @@ static void follow_conditions(struct source_table *table)
 /* An event does not come back with its CPU. */
 static void reopen_on_cpu(struct source_table *table, unsigned int cpu)
 {
-	for_each_source(source, table)
-	{
+	for_each_source(source, table) {
 		close_on_cpu(source, cpu);
 		if (source->is_open)
 			open_on_cpu(source, cpu);
@@ -301,8 +300,7 @@ static void reopen_on_cpu(struct source_table *table, unsigned int cpu)
 
 static void detach(struct source_table *table)
 {
-	for_each_source(source, table)
-	{
+	for_each_source(source, table) {
 		set_enabled(source, false);
 		if (source->is_following_switches)
 			tracepoint_probe_unregister(stp_find_tracepoint("sched_switch"),
@@ -314,8 +312,7 @@ static void release(struct source_table *table)
 {
 	unsigned int cpu;
 
-	for_each_source(source, table)
-	{
+	for_each_source(source, table) {
 		for_each_possible_cpu(cpu)
 			close_on_cpu(source, cpu);
 		path_put(&source->program);
@@ -352,7 +349,8 @@ DEFINE_HOOKS(watchpoint, STP_FAMILY_WATCHPOINT)
 
 static void follow_watched_modules(void)
 {
-	for_each_source(source, &watchpoint_table) follow_image(source);
+	for_each_source(source, &watchpoint_table)
+		follow_image(source);
 }
 
 const struct stp_family_ops stp_perf_family = {

@@ -228,7 +228,9 @@ static void create_files(void)
 {
 	struct node *node;
 
-	list_for_each_entry_reverse(node, &nodes, link) if (create_entry(node)) return;
+	list_for_each_entry_reverse(node, &nodes, link)
+		if (create_entry(node))
+			return;
 }
 
 /* Removal waits for reads and writes, and releases the files that are still open. */

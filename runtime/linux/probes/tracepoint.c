@@ -127,8 +127,7 @@ static int on_module_event(struct notifier_block *block, unsigned long state, vo
 	struct module *module = ((struct tp_module *)argument)->mod;
 
 	mutex_lock(&hooks_lock);
-	for_each_hook(hook)
-	{
+	for_each_hook(hook) {
 		const char *wanted = hook->site->tracepoint.module;
 
 		if (wanted && !strcmp(wanted, module->name))
@@ -178,7 +177,8 @@ static int attach_tracepoints(void)
 static void follow_conditions(void)
 {
 	mutex_lock(&hooks_lock);
-	for_each_hook(hook) arm_if_wanted(hook);
+	for_each_hook(hook)
+		arm_if_wanted(hook);
 	mutex_unlock(&hooks_lock);
 }
 
@@ -186,7 +186,8 @@ static void detach_tracepoints(void)
 {
 	if (is_watching_modules)
 		unregister_tracepoint_module_notifier(&module_watcher);
-	for_each_hook(hook) set_armed(hook, false);
+	for_each_hook(hook)
+		set_armed(hook, false);
 	stp_platform_free(hooks);
 }
 

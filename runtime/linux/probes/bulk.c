@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/ftrace.h>
+#include <linux/hash.h>
+#include <linux/kprobes.h>
+#include <asm/nops.h>
+#include <asm/text-patching.h>
+
+#include "../compat/function_entry.h"
+#include "../family.h"
+#include "bulk.h"
+
+struct member {
+	struct kprobe *kprobe;
+	struct member *next;
+};
+
+struct stp_bulk {
+	struct ftrace_ops ftrace;
+	bool has_filter, is_armed;
+	/* A hash table of the members, by address. */
+	struct member **buckets;
+	unsigned int bucket_bits;
+	struct member *members;
+	unsigned int member_count;
+	/* Each one once. */
+	unsigned long *addresses;
+	unsigned int address_count;
+};
+
+static struct member **bucket_of(const struct stp_bulk *bulk, unsigned long address)
+{
+	return &bulk->buckets[hash_long(address, bulk->bucket_bits)];
+}
+
+/* The first member at `address` from `member` on. */
+static struct member *find(struct member *member, unsigned long address)
+{
+	while (member && (unsigned long)member->kprobe->addr != address)
+		member = member->next;
+	return member;
+}
+
+#define for_each_member_at(member, bulk, address)                                                  \
+	for (struct member *member = find(*bucket_of(bulk, address), address); member;             \
+	     member = find(member->next, address))
+
+static void on_call(unsigned long address, unsigned long caller, struct ftrace_ops *ftrace,
+		    struct ftrace_regs *ftrace_regs)
+{
+	struct stp_bulk *bulk = container_of(ftrace, struct stp_bulk, ftrace);
+	struct pt_regs *regs = ftrace_get_regs(ftrace_regs);
+
+	if (!regs)
+		return;
+	for_each_member_at(member, bulk, address)
+		member->kprobe->pre_handler(member->kprobe, regs);
+}
+
+unsigned long stp_find_ftrace_call(unsigned long function)
+{
+	static const u8 idle_call[CALL_INSN_SIZE] = { BYTES_NOP5 };
+	u8 code[CALL_INSN_SIZE];
+	u32 first_bytes;
+
+	if (!stp_platform_load(STP_KERNEL_SPACE, &first_bytes, function, sizeof(first_bytes)))
+		return 0;
+	function += stp_landing_pad_bytes(first_bytes);
+	if (!stp_platform_load(STP_KERNEL_SPACE, code, function, sizeof(code)))
+		return 0;
+	return code[0] == CALL_INSN_OPCODE || !memcmp(code, idle_call, sizeof(code)) ? function : 0;
+}
+
+struct stp_bulk *stp_bulk_create(unsigned int capacity)
+{
+	struct stp_bulk *bulk = stp_allocate_table(1, sizeof(*bulk));
+
+	if (!bulk)
+		return NULL;
+	bulk->ftrace.func = on_call;
+	bulk->ftrace.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU;
+	bulk->bucket_bits = order_base_2(capacity) + 1;
+	bulk->buckets = stp_allocate_table(1UL << bulk->bucket_bits, sizeof(struct member *));
+	bulk->members = stp_allocate_table(capacity, sizeof(*bulk->members));
+	bulk->addresses = stp_allocate_table(capacity, sizeof(*bulk->addresses));
+	if (bulk->buckets && bulk->members && bulk->addresses)
+		return bulk;
+	stp_bulk_destroy(bulk);
+	return NULL;
+}
+
+void stp_bulk_add(struct stp_bulk *bulk, struct kprobe *kprobe)
+{
+	unsigned long address = (unsigned long)kprobe->addr;
+	struct member **bucket = bucket_of(bulk, address);
+	struct member *member = &bulk->members[bulk->member_count++];
+
+	if (!find(*bucket, address))
+		bulk->addresses[bulk->address_count++] = address;
+	*member = (struct member){ kprobe, *bucket };
+	*bucket = member;
+}
+
+/* One bad address fails a whole call, and each call copies the filter so far. So it bisects. */
+int stp_bulk_seal(struct stp_bulk *bulk, void (*refuse)(struct kprobe *, void *), void *argument)
+{
+	unsigned int done = 0, step = bulk->address_count;
+
+	while (done < bulk->address_count) {
+		unsigned long *addresses = bulk->addresses + done;
+		int error;
+
+		if (stp_attach_is_interrupted())
+			return -EINTR;
+		error = ftrace_set_filter_ips(&bulk->ftrace, addresses, step, 0, 0);
+		if (error && error != -EINVAL)
+			return error;
+		if (error && step > 1) {
+			step /= 2;
+			continue;
+		}
+		if (error) {
+			for_each_member_at(member, bulk, *addresses)
+				refuse(member->kprobe, argument);
+		}
+		bulk->has_filter |= !error;
+		done += step;
+		step = error ? bulk->address_count - done : min(step, bulk->address_count - done);
+	}
+	return 0;
+}
+
+int stp_bulk_arm(struct stp_bulk *bulk)
+{
+	int error;
+
+	/* To ftrace, an empty filter means every function. */
+	if (!bulk->has_filter)
+		return 0;
+	error = register_ftrace_function(&bulk->ftrace);
+	bulk->is_armed = !error;
+	return error;
+}
+
+void stp_bulk_disarm(struct stp_bulk *bulk)
+{
+	if (!bulk || !bulk->is_armed)
+		return;
+	unregister_ftrace_function(&bulk->ftrace);
+	bulk->is_armed = false;
+}
+
+void stp_bulk_destroy(struct stp_bulk *bulk)
+{
+	if (!bulk)
+		return;
+	stp_bulk_disarm(bulk);
+	if (bulk->has_filter)
+		ftrace_free_filter(&bulk->ftrace);
+	stp_platform_free(bulk->addresses);
+	stp_platform_free(bulk->members);
+	stp_platform_free(bulk->buckets);
+	stp_platform_free(bulk);
+}
