@@ -15,8 +15,8 @@
 struct stp_family_ops {
 	/*
 	 * Attaches the family's sites, in staprun's task, before the begin probes. On failure it
-	 * calls stp_report_error() and returns a negative errno. It need not undo anything: the last
-	 * three hooks follow in any case.
+	 * calls stp_report_error() and returns a negative errno. It need not undo anything: the
+	 * last three hooks follow in any case.
 	 */
 	int (*attach)(void);
 	/* The begin probes are over and handlers now run. The -c command is still held. */

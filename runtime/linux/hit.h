@@ -25,8 +25,8 @@
 enum stp_loss {
 	STP_LOSS_REENTRY, /* The CPU was in a handler already. */
 	STP_LOSS_LOW_STACK,
-	STP_LOSS_RETURN, /* A return probe had no room to remember the call. */
-	STP_LOSS_OUTPUT, /* A record did not fit in the CPU's buffer. */
+	STP_LOSS_RETURN,  /* A return probe had no room to remember the call. */
+	STP_LOSS_OUTPUT,  /* A record did not fit in the CPU's buffer. */
 	STP_LOSS_MESSAGE, /* A warning or system() did not fit in the control queue. */
 	STP_LOSS_COUNT,
 };
@@ -63,7 +63,8 @@ static __always_inline bool stp_hit_begin(struct stp_hit *hit, const struct stp_
 	WRITE_ONCE(c->busy, 1);
 	barrier();
 	/* Task stacks are aligned to their size. On any other stack this is only a hint. */
-	if (unlikely((stp_s64)(current_stack_pointer % THREAD_SIZE) < stp_script.limits.stack_room) &&
+	if (unlikely((stp_s64)(current_stack_pointer % THREAD_SIZE) <
+		     stp_script.limits.stack_room) &&
 	    stp_skip_for_low_stack(site)) {
 		WRITE_ONCE(c->busy, 0);
 		goto skip;

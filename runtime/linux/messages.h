@@ -17,8 +17,9 @@
 
 struct stp_message_rule {
 	/*
-	 * Returns 0 or a negative errno, which the write returns. Receivers run one at a time, in the
-	 * writer's task, and may sleep. The payload is a copy that lasts for the call, aligned to 8.
+	 * Returns 0 or a negative errno, which the write returns. Receivers run one at a time, in
+	 * the writer's task, and may sleep. The payload is a copy that lasts for the call, aligned
+	 * to 8.
 	 */
 	int (*receive)(const void *payload, size_t length);
 	size_t shortest, longest; /* Of the payload. */
@@ -30,8 +31,8 @@ int stp_receive_message(u32 type, const void __user *payload, size_t length);
 
 /* What staprun has said about this run, besides that which is in stp_session. */
 struct stp_settings {
-	unsigned long kernel_text; /* _stext, or 0. */
-	stp_s32 namespaces_pid; /* 0 if none was given. */
+	unsigned long kernel_text;	     /* _stext, or 0. */
+	stp_s32 namespaces_pid;		     /* 0 if none was given. */
 	struct stp_remote_id_message remote; /* The id is -1 if none was given. */
 };
 

@@ -7,6 +7,7 @@
  * many, they stay disabled and are called in bulk. A wildcard's entry probes are then not even
  * registered, which would take a millisecond each: whatever ftrace accepts is safe for them.
  */
+#include <linux/kallsyms.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 
@@ -120,12 +121,32 @@ static void set_up(struct probe *probe)
 		probe->kernel.kp.pre_handler = on_entry;
 }
 
+/*
+ * The kernel builds a function without an ftrace call if tracing itself may use it. Breakpoints on
+ * a number of those nest until the kernel gives up with a BUG, so a wildcard leaves them out.
+ */
+static bool is_traceable(const struct probe *probe)
+{
+	static char symbol[KSYM_SYMBOL_LEN];
+	const char *offset;
+
+	if (probe->site->kprobe.is_function_start)
+		return stp_find_ftrace_call(probe->address);
+	sprint_symbol(symbol, probe->address);
+	offset = strchr(symbol, '+');
+	/* A function's unlikely paths have a symbol, but no entry, of their own. */
+	return offset &&
+	       (strstr(symbol, ".cold") ||
+		stp_find_ftrace_call(probe->address - simple_strtoul(offset + 1, NULL, 0)));
+}
+
 static int register_disabled(struct probe *probe)
 {
 	const struct stp_site *site = probe->site;
 	struct kretprobe *kernel = &probe->kernel;
 
-	if (within_module(probe->address, THIS_MODULE))
+	if (within_module(probe->address, THIS_MODULE) ||
+	    (site->kprobe.may_be_refused && !is_traceable(probe)))
 		return -EINVAL;
 	kernel->kp.addr = (kprobe_opcode_t *)probe->address;
 	kernel->kp.flags = KPROBE_FLAG_DISABLED;
