@@ -79,6 +79,10 @@ static inline void stp_site_group(struct stp_context *c, struct stp_string *resu
 	stp_string_set(result, c->site->group);
 }
 
+/* String locals live in the context's frames, not on the stack. `frame` is the routine's part. */
+#define STP_IN_FRAME(type, offset) ((type *)(frame + (offset)))
+#define STP_FRAME_STRING(offset) STP_IN_FRAME(struct stp_string, offset)
+
 #define STP_IN_SECTION(name, alignment) __attribute__((used, section(name), aligned(alignment)))
 
 /* A key=value entry for staprun and modinfo. */

@@ -104,6 +104,56 @@ static STP_PRINTF_LIKE(1) __attribute__((unused)) void _stp_printf(const char *f
 		__attribute__((unused));                                                           \
 	} while (0)
 
+/* Newer kernels and older C libraries lack strlcpy, which scripts use freely. */
+static inline stp_size stp_strlcpy(char *to, const char *from, stp_size size)
+{
+	stp_size length = stp_text_length(from, STP_NO_LIMIT);
+
+	if (size) {
+		stp_size copied = STP_SMALLER(length, size - 1);
+
+		__builtin_memcpy(to, from, copied);
+		to[copied] = '\0';
+	}
+	return length;
+}
+#undef strlcpy
+#define strlcpy stp_strlcpy
+
+/* For STAP_GLOBAL_GET_* and STAP_GLOBAL_SET_*. `spare` has a string for each key. */
+#define STP_GLOBAL(index) (stp_script.globals[index].storage)
+#define STP_GLOBAL_MAP(index) (*(struct stp_map **)STP_GLOBAL(index))
+
+static inline const struct stp_string *stp_embedded_key(char *spare, int index, const char *text)
+{
+	struct stp_string *key = (struct stp_string *)(spare + index * stp_string_bytes());
+
+	stp_string_set(key, text);
+	return key;
+}
+
+static inline stp_s64 stp_embedded_get_long(const void *value)
+{
+	return value ? *(const stp_s64 *)value : 0;
+}
+
+static inline const char *stp_embedded_get_string(const void *value)
+{
+	return value ? ((const struct stp_string *)value)->text : "";
+}
+
+static inline void stp_embedded_set_long(void *value, stp_s64 number)
+{
+	if (value)
+		*(stp_s64 *)value = number;
+}
+
+static inline void stp_embedded_set_string(void *value, const char *text)
+{
+	if (value)
+		stp_string_set(value, text);
+}
+
 /* Around each function. */
 static inline void stp_embedded_enter(struct stp_context *c)
 {

@@ -21,6 +21,9 @@
 
 #include "abi/context.h"
 
+static DEFINE_PER_CPU(struct stp_context *, stp_embedded_context);
+#define STP_EMBEDDED_CONTEXT (*raw_cpu_ptr(&stp_embedded_context))
+
 static inline void stp_embedded_fill_context(struct stp_context *c)
 {
 	c->user_mode_p = c->regs && user_mode(c->regs);

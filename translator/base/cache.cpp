@@ -84,12 +84,12 @@ void Cache::store(const std::string& key, std::string_view bytes) const {
   publish(key, entry.append(bytes));
 }
 
-std::optional<std::string> Cache::publish(const std::string& name, std::string_view bytes) const {
+std::optional<std::string> Cache::publish(const std::string& name, std::string_view bytes, int mode) const {
   if (directory_.empty()) return std::nullopt;
   if (checksum(name) % stores_per_trim == 0) trim_to_size();
   const std::string path = directory_ + "/" + name;
   try {
-    replace_file(path, bytes);
+    replace_file(path, bytes, mode);
   } catch (const Error& error) {
     diagnostics_->warning({.tag = "cache-unusable",
                            .message = fmt::format("the cache was not updated: {}", error.what()),

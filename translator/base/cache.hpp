@@ -26,7 +26,7 @@ class Cache {
   /// Concurrent callers wait for one of them to run `make`.
   Blob load_or_make(const std::string& key, const std::function<std::string()>& make) const;
   /// Saves a plain file for the user to pick up, and returns its path.
-  std::optional<std::string> publish(const std::string& name, std::string_view bytes) const;
+  std::optional<std::string> publish(const std::string& name, std::string_view bytes, int mode = 0644) const;
 
  private:
   void trim_to_size() const;

@@ -30,6 +30,9 @@ std::string_view SourceFile::line_text(int line) const {
 
 int Location::column() const {
   const uint32_t start = file->start_of_line(line());
+  // Counting along a generated line of megabytes for each place in it would take quadratic time.
+  constexpr uint32_t longest_counted = 4096;
+  if (offset - start > longest_counted) return static_cast<int>(offset - start) + 1;
   return 1 + static_cast<int>(count_characters(std::string_view(file->text()).substr(start, offset - start)));
 }
 

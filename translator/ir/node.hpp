@@ -26,6 +26,7 @@ enum Effect : unsigned {
   acts = 1U << 1,  ///< It must run even if its value is not used.
   needs_guru = 1U << 2,
   needs_kernel = 1U << 3,
+  speaks_for_script = 1U << 4,  ///< Its error is the script's own message, so a direct call adds no place to it.
 };
 using Effects = unsigned;
 
@@ -85,7 +86,7 @@ enum class Op : uint8_t {
   call,        ///< index: the function; arguments...
   native,      ///< detail: a Native; arguments...
   anchor,      ///< detail: an Anchor
-  unresolved,  ///< detail: the Diagnostic to give if this survives dead-code removal
+  unresolved,  ///< index: whether --skip-badvars covers it; detail: the Diagnostic to give if it survives, if any
 
   // Statements. A value is a statement too.
   block,          ///< statements...

@@ -18,9 +18,21 @@ STP_VOID_NATIVE(error, const struct stp_string *message)
 	stp_fail(c, "%s", message->text);
 }
 
+/* Stands in for a target variable on a path where it has no value. */
+STP_LONG_NATIVE(__missing_value, const struct stp_string *why)
+{
+	stp_fail(c, "%s", why->text);
+	return 0;
+}
+
 STP_VOID_NATIVE(warn, const struct stp_string *message)
 {
 	stp_send_long_message(c, STP_WARNING_PREFIX, message->text, STP_NULL);
+}
+
+STP_VOID_NATIVE(__warn_unread, const struct stp_string *message)
+{
+	stp_fn_warn(c, message);
 }
 
 STP_VOID_NATIVE(system, const struct stp_string *command)
@@ -32,6 +44,12 @@ STP_VOID_NATIVE(system, const struct stp_string *command)
 	}
 	stp_flush(c);
 	stp_platform_send(STP_SYSTEM, command->text, command->length + 1);
+}
+
+/* Stands for a write that --skip-badvars left out. */
+STP_LONG_NATIVE(__discard, stp_s64 value)
+{
+	return value;
 }
 
 STP_LONG_NATIVE(target)

@@ -5,9 +5,6 @@
 #define DAYS_PER_400_YEARS 146097
 /* Counting from a 1 March puts each leap day at the end of its year. */
 #define DAYS_FROM_MARCH_0000_TO_1970 719468
-/* The years 1000 to 9999, which keep the text 24 characters long. */
-#define EARLIEST (-30610224000LL)
-#define LATEST 253402300799LL
 
 STP_LONG_NATIVE(gettimeofday_ns)
 {
@@ -18,7 +15,7 @@ STP_STRING_NATIVE(__ctime, stp_s64 seconds)
 {
 	stp_s64 day, year, day_of_year, month;
 
-	if (seconds < EARLIEST || seconds > LATEST) {
+	if (seconds != (stp_s32)seconds) {
 		stp_string_set(result, seconds < 0 ? "a long, long time ago..." :
 						     "far far in the future...");
 		return;

@@ -1,0 +1,37 @@
+// Pass 4: generated C to something that staprun can run.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/cache.hpp"
+#include "target/kernel_files.hpp"
+
+namespace spile::build {
+
+struct Job {
+  std::string name;      ///< A C identifier.
+  std::string script;    ///< The C.
+  std::string embedded;  ///< May be empty.
+  std::string runtime_directory;
+  std::string work_directory;  ///< Empty at the start; its path is safe in makefiles.
+  std::vector<std::string> make_variables;  ///< -B
+  bool use_plain_make = false;
+  /// If not, the script is built even if it was before, so that the work folder has its files.
+  bool reuse_result = true;
+  /// Told of slow work; an empty text means that it is over.
+  std::function<void(const std::string&)> progress = [](const std::string&) {};
+  /// Told what is being done and why, for -vv.
+  std::function<void(const std::string&)> log = [](const std::string&) {};
+};
+
+/// The longest name that the kernel allows a module.
+constexpr size_t max_name_length = 55;
+
+/// Returns the bytes of the .ko.
+Blob build_module(const Job& job, const target::KernelFiles& kernel, const Cache& cache);
+/// Returns the bytes of an executable, for --runtime=user.
+Blob build_program(const Job& job, const Cache& cache);
+
+}  // namespace spile::build

@@ -1,0 +1,91 @@
+#include "build/recipe.hpp"
+
+#include <fmt/core.h>
+#include <gelf.h>
+
+#include "base/cache.hpp"
+#include "base/text.hpp"
+
+namespace spile::build {
+namespace {
+
+constexpr size_t fixed_parts = 4;
+
+std::optional<std::string> command_for(const std::string& directory, const std::string& target) {
+  return recorded_command(try_read_file(fmt::format("{}/.{}.cmd", directory, target)).value_or(""));
+}
+
+}  // namespace
+
+std::optional<std::string> recorded_command(const std::string& cmd_file_text) {
+  const std::string line = cmd_file_text.substr(0, cmd_file_text.find('\n'));
+  const size_t assignment = line.find(" := ");
+  if (assignment == std::string::npos || !(line.starts_with("cmd_") || line.starts_with("savedcmd_"))) return std::nullopt;
+  const std::string command(trim(std::string_view(line).substr(assignment + 4)));
+  if (command.empty() || command.find_first_of("$#") != std::string::npos) return std::nullopt;
+  return command;
+}
+
+Symbols read_symbols(std::string_view object) {
+  std::string image(object);
+  elf_version(EV_CURRENT);
+  Elf* elf = elf_memory(image.data(), image.size());
+  Symbols symbols;
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section; section = elf_nextscn(elf, section)) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB) continue;
+    Elf_Data* table = elf_getdata(section, nullptr);
+    GElf_Sym symbol;
+    for (auto i = static_cast<int>(header.sh_info); gelf_getsym(table, i, &symbol); i++) {
+      const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
+      if (name) (symbol.st_shndx == SHN_UNDEF ? symbols.undefined : symbols.defined).insert(name);
+    }
+  }
+  elf_end(elf);
+  return symbols;
+}
+
+std::optional<Recipe> Recipe::record(const std::string& directory) {
+  const std::string name(specimen_name);
+  const std::optional<std::string> compile = command_for(directory, "stap-script.o");
+  const std::optional<std::string> join_members = command_for(directory, name + ".o");
+  const std::optional<std::string> finish = command_for(directory, name + ".ko");
+  if (!compile || !join_members || !finish || !contains(*join_members, fmt::format("@{}/{}.mod", directory, name))) return std::nullopt;
+
+  Recipe recipe{directory, *compile, *join_members + "\n" + *finish};
+  for (const std::string& word : split(*finish, " ;")) {
+    const std::string file = base_name(word);
+    if (word.starts_with(directory + "/") && word.ends_with(".o") && file != name + ".o") recipe.objects[file] = read_file(word);
+  }
+  if (!contains(recipe.objects[name + ".mod.o"], name)) return std::nullopt;
+  Symbols symbols = read_symbols(read_file(fmt::format("{}/{}.ko", directory, name)));
+  recipe.available = std::move(symbols.defined);
+  recipe.available.merge(symbols.undefined);
+  return recipe;
+}
+
+std::string Recipe::to_bytes() const {
+  const std::string symbols = join({available.begin(), available.end()}, " ");
+  std::vector<std::string_view> parts{directory, compile, link, symbols};
+  for (const auto& [file, bytes] : objects) parts.insert(parts.end(), {file, bytes});
+  return pack(parts);
+}
+
+Recipe Recipe::from_bytes(std::string_view bytes) {
+  const std::vector<std::string_view> parts = unpack(bytes);
+  const std::vector<std::string> symbols = split(parts.at(3), " ");
+  Recipe recipe{std::string(parts[0]), std::string(parts[1]), std::string(parts[2]), {}, {symbols.begin(), symbols.end()}};
+  for (size_t i = fixed_parts; i + 1 < parts.size(); i += 2) recipe.objects[std::string(parts[i])] = parts[i + 1];
+  return recipe;
+}
+
+Recipe Recipe::adapted(const std::string& name, const std::string& new_directory) const {
+  const auto adapt = [&](const std::string& text) { return replace_all(replace_all(text, directory, new_directory), specimen_name, name); };
+  Recipe recipe{new_directory, adapt(compile), adapt(link), {}, available};
+  std::string padded_name = name;
+  padded_name.resize(specimen_name.size());
+  for (const auto& [file, bytes] : objects) recipe.objects[adapt(file)] = replace_all(bytes, specimen_name, padded_name);
+  return recipe;
+}
+
+}  // namespace spile::build

@@ -1,0 +1,75 @@
+#include "driver/limits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+
+namespace spile::driver {
+namespace {
+
+constexpr int64_t life_action_factor = 10;
+constexpr int64_t huge = INT64_MAX / 16;
+
+/// A C integer constant, or a product of them such as (64*1024).
+std::optional<int64_t> evaluate(const std::string& text) {
+  const std::vector<std::string> factors = split(text, "()* \t");
+  int64_t product = 1;
+  for (const std::string& factor : factors) {
+    const std::optional<int64_t> value = parse_integer(factor.substr(0, factor.find_last_not_of("uUlL") + 1));
+    if (!value || __builtin_mul_overflow(product, *value, &product)) return std::nullopt;
+  }
+  const auto stars = static_cast<size_t>(std::count(text.begin(), text.end(), '*'));
+  return factors.size() == stars + 1 ? std::optional(product) : std::nullopt;
+}
+
+}  // namespace
+
+emit::Macro parse_macro(const std::string& text) {
+  const size_t equals = text.find('=');
+  emit::Macro macro{std::string(trim(text.substr(0, equals))), equals == std::string::npos ? "1" : text.substr(equals + 1)};
+  if (!is_identifier(macro.name) || macro.value.find_first_of("\r\n") != std::string::npos || macro.value.ends_with('\\')) {
+    throw Error("usage", fmt::format("-D {} does not define a macro", c_quote(text)), "write -DNAME or -DNAME=VALUE, on one line");
+  }
+  return macro;
+}
+
+void apply_macros(Options& options) {
+  std::map<std::string, std::string> values;
+  for (const emit::Macro& macro : options.emit.macros) values[macro.name] = macro.value;
+  const auto set = [&](const char* name, auto& limit, int64_t least, int64_t most) {
+    const auto given = values.find(name);
+    if (given == values.end()) return;
+    const std::optional<int64_t> value = evaluate(given->second);
+    if (!value || *value < least || *value > most) {
+      throw Error("usage", fmt::format("-D{}={} is not a usable limit", name, given->second),
+                  most == huge ? fmt::format("give it a whole number of at least {}", least)
+                               : fmt::format("give it a whole number from {} to {}", least, most));
+    }
+    limit = *value;
+  };
+
+  emit::Limits& limits = options.emit.limits;
+  set("MAXACTION", limits.actions, 1, huge);
+  limits.life_actions = limits.actions * life_action_factor;
+  set("MAXACTION_INTERRUPTIBLE", limits.life_actions, 1, huge);
+  set("MAXNESTING", limits.nesting, 1, 100'000);
+  set("MAXSTRINGLEN", limits.string_bytes, 2, 1 << 20);
+  set("MAXMAPENTRIES", limits.map_entries, 1, INT32_MAX);
+  set("MAXERRORS", limits.errors, 0, huge);
+  set("MAXSKIPPED", limits.skipped, 0, huge);
+  set("MAXBACKTRACE", limits.backtrace, 1, 100'000);
+  set("MINSTACKSPACE", limits.stack_room, 0, 1 << 20);
+  set("KRETACTIVE", limits.active_returns, 1, 1'000'000);
+  limits.procfs_bytes = limits.string_bytes;
+  set("STP_PROCFS_BUFSIZE", limits.procfs_bytes, 1, 1 << 30);
+  set("STP_OVERLOAD_THRESHOLD", limits.overload_threshold, 1, huge);
+  set("STP_OVERLOAD_INTERVAL", limits.overload_interval, 1, huge);
+  if (values.contains("STP_NO_OVERLOAD")) limits.overload_threshold = 0;
+  options.emit.skip_build_id_check = values.contains("STP_NO_BUILDID_CHECK");
+  options.match_any_caller = values.contains("STAP_CALLEE_MATCHALL");
+}
+
+}  // namespace spile::driver

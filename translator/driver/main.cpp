@@ -1,0 +1,44 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "base/installation.hpp"
+#include "base/large_stack.hpp"
+#include "base/subprocess.hpp"
+#include "driver/passes.hpp"
+
+namespace {
+
+using namespace spile;
+
+int run(const std::vector<std::string>& command_line) {
+  const driver::Options options = driver::parse_options(driver::gather_words(command_line));
+  if (options.action == driver::Action::help || options.action == driver::Action::version) {
+    fmt::print("{}\n{}", version_banner("translator/driver"),
+               options.action == driver::Action::help ? driver::usage() : "Free software under the GNU General Public License, version 2.\n");
+    return 0;
+  }
+  int status = 1;
+  run_on_large_stack([&] { status = driver::run_passes(options); });
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run({argv + 1, argv + argc});
+  } catch (const Error& error) {
+    std::fputs(render(error.diagnostic(), "ERROR", false).c_str(), stderr);
+  } catch (const Interrupted& interruption) {
+    // Temporary files are gone by now. Dying of the signal tells a calling shell to stop too.
+    std::signal(interruption.signal_number, SIG_DFL);
+    std::raise(interruption.signal_number);
+  } catch (const std::bad_alloc&) {
+    std::fputs("ERROR: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "ERROR: internal error, which is a bug in stap: %s\n", error.what());
+  }
+  return 1;
+}

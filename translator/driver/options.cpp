@@ -1,0 +1,294 @@
+#include "driver/options.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/program_options/errors.hpp>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+
+#include "base/files.hpp"
+#include "base/installation.hpp"
+#include "base/text.hpp"
+#include "build/builder.hpp"
+#include "driver/limits.hpp"
+
+namespace spile::driver {
+namespace {
+
+namespace po = boost::program_options;
+
+/// The options, and what is only settled once all of them are seen.
+struct Parsed : Options {
+  bool suppress_time_limits = false;
+};
+
+using Text = const std::string&;
+
+struct Flag {
+  const char* names;     ///< As Boost spells them: "long,s", "long" or ",s".
+  const char* argument;  ///< Null for none; in brackets if it may be left out.
+  const char* help;      ///< Null hides it.
+  void (*apply)(Parsed&, Text value);
+};
+
+Error misuse(std::string message, std::string hint = "'stap --help' lists the options") {
+  return {"usage", std::move(message), std::move(hint)};
+}
+
+int64_t number_in(Text flag, Text text, int64_t least, int64_t most) {
+  const std::optional<int64_t> value = parse_integer(text);
+  if (value && *value >= least && *value <= most) return *value;
+  throw misuse(fmt::format("'{}' does not suit {}", text, flag), fmt::format("give it a number from {} to {}", least, most));
+}
+
+std::string assignment(Text flag, Text text) {
+  const size_t equals = text.find('=');
+  if (equals != std::string::npos && is_identifier(replace_all(text.substr(0, equals), "$", "_"))) return text;
+  throw misuse(fmt::format("'{}' does not suit {}", text, flag), fmt::format("write {} NAME=VALUE", flag));
+}
+
+void set_script(Parsed& options, Text text, Action action) {
+  if (options.script_text) throw misuse("only one of -e, -l and -L may be given, once", "add further scripts with -E");
+  options.script_text = text;
+  if (action != Action::run) options.action = action;
+}
+
+void set_module_name(Parsed& options, Text text) {
+  const std::string name = text.ends_with(".ko") ? text.substr(0, text.size() - 3) : text;
+  if (name.empty() || !is_identifier("_" + name) || name.size() > build::max_name_length) {
+    throw misuse(fmt::format("'{}' cannot name a module", text),
+                 fmt::format("give -m up to {} letters, digits and underscores", build::max_name_length));
+  }
+  options.module_name = name;
+}
+
+void add_pass_verbosity(Parsed& options, Text digits) {
+  if (digits.size() > pass_count || digits.find_first_not_of("0123456789") != std::string::npos) {
+    throw misuse(fmt::format("'{}' does not suit --vp", digits), "give it a digit for each of the five passes, such as 00010");
+  }
+  for (size_t i = 0; i < digits.size(); i++) options.verbosity[i] += digits[i] - '0';
+}
+
+void set_colour(Parsed& options, Text when) {
+  if (when != "auto" && when != "always" && when != "never" && !when.empty()) {
+    throw misuse(fmt::format("'{}' does not suit --color", when), "use always, never or auto");
+  }
+  options.colour = when == "never" ? Colour::never : Colour::always;
+  if (when == "auto") options.colour = Colour::automatic;
+}
+
+void set_runtime(Parsed& options, Text name) {
+  if (name != "kernel" && name != "user") throw misuse(fmt::format("there is no '{}' runtime", name), "use --runtime=kernel or --runtime=user");
+  options.sema.has_kernel = options.emit.is_module = name == "kernel";
+}
+
+void set_language_level(Parsed& options, Text level) {
+  if (level.empty() || level.find_first_not_of("0123456789.") != std::string::npos) {
+    throw misuse(fmt::format("'{}' does not suit --compatible", level), "give it a SystemTap version, such as 3.0");
+  }
+  options.language_level = level;
+}
+
+void check_architecture(Parsed& /*options*/, Text name) {
+  if (name != "x86_64") throw misuse(fmt::format("cannot build for '{}'", name), "only x86_64 is supported");
+}
+
+void ignore(Parsed& /*options*/, Text /*value*/) {}
+
+// clang-format off
+const std::vector<Flag> flags{
+    {",e", "SCRIPT", "run this script in place of a file", [](Parsed& o, Text v) { set_script(o, v, Action::run); }},
+    {",E", "SCRIPT", "run this script as well", [](Parsed& o, Text v) { o.more_scripts.push_back(v); }},
+    {",l", "POINT", "list the probe points that match", [](Parsed& o, Text v) { set_script(o, v, Action::list); }},
+    {",L", "POINT", "list them with their variables", [](Parsed& o, Text v) { set_script(o, v, Action::list_with_variables); }},
+    {",c", "COMMAND", "run this command as the target, and stop when it ends", [](Parsed& o, Text v) { o.command = v; }},
+    {",x", "PID", "make this process the target", [](Parsed& o, Text v) { o.pid = static_cast<int>(number_in("-x", v, 1, INT32_MAX)); }},
+    {",T", "SECONDS", "stop after this long", [](Parsed& o, Text v) { o.timeout_seconds = number_in("-T", v, 1, 86'400); }},
+    {",o", "FILE", "write the script's output to this file", [](Parsed& o, Text v) { o.output_file = v; }},
+    {"vm", "[RELEASE]", "run in a throw-away QEMU guest", [](Parsed& o, Text v) { o.guest_kernel = v; }},
+    {"kvm", nullptr, "with --vm, use KVM in place of emulation", [](Parsed& o, Text) { o.use_kvm = true; }},
+    {"runtime", "NAME", "'kernel', or 'user' to run as a process with no privileges", set_runtime},
+    {",p", "N", "stop after pass N: 1 parse, 2 analyze, 3 translate, 4 compile, 5 run", [](Parsed& o, Text v) { o.last_pass = static_cast<int>(number_in("-p", v, 1, pass_count)); }},
+    {",r", "RELEASE", "build for this kernel release or build tree", [](Parsed& o, Text v) { o.kernel = v; }},
+    {",m", "NAME", "name the module, and save it here as NAME.ko", set_module_name},
+    {",g", nullptr, "guru mode: allow embedded C and changes to the system", [](Parsed& o, Text) { o.sema.guru_mode = true; }},
+    {",I", "DIR", "look for tapsets here first", [](Parsed& o, Text v) { o.include_path.push_back(v); }},
+    {",D", "NAME=VALUE", "set a limit, or a macro for embedded C", [](Parsed& o, Text v) { o.emit.macros.push_back(parse_macro(v)); }},
+    {",G", "NAME=VALUE", "set a global before the script starts", [](Parsed& o, Text v) { o.settings.push_back(assignment("-G", v)); }},
+    {",B", "NAME=VALUE", "pass a variable to kbuild", [](Parsed& o, Text v) { o.make_variables.push_back(assignment("-B", v)); }},
+    {",R", "DIR", "take the runtime's source from here", [](Parsed& o, Text v) { o.runtime_directory = v; }},
+    {",d", "FILE", "load this program's or library's symbols from the start", [](Parsed& o, Text v) { o.symbol_files.push_back(v); }},
+    {"ldd", nullptr, "accepted: a program's libraries are always found", ignore},
+    {"all-modules", nullptr, "accepted: kernel modules' symbols are always available", ignore},
+    {",s", "MB", "buffer this much output for each CPU", [](Parsed& o, Text v) { o.emit.limits.buffer_megabytes = number_in("-s", v, 1, 4095); }},
+    {",t", nullptr, "report each probe's hits and cycles at exit", [](Parsed& o, Text) { o.emit.time_handlers = true; }},
+    {",u", nullptr, "keep the script's unused code", [](Parsed& o, Text) { o.sema.keep_unused = true; }},
+    {",w", nullptr, "hide warnings", [](Parsed& o, Text) { o.warnings = WarningMode::hide; }},
+    {",W", nullptr, "treat warnings as errors", [](Parsed& o, Text) { o.warnings = WarningMode::fatal; }},
+    {",k", nullptr, "keep the temporary folder", [](Parsed& o, Text) { o.keep_temporaries = true; }},
+    {"verbose,v", nullptr, "say more; may be repeated", [](Parsed& o, Text) { add_pass_verbosity(o, "11111"); }},
+    {"vp", "NNNNN", "say more in some passes", add_pass_verbosity},
+    {"skip-badvars", nullptr, "use 0 for a $variable that cannot be found or read", [](Parsed& o, Text) { o.sema.skip_bad_variables = true; }},
+    {"suppress-handler-errors", nullptr, "let an error end only its own handler", [](Parsed& o, Text) { o.emit.suppress_handler_errors = true; }},
+    {"suppress-time-limits", nullptr, "lift MAXACTION and overload protection; needs -g", [](Parsed& o, Text) { o.suppress_time_limits = true; }},
+    {"compatible", "VERSION", "set systemtap_v in conditionals", set_language_level},
+    {"sysroot", "DIR", "find the kernel and probed programs under this folder", [](Parsed& o, Text v) { o.sysroot = v; }},
+    {"disable-cache", nullptr, "neither read nor write the cache", [](Parsed& o, Text) { o.use_cache = false; }},
+    {"plain-make", nullptr, "build with make, not with kbuild's recorded commands", [](Parsed& o, Text) { o.use_plain_make = true; }},
+    {"color", "[WHEN]", "colour messages: always, never or auto", set_colour},
+    {"dump-functions", nullptr, "list the tapsets' functions", [](Parsed& o, Text) { o.action = Action::dump_functions; }},
+    {"dump-probe-aliases", nullptr, "list the tapsets' probe aliases", [](Parsed& o, Text) { o.action = Action::dump_aliases; }},
+    {"dump-probe-types", nullptr, "list the built-in probe points", [](Parsed& o, Text) { o.action = Action::dump_probe_types; }},
+    {"version,V", nullptr, "show the version", [](Parsed& o, Text) { o.action = Action::version; }},
+    {"help,h", nullptr, "show this text", [](Parsed& o, Text) { o.action = Action::help; }},
+    {"colour", "[WHEN]", nullptr, set_colour},
+    {"poison-cache", nullptr, nullptr, [](Parsed& o, Text) { o.use_cache = false; }},
+    {",P", nullptr, nullptr, ignore},  // Prologues are searched whenever that helps.
+    {",a", "ARCH", nullptr, check_architecture},
+};
+// clang-format on
+
+/// SystemTap's, and not yet ours.
+const std::vector<std::string> unsupported{"-b",        "-F",        "-S",           "-i",        "--remote",      "--remote-prefix",
+                                           "--bpf",     "--dyninst", "--privilege",  "--example", "--sign-module", "--target-namespaces",
+                                           "--monitor", "--use-server", "--unprivileged"};
+
+std::string long_name(const Flag& flag) {
+  const std::string names = flag.names;
+  return names.substr(0, names.find(','));
+}
+
+bool has_optional_argument(const Flag& flag) {
+  return flag.argument && flag.argument[0] == '[';
+}
+
+const Flag& flag_named(const std::string& key) {
+  return *std::find_if(flags.begin(), flags.end(), [&](const Flag& flag) {
+    return key.starts_with('-') ? std::string(flag.names).ends_with("," + key.substr(1)) : long_name(flag) == key;
+  });
+}
+
+/// An optional argument is given only after `=`, so that `--vm script.stp` does not take the script for a release.
+std::vector<po::option> parse_bare_flag(std::vector<std::string>& words) {
+  for (const Flag& flag : flags) {
+    if (!has_optional_argument(flag) || words[0] != "--" + long_name(flag)) continue;
+    words.erase(words.begin());
+    return {po::option(long_name(flag), {""})};
+  }
+  return {};
+}
+
+Error unknown_flag(const std::string& word) {
+  const std::string name = word.starts_with("--") ? word.substr(0, word.find('=')) : word.substr(0, 2);
+  if (std::find(unsupported.begin(), unsupported.end(), name) != unsupported.end()) {
+    return misuse(fmt::format("the option {} is not implemented", name));
+  }
+  NearNames near(name);
+  for (const Flag& flag : flags) {
+    if (!long_name(flag).empty()) near.consider("--" + long_name(flag));
+  }
+  return misuse(fmt::format("there is no option '{}'", word),
+                near.hint("'stap --help' lists the options; put -- before script arguments that start with '-'"));
+}
+
+std::vector<po::option> tokenize(const std::vector<std::string>& words) {
+  po::options_description known;
+  for (const Flag& flag : flags) known.add_options()(flag.names, new po::untyped_value(flag.argument == nullptr));
+  try {
+    return po::command_line_parser(words).options(known).extra_style_parser(parse_bare_flag).allow_unregistered().run().options;
+  } catch (const po::error& error) {
+    throw misuse(replace_all(error.what(), "'---", "'-"));
+  }
+}
+
+void settle(Parsed& options) {
+  apply_macros(options);
+  emit::Limits& limits = options.emit.limits;
+  if (options.suppress_time_limits) {
+    if (!options.sema.guru_mode) throw misuse("--suppress-time-limits is allowed only in guru mode", "add -g");
+    limits.actions = limits.life_actions = INT64_MAX;
+    limits.overload_threshold = 0;
+  }
+  if (options.emit.suppress_handler_errors) limits.skipped = INT64_MAX;
+
+  if (options.action == Action::run && !options.script_text) {
+    if (options.arguments.empty()) throw misuse("no script was given", "name a file, give - for standard input, or use -e 'SCRIPT'");
+    options.script_file = options.arguments.front();
+    options.arguments.erase(options.arguments.begin());
+  }
+  if (options.command && options.pid != 0) throw misuse("-c and -x both choose the target", "give only one of them");
+  if (options.use_kvm && !options.guest_kernel) throw misuse("--kvm has no guest to run", "add --vm");
+  if (options.guest_kernel && !options.sema.has_kernel) throw misuse("--runtime=user runs without a guest", "leave out --vm");
+  if (options.guest_kernel && !options.guest_kernel->empty() && !options.kernel.empty() && options.kernel != options.guest_kernel) {
+    throw misuse("-r and --vm name different kernels", "give the release once, as --vm=RELEASE");
+  }
+  if (!options.sysroot.empty()) {
+    if (!is_directory(options.sysroot)) throw misuse(fmt::format("--sysroot '{}' is not a folder", options.sysroot), "");
+    options.sysroot = real_path(options.sysroot) == "/" ? "" : real_path(options.sysroot);
+  }
+}
+
+}  // namespace
+
+Options parse_options(const std::vector<std::string>& words) {
+  Parsed options;
+  options.language_level = language_level;
+  for (const po::option& option : tokenize(words)) {
+    if (option.unregistered) throw unknown_flag(option.original_tokens.empty() ? option.string_key : option.original_tokens[0]);
+    const std::string value = option.value.empty() ? "" : option.value[0];
+    if (option.string_key.empty()) {
+      options.arguments.push_back(value);
+    } else {
+      flag_named(option.string_key).apply(options, value);
+    }
+  }
+  if (options.action != Action::help && options.action != Action::version) settle(options);
+  return options;
+}
+
+std::string usage() {
+  std::string text =
+      "Usage: stap [options] FILE [ARGUMENT...]\n"
+      "       stap [options] - [ARGUMENT...]\n"
+      "       stap [options] -e SCRIPT [ARGUMENT...]\n"
+      "       stap [options] -l POINT\n\n";
+  for (const Flag& flag : flags) {
+    if (!flag.help) continue;
+    std::vector<std::string> spellings;
+    for (const std::string& name : split(flag.names, ",")) spellings.insert(spellings.begin(), (name.size() == 1 ? "-" : "--") + name);
+    std::string head = join(spellings, ", ");
+    if (has_optional_argument(flag)) {
+      head += fmt::format("[={}", flag.argument + 1);
+    } else if (flag.argument) {
+      head += fmt::format("{}{}", long_name(flag).empty() ? " " : "=", flag.argument);
+    }
+    text += fmt::format("  {:<27}{}\n", head, flag.help);
+  }
+  return text;
+}
+
+std::string settings_directory() {
+  const std::string chosen = environment_variable("SYSTEMTAP_DIR");
+  return chosen.empty() ? environment_variable("HOME") + "/.systemtap" : chosen;
+}
+
+std::vector<std::string> gather_words(std::vector<std::string> command_line) {
+  // The kernel passes all the options of a #! line as one word, before the script's path.
+  if (command_line.size() >= 2 && command_line[0].starts_with('-') && contains(command_line[0], " ") && !is_directory(command_line[1])) {
+    const std::optional<Blob> script = Blob::map(command_line[1]);
+    const std::string_view first_line = script ? script->bytes().substr(0, script->bytes().find('\n')) : "";
+    if (first_line.starts_with("#!") && contains(first_line, command_line[0])) {
+      const std::vector<std::string> parts = split(command_line[0], " \t\r");
+      command_line.erase(command_line.begin());
+      command_line.insert(command_line.begin(), parts.begin(), parts.end());
+    }
+  }
+  std::vector<std::string> words;
+  for (const std::string& line : split(try_read_file(settings_directory() + "/rc").value_or(""), "\n")) {
+    for (const std::string& word : split(line.substr(0, line.find('#')), " \t\r")) words.push_back(word);
+  }
+  words.insert(words.end(), command_line.begin(), command_line.end());
+  return words;
+}
+
+}  // namespace spile::driver

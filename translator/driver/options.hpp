@@ -1,0 +1,68 @@
+// stap's command line.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.hpp"
+#include "emit/emit.hpp"
+#include "sema/options.hpp"
+
+namespace spile::driver {
+
+constexpr int pass_count = 5;
+
+enum class Action { run, help, version, list, list_with_variables, dump_functions, dump_aliases, dump_probe_types };
+enum class Colour { automatic, always, never };
+
+struct Options {
+  Action action = Action::run;
+  int last_pass = pass_count;
+  std::array<int, pass_count> verbosity{};
+
+  std::optional<std::string> script_file;  ///< "-" is standard input.
+  std::optional<std::string> script_text;  ///< -e, or the probe point of -l.
+  std::vector<std::string> more_scripts;   ///< -E
+  std::vector<std::string> arguments;
+  std::vector<std::string> include_path;
+  std::string language_level;
+
+  std::string kernel;  ///< -r
+  std::string sysroot;
+  std::optional<std::string> guest_kernel;  ///< --vm; empty for the default one.
+  bool use_kvm = false;
+
+  sema::Options sema;
+  emit::Options emit;
+  bool match_any_caller = false;
+
+  std::optional<std::string> module_name;
+  std::string runtime_directory;
+  std::vector<std::string> make_variables;
+  bool use_plain_make = false;
+  bool use_cache = true;
+  bool keep_temporaries = false;
+
+  std::optional<std::string> command;
+  int pid = 0;
+  std::optional<std::string> output_file;
+  std::vector<std::string> settings;  ///< -G
+  std::vector<std::string> symbol_files;
+  std::optional<int64_t> timeout_seconds;
+
+  WarningMode warnings = WarningMode::show;
+  Colour colour = Colour::automatic;
+};
+
+/// `words` leaves out the program's name. Throws on a mistake.
+Options parse_options(const std::vector<std::string>& words);
+std::string usage();
+
+/// $SYSTEMTAP_DIR, or ~/.systemtap: it holds the cache and the rc file.
+std::string settings_directory();
+/// The words of the rc file and then the command line, with the options of a #! line split apart.
+std::vector<std::string> gather_words(std::vector<std::string> command_line);
+
+}  // namespace spile::driver

@@ -1,0 +1,277 @@
+// The five passes, in order.
+#include "driver/passes.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "base/installation.hpp"
+#include "base/text.hpp"
+#include "build/builder.hpp"
+#include "driver/console.hpp"
+#include "driver/inventory.hpp"
+#include "driver/run.hpp"
+#include "ir/printer.hpp"
+#include "probes/targets.hpp"
+#include "sema/elaborate.hpp"
+#include "syntax/limits.hpp"
+#include "syntax/printer.hpp"
+#include "vm/guest_kernel.hpp"
+
+namespace spile::driver {
+namespace {
+
+/// The pass has already reported why.
+struct PassFailed {};
+
+void print_result(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text)) throw system_error("cannot write to standard output");
+}
+
+int print_lines(const std::vector<std::string>& lines) {
+  if (!lines.empty()) print_result(join(lines, "\n") + "\n");
+  return lines.empty() ? 1 : 0;
+}
+
+std::string unused_argument_hint(const std::string& argument) {
+  const std::string name = argument.substr(0, argument.find('='));
+  const bool is_upper_case = is_identifier(name) && std::none_of(name.begin(), name.end(), [](char letter) { return std::islower(letter) != 0; });
+  if (is_upper_case && name.size() > 3 && name.starts_with('D')) return fmt::format("did you mean the option -{}?", argument);
+  if (contains(argument, "=") && is_identifier(name)) return fmt::format("did you mean -{} {}?", is_upper_case ? 'D' : 'G', argument);
+  return "a script reads its arguments as $1 or @1, or from argv";
+}
+
+class Pipeline {
+ public:
+  Pipeline(const Options& options, Console& console, Diagnostics& diagnostics)
+      : options_(options),
+        console_(console),
+        diagnostics_(diagnostics),
+        cache_(options.use_cache ? Cache(settings_directory() + "/cache/spile", diagnostics) : Cache()) {}
+
+  int run() {
+    kernel_ = options_.guest_kernel
+                  ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel, options_.sysroot)
+                  : target::find_kernel(options_.kernel, options_.sysroot);
+    library::Library library(library_settings(), environment(), sources_, cache_, diagnostics_);
+    parse(library);
+    if (options_.last_pass == 1 && options_.action == Action::run) return 0;
+
+    console_.start_pass(2);
+    probes::Targets targets(target_settings(), cache_, diagnostics_);
+    if (options_.action != Action::run) return list(library, targets);
+    const ir::Program program = analyze(library, targets);
+    if (options_.last_pass == 2) return 0;
+
+    const emit::Output code = translate(program);
+    if (options_.last_pass == 3) return 0;
+
+    TemporaryDirectory work;
+    const std::string module = compile(code, work);
+    return options_.last_pass == 4 ? 0 : execute(module);
+  }
+
+ private:
+  bool runs_in_this_kernel() const {
+    return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.has_kernel && !options_.guest_kernel;
+  }
+
+  library::Settings library_settings() {
+    library::Settings settings{options_.include_path};
+    for (const std::string& folder : options_.include_path) {
+      if (!is_directory(folder)) diagnostics_.warning({"no-such-folder", fmt::format("-I '{}' is not a folder", folder)});
+    }
+    const std::string standard = environment_variable("SYSTEMTAP_TAPSET");
+    settings.search_path.push_back(standard.empty() ? installed_data("tapset") : standard);
+    settings.environment_key = fmt::format("{} {} {} {} {}", kernel_.release, file_stamp(kernel_.build_directory + "/.config"),
+                                           options_.language_level, options_.sema.guru_mode, options_.sema.has_kernel);
+    return settings;
+  }
+
+  syntax::Environment environment() {
+    return {.arguments = options_.arguments,
+            .runtime = options_.sema.has_kernel ? "kernel" : "user",
+            .language_level = options_.language_level,
+            .guru_mode = options_.sema.guru_mode,
+            .kernel_release = [this] { return kernel_.release; },
+            .kernel_config = [this](const std::string& option) {
+              if (!kernel_config_) kernel_config_ = kernel_.config();
+              return target::config_value(*kernel_config_, option);
+            }};
+  }
+
+  probes::TargetSettings target_settings() {
+    return {.kernel_files = [this]() -> const target::KernelFiles& {
+              // Say that the script cannot run here, rather than that this kernel's symbols are missing.
+              if (runs_in_this_kernel()) check_this_kernel_can_run(kernel_);
+              return kernel_;
+            },
+            .sysroot = options_.sysroot,
+            .command = options_.command,
+            .pid = options_.pid,
+            .guru_mode = options_.sema.guru_mode,
+            .match_any_caller = options_.match_any_caller,
+            .progress = [this](const std::string& text) { console_.progress(text); }};
+  }
+
+  void end_pass(const std::string& summary) {
+    if (diagnostics_.failed()) throw PassFailed();
+    console_.finish_pass(summary);
+  }
+
+  void add_main_script(library::Library& library) const {
+    if (options_.script_text) {
+      const bool is_listing = options_.action != Action::run;
+      library.add_script("<input>", is_listing ? "probe " + *options_.script_text + " {}" : *options_.script_text);
+    } else if (options_.script_file == "-") {
+      const std::optional<std::string> text = read_all(STDIN_FILENO, syntax::max_script_bytes);
+      if (!text) throw system_error("cannot read the script from standard input");
+      library.add_script("<input>", *text);
+    } else if (options_.script_file) {
+      const std::string& path = *options_.script_file;
+      const std::optional<std::string> text = try_read_file(path, syntax::max_script_bytes);
+      if (!text) throw system_error(fmt::format("cannot read the script '{}'", path), contains(path, "{") ? "put -e before a script's text" : "");
+      library.add_script(path, *text);
+    }
+  }
+
+  void parse(library::Library& library) {
+    add_main_script(library);
+    for (size_t i = 0; i < options_.more_scripts.size(); i++) library.add_script(fmt::format("<script {}>", i + 1), options_.more_scripts[i]);
+    if (options_.timeout_seconds && options_.action == Action::run) {
+      library.add_script("<-T>", fmt::format("probe timer.s({}) {{ exit() }}", *options_.timeout_seconds));
+    }
+    if (!diagnostics_.failed()) library.add_tapsets();
+    end_pass("parsed user script and indexed the tapsets");
+    if (options_.last_pass > 1 || options_.action != Action::run) return;
+    for (const ast::File* script : library.scripts()) print_result(syntax::print(*script));
+  }
+
+  int list(library::Library& library, probes::Targets& targets) {
+    const probes::PatternTree& builtins = probes::builtin_probe_points();
+    if (options_.action == Action::dump_functions) return print_lines(list_functions(library, console_.verbosity() > 0));
+    if (options_.action == Action::dump_aliases) return print_lines(list_aliases(library, console_.verbosity() > 0));
+    if (options_.action == Action::dump_probe_types) return print_lines(builtins.patterns());
+    return print_lines(sema::list_probes(library, builtins, targets, options_.sema,
+                                         options_.action == Action::list_with_variables, diagnostics_));
+  }
+
+  ir::Program analyze(library::Library& library, probes::Targets& targets) {
+    ir::Program program = sema::elaborate(library, probes::builtin_probe_points(), targets, options_.sema, diagnostics_);
+    for (const size_t number : library.unused_arguments()) {
+      const std::string& argument = options_.arguments[number - 1];
+      diagnostics_.warning({.tag = "unused-argument",
+                            .message = fmt::format("unused command line option ${0}/@{0}: '{1}'", number, argument),
+                            .hint = unused_argument_hint(argument)});
+    }
+    const auto functions = std::count_if(program.routines.begin(), program.routines.end(),
+                                         [](const ir::Routine& routine) { return routine.is_used && !routine.is_handler(); });
+    const auto globals = std::count_if(program.globals.begin(), program.globals.end(), [](const ir::Global& global) { return global.is_used; });
+    end_pass(fmt::format("analyzed script: {}, {}, {}", count_of(program.probes.size(), "probe"), count_of(functions, "function"),
+                         count_of(globals, "global")));
+    if (options_.last_pass == 2) print_result(ir::print(program));
+    return program;
+  }
+
+  emit::Output translate(const ir::Program& program) {
+    console_.start_pass(3);
+    emit::Output code = emit::emit(program, options_.emit);
+    end_pass("translated to C");
+    if (options_.last_pass == 3) print_result(code.script + (code.embedded.empty() ? "" : "\n/* In a file of its own: */\n" + code.embedded));
+    return code;
+  }
+
+  /// Returns the path of the module.
+  std::string compile(const emit::Output& code, TemporaryDirectory& work) {
+    console_.start_pass(4);
+    if (runs_in_this_kernel()) check_this_kernel_can_run(kernel_);
+    if (options_.keep_temporaries) {
+      work.keep();
+      console_.say(fmt::format("Keeping temporary directory \"{}\"", work.path()));
+    }
+    const std::string runtime = options_.runtime_directory.empty() ? environment_variable("SYSTEMTAP_RUNTIME") : options_.runtime_directory;
+    const build::Job job{
+        .name = options_.module_name.value_or("stap_" + digest({code.script, code.embedded, kernel_.release})),
+        .script = code.script,
+        .embedded = code.embedded,
+        .runtime_directory = runtime.empty() ? installed_data("runtime") : runtime,
+        .work_directory = work.path(),
+        .make_variables = options_.make_variables,
+        .use_plain_make = options_.use_plain_make,
+        .reuse_result = !options_.keep_temporaries,
+        .progress = [this](const std::string& text) { console_.progress(text); },
+        .log = [this](const std::string& text) { console_.say(text, 2); }};
+    const bool is_module = options_.sema.has_kernel;
+    const Blob built = is_module ? build::build_module(job, kernel_, cache_) : build::build_program(job, cache_);
+
+    const std::string file = is_module ? job.name + ".ko" : job.name;
+    const int mode = is_module ? 0644 : 0755;
+    std::string path = work.path() + "/out/" + file;
+    make_directories(directory_name(path));
+    write_file(path, built.bytes(), mode);
+    const bool stops_here = options_.last_pass == 4;
+    std::optional<std::string> saved;
+    if (stops_here && !options_.module_name) saved = cache_.publish(file, built.bytes(), mode);
+    if (options_.module_name || (stops_here && !saved)) replace_file(file, built.bytes(), mode);
+    end_pass(fmt::format("compiled C into \"{}\"", file));
+    if (stops_here) print_result(saved.value_or(file) + "\n");
+    return path;
+  }
+
+  int execute(const std::string& module) {
+    console_.start_pass(pass_count);
+    console_.say("Pass 5: starting run.", 1);
+    RunRequest request{.kernel = kernel_,
+                       .use_kvm = options_.use_kvm,
+                       .module_path = module,
+                       .needs_unique_name = !options_.module_name,
+                       .command = options_.command,
+                       .pid = options_.pid,
+                       .output_file = options_.output_file,
+                       .settings = options_.settings,
+                       .verbosity = std::max(console_.verbosity() - 1, 0),
+                       .hide_warnings = options_.warnings == WarningMode::hide};
+    if (options_.guest_kernel) request.place = Place::guest;
+    if (!options_.sema.has_kernel) request.place = Place::process;
+    for (const std::string& file : options_.symbol_files) {
+      // A bare name is the kernel or one of its modules, whose symbols need no loading.
+      if (file_exists(file) && !contains(base_name(file), ".ko")) request.symbol_files.push_back(real_path(file));
+      if (!file_exists(file) && contains(file, "/")) diagnostics_.warning({"no-such-file", fmt::format("-d '{}' does not exist", file)});
+    }
+    const int status = run_module(request);
+    console_.finish_pass("run completed");
+    if (status != 0 && console_.verbosity() > 0) console_.fail_pass();
+    return status;
+  }
+
+  const Options& options_;
+  Console& console_;
+  Diagnostics& diagnostics_;
+  Cache cache_;
+  Sources sources_;
+  target::KernelFiles kernel_;
+  std::optional<std::string> kernel_config_;
+};
+
+}  // namespace
+
+int run_passes(const Options& options) {
+  Console console(options);
+  Diagnostics diagnostics([&](const Diagnostic& diagnostic, bool is_error) { console.show(diagnostic, is_error); }, options.warnings);
+  Pipeline pipeline(options, console, diagnostics);
+  try {
+    return pipeline.run();
+  } catch (const Error& error) {
+    console.show(error.diagnostic(), true);
+  } catch (const TooManyErrors& limit) {
+    console.say(limit.what());
+  } catch (const PassFailed&) {
+    if (diagnostics.error_count() == 0) console.say("-W makes these warnings errors.");
+  }
+  console.fail_pass();
+  return 1;
+}
+
+}  // namespace spile::driver

@@ -1,0 +1,53 @@
+// Pass 3: the IR as C.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/program.hpp"
+
+namespace spile::emit {
+
+/// See struct stp_limits.
+struct Limits {
+  int64_t actions = 1000;
+  int64_t life_actions = 10'000;
+  std::optional<int64_t> nesting;  ///< By default, the longest chain of calls and ten more.
+  int64_t string_bytes = 512;      ///< MAXSTRINGLEN, which counts the NUL.
+  int64_t map_entries = 2048;
+  int64_t errors = 0;
+  int64_t skipped = 100;
+  int64_t backtrace = 20;
+  int64_t stack_room = 1024;
+  int64_t active_returns = 0;
+  int64_t procfs_bytes = 512;
+  int64_t buffer_megabytes = 0;
+  int64_t overload_threshold = 500'000'000;
+  int64_t overload_interval = 1'000'000'000;
+};
+
+struct Macro {
+  std::string name;
+  std::string value;
+};
+
+struct Options {
+  bool is_module = true;  ///< If not, it is for --runtime=user.
+  Limits limits;
+  std::vector<Macro> macros;  ///< -D, for embedded C.
+  bool suppress_handler_errors = false;
+  bool time_handlers = false;
+  bool skip_build_id_check = false;
+};
+
+struct Output {
+  std::string script;    ///< Includes only abi/services.h.
+  std::string embedded;  ///< The script's embedded C, with real headers; empty if it has none.
+};
+
+/// Throws if the program exceeds what the runtime can hold.
+Output emit(const ir::Program& program, const Options& options);
+
+}  // namespace spile::emit

@@ -1,0 +1,330 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/text.hpp"
+#include "emit/routine_writer.hpp"
+
+namespace spile::emit {
+namespace {
+
+using ir::Node;
+using ir::Op;
+using ir::Type;
+
+/// Longer lists of values go in the frame and not on the stack.
+constexpr size_t max_packed_on_stack = 16;
+
+bool may_change_variables(const Node& node, const ir::CallGraph& calls) {
+  bool changes = false;
+  ir::walk(node, [&](const Node& part) {
+    changes = changes || ir::is_assignment(part.op) || (part.op == Op::call && calls.summary(part.index()).writes_globals);
+  });
+  return changes;
+}
+
+}  // namespace
+
+RoutineWriter::Value RoutineWriter::number(const std::string& code) {
+  const std::string name = unique("t");
+  line(fmt::format("stp_s64 {} = {};", name, code));
+  return {name};
+}
+
+RoutineWriter::Value RoutineWriter::new_string() {
+  return {fmt::format("STP_FRAME_STRING({})", reserve(unit_.string_bytes())), Value::Kind::temporary_string};
+}
+
+RoutineWriter::Value RoutineWriter::copy(const Value& string) {
+  Value result = new_string();
+  store(result.code, string, Type::string);
+  return result;
+}
+
+void RoutineWriter::store(const std::string& place, const Value& value, Type type) {
+  line(type == Type::string ? fmt::format("stp_string_copy({}, {});", place, value.code) : fmt::format("{} = {};", place, value.code));
+}
+
+std::string RoutineWriter::variable(const Node& node) const {
+  if (node.op == Op::local) return locals_[node.index()];
+  const std::string name = unit_.global_name(node.index());
+  return node.type == Type::string ? "STP_STRING(" + name + ")" : name;
+}
+
+/// A string variable is passed by address, so it is copied if something evaluated after it might change it.
+RoutineWriter::Values RoutineWriter::values(const std::vector<Node>& nodes, bool must_copy, const Node* then) {
+  size_t unchanged_from = nodes.size();
+  if (!must_copy && !(then && may_change_variables(*then, unit_.calls()))) {
+    while (unchanged_from > 1 && !may_change_variables(nodes[unchanged_from - 1], unit_.calls())) unchanged_from--;
+    unchanged_from -= unchanged_from > 0 ? 1 : 0;
+  }
+  Values result;
+  for (size_t i = 0; i < nodes.size(); i++) {
+    const Value operand = value(nodes[i]);
+    result.push_back(operand.kind == Value::Kind::variable_string && i < unchanged_from ? copy(operand) : operand);
+  }
+  return result;
+}
+
+std::string RoutineWriter::pack(const std::vector<Node>& nodes, const Values& values) {
+  if (nodes.empty()) return "STP_NULL";
+  std::string name = unique("values");
+  const bool is_in_frame = nodes.size() > max_packed_on_stack;
+  line(is_in_frame ? fmt::format("union stp_value *{} = STP_IN_FRAME(union stp_value, {});", name, reserve(nodes.size() * sizeof(int64_t)))
+                   : fmt::format("union stp_value {}[{}];", name, nodes.size()));
+  for (size_t i = 0; i < nodes.size(); i++) {
+    const bool is_string = nodes[i].type == Type::string && nodes[i].op != Op::any_key;
+    line(fmt::format("{}[{}].{} = {};", name, i, is_string ? "string" : "number", values[i].code));
+  }
+  return name;
+}
+
+unsigned RoutineWriter::wildcards(const std::vector<Node>& keys) {
+  unsigned mask = 0;
+  for (size_t i = 0; i < keys.size(); i++) mask |= keys[i].op == Op::any_key ? 1U << i : 0;
+  return mask;
+}
+
+RoutineWriter::Value RoutineWriter::value(const Node& node) {
+  const std::vector<Node>& parts = node.operands;
+  switch (node.op) {
+    case Op::number: return {c_number(node.number)};
+    case Op::string: return {unit_.literal(node.text())};
+    case Op::local:
+    case Op::global:
+      return node.type == Type::string ? Value{variable(node), Value::Kind::variable_string} : number(variable(node));
+    case Op::element: return element(node);
+    case Op::contains: {
+      const std::string keys = pack(parts, values(parts));
+      return number(fmt::format("stp_map_contains({}, {}, {})", unit_.global_name(node.index()), keys, wildcards(parts)));
+    }
+    case Op::unary: {
+      const auto op = static_cast<UnaryOperator>(node.number);
+      Value operand = value(parts[0]);
+      if (op == UnaryOperator::plus) return operand;
+      return number(op == UnaryOperator::negate ? "STP_WRAP(0, -, " + operand.code + ")" : std::string(spelling(op)) + operand.code);
+    }
+    case Op::binary: return binary(node);
+    case Op::select: return choice(node);
+    case Op::or_else: return or_else(node);
+    case Op::assign:
+    case Op::update:
+    case Op::post_step:
+    case Op::sample: return assignment(node);
+    case Op::statistic:
+    case Op::bucket:
+    case Op::histogram: return read_aggregate(node);
+    case Op::format: return format(node);
+    case Op::match: {
+      const Value subject = value(parts[0]);
+      return number(fmt::format("stp_regex_match(c, {}, {})", unit_.regex(node.get<ir::Regex>()), subject.code));
+    }
+    case Op::call:
+    case Op::native: return call(node);
+    case Op::anchor: {
+      Value address = number("stp_anchor_address(c, " + unit_.anchor(node.get<ir::Anchor>()) + ")");
+      check(node);
+      return address;
+    }
+    case Op::any_key: return {"0"};
+    default: return {node.type == Type::string ? unit_.literal("") : "0"};  // What --skip-badvars let through.
+  }
+}
+
+RoutineWriter::Value RoutineWriter::element(const Node& node) {
+  const std::string keys = pack(node.operands, values(node.operands));
+  const std::string found = unique("found");
+  line(fmt::format("{}{}{} = stp_map_find({}, {});", node.type == Type::string ? "" : "const ", c_type(node.type),
+                   (node.type == Type::string ? "" : "*") + found, unit_.global_name(node.index()), keys));
+  if (node.type != Type::string) return number(fmt::format("{0} ? *{0} : 0", found));
+  line(fmt::format("if (!{0}) {0} = {1};", found, unit_.literal("")));
+  // Storing into a % array can recycle the very element that this points into.
+  return unit_.program().globals[node.index()].wraps ? copy({found}) : Value{found, Value::Kind::variable_string};
+}
+
+void RoutineWriter::check_divisor(const Node& node, const std::string& divisor) {
+  const bool is_safe = node.operands[1].op == Op::number && node.operands[1].number != 0;
+  if (is_division(node.binary_operator()) && !is_safe) fail_if(divisor + " == 0", "stp_fail_division(c);", node);
+}
+
+std::string RoutineWriter::arithmetic(const Node& node, const std::string& left, const std::string& right) {
+  const BinaryOperator op = node.binary_operator();
+  switch (op) {
+    case BinaryOperator::divide: return fmt::format("stp_divide({}, {})", left, right);
+    case BinaryOperator::remainder: return fmt::format("stp_remainder({}, {})", left, right);
+    case BinaryOperator::shift_left: return fmt::format("STP_WRAP({}, <<, {} & 63)", left, right);
+    case BinaryOperator::shift_right_unsigned: return fmt::format("STP_WRAP({}, >>, {} & 63)", left, right);
+    case BinaryOperator::shift_right: return fmt::format("{} >> ({} & 63)", left, right);
+    case BinaryOperator::add:
+    case BinaryOperator::subtract:
+    case BinaryOperator::multiply: return fmt::format("STP_WRAP({}, {}, {})", left, spelling(op), right);
+    default: return fmt::format("{} {} {}", left, spelling(op), right);
+  }
+}
+
+RoutineWriter::Value RoutineWriter::binary(const Node& node) {
+  const BinaryOperator op = node.binary_operator();
+  if (is_short_circuit(op)) {
+    Value result = number(value(node.operands[0]).code + " != 0");
+    open(fmt::format("if ({}{})", op == BinaryOperator::logical_or ? "!" : "", result.code));
+    line(fmt::format("{} = {} != 0;", result.code, value(node.operands[1]).code));
+    close();
+    return result;
+  }
+  if (op == BinaryOperator::concatenate) {
+    Value result = value(node.operands[0]);
+    if (result.kind != Value::Kind::temporary_string) result = copy(result);
+    const size_t frame_before = frame_used_;
+    line(fmt::format("stp_string_append({}, {});", result.code, value(node.operands[1]).code));
+    frame_used_ = frame_before;
+    return result;
+  }
+  const Values sides = values(node.operands);
+  const std::string& left = sides[0].code;
+  const std::string& right = sides[1].code;
+  if (node.operands[0].type != Type::string) {
+    check_divisor(node, right);
+    return number(arithmetic(node, left, right));
+  }
+  if (op == BinaryOperator::equal || op == BinaryOperator::not_equal) {
+    return number(fmt::format("{}stp_string_equal({}, {})", op == BinaryOperator::equal ? "" : "!", left, right));
+  }
+  return number(fmt::format("stp_string_compare({}, {}) {} 0", left, right, spelling(op)));
+}
+
+RoutineWriter::Value RoutineWriter::choice(const Node& node) {
+  const Value condition = value(node.operands[0]);
+  Value result = node.type == Type::string ? new_string() : number("0");
+  const size_t frame_before = frame_used_;
+  for (const size_t arm : {1, 2}) {
+    open(arm == 1 ? "if (" + condition.code + ")" : "else");
+    store(result.code, value(node.operands[arm]), node.type);
+    close();
+    frame_used_ = frame_before;
+  }
+  return result;
+}
+
+RoutineWriter::Value RoutineWriter::or_else(const Node& node) {
+  Value result = node.type == Type::string ? new_string() : number("0");
+  const size_t frame_before = frame_used_;
+  const std::string caught = unique("caught");
+  const std::string outer = std::exchange(on_failure_, caught);
+  open();
+  store(result.code, value(node.operands[0]), node.type);
+  close();
+  on_failure_ = outer;
+  open("if (0)");
+  line(fmt::format("{}: if (!stp_catch(c, STP_NULL)) goto {};", caught, outer));
+  store(result.code, value(node.operands[1]), node.type);
+  close();
+  frame_used_ = frame_before;
+  return result;
+}
+
+RoutineWriter::Value RoutineWriter::assignment(const Node& node) {
+  const Node& target = node.operands[0];
+  const Values keys = values(target.operands, false, &node.operands[1]);
+  Value given = value(node.operands[1]);
+  if (node.op == Op::update) check_divisor(node, given.code);
+
+  std::string place = variable(target);
+  if (target.op == Op::element) {
+    const std::string packed = pack(target.operands, keys);
+    place = unique("found");
+    line(fmt::format("void *{} = stp_map_insert(c, {}, {});", place, unit_.global_name(target.index()), packed));
+    line(fmt::format("if (stp_unlikely(!{})) {{ {} }}", place, failure(target)));
+    if (target.type == Type::number) place = "*(stp_s64 *)" + place;
+  }
+
+  if (node.op == Op::sample) {
+    line(fmt::format("stp_aggregate_add({}, &globals[{}], {});", place, unit_.global_position(target.index()), given.code));
+    return given;
+  }
+  if (target.type == Type::string) {
+    line(fmt::format("stp_string_{}({}, {});", node.op == Op::assign ? "copy" : "append", place, given.code));
+    const bool may_be_recycled = target.op == Op::element && unit_.program().globals[target.index()].wraps;
+    return may_be_recycled ? copy({place}) : Value{place, Value::Kind::variable_string};
+  }
+  if (node.op == Op::assign) {
+    store(place, given, Type::number);
+    return given;
+  }
+  const Value before = number(place);
+  const Value after = number(arithmetic(node, before.code, given.code));
+  store(place, after, Type::number);
+  return node.op == Op::post_step ? before : after;
+}
+
+std::string RoutineWriter::aggregate(const Node& node) {
+  if (node.op == Op::global) return variable(node);
+  const std::string keys = pack(node.operands, values(node.operands));
+  std::string found = unique("found");
+  line(fmt::format("const struct stp_aggregate *{} = stp_map_find({}, {});", found, unit_.global_name(node.index()), keys));
+  return found;
+}
+
+RoutineWriter::Value RoutineWriter::read_aggregate(const Node& node) {
+  const Node& source = node.operands[0];
+  const std::string samples = aggregate(source);
+  Value result;
+  if (node.op == Op::statistic) {
+    result = number(fmt::format("stp_aggregate_extract(c, {}, {})", samples, c_statistic(static_cast<ir::Statistic>(node.number))));
+  } else if (node.op == Op::bucket) {
+    const Value bucket = value(node.operands[1]);
+    result = number(fmt::format("stp_histogram_bucket(c, {}, {}, {})", samples,
+                                unit_.histogram(source.index(), node.get<ir::Histogram>()), bucket.code));
+  } else {
+    result = node.number != 0 ? new_string() : Value{"STP_NULL"};
+    line(fmt::format("stp_histogram_print(c, {}, {}, {});", result.code, samples,
+                     unit_.histogram(source.index(), node.get<ir::Histogram>())));
+  }
+  if ((ir::own_effects(node) & ir::may_fail) != 0) check(node);
+  return result;
+}
+
+RoutineWriter::Value RoutineWriter::format(const Node& node) {
+  Value result = node.number != 0 ? new_string() : Value{"STP_NULL"};
+  const size_t frame_before = frame_used_;
+  const std::string arguments = pack(node.operands, values(node.operands));
+  line(fmt::format("stp_format(c, {}, {}, {});", result.code, unit_.format(node), arguments));
+  if ((ir::own_effects(node) & ir::may_fail) != 0) check(node);
+  frame_used_ = frame_before;
+  return result;
+}
+
+RoutineWriter::Value RoutineWriter::invoke(const std::string& function, Type result, std::vector<std::string> leading,
+                                           const Values& arguments, const Value& buffer) {
+  if (result == Type::string) leading.push_back(buffer.code);
+  for (const Value& argument : arguments) leading.push_back(argument.code);
+  const std::string code = fmt::format("{}({})", function, join(leading, ", "));
+  if (result == Type::number) return number(code);
+  line(code + ";");
+  return buffer;
+}
+
+void RoutineWriter::note_callee(size_t callee) {
+  total_frame_bytes_ = std::max(total_frame_bytes_, frame_used_ + frame_bytes_[callee]);
+}
+
+RoutineWriter::Value RoutineWriter::call(const Node& node) {
+  const Value buffer = node.type == Type::string ? new_string() : Value{"0"};
+  const size_t frame_before = frame_used_;
+  Value result;
+  ir::Effects effects = ir::own_effects(node);
+  if (node.op == Op::native) {
+    unit_.declare(node.get<ir::Native>());
+    result = invoke(node.get<ir::Native>().symbol, node.type, {"c"}, values(node.operands), buffer);
+  } else {
+    const size_t callee = node.index();
+    const Values arguments = values(node.operands, unit_.calls().summary(callee).writes_globals);
+    note_callee(callee);
+    result = invoke(unit_.function_name(callee), node.type, {"c", fmt::format("frame + {}", frame_used_)}, arguments, buffer);
+    effects = ir::may_fail;  // Any function can run out of actions.
+  }
+  if ((effects & ir::may_fail) != 0) check(node);
+  frame_used_ = frame_before;
+  return result;
+}
+
+}  // namespace spile::emit

@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include <span>
+
+#include "emit/routine_writer.hpp"
+
+namespace spile::emit {
+namespace {
+
+using ir::Node;
+using ir::Op;
+using ir::Type;
+
+/// Whether the statement after it is sure to run, errors aside.
+bool is_straight(const Node& statement) {
+  return statement.op < Op::block || statement.op == Op::erase;
+}
+
+}  // namespace
+
+void RoutineWriter::charge(size_t actions, const Node& node) {
+  if (actions > 0) fail_if(fmt::format("(c->actions_left -= {}) < 0", actions), "stp_fail_actions(c);", node);
+}
+
+/// The user's statements are charged for a straight run at a time. A tapset pays only for its loops and recursion.
+void RoutineWriter::statements(const Node& body) {
+  const std::span<const Node> list = body.op == Op::block ? std::span(body.operands) : std::span(&body, 1);
+  size_t charged = 0;
+  for (size_t i = 0; i < list.size(); i++) {
+    if (i == charged) {
+      size_t actions = 0;
+      do {
+        actions += list[charged].where.in_user_code() && list[charged].op != Op::set_condition ? 1 : 0;
+      } while (is_straight(list[charged++]) && charged < list.size());
+      charge(actions, list[i]);
+    }
+    const size_t frame_before = frame_used_;
+    statement(list[i]);
+    frame_used_ = frame_before;
+  }
+}
+
+void RoutineWriter::statement(const Node& node) {
+  if (node.op != Op::block) lock_before(node.op == Op::branch ? node.operands[0] : node);
+  switch (node.op) {
+    case Op::block: statements(node); break;
+    case Op::branch: branch(node); break;
+    case Op::loop: loop(node); break;
+    case Op::each_element: each_element(node); break;
+    case Op::each_bucket: each_bucket(node); break;
+    case Op::attempt: attempt(node); break;
+    case Op::erase: erase(node.operands[0]); break;
+    case Op::break_loop: line("break;"); break;
+    case Op::continue_loop: line("goto " + continue_labels_.back() + ";"); break;
+    case Op::leave: leave(node); break;
+    case Op::decline: line("c->last_error = stp_declined; goto out;"); break;
+    case Op::set_condition: line(fmt::format("conditions[{}] = {} != 0;", node.number, value(node.operands[0]).code)); break;
+    default:
+      open();
+      value(node);
+      close();
+  }
+}
+
+void RoutineWriter::branch(const Node& node) {
+  const size_t frame_before = frame_used_;
+  const std::string condition = value(node.operands[0]).code;
+  frame_used_ = frame_before;
+  const bool was_locked = is_surely_locked_;
+  open("if (" + condition + ")");
+  statements(node.operands[1]);
+  close();
+  const bool is_locked_if_true = std::exchange(is_surely_locked_, was_locked);
+  if (node.operands[2].op != Op::block || !node.operands[2].operands.empty()) {
+    open("else");
+    statements(node.operands[2]);
+    close();
+  }
+  is_surely_locked_ = is_surely_locked_ && is_locked_if_true;
+}
+
+void RoutineWriter::loop_body(const Node& loop, const Node& body) {
+  continue_labels_.push_back(unique("next"));
+  charge(1, loop);
+  open();
+  statements(body);
+  close();
+  line(continue_labels_.back() + ":;");
+  continue_labels_.pop_back();
+}
+
+void RoutineWriter::loop(const Node& node) {
+  open("for (;;)");
+  line(fmt::format("if (!{}) break;", value(node.operands[0]).code));
+  loop_body(node, node.operands[1]);
+  statements(node.operands[2]);
+  close();
+}
+
+void RoutineWriter::each_element(const Node& node) {
+  const auto& how = node.get<ir::Loop>();
+  const std::vector<Node>& slice = node.operands[2].operands;
+  const std::vector<Node>& variables = node.operands[3].operands;
+  open();
+  const std::string keys = slice.empty() ? "STP_NULL" : pack(slice, values(slice, true));
+  const std::string limit = value(node.operands[1]).code;
+  const std::string cursor = unique("cursor");
+  line(fmt::format("struct stp_cursor {} = {{ {}, {}, {}, {}, {}, {}, {} }};", cursor, unit_.global_name(node.index()), keys,
+                   wildcards(slice), how.column, how.is_descending ? 1 : 0,
+                   c_statistic(how.statistic.value_or(ir::Statistic::count)), limit));
+  const std::string found = unique("found");
+  open(fmt::format("for (const void *{0}; ({0} = stp_cursor_next(&{1}));)", found, cursor));
+  for (size_t i = 0; i < variables.size(); i++) {
+    const bool is_string = variables[i].type == Type::string;
+    std::string source = fmt::format("stp_cursor_key(&{}, {}).{}", cursor, i, is_string ? "string" : "number");
+    if (how.binds_value && i + 1 == variables.size()) source = is_string ? found : "*(const stp_s64 *)" + found;
+    store(variable(variables[i]), {source}, variables[i].type);
+  }
+  loop_body(node, node.operands[0]);
+  close();
+  close();
+}
+
+void RoutineWriter::each_bucket(const Node& node) {
+  open();
+  const std::string samples = aggregate(node.operands[2]);
+  const std::string limit = value(node.operands[1]).code;
+  line(fmt::format("stp_aggregate_extract(c, {}, STP_MIN); /* Fails if it is empty. */", samples));
+  check(node.operands[2]);
+  const std::string bucket = unique("bucket");
+  open(fmt::format("for (stp_s64 {0} = 0; {0} < {1} && {0} < {2}; {0}++)", bucket, node.get<ir::Histogram>().bucket_count(), limit));
+  store(variable(node.operands[3]), {bucket}, Type::number);
+  loop_body(node, node.operands[0]);
+  close();
+  close();
+}
+
+void RoutineWriter::attempt(const Node& node) {
+  const std::string caught = unique("caught");
+  const std::string outer = std::exchange(on_failure_, caught);
+  open();
+  statements(node.operands[0]);
+  close();
+  on_failure_ = outer;
+  open("if (0)");
+  line(fmt::format("{}: if (!stp_catch(c, {})) goto {};", caught,
+                   node.operands.size() > 2 ? variable(node.operands[2]) : "STP_NULL", outer));
+  statements(node.operands[1]);
+  close();
+}
+
+void RoutineWriter::erase(const Node& target) {
+  const std::string name = variable(target);
+  if (target.op == Op::element) {
+    const std::string keys = pack(target.operands, values(target.operands));
+    line(fmt::format("stp_map_erase({}, {}, {});", unit_.global_name(target.index()), keys, wildcards(target.operands)));
+  } else if (target.op == Op::global && !unit_.program().globals[target.index()].keys.empty()) {
+    line(fmt::format("stp_map_clear({});", unit_.global_name(target.index())));
+  } else if (target.type == Type::aggregate) {
+    line(fmt::format("stp_aggregate_clear({}, &globals[{}]);", name, unit_.global_position(target.index())));
+  } else {
+    line(target.type == Type::string ? "stp_string_clear(" + name + ");" : name + " = 0;");
+  }
+}
+
+void RoutineWriter::leave(const Node& node) {
+  if (!node.operands.empty()) {
+    const Value returned = value(node.operands[0]);
+    if (routine_.result != Type::none) store("result", returned, routine_.result);
+  }
+  line("goto out;");
+}
+
+}  // namespace spile::emit

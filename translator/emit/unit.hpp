@@ -1,0 +1,93 @@
+// What the routines of one generated file share: names, constants, and facts about the whole program.
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "emit/emit.hpp"
+#include "ir/analysis.hpp"
+
+namespace spile::emit {
+
+std::string c_number(int64_t value);
+std::string c_statistic(ir::Statistic statistic);
+/// "stp_s64 " or "const struct stp_string *".
+const char* c_type(ir::Type type);
+/// Generated names start with a letter and a number, so no name in a script can clash with C or the runtime.
+std::string c_name(char kind, size_t index, const std::string& name);
+/// The declaration of a C function that takes the context, perhaps `extra`, a string result and then `parameters`.
+std::string c_signature(const std::string& name, ir::Type result, const std::string& extra,
+                        const std::vector<std::string>& parameters);
+
+/// What a global needs beyond its type.
+struct GlobalFacts {
+  std::vector<ir::Histogram> histograms;
+  bool is_sorted = false;
+  bool tracks_variance = false;
+  /// Handlers that can run at the same time change or sort it.
+  bool needs_lock = false;
+};
+
+class Unit {
+ public:
+  Unit(const ir::Program& program, const Options& options);
+
+  const ir::Program& program() const { return program_; }
+  const Options& options() const { return options_; }
+  const ir::CallGraph& calls() const { return calls_; }
+  const GlobalFacts& facts(size_t global) const { return facts_[global]; }
+  /// As STP_STRING_BYTES.
+  size_t string_bytes() const;
+  int64_t nesting_limit() const { return nesting_limit_; }
+  /// Whether a call of this function counts against MAXNESTING.
+  bool counts_nesting(size_t routine) const;
+
+  std::string global_name(size_t global) const { return c_name('g', global, program_.globals[global].name); }
+  std::string function_name(size_t routine) const { return c_name('f', routine, program_.routines[routine].name); }
+  /// Where the global stands in stp_script.globals.
+  size_t global_position(size_t global) const { return global_positions_[global]; }
+  std::string histogram(size_t global, const ir::Histogram& shape) const;
+
+  // Each of these defines a constant once, and returns a C expression for it.
+  std::string literal(const std::string& text);
+  /// The expression is the pieces and then their count.
+  std::string format(const ir::Node& node);
+  std::string regex(const ir::Regex& regex);
+  std::string anchor(const ir::Anchor& anchor);
+  void declare(const ir::Native& native);
+
+  /// The definitions made so far.
+  std::string constants() const;
+  const std::vector<const ir::Anchor*>& anchors() const { return anchors_; }
+  const std::map<std::string, const ir::Native*>& natives() const { return natives_; }
+  size_t largest_regex() const { return largest_regex_; }
+  size_t most_groups() const { return most_groups_; }
+
+ private:
+  void gather_facts(const ir::Node& node);
+  void measure_calls();
+  /// The definition is `before`, its name and `after`. Returns the name.
+  std::string intern(const char* prefix, const std::string& before, const std::string& after);
+
+  const ir::Program& program_;
+  const Options& options_;
+  ir::CallGraph calls_;
+  std::vector<GlobalFacts> facts_;
+  std::vector<size_t> global_positions_;
+  bool reads_groups_ = false;
+  bool has_recursion_ = false;
+  int64_t longest_chain_ = 0;
+  int64_t nesting_limit_ = 0;
+
+  std::string constants_;
+  std::unordered_map<std::string, std::string> constant_names_;
+  std::vector<const ir::Anchor*> anchors_;
+  std::map<std::pair<std::string, std::string>, size_t> anchor_indices_;
+  std::map<std::string, const ir::Native*> natives_;
+  size_t largest_regex_ = 0;
+  size_t most_groups_ = 0;
+};
+
+}  // namespace spile::emit

@@ -1,0 +1,99 @@
+// Every definition that a script can name: its own, and those of the tapsets, which are parsed only when needed.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/cache.hpp"
+#include "syntax/ast.hpp"
+#include "syntax/preprocessor.hpp"
+
+namespace spile::library {
+
+enum class Kind { function, global, alias };
+
+template <typename Item>
+struct Definition {
+  const ast::File* file;
+  const Item* item;
+};
+
+struct Settings {
+  /// The standard tapsets come last.
+  std::vector<std::string> search_path;
+  /// Changes whenever an answer of the environment could, apart from the script's arguments.
+  std::string environment_key;
+};
+
+class Library {
+ public:
+  Library(Settings settings, syntax::Environment environment, Sources& sources, const Cache& cache,
+          Diagnostics& diagnostics);
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+
+  /// Parses one of the user's scripts. Its errors go to the diagnostics.
+  const ast::File& add_script(const std::string& name, std::string_view text);
+  const std::vector<const ast::File*>& scripts() const { return scripts_; }
+  /// Makes the tapsets' definitions visible. Call it after the scripts are added, so that theirs come first.
+  void add_tapsets();
+
+  std::vector<Definition<ast::Function>> functions(const std::string& name);
+  std::vector<Definition<ast::Global>> globals(const std::string& name);
+  /// `name` is dotted, as syntax::print gives it.
+  std::vector<Definition<ast::Alias>> aliases(const std::string& name);
+  /// Sorted. It parses nothing.
+  std::vector<std::string_view> names(Kind kind, std::string_view prefix = {}) const;
+
+  bool is_standard(const ast::File& file) const {
+    return !settings_.search_path.empty() && file.source->origin() == Origin::library &&
+           file.source->name().starts_with(settings_.search_path.back());
+  }
+
+  /// The arguments, counted from 1, that nothing parsed so far has used.
+  std::vector<size_t> unused_arguments() const;
+  const syntax::Environment& environment() const { return environment_; }
+
+ private:
+  struct Unit {
+    std::string path;
+    const ast::File* file = nullptr;  ///< Null until it is parsed.
+    bool depends_on_this_run = false;
+  };
+  /// Where a name is defined: the unit, and the position among its items of that kind.
+  struct Entry {
+    size_t unit;
+    size_t position;
+  };
+  struct Folder {
+    std::vector<std::string> tapsets, macro_files;
+  };
+
+  Folder list_folder(const std::string& path) const;
+  const syntax::Macro* find_macro(const std::string& name);
+  const ast::File& parse(const SourceFile& source, Diagnostics& diagnostics, bool& used_arguments);
+  const ast::File& load(Unit& unit);
+  std::string make_index(size_t first_unit);
+  void add_index(std::string_view index, size_t first_unit);
+  void add_definitions(size_t unit);
+  template <typename Item>
+  std::vector<Definition<Item>> find(Kind kind, const std::string& name, std::vector<Item> ast::File::*items);
+
+  Settings settings_;
+  syntax::Environment environment_;
+  Sources& sources_;
+  const Cache& cache_;
+  Diagnostics& diagnostics_;
+
+  std::vector<Folder> folders_;
+  std::optional<syntax::Macros> macros_;
+  std::deque<ast::File> files_;
+  std::deque<Unit> units_;
+  std::vector<const ast::File*> scripts_;
+  std::map<Kind, std::map<std::string, std::vector<Entry>, std::less<>>> index_;
+  std::vector<bool> argument_is_used_;
+};
+
+}  // namespace spile::library

@@ -1,0 +1,110 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "ir/analysis.hpp"
+#include "sema/lowerer.hpp"
+#include "sema/passes.hpp"
+
+namespace spile::sema {
+namespace {
+
+using ir::Node;
+using ir::Op;
+
+template <typename Visit>
+void walk_used(const ir::Program& program, const Visit& visit) {
+  for (const ir::Routine& routine : program.routines) {
+    if (routine.is_used) ir::walk_routine(routine, [&](const Node& node) { visit(node, routine); });
+  }
+}
+
+std::vector<std::string> perf_counters(const ir::Program& program) {
+  std::vector<std::string> names;
+  for (const ir::Probe& probe : program.probes) {
+    for (const ir::SiteField& field : probe.site.fields) {
+      const auto* name = std::get_if<std::string>(&field.value);
+      if (name && probe.site.family == "perf" && field.name == "counter") names.push_back(*name);
+    }
+  }
+  return names;
+}
+
+class EffectChecker {
+ public:
+  EffectChecker(const ir::Program& program, const Options& options, Diagnostics& diagnostics)
+      : program_(program), options_(options), diagnostics_(diagnostics), calls_(program), counters_(perf_counters(program)) {}
+
+  void check(const Node& node, const ir::Routine& routine) const {
+    try {
+      if (node.op == Op::each_element) check_loop(node, node.index());
+      if (node.op == Op::each_bucket) check_loop(node, node.operands[2].index());
+      if (node.op == Op::call || node.op == Op::native) check_call(node, routine);
+    } catch (const Error& error) {
+      diagnostics_.error(program_.with_trail(error.at(node.where), routine));
+    }
+  }
+
+ private:
+  void check_loop(const Node& loop, size_t global) const {
+    const std::map<size_t, ir::GlobalUse> uses = calls_.global_uses(loop.operands[0]);
+    const auto use = uses.find(global);
+    if (use == uses.end() || !use->second.writes) return;
+    throw Error({"changed-in-foreach",
+                 fmt::format("'{}' is modified during a foreach over it", program_.globals[global].name),
+                 use->second.first_write, "note the changes in a second array, and make them after the loop",
+                 {{"the loop is here", loop.where}}});
+  }
+
+  /// A tapset function's needs are reported at the call that first leaves a handler or the user's own code.
+  void check_call(const Node& call, const ir::Routine& caller) const {
+    const bool is_native = call.op == Op::native;
+    const std::string& name = is_native ? call.get<ir::Native>().script_name : program_.routines[call.index()].name;
+    if (name == "__perf_counter") check_counter(call);
+    if (!call.where.in_user_code() && !caller.is_handler()) return;
+    if (!is_native && program_.routines[call.index()].where.in_user_code()) return;
+    const ir::Effects effects = is_native ? ir::own_effects(call) : calls_.summary(call.index()).effects;
+    if ((effects & ir::needs_guru) != 0 && !options_.guru_mode) throw needs_guru_mode(fmt::format("'{}'", name));
+    if ((effects & ir::needs_kernel) != 0 && !options_.has_kernel) {
+      throw Error("needs-kernel", fmt::format("'{}' needs a kernel, and --runtime=user has none", name),
+                  "leave out --runtime=user; --vm runs the script in a guest kernel");
+    }
+  }
+
+  void check_counter(const Node& call) const {
+    if (call.operands[0].op != Op::string) return;
+    const std::string& name = call.operands[0].text();
+    if (std::find(counters_.begin(), counters_.end(), name) != counters_.end()) return;
+    throw Error("unknown-counter", fmt::format("no perf probe defines the counter '{}'", name),
+                fmt::format("add one, such as: probe perf.sw.task_clock.process.counter({}) {{}}", c_quote(name)));
+  }
+
+  const ir::Program& program_;
+  const Options& options_;
+  Diagnostics& diagnostics_;
+  ir::CallGraph calls_;
+  std::vector<std::string> counters_;
+};
+
+}  // namespace
+
+void check_resolved(const ir::Program& program, const Options& options, Diagnostics& diagnostics) {
+  walk_used(program, [&](const Node& node, const ir::Routine& routine) {
+    if (node.op != Op::unresolved || node.detail.index() == 0) return;
+    Diagnostic diagnostic = program.with_trail(node.get<Diagnostic>(), routine);
+    if (!options.skip_bad_variables || node.number == 0) {
+      diagnostics.error(diagnostic);
+      return;
+    }
+    diagnostic.message = "--skip-badvars substitutes 0: " + diagnostic.message;
+    diagnostics.warning(diagnostic);
+  });
+}
+
+void check_effects(const ir::Program& program, const Options& options, Diagnostics& diagnostics) {
+  const EffectChecker checker(program, options, diagnostics);
+  walk_used(program, [&](const Node& node, const ir::Routine& routine) { checker.check(node, routine); });
+}
+
+}  // namespace spile::sema

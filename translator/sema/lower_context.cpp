@@ -1,0 +1,199 @@
+// What a script reads from the probed program: $variables, @cast, @var, @entry and @defined.
+#include <fmt/core.h>
+
+#include "ir/build.hpp"
+#include "sema/lowerer.hpp"
+#include "syntax/printer.hpp"
+
+namespace spile::sema {
+namespace {
+
+using debuginfo::ObjectPtr;
+using ir::Node;
+using ir::Op;
+using ir::Type;
+
+bool names_object(const ast::Expression& expression) {
+  const auto* form = expression.as<ast::Operator>();
+  return form && (form->name == "@cast" || form->name == "@var");
+}
+
+/// What a chain of `->`, `[]`, `&` and `$` starts from.
+const ast::Expression& root_of(const ast::Expression& expression) {
+  if (const auto* member = expression.as<ast::Member>()) return root_of(*member->base);
+  if (const auto* index = expression.as<ast::Index>()) return root_of(*index->base);
+  if (const auto* pretty = expression.as<ast::Pretty>()) return root_of(*pretty->operand);
+  if (const auto* address = expression.as<ast::AddressOf>()) return root_of(*address->operand);
+  return expression;
+}
+
+template <typename Action>
+bool succeeds(const Action& action) {
+  try {
+    action();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Throws the reason if any part of `node` did not resolve.
+void require_resolved(const Node& node) {
+  ir::walk(node, [](const Node& part) {
+    if (part.op != Op::unresolved) return;
+    if (part.detail.index() == 0) throw Error("unresolved", "this depends on an expression that has an error");
+    throw Error(part.get<Diagnostic>());
+  });
+}
+
+}  // namespace
+
+bool Lowerer::is_context_access(const ast::Expression& expression) {
+  if (const auto* index = expression.as<ast::Index>()) {
+    const auto* name = index->base->as<ast::Variable>();
+    if (!name) return !as_histogram(*index->base);
+    // A variable that holds a pointer of a known type is indexed as in C.
+    const std::optional<size_t> global = find_global(name->name);
+    const auto local = local_indices_.find(name->name);
+    if (global ? !builder_.is_known_scalar(*global) : local == local_indices_.end()) return false;
+    return builder_.resolve(global ? builder_.global_pointee(*global) : local_pointees_[local->second]) != nullptr;
+  }
+  return expression.as<ast::ContextVariable>() || expression.as<ast::Member>() || expression.as<ast::Pretty>() ||
+         expression.as<ast::AddressOf>() || names_object(expression);
+}
+
+const probes::DerivedProbe* Lowerer::consult_site() {
+  depends_on_site_ = true;
+  return site_;
+}
+
+ObjectPtr Lowerer::named_object(const ast::Operator& form) {
+  const bool is_cast = form.name == "@cast";
+  const size_t name_at = is_cast ? 1 : 0;
+  const std::string name = literal_string(*form.arguments[name_at]);
+  const std::string module = form.arguments.size() > name_at + 1 ? literal_string(*form.arguments[name_at + 1]) : "";
+  if (!builder_.options().has_kernel) {
+    throw Error("needs-kernel", form.name + " needs a kernel, and --runtime=user has none", "leave out --runtime=user");
+  }
+  if (is_cast) {
+    // The address is a number even when it is a variable whose type is not yet inferred.
+    Node address = ir::unary(UnaryOperator::plus, node(form.arguments[0]));
+    return builder_.targets().cast(std::move(address), name, module, routine_.is_handler() ? consult_site() : nullptr);
+  }
+  try {
+    return builder_.targets().global(name, module, consult_site());
+  } catch (const Error&) {
+    if (!site_ && module.empty()) builder_.note_needs_site(routine_index_);
+    throw;
+  }
+}
+
+ObjectPtr Lowerer::object(const ast::Expression& expression) {
+  try {
+    if (const auto* variable = expression.as<ast::ContextVariable>()) {
+      if (consult_site()) return site_->variable(variable->name);
+      builder_.note_needs_site(routine_index_);
+      throw Error("unknown-variable", fmt::format("there is no probe here for '{}' to come from", variable->name));
+    }
+    if (const auto* member = expression.as<ast::Member>()) return object(*member->base)->member(member->name);
+    if (const auto* address = expression.as<ast::AddressOf>()) return object(*address->operand)->address();
+    if (names_object(expression)) return named_object(*expression.as<ast::Operator>());
+    if (const auto* index = expression.as<ast::Index>(); index && is_context_access(expression)) {
+      if (index->keys.size() != 1 || !index->keys[0]) throw Error("bad-index", "a C array takes one index at a time");
+      const ObjectPtr base = object(*index->base);
+      Node position = node(index->keys[0]);
+      return base->element(position.op == Op::number ? position : ir::unary(UnaryOperator::plus, position));
+    }
+    const auto* choice = expression.as<ast::Operator>();
+    if (choice && choice->name == "@choose_defined") return object(*choice->arguments[is_defined(*choice->arguments[0]) ? 0 : 1]);
+
+    Value pointer = value(expression);
+    const ObjectPtr like = builder_.resolve(pointer.pointee);
+    if (ObjectPtr typed = like ? like->with_value(ir::unary(UnaryOperator::plus, pointer.node)) : nullptr) return typed;
+    require_resolved(pointer.node);
+    throw Error("unknown-type",
+                pointer.pointee.is_ambiguous ? "this is given pointers of different types"
+                                             : "this is a script value, and not known to point to any C type",
+                "say what it points to with @cast(value, \"type\")");
+  } catch (const Error& error) {
+    throw Error(error.at(expression.where));
+  }
+}
+
+bool Lowerer::exists_only_at_entry(const ast::Expression& expression) {
+  const auto* variable = root_of(expression).as<ast::ContextVariable>();
+  if (!variable || !consult_site() || !site_->entry() || !routine_.is_handler()) return false;
+  return !succeeds([&] { site_->variable(variable->name); }) && !variable->name.ends_with("$return");
+}
+
+Lowerer::Value Lowerer::context_value(const ast::Expression& expression) {
+  if (exists_only_at_entry(expression)) return entry_value(expression);
+  const auto* pretty = expression.as<ast::Pretty>();
+  const ObjectPtr found = object(pretty ? *pretty->operand : expression);
+  if (pretty) return {found->pretty(pretty->is_deep)};
+  Node read = found->read();
+  if (builder_.options().skip_bad_variables && read.type == Type::number) read = ir::or_else(std::move(read), ir::number(0));
+  return {std::move(read), {found->with_value(ir::number(0))}};
+}
+
+Lowerer::Value Lowerer::assign_context(const ast::Expression& target, std::optional<BinaryOperator> op, Value value,
+                                       bool gives_old_value) {
+  const std::string name = syntax::print(target);
+  outermost_write_[name] = std::max(outermost_write_[name], layer_);
+  try {
+    if (exists_only_at_entry(target)) {
+      throw Error("not-assignable", fmt::format("'{}' cannot be written when the function has already returned", name),
+                  "write it in a probe on the function's entry");
+    }
+    if (target.as<ast::Pretty>() || target.as<ast::AddressOf>()) throw Error("not-assignable", "this cannot be assigned");
+    const ObjectPtr found = object(target);
+    Node stored = op ? ir::binary(*op, found->read(), std::move(value.node)) : std::move(value.node);
+    if (stored.type == Type::unknown) stored.type = found->read().type;
+    Node write = found->write(std::move(stored));
+    ir::walk(write, [&](const Node& part) {
+      const bool is_guarded = part.op == Op::native && !part.where && (part.get<ir::Native>().effects & ir::needs_guru) != 0;
+      if (is_guarded && !builder_.options().guru_mode) throw needs_guru_mode(fmt::format("writing to '{}'", name));
+    });
+    if (!gives_old_value) return {std::move(write)};
+    return {ir::plus(std::move(write), op == BinaryOperator::add ? -1 : 1)};
+  } catch (const Error& error) {
+    // Unlike a read, a write is never dead because its value is unused.
+    Node unresolved = fail(error, target.where, true);
+    unresolved.number = error.diagnostic().tag == "needs-guru" ? 0 : 1;
+    return {ir::call_native("stp_fn___discard", Type::number, ir::acts, ir::list(ir::unary(UnaryOperator::plus, unresolved)))};
+  }
+}
+
+Lowerer::Value Lowerer::entry_value(const ast::Expression& expression) {
+  const probes::DerivedProbe* at_return = consult_site();
+  if (!at_return || !at_return->entry() || !routine_.is_handler()) {
+    return {fail({"entry-outside-return", "@entry can be used only in the handler of a .return probe",
+                  "add .return to the probe point"},
+                 expression.where, true)};
+  }
+  site_ = at_return->entry();
+  Value captured = value(expression);
+  site_ = at_return;
+  if (captured.node.op == Op::unresolved) return captured;
+
+  const size_t slot = add_local(fmt::format("@entry{}", routine_.locals.size()), {});
+  routine_.locals[slot].is_saved = true;
+  Node saved(Op::local, Type::unknown, static_cast<int64_t>(slot));
+  saved.where = expression.where;
+  routine_.entry_body.operands.emplace_back(Op::assign, Type::unknown, 0, ir::list(saved, std::move(captured.node)));
+  return {std::move(saved), captured.pointee};
+}
+
+bool Lowerer::is_defined(const ast::Expression& expression) {
+  if (const auto* name = expression.as<ast::Variable>()) return local_indices_.contains(name->name) || find_global(name->name);
+  const size_t entry_values = routine_.entry_body.operands.size();
+  const bool resolves = succeeds([&] {
+    require_resolved(node(expression));
+    for (size_t i = entry_values; i < routine_.entry_body.operands.size(); i++) require_resolved(routine_.entry_body.operands[i]);
+  });
+  routine_.entry_body.operands.resize(entry_values);
+  // A structure cannot be read whole, but it is there.
+  return resolves || (is_context_access(expression) && succeeds([&] { require_resolved(object(expression)->address()->read()); }));
+}
+
+}  // namespace spile::sema
