@@ -26,6 +26,13 @@ void check_target_exists(int pid) {
   throw Error("no-process", fmt::format("there is no process {}", pid), "give -x the ID of a running process");
 }
 
+ImagePlan plan_images(const target::ModuleFile& file, const Options& options, const TargetCommand* command) {
+  if (file.is_program()) return {};
+  ImagePlan plan{needs_of(file.info("spile_native")), file.info("spile_program"), options.symbol_files, options.pid};
+  if (command) plan.programs.push_back(command->program());
+  return plan;
+}
+
 int run(const Options& options, Reporter& reporter) {
   target::ModuleFile file = read_module(options.module);
   check_target_exists(options.pid);
@@ -39,9 +46,11 @@ int run(const Options& options, Reporter& reporter) {
   // Forked before the module's files are open, since a held copy of them would keep the module loaded.
   std::optional<TargetCommand> command;
   if (options.command) command.emplace(*options.command);
+  TargetCommand* const held = command ? &*command : nullptr;
+  const ImagePlan images = plan_images(file, options, held);
   const std::unique_ptr<Script> script =
       file.is_program() ? start_user_program(file, options) : load_kernel_module(std::move(file), options, reporter);
-  return Session({*script, output, reporter, signals, command ? &*command : nullptr, options.pid}).run();
+  return Session({*script, output, reporter, signals, held, options.pid, images}).run();
 }
 
 int run(const std::vector<std::string>& arguments) {

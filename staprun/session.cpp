@@ -74,7 +74,10 @@ std::vector<int> session_signals() {
 }
 
 Session::Session(const SessionParts& parts)
-    : parts_(parts), control_(parts.script.control.get()), merger_(descriptors_of(parts.script.traces)) {
+    : parts_(parts),
+      control_(parts.script.control.get()),
+      merger_(descriptors_of(parts.script.traces)),
+      images_(control_, parts.reporter, parts.images) {
   // With a reader that has stalled, one Ctrl-C turns the probes off and a second abandons the output.
   parts_.output.watch(parts_.signals.descriptor(), [this] {
     handle_signals();
@@ -84,6 +87,7 @@ Session::Session(const SessionParts& parts)
 
 int Session::run() {
   send_host_facts(control_, parts_.script.is_in_kernel());
+  images_.send_planned();
   control_.send(STP_READY);
   while (!ended_ && !control_.is_closed()) wait_and_dispatch();
   drain_to_the_end();
@@ -123,6 +127,7 @@ void Session::handle(const Message& message) {
     case STP_TRANSPORT: start(); break;
     case STP_START: handle_start_reply(message); break;
     case STP_REQUEST_EXIT: request_exit(); break;
+    case STP_IMAGES_WANTED: images_.send_wanted(); break;
     case STP_EXIT: ended_ = true; break;
     case STP_OOB_DATA:
       drain_output();
@@ -172,6 +177,8 @@ void Session::handle_start_reply(const Message& message) {
 void Session::request_exit() {
   if (std::exchange(exit_sent_, true)) return;
   parts_.reporter.progress("stopping the script");
+  // The end probes may name addresses in images that were met a moment ago.
+  images_.send_wanted();
   if (control_.send(STP_EXIT) || !parts_.script.is_in_kernel()) return;
   parts_.reporter.error(system_error("the module refused to stop"));
   ended_ = true;

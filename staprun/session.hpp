@@ -8,6 +8,7 @@
 #include "base/output_stream.hpp"
 #include "base/subprocess.hpp"
 #include "staprun/control_channel.hpp"
+#include "staprun/image_server.hpp"
 #include "staprun/reporter.hpp"
 #include "staprun/script.hpp"
 #include "staprun/target_command.hpp"
@@ -23,6 +24,7 @@ struct SessionParts {
   SignalQueue& signals;  ///< Must queue session_signals().
   TargetCommand* command = nullptr;
   int target_pid = 0;
+  ImagePlan images;
 };
 
 std::vector<int> session_signals();
@@ -58,6 +60,7 @@ class Session {
   SessionParts parts_;
   ControlChannel control_;
   TraceMerger merger_;
+  ImageServer images_;
   std::vector<pollfd> waits_;
   std::optional<Clock::time_point> gap_deadline_;
   std::vector<pid_t> shell_commands_;

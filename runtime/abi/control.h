@@ -29,6 +29,10 @@ enum stp_message_type {
 	STP_REMOTE_ID = 16,
 	STP_MAX_CMD = 17, /* Not a message, and not the last number either. */
 	STP_NAMESPACES_PID = 18,
+	/* Spile's own. See image_tables.h. */
+	STP_IMAGE_TABLES = 32,
+	STP_IMAGES_WANTED = 33, /* From the module, and empty. */
+	STP_OPEN_IMAGE = 34,
 };
 
 #define STP_MODULE_NAME_LEN 128

@@ -18,12 +18,6 @@ unsigned long stp_anchor_value(const struct stp_anchor *anchor)
 	return READ_ONCE(values[anchor - stp_script.anchors]);
 }
 
-__weak stp_s64 stp_program_bias(struct stp_context *c, const struct stp_anchor *anchor)
-{
-	stp_fail(c, "this runtime cannot find %s in a process", anchor->image);
-	return 0;
-}
-
 stp_s64 stp_anchor_address(struct stp_context *c, const struct stp_anchor *anchor)
 {
 	unsigned long value;

@@ -7,10 +7,6 @@
 
 #include "frame.h"
 
-/* A family's own file overrides its line here. */
-const struct stp_family_ops stp_uprobe_family __weak;
-const struct stp_family_ops stp_process_family __weak;
-
 /* The core runs begin, end and error probes, so STP_FAMILY_LIFE has no line. */
 static const struct stp_family_ops *const families[STP_FAMILY_COUNT] = {
 	[STP_FAMILY_TIMER] = &stp_timer_family,		  [STP_FAMILY_KPROBE] = &stp_kprobe_family,
@@ -228,9 +224,6 @@ static int attach_family(enum stp_family family)
 	const struct stp_site *site;
 
 	stp_for_each_site(site, family) {
-		if (!families[family]->attach)
-			return stp_refuse_site(site, -EOPNOTSUPP,
-					       "this runtime has no probes of that kind");
 		attached[family] = families[family];
 		return families[family]->attach();
 	}

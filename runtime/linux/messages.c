@@ -7,8 +7,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "abi/image_tables.h"
 #include "frame.h"
 #include "messages.h"
+#include "userspace/userspace.h"
 
 struct stp_settings stp_settings = { .remote.id = -1 };
 
@@ -115,6 +117,11 @@ static const struct stp_message_rule rules[] = {
 	[STP_REMOTE_ID] = { receive_remote_id, SIZE_OF(remote_id), SETTING },
 	[STP_NAMESPACES_PID] = { receive_namespaces, SIZE_OF(namespaces),
 				 STP_BEFORE_START | STP_ONLY_ONCE },
+	[STP_IMAGE_TABLES] = { stp_receive_image_tables, sizeof(struct stp_tables_message),
+			       STP_MAX_TABLES_BYTES,
+			       STP_BEFORE_START | STP_WHILE_RUNNING | STP_ONLY_ROOT },
+	[STP_OPEN_IMAGE] = { stp_receive_open_image, SIZE_OF(open_image),
+			     STP_WHILE_RUNNING | STP_ONLY_ROOT },
 };
 
 static int dispatch(u32 type, const void *payload, size_t length)

@@ -5,6 +5,7 @@
 
 #include "frame.h"
 #include "transport/transport.h"
+#include "userspace/userspace.h"
 
 #define TICK_MS 10
 
@@ -80,6 +81,8 @@ static int attach_and_begin(void)
 		return -ENOMEM;
 	error = stp_contexts_create();
 	if (!error)
+		error = stp_userspace_start();
+	if (!error)
 		error = stp_families_attach();
 	if (error)
 		return error;
@@ -97,6 +100,7 @@ static void shut_down(void)
 	stp_session_stop();
 	timer_delete_sync(&tick);
 	stp_families_detach();
+	stp_userspace_stop();
 	if (has_begun)
 		stp_session_end();
 	stp_control_open_reserve();
@@ -158,6 +162,7 @@ static int __init load(void)
 static void __exit unload(void)
 {
 	shut_down();
+	stp_userspace_release();
 	remove_transport();
 }
 

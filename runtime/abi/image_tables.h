@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The tables that staprun makes of a program or library (an image) and sends to a module. Places
+ * are offsets in the file, and every table is sorted by them. As in control.h, layouts never
+ * change.
+ */
+#ifndef STP_ABI_IMAGE_TABLES_H
+#define STP_ABI_IMAGE_TABLES_H
+
+#include "types.h"
+
+/* How to get from a frame to its caller's. A frame's address is the caller's stack pointer. */
+enum stp_unwind_rule {
+	STP_UNWIND_UNKNOWN, /* Try the frame pointer. */
+	STP_UNWIND_OUTERMOST,
+	STP_UNWIND_DIRECT,   /* The frame is at base + offset, with the return address below it. */
+	STP_UNWIND_INDIRECT, /* The frame is at the word at base + offset, plus `extra`. */
+	STP_UNWIND_LINKAGE,  /* Direct, but 8 higher from byte `extra` of each 16-byte stub on. */
+	STP_UNWIND_REGISTER, /* Direct, but the return address is in the register `extra`. */
+	STP_UNWIND_SIGNAL,   /* The stack holds the kernel's ucontext. */
+};
+
+/* A saved register is `slot` bytes from the frame's address, or else as one of these says. */
+#define STP_SLOT_UNCHANGED 0
+#define STP_SLOT_LOST 1
+#define STP_SLOT_AT_RBP 2 /* In the word that rbp points to. */
+
+/* Holds until the next row. */
+struct stp_unwind_row {
+	stp_u32 place;
+	stp_s32 offset;
+	short rbp_slot;
+	short rbx_slot;
+	short extra;
+	stp_u8 rule;
+	stp_u8 base; /* An enum stp_register. */
+};
+
+/* A name is the offset of a C string in the image's text. */
+struct stp_symbol_row {
+	stp_u32 place;
+	stp_u32 size;
+	stp_u32 name;
+};
+
+/* Holds until the next row. Line 0 is no line. */
+struct stp_line_row {
+	stp_u32 place;
+	stp_u32 line;
+	stp_u32 file_name;
+};
+
+#define STP_VDSO_DESCRIPTOR (-1)
+#define STP_MAX_TABLES_BYTES (512 << 20)
+
+/*
+ * STP_IMAGE_TABLES. The three tables follow in this order, and then the text, which starts with
+ * the image's path and ends with a NUL.
+ */
+struct stp_tables_message {
+	stp_s32 descriptor; /* The image, open in the sender. */
+	stp_u32 unwind_rows;
+	stp_u32 symbol_rows;
+	stp_u32 line_rows;
+	stp_u32 text_bytes;
+};
+
+/*
+ * STP_OPEN_IMAGE. The module opens the next image that it wants in the sender, and stores the
+ * descriptor, an int, at this address there. The write fails with ENOENT if it wants none. Either
+ * way it stops waiting for the image that it gave out before.
+ */
+struct stp_open_image_message {
+	stp_u64 descriptor_address;
+};
+
+#endif
