@@ -1,22 +1,166 @@
+// @cast and @var, and the lists of modules that they take.
 #include "probes/targets.hpp"
 
+#include <fmt/core.h>
+
+#include "probes/images.hpp"
+
 namespace spile::probes {
+namespace {
 
-class Images {};
+using debuginfo::ObjectPtr;
+using debuginfo::TypeName;
+using debuginfo::TypePtr;
 
-Targets::Targets(TargetSettings settings, const Cache& /*cache*/, Diagnostics& diagnostics)
-    : settings_(std::move(settings)), diagnostics_(diagnostics), images_(std::make_unique<Images>()) {}
+/// One item of "kernel:ext4:/bin/ls:kernel<linux/fs.h>".
+struct Source {
+  std::string name;
+  std::vector<std::string> headers;
+};
+
+std::vector<Source> parse_sources(const std::string& list) {
+  std::vector<Source> sources(1);
+  for (size_t at = 0; at < list.size(); at++) {
+    if (list[at] == ':') {
+      sources.emplace_back();
+    } else if (list[at] != '<') {
+      sources.back().name += list[at];
+    } else if (const size_t end = list.find('>', at); end != std::string::npos) {
+      sources.back().headers.push_back(list.substr(at + 1, end - at - 1));
+      at = end;
+    } else {
+      throw Error("bad-header", fmt::format("{} has a '<' without a '>'", c_quote(list)),
+                  "write it as in \"kernel<linux/fs.h>\"");
+    }
+  }
+  return sources;
+}
+
+/// Looks through the images of a list in turn, opening each only if those before it did not serve.
+class Search {
+ public:
+  Search(Images& images, const DerivedProbe* probe) : images_(images), probe_(dynamic_cast<const ImageProbe*>(probe)) {}
+
+  /// If no image gives an object, throws the first error met, or else what `explain` makes of those searched.
+  ObjectPtr run(const std::string& list, const std::function<ObjectPtr(Image&)>& look,
+                const std::function<Error(const std::vector<Image*>&)>& explain) {
+    std::optional<Error> first_error;
+    std::vector<Image*> searched;
+    const auto look_in = [&](Image& image) { return look(*searched.emplace_back(&image)); };
+    for (const Source& source : parse_sources(list)) {
+      try {
+        for (Image* image : images_of(source)) {
+          if (ObjectPtr found = look_in(*image)) return found;
+        }
+        if (source.headers.empty()) continue;
+        if (ObjectPtr found = look_in(images_.headers(source.headers, !source.name.empty()))) return found;
+      } catch (const Error& error) {
+        if (!first_error) first_error = error;
+      }
+    }
+    throw first_error ? Error(*first_error) : explain(searched);
+  }
+
+  /// The function around the probe, if that is in `image`.
+  const debuginfo::Instance* instance_in(const Image& image) const {
+    return probe_ && &probe_->image() == &image ? probe_->instance() : nullptr;
+  }
+
+ private:
+  std::vector<Image*> images_of(const Source& source) {
+    if (source.name.empty() && !source.headers.empty()) return {};
+    if (source.name.empty()) return {probe_ ? &probe_->image() : &images_.kernel()};
+    if (source.name == "kernel") return {&images_.kernel()};
+    const bool is_module_file = contains(base_name(source.name), ".ko");
+    if (!is_module_file && (contains(source.name, "/") || contains(source.name, ".so"))) return programs(source.name);
+    try {
+      const std::vector<Module*> modules = images_.modules(source.name);
+      return {modules.begin(), modules.end()};
+    } catch (const Error& error) {
+      if (error.diagnostic().tag == "built-in-module") return {&images_.kernel()};
+      if (is_module_file || !find_program(source.name)) throw;
+      return programs(source.name);
+    }
+  }
+
+  std::vector<Image*> programs(const std::string& name) {
+    std::vector<Image*> found;
+    for (const ProgramPath& path : images_.find_programs(name)) found.push_back(&images_.program(path));
+    return found;
+  }
+
+  Images& images_;
+  const ImageProbe* probe_;
+};
+
+/// The integer types, which debug information spells in many ways or leaves out.
+TypePtr built_in_type(const TypeName& name) {
+  static const std::map<std::string, uint64_t> sizes = {{"char", 1},      {"short", 2},        {"short int", 2},
+                                                        {"int", 4},       {"long", 8},         {"long int", 8},
+                                                        {"long long", 8}, {"long long int", 8}};
+  if (name.name == "void") return debuginfo::void_type();
+  const bool is_unsigned = name.name.starts_with("unsigned");
+  const auto size =
+      sizes.find(name.name == "unsigned" ? "int" : replace_all(replace_all(name.name, "unsigned ", ""), "signed ", ""));
+  return size == sizes.end() || name.kind ? nullptr : debuginfo::integer_type(size->second, !is_unsigned);
+}
+
+Error unknown_type(const TypeName& name, const std::string& written, const std::vector<Image*>& searched) {
+  NearNames near(name.name);
+  std::vector<std::string> places;
+  for (Image* image : searched) {
+    places.push_back(image->description());
+    if (image->btf()) {
+      image->btf()->suggest_types(near);
+    } else {
+      const debuginfo::DwarfIndex& index = image->require_dwarf(fmt::format("the type '{}'", written)).index();
+      for (const auto& type : index.types) near.consider(index.text(type.name));
+    }
+  }
+  return {
+      "unknown-type", fmt::format("there is no type '{}' in {}", written, join(places, " or ")),
+      near.hint("name a module, program or header that has it, as in @cast(VALUE, \"TYPE\", \"kernel<linux/fs.h>\")")};
+}
+
+}  // namespace
+
+Targets::Targets(TargetSettings settings, const Cache& cache, Diagnostics& diagnostics)
+    : settings_(std::move(settings)), diagnostics_(diagnostics), images_(std::make_unique<Images>(settings_, cache)) {}
 
 Targets::~Targets() = default;
 
-debuginfo::ObjectPtr Targets::cast(ir::Node /*value*/, const std::string& /*type*/, const std::string& /*module*/,
-                                   const DerivedProbe* /*probe*/) {
-  throw Error("not-implemented", "@cast is not implemented");
+ObjectPtr Targets::cast(ir::Node value, const std::string& type, const std::string& module, const DerivedProbe* probe) {
+  const size_t end = type.find_last_not_of("* ") + 1;
+  const TypeName name = TypeName::parse(type.substr(0, end));
+  Search search(*images_, probe);
+  const auto look = [&](Image& image) -> ObjectPtr {
+    const debuginfo::Instance* near = image.space() == ir::Space::user ? search.instance_in(image) : nullptr;
+    TypePtr found = near ? image.dwarf()->find_type_near(name, *near) : nullptr;
+    if (!found) found = built_in_type(name);
+    if (!found) found = image.find_type(name);
+    if (!found) return nullptr;
+    for (const char c : type.substr(end)) found = c == '*' ? debuginfo::pointer_to(found) : found;
+    return debuginfo::make_cast(value, found, image.space());
+  };
+  return search.run(module, look,
+                    [&](const std::vector<Image*>& searched) { return unknown_type(name, type, searched); });
 }
 
-debuginfo::ObjectPtr Targets::global(const std::string& /*name*/, const std::string& /*module*/,
-                                     const DerivedProbe* /*probe*/) {
-  throw Error("not-implemented", "@var is not implemented");
+ObjectPtr Targets::global(const std::string& name, const std::string& module, const DerivedProbe* probe) {
+  const size_t at = name.find('@');
+  const auto* in_image = dynamic_cast<const ImageProbe*>(probe);
+  if (module.empty() && at == std::string::npos && in_image && in_image->has_source_variables())
+    return probe->variable("$" + name);
+
+  Search search(*images_, probe);
+  const auto look = [&](Image& image) -> ObjectPtr {
+    const std::string file = at == std::string::npos ? "" : name.substr(at + 1);
+    const std::optional<debuginfo::Variable> found =
+        image.find_global(name.substr(0, at), file, search.instance_in(image));
+    return found ? debuginfo::make_object(fmt::format("@var({})", c_quote(name)), *found) : nullptr;
+  };
+  return search.run(module, look,
+                    [&](const std::vector<Image*>& searched) { return searched.front()->unknown_global(name); });
 }
 
 }  // namespace spile::probes

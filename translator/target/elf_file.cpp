@@ -327,6 +327,32 @@ std::vector<Symbol> ElfFile::symbols() const {
   return found;
 }
 
+std::optional<uint64_t> ElfFile::symbol_seen_from(std::string_view name, uint64_t code) const {
+  // Each source file's local symbols follow one of type STT_FILE. A global function lies in no such group, but the
+  // linker keeps a file's code together, so the local functions around it may tell.
+  struct Group {
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    std::optional<uint64_t> found;
+  };
+  const std::string_view entries = contents(".symtab");
+  std::vector<Group> groups(1);
+  std::optional<uint64_t> global;
+  for (uint64_t at = 0; const auto entry = record_at<Elf64_Sym>(entries, at); at += sizeof(Elf64_Sym)) {
+    const bool is_local = ELF64_ST_BIND(entry->st_info) == STB_LOCAL;
+    if (ELF64_ST_TYPE(entry->st_info) == STT_FILE) groups.emplace_back();
+    if (text_at(contents(".strtab"), entry->st_name) == name)
+      (is_local ? groups.back().found : global) = entry->st_value;
+    if (!is_local || kind_of(*entry) != SymbolKind::function || section_at(entry->st_value) != section_at(code))
+      continue;
+    groups.back().lowest = std::min(groups.back().lowest, entry->st_value);
+    groups.back().highest = std::max(groups.back().highest, entry->st_value + entry->st_size);
+  }
+  std::erase_if(groups, [&](const Group& group) { return code < group.lowest || code >= group.highest; });
+  if (groups.size() != 1) return std::nullopt;
+  return groups[0].found ? groups[0].found : global;
+}
+
 bool ElfFile::has_dwarf() const {
   const Section* info = section(".debug_info");
   if (!info) info = section(".zdebug_info");

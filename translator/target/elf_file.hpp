@@ -100,6 +100,9 @@ class ElfFile {
   /// The defined, named symbols of .symtab and .dynsym, without version suffixes. They point into this file.
   std::vector<Symbol> symbols() const;
 
+  /// The address of what `name` means in the source file that has the code at `code`, if .symtab tells.
+  std::optional<uint64_t> symbol_seen_from(std::string_view name, uint64_t code) const;
+
   bool has_dwarf() const;
   /// For libdw's functions; null if there is no DWARF. It lives as long as this file.
   Dwarf* dwarf() const;

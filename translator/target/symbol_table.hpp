@@ -30,6 +30,7 @@ class SymbolTable {
   explicit SymbolTable(Blob serialized);
   explicit SymbolTable(std::vector<Symbol> symbols) : SymbolTable(Blob(serialize(std::move(symbols)))) {}
   static std::string serialize(std::vector<Symbol> symbols);
+  std::string_view bytes() const { return bytes_.bytes(); }
 
   /// Symbols are numbered in order of address, and at one address the global ones come first.
   size_t size() const { return records_.size(); }

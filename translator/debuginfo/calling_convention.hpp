@@ -1,0 +1,26 @@
+// Where the x86-64 System V convention puts a function's arguments and result.
+#pragma once
+
+#include <vector>
+
+#include "debuginfo/place.hpp"
+#include "debuginfo/type.hpp"
+
+namespace spile::debuginfo {
+
+/// BTF leaves out what decides how a structure is passed: packing, alignment and transparent unions.
+enum class Structures { placed, refused };
+
+/// One for each parameter, at the function's first instruction. Where the convention is in doubt, a place is missing.
+std::vector<Place> places_at_entry(const Signature& signature, ir::Space space, Structures structures);
+/// Just after the function has returned.
+Place place_of_result(const TypePtr& type, ir::Space space, Structures structures);
+
+/// A tracepoint's callback takes a word of its own first, and saves the rest in stp_probe_state.arguments.
+struct TracepointArguments {
+  std::vector<Place> places;  ///< One for each parameter after the first.
+  int word_count = 0;
+};
+TracepointArguments places_in_tracepoint(const Signature& callback);
+
+}  // namespace spile::debuginfo

@@ -1,0 +1,165 @@
+// A frame's registers and addresses, and what its caller passed to it.
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "abi/probe_state.h"
+#include "debuginfo/dwarf_calls.hpp"
+#include "debuginfo/dwarf_location.hpp"
+
+namespace spile::debuginfo {
+namespace {
+
+/// In DWARF's order.
+constexpr std::array general_registers = {STP_RAX, STP_RDX, STP_RCX, STP_RBX, STP_RSI, STP_RDI, STP_RBP, STP_RSP,
+                                          STP_R8,  STP_R9,  STP_R10, STP_R11, STP_R12, STP_R13, STP_R14, STP_R15};
+constexpr std::array preserved_registers = {STP_RBX, STP_RBP, STP_R12, STP_R13, STP_R14, STP_R15};
+constexpr uint64_t instruction_pointer = 16;
+
+/// In a larger file only the function's own unit is searched for its callers.
+constexpr size_t max_units_searched = 64;
+constexpr size_t max_callers = 32;
+
+using Rules = std::unique_ptr<Dwarf_Frame, void (*)(void*)>;
+
+Rules rules_at(const Frame& frame) {
+  for (Dwarf_CFI* table : frame.info.frame_tables()) {
+    Dwarf_Frame* rules = nullptr;
+    if (dwarf_cfi_addrframe(table, frame.pc, &rules) == 0) return {rules, std::free};
+  }
+  throw Unavailable{"is on the stack, and there is no call-frame information to find it with"};
+}
+
+/// Frame expressions may use registers but not each other, which keeps damaged ones from going round for ever.
+ir::Node evaluate_simple(std::span<Dwarf_Op> ops, const Frame& frame, bool may_use_canonical_address) {
+  const auto is_simple = [&](const Dwarf_Op& op) {
+    return op.atom != DW_OP_fbreg && op.atom <= DW_OP_stack_value &&
+           (op.atom != DW_OP_call_frame_cfa || may_use_canonical_address);
+  };
+  if (ops.empty() || !std::all_of(ops.begin(), ops.end(), is_simple))
+    throw Unavailable{"is in a stack frame that cannot be found"};
+  return evaluate({{}, ops}, frame);
+}
+
+/// A register as it was in the caller of `callee`.
+ir::Node unwind_register(const Frame& callee, uint64_t number) {
+  if (general_registers[number] == STP_RSP) return callee.canonical_address();
+  if (std::count(preserved_registers.begin(), preserved_registers.end(), general_registers[number]) == 0)
+    throw Unavailable{optimised_out};
+  const Rules rules = rules_at(callee);
+  std::array<Dwarf_Op, 3> room{};
+  Dwarf_Op* ops = nullptr;
+  size_t count = 0;
+  if (dwarf_frame_register(rules.get(), static_cast<int>(number), room.data(), &ops, &count) != 0)
+    throw Unavailable{optimised_out};
+  if (count == 0) return callee.read_register(number);
+  ir::Node found = evaluate_simple({ops, count}, callee, true);
+  const bool is_value = ops[count - 1].atom == DW_OP_stack_value || ops[0].atom == DW_OP_regx;
+  return is_value ? found : ir::load(callee.info.binary().space(), std::move(found), word_bytes, false);
+}
+
+bool calls_function(const Call& call, const Entry& function, const Frame& frame) {
+  if (!call.callee || !call.return_address || call.is_tail_call) return false;
+  if (const std::optional<uint64_t> address = call.callee->entry_address()) return address == function.entry_address();
+  const std::optional<target::Symbol> symbol = frame.info.binary().symbols().find(symbol_name_of(*call.callee));
+  return symbol && symbol->address == function.entry_address();
+}
+
+std::vector<Call> calls_to(const Entry& function, const Frame& frame) {
+  std::vector<Call> calls;
+  if (frame.info.index().units.size() > max_units_searched) {
+    calls = calls_in(function.unit());
+  } else {
+    for (uint32_t unit = 0; unit < frame.info.index().units.size(); unit++) {
+      const std::vector<Call> more = calls_in(frame.info.entry({unit, 0}));
+      calls.insert(calls.end(), more.begin(), more.end());
+    }
+  }
+  std::erase_if(calls, [&](const Call& call) { return !calls_function(call, function, frame); });
+  return calls;
+}
+
+std::optional<ir::Node> argument_of(const Call& call, const Frame& callee,
+                                    const std::function<bool(const Entry&)>& is_wanted) {
+  const Frame caller{callee.info, call.caller, call.return_address.value_or(0) - 1, &callee};
+  for (const Entry& argument : call.site.children()) {
+    std::optional<Dwarf_Attribute> value = argument.own_attribute(DW_AT_call_value);
+    if (!value) value = argument.own_attribute(DW_AT_GNU_call_site_value);
+    const std::optional<Expression> expression =
+        value && is_wanted(argument) ? expression_at(*value, caller.pc) : std::nullopt;
+    try {
+      if (expression) return evaluate(*expression, caller);
+    } catch (const Unavailable&) {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Each call records how its arguments can be found again. The return address tells which call this is.
+ir::Node argument_from_callers(const Frame& frame, const std::function<bool(const Entry&)>& is_wanted) {
+  if (!frame.function || frame.callee) throw Unavailable{optimised_out};
+  Binary& binary = frame.info.binary();
+  const ir::Node return_address = ir::load(
+      binary.space(), ir::plus(frame.canonical_address(), -static_cast<int64_t>(word_bytes)), word_bytes, false);
+  ir::Node value = failure("the variable is optimised out, and this caller has not kept its value");
+  size_t known = 0;
+  for (const Call& call : calls_to(*frame.function, frame)) {
+    std::optional<ir::Node> argument = known < max_callers ? argument_of(call, frame, is_wanted) : std::nullopt;
+    if (!argument) continue;
+    ir::Node is_this_call =
+        ir::binary(BinaryOperator::equal, return_address, binary.address_of(call.return_address.value_or(0)));
+    value = ir::select(std::move(is_this_call), std::move(*argument), std::move(value));
+    known++;
+  }
+  if (known == 0) throw Unavailable{optimised_out};
+  return value;
+}
+
+}  // namespace
+
+Piece Frame::piece_in_register(uint64_t number) const {
+  if (!function) throw Unavailable{optimised_out};
+  if (number >= general_registers.size()) throw Unavailable{"is in a vector register, which a probe cannot read"};
+  return Piece::in_register(general_registers[number]);
+}
+
+ir::Node Frame::read_register(uint64_t number) const {
+  if (number == instruction_pointer && !callee) return info.binary().address_of(pc);
+  const int index = piece_in_register(number).index;
+  return callee ? unwind_register(*callee, number) : ir::read_register(index);
+}
+
+ir::Node Frame::canonical_address() const {
+  if (!function) throw Unavailable{optimised_out};
+  if (is_at_entry() && !callee) return ir::plus(ir::read_register(STP_RSP), word_bytes);
+  const Rules rules = rules_at(*this);
+  Dwarf_Op* ops = nullptr;
+  size_t count = 0;
+  if (dwarf_frame_cfa(rules.get(), &ops, &count) != 0) count = 0;
+  return evaluate_simple({ops, count}, *this, false);
+}
+
+ir::Node Frame::base_address() const {
+  const std::optional<Dwarf_Attribute> base = function ? function->attribute(DW_AT_frame_base) : std::nullopt;
+  const std::optional<Expression> expression = base ? expression_at(*base, pc) : std::nullopt;
+  return evaluate_simple(expression ? expression->ops : std::span<Dwarf_Op>(), *this, true);
+}
+
+ir::Node Frame::value_at_entry(uint64_t register_number) const {
+  if (is_at_entry() && !callee) return read_register(register_number);
+  return argument_from_callers(*this, [&](const Entry& argument) {
+    const std::optional<Dwarf_Attribute> location = argument.own_attribute(DW_AT_location);
+    const std::optional<Expression> expression = location ? expression_at(*location, 0) : std::nullopt;
+    return expression && expression->ops[0].atom == DW_OP_reg0 + register_number;
+  });
+}
+
+ir::Node Frame::removed_argument(const Entry& parameter) const {
+  return argument_from_callers(*this, [&](const Entry& argument) {
+    const Entry named = argument.own_reference(DW_AT_call_parameter).value_or(argument);
+    return named.origin().identity() == parameter.origin().identity();
+  });
+}
+
+}  // namespace spile::debuginfo

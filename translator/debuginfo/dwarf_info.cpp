@@ -1,0 +1,138 @@
+#include "debuginfo/dwarf_info.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.hpp"
+#include "debuginfo/dwarf_location.hpp"
+#include "debuginfo/dwarf_types.hpp"
+
+namespace spile::debuginfo {
+namespace {
+
+using Global = DwarfIndex::Global;
+using Home = DwarfIndex::Unit::Home;
+
+bool accepts(const TypeName& name, Type::Kind kind) {
+  return kind != Type::Kind::other && name.accepts(kind);
+}
+
+Dwarf* split_file_of(Dwarf* main, uint64_t skeleton_offset) {
+  Dwarf_Die skeleton;
+  Dwarf_Die root;
+  if (!dwarf_offdie(main, skeleton_offset, &skeleton) ||
+      dwarf_cu_info(skeleton.cu, nullptr, nullptr, nullptr, &root, nullptr, nullptr, nullptr) != 0 || !root.cu) {
+    return nullptr;
+  }
+  return dwarf_cu_getdwarf(root.cu);
+}
+
+}  // namespace
+
+DwarfInfo::~DwarfInfo() {
+  if (exception_frames_) dwarf_cfi_end(exception_frames_);
+}
+
+Entry DwarfInfo::entry(DwarfIndex::Reference reference) const {
+  const DwarfIndex::Unit& unit = index_.units[reference.unit];
+  Dwarf* dwarf = file_.dwarf();
+  if (unit.home == Home::shared_file) dwarf = dwarf_getalt(dwarf);
+  if (unit.home == Home::split_file) dwarf = split_file_of(dwarf, unit.skeleton);
+  Dwarf_Die die;
+  const auto find = unit.home == Home::type_section ? dwarf_offdie_types : dwarf_offdie;
+  if (!dwarf || !find(dwarf, unit.offset + reference.offset, &die))
+    throw file_.damaged("a part of its DWARF is missing");
+  return Entry(die);
+}
+
+std::vector<Dwarf_CFI*> DwarfInfo::frame_tables() const {
+  if (!exception_frames_ && !code_.is_relocatable()) exception_frames_ = dwarf_getcfi_elf(code_.handle());
+  std::vector<Dwarf_CFI*> tables = {exception_frames_, dwarf_getcfi(file_.dwarf())};
+  std::erase(tables, nullptr);
+  return tables;
+}
+
+TypePtr DwarfInfo::find_type(const TypeName& name) const {
+  const ScopedName wanted = ScopedName::parse(name.name);
+  const DwarfIndex::NamedType* best = nullptr;
+  for (const DwarfIndex::NamedType& type : index_.types_named(wanted.name)) {
+    if (!accepts(name, type.kind) || !wanted.accepts_scope(index_.text(type.scope))) continue;
+    if (!best || std::strlen(index_.text(type.scope)) < std::strlen(index_.text(best->scope))) best = &type;
+  }
+  return best ? type_from(entry(best->entry), binary_) : nullptr;
+}
+
+TypePtr DwarfInfo::find_type_near(const TypeName& name, const Instance& instance) const {
+  for (const Entry& scope : {entry(instance.entry).origin(), entry({instance.entry.unit, 0})}) {
+    for (const Entry& candidate : scope.children()) {
+      if (accepts(name, kind_of_tag(candidate.tag())) && name.name == candidate.name() &&
+          !candidate.has_own(DW_AT_declaration)) {
+        return type_from(candidate, binary_);
+      }
+    }
+  }
+  return nullptr;
+}
+
+Variable DwarfInfo::variable_of(const Global& global) const {
+  const Entry found = entry(global.entry);
+  Variable variable{index_.text(global.name), type_of(found, binary_)};
+  if (global.kind != Global::Kind::declaration) {
+    variable.locate = [this, found] { return locate(found, Frame{*this}); };
+    return variable;
+  }
+  // Assembly code or the linker defines it.
+  const std::optional<target::Symbol> symbol = binary_.symbols().find(variable.name);
+  variable.locate = [this, symbol]() -> Place {
+    try {
+      if (!symbol || symbol->kind == target::SymbolKind::thread_local_object)
+        throw Unavailable{"is declared here, but defined elsewhere"};
+      return {binary_.space(), Piece::in_memory(binary_.address_of_variable(symbol->address))};
+    } catch (const Unavailable& unavailable) {
+      return {binary_.space(), Piece::missing(unavailable.why)};
+    }
+  };
+  variable.advice = [] { return "name the module or library that defines it: @var(\"NAME\", \"MODULE\")"; };
+  return variable;
+}
+
+std::optional<Variable> DwarfInfo::find_global(const std::string& name, const std::string& file,
+                                               const Instance* near) const {
+  const ScopedName wanted = ScopedName::parse(name);
+  const auto path_of = [&](const Global* global) { return index_.text(index_.units[global->entry.unit].path); };
+  const auto is_from_file = [&](const Global& global) {
+    if (source_file_matches(file, path_of(&global))) return true;
+    const Entry found = entry(global.entry);
+    const char* declared_in = found.declaration_file();
+    return declared_in != nullptr && source_file_matches(file, source_path(found.unit(), declared_in).c_str());
+  };
+  std::vector<const Global*> found;
+  for (const Global& global : index_.globals_named(wanted.name)) {
+    // A file sees the external variables of all the others.
+    if (wanted.accepts_scope(index_.text(global.scope)) &&
+        (file.empty() || global.kind != Global::Kind::local || is_from_file(global))) {
+      found.push_back(&global);
+    }
+  }
+  if (found.empty()) return std::nullopt;
+
+  const auto is_near = [&](const Global* global) {
+    return file.empty() ? near != nullptr && global->entry.unit == near->entry.unit : is_from_file(*global);
+  };
+  const auto rank = [&](const Global* global) {
+    return std::tuple(global->kind == Global::Kind::declaration, !is_near(global), global->kind,
+                      std::strlen(index_.text(global->scope)), std::strlen(path_of(global)));
+  };
+  const Global* best =
+      *std::min_element(found.begin(), found.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
+  std::erase_if(found, [](const Global* global) { return global->kind != Global::Kind::local; });
+  if (best->kind == Global::Kind::local && !is_near(best) && found.size() > 1) {
+    throw Error("ambiguous-variable", fmt::format("{} source files each have their own '{}'", found.size(), name),
+                fmt::format("choose one, as in @var(\"{}@{}\")", name, path_of(best)));
+  }
+  return variable_of(*best);
+}
+
+}  // namespace spile::debuginfo

@@ -1,0 +1,200 @@
+#include "debuginfo/dwarf_scope.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "debuginfo/calling_convention.hpp"
+#include "debuginfo/dwarf_code.hpp"
+#include "debuginfo/dwarf_location.hpp"
+#include "debuginfo/dwarf_types.hpp"
+
+namespace spile::debuginfo {
+namespace {
+
+constexpr size_t max_lines_suggested = 6;
+
+std::vector<Entry> children_with_tag(const Entry& scope, int tag) {
+  std::vector<Entry> found;
+  for (const Entry& child : scope.children()) {
+    if (child.tag() == tag && !child.has_own(DW_AT_declaration)) found.push_back(child);
+    if (child.tag() != DW_TAG_GNU_formal_parameter_pack) continue;
+    for (const Entry& packed : child.children()) {
+      if (packed.tag() == tag) found.push_back(packed);
+    }
+  }
+  return found;
+}
+
+/// A copy of a function lists only what it has places for, in any order. The abstract function has the rest.
+std::vector<Entry> declared_in(const Entry& scope, int tag) {
+  std::vector<Entry> concrete = children_with_tag(scope, tag);
+  const std::optional<Entry> abstract = scope.own_reference(DW_AT_abstract_origin);
+  if (!abstract) return concrete;
+  std::vector<Entry> entries;
+  for (const Entry& declared : children_with_tag(*abstract, tag)) {
+    const auto copy = std::find_if(concrete.begin(), concrete.end(), [&](const Entry& entry) {
+      return entry.origin().identity() == declared.origin().identity();
+    });
+    entries.push_back(copy == concrete.end() ? declared : *copy);
+    if (copy != concrete.end()) concrete.erase(copy);
+  }
+  entries.insert(entries.end(), concrete.begin(), concrete.end());
+  return entries;
+}
+
+/// Innermost first.
+void add_locals(const Entry& scope, uint64_t pc, int depth, std::vector<Entry>& locals) {
+  for (const Entry& block : scope.children()) {
+    if (block.tag() != DW_TAG_lexical_block || depth > max_entry_depth) continue;
+    if (block.holds(pc)) add_locals(block, pc, depth + 1, locals);
+  }
+  const std::vector<Entry> own = declared_in(scope, DW_TAG_variable);
+  locals.insert(locals.end(), own.begin(), own.end());
+}
+
+bool is_static(const Entry& local) {
+  const std::optional<Dwarf_Attribute> location = local.attribute(DW_AT_location);
+  const std::optional<Expression> expression = location ? expression_at(*location, 0) : std::nullopt;
+  if (!expression || expression->is_from_list) return false;
+  const uint8_t last = expression->ops.back().atom;
+  return last == DW_OP_addr || last == DW_OP_addrx || last == DW_OP_form_tls_address ||
+         last == DW_OP_GNU_push_tls_address;
+}
+
+/// Compilers change how a function is called when they can see all its callers. gcc then renames it, and clang does
+/// not.
+bool follows_convention(const DwarfInfo& info, const Instance& instance, const Entry& function) {
+  const DwarfIndex::Unit& unit = info.index().unit_of(instance);
+  const std::optional<target::Symbol> symbol = info.binary().symbols().function_containing(instance.address);
+  return unit.is_c_family && symbol && !contains(symbol->name, ".") &&
+         function.number(DW_AT_calling_convention).value_or(DW_CC_normal) == DW_CC_normal &&
+         !(unit.is_from_clang && unit.is_optimised && !function.flag(DW_AT_external));
+}
+
+class Scope {
+ public:
+  Scope(const DwarfInfo& info, const Instance& instance, uint64_t pc)
+      : info_(info),
+        instance_(instance),
+        function_(info.entry(instance.entry)),
+        frame_{info, info.entry({instance.entry.unit, instance.outer_offset}), pc} {}
+
+  const Entry& function() const { return function_; }
+
+  Place locate_parameter(const Entry& parameter, size_t position) const {
+    if (instance_.is_inlined() || frame_.pc != instance_.address || parameter.attribute(DW_AT_const_value))
+      return locate(parameter, frame_);
+    // A single location for the whole function is only true once the prologue has run.
+    const std::optional<Dwarf_Attribute> location = parameter.own_attribute(DW_AT_location);
+    std::optional<Expression> expression;
+    if (location) expression = expression_at(*location, frame_.pc);
+    const auto is_in_frame = [](const Dwarf_Op& op) {
+      return op.atom == DW_OP_fbreg || op.atom == DW_OP_breg6 || op.atom == DW_OP_breg7;
+    };
+    const bool uses_frame = expression && std::any_of(expression->ops.begin(), expression->ops.end(), is_in_frame);
+    Place described = locate(parameter, frame_);
+    if (expression && expression->is_from_list && !uses_frame && described.why_missing().empty()) return described;
+
+    // clang's callers need not pass what the function ignores.
+    const bool may_be_unset = !expression && info_.index().unit_of(instance_).is_from_clang;
+    std::string why = "is not in its place yet at the function's first instruction";
+    if (!may_be_unset && follows_convention(info_, instance_, function_)) {
+      Place passed =
+          places_at_entry(signature_of(info_, instance_), described.space(), Structures::placed).at(position);
+      why = passed.why_missing();
+      if (why.empty()) return passed;
+    }
+    if (uses_frame && !is_in_callers_frame(expression.value())) return {described.space(), Piece::missing(why)};
+    return described;
+  }
+
+  Place locate_local(const Entry& local) const { return locate(local, frame_); }
+
+  std::string advice(const Entry& variable) const {
+    const DwarfIndex::Function& function = info_.index().function_of(instance_);
+    std::vector<Statement> live = first_statements(info_, instance_);
+    uint32_t here = function.line;
+    for (const Statement& statement : live) here = statement.address == frame_.pc ? statement.line : here;
+    std::erase_if(live, [&](const Statement& statement) {
+      return statement.address == frame_.pc ||
+             !locate(variable, {info_, frame_.function, statement.address}).why_missing().empty();
+    });
+    if (live.empty())
+      return fmt::format("no line of this copy of '{}' has it; test for it with @defined()", function_.name());
+    const auto distance = [&](const Statement& statement) { return std::abs(int64_t{statement.line} - here); };
+    std::stable_sort(live.begin(), live.end(), [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
+    std::set<uint32_t> nearest;
+    for (size_t i = 0; i < std::min(live.size(), max_lines_suggested); i++) nearest.insert(live[i].line);
+    std::vector<std::string> lines;
+    for (const uint32_t line : nearest) lines.push_back(std::to_string(line));
+    return fmt::format("it is live at line{} {}; probe statement(\"{}@{}:{}\")", lines.size() > 1 ? "s" : "",
+                       join(lines, ", "), function_.name(), base_name(info_.index().text(function.file)),
+                       live.front().line);
+  }
+
+ private:
+  bool is_in_callers_frame(const Expression& expression) const {
+    const std::optional<Dwarf_Attribute> base = function_.attribute(DW_AT_frame_base);
+    if (!base) return false;
+    const std::optional<Expression> base_expression = expression_at(*base, frame_.pc);
+    return base_expression && base_expression->ops[0].atom == DW_OP_call_frame_cfa &&
+           (expression.is_from_list ||
+            (expression.ops[0].atom == DW_OP_fbreg && static_cast<int64_t>(expression.ops[0].number) >= 0));
+  }
+
+  const DwarfInfo& info_;
+  const Instance& instance_;
+  Entry function_;
+  Frame frame_;
+};
+
+}  // namespace
+
+std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instance, uint64_t pc) {
+  const auto scope = std::make_shared<const Scope>(info, instance, pc);
+  std::set<std::string> names = {""};
+  const auto describe = [&](const Entry& entry) {
+    return Variable{.name = entry.name(), .type = type_of(entry, info.binary()), .advice = [scope, entry] {
+                      return scope->advice(entry);
+                    }};
+  };
+
+  std::vector<Entry> entries;
+  add_locals(scope->function(), pc, 0, entries);
+  std::vector<Variable> locals;
+  for (const Entry& entry : entries) {
+    if (entry.flag(DW_AT_artificial) || !names.insert(entry.name()).second) continue;
+    locals.push_back(describe(entry));
+    locals.back().is_static = is_static(entry);
+    locals.back().locate = [scope, entry] { return scope->locate_local(entry); };
+  }
+
+  entries = declared_in(scope->function(), DW_TAG_formal_parameter);
+  std::vector<Variable> variables;
+  for (size_t i = 0; i < entries.size(); i++) {
+    if (!names.insert(entries[i].name()).second) continue;
+    variables.push_back(describe(entries[i]));
+    variables.back().is_parameter = true;
+    variables.back().locate = [scope, entry = entries[i], i] { return scope->locate_parameter(entry, i); };
+  }
+  variables.insert(variables.end(), locals.begin(), locals.end());
+  return variables;
+}
+
+Signature signature_of(const DwarfInfo& info, const Instance& instance) {
+  const Entry function = info.entry(instance.entry);
+  Signature signature{type_of(function, info.binary())};
+  for (const Entry& parameter : declared_in(function, DW_TAG_formal_parameter)) {
+    signature.parameters.push_back({parameter.name(), type_of(parameter, info.binary())});
+  }
+  return signature;
+}
+
+bool never_returns(const DwarfInfo& info, const Instance& instance) {
+  return info.entry(instance.entry).flag(DW_AT_noreturn);
+}
+
+}  // namespace spile::debuginfo

@@ -1,0 +1,16 @@
+// The variables that a function has at one of its instructions.
+#pragma once
+
+#include <vector>
+
+#include "debuginfo/dwarf_info.hpp"
+
+namespace spile::debuginfo {
+
+/// The parameters in order, then the locals from the innermost block out. Those that are shadowed are left out.
+std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instance, uint64_t pc);
+
+Signature signature_of(const DwarfInfo& info, const Instance& instance);
+bool never_returns(const DwarfInfo& info, const Instance& instance);
+
+}  // namespace spile::debuginfo

@@ -1,0 +1,168 @@
+#include "debuginfo/pretty.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace spile::debuginfo {
+namespace {
+
+using Kind = Type::Kind;
+
+/// Past this much fixed text a string of the default length is long full, and more fields only slow the compiler.
+constexpr size_t max_format_length = 2048;
+constexpr int max_depth = 32;
+
+bool reads_memory(const ir::Node& node) {
+  bool found = false;
+  ir::walk(node, [&](const ir::Node& part) {
+    found = found || part.op == ir::Op::anchor ||
+            (part.op == ir::Op::native && (part.get<ir::Native>().effects & ir::may_fail) != 0);
+  });
+  return found;
+}
+
+/// An array of uint8_t or u8 holds numbers, though those are character types too.
+bool is_text_element(const TypePtr& element) {
+  if (underlying(element)->kind != Kind::character) return false;
+  return !contains(spelling(element), "8");
+}
+
+class Printer {
+ public:
+  explicit Printer(bool is_deep) : is_deep_(is_deep) {}
+
+  void add_text(std::string_view text) { format_ += replace_all(text, "%", "%%"); }
+
+  void add_field(const char* conversion, ir::Node value) {
+    format_ += conversion;
+    arguments_.push_back(std::move(value));
+  }
+
+  void add_value(const Value& value, int depth) {
+    try {
+      add_available(value, depth);
+    } catch (const Unavailable&) {
+      add_text("?");
+    }
+  }
+
+  void add_in_hexadecimal(const Value& value) {
+    const TypePtr type = underlying(value.type);
+    if (!value.place.why_missing().empty()) return add_text("?");
+    if (type->has_members()) return add_text("{...}");
+    if (type->kind == Kind::array) return add_text("[...]");
+    try {
+      ir::Node number = value.read_scalar();
+      if (!reads_memory(number)) return add_field("0x%x", std::move(number));
+      add_field("%s", ir::or_else(ir::sprint("0x%x", ir::list(std::move(number))), ir::string("?")));
+    } catch (const Unavailable&) {
+      add_text("?");
+    }
+  }
+
+  ir::Node finish() { return ir::sprint(format_, std::move(arguments_)); }
+
+ private:
+  void add_available(const Value& value, int depth) {
+    const TypePtr type = underlying(value.type);
+    if (type->has_members()) return add_structure(value, *type, depth);
+    if (type->is_pointer()) return add_pointer(value, *type, depth);
+    if (type->kind == Kind::array) return add_array(value, *type, depth);
+    if (type->kind == Kind::character && value.bit_size == 0) return add_field("'%#c'", value.read_scalar());
+    if (type->kind != Kind::integer && type->kind != Kind::character && type->kind != Kind::enumeration)
+      return add_text("?");
+    add_field(type->is_signed ? "%d" : "%u", value.read_scalar());
+  }
+
+  bool is_too_deep(int depth) const { return depth > (is_deep_ ? max_depth : 0); }
+
+  void add_structure(const Value& value, const Type& type, int depth) {
+    if (is_too_deep(depth) || !type.members) return add_text("{...}");
+    add_text("{");
+    bool is_first = true;
+    add_members(value, type, depth, is_first, 0);
+    add_text("}");
+  }
+
+  /// Its own members, then those of its base classes.
+  void add_members(const Value& value, const Type& type, int depth, bool& is_first, int inheritance) {
+    std::vector<Member> members = type.members();
+    std::stable_partition(members.begin(), members.end(), [](const Member& member) { return !member.is_base_class; });
+    for (const Member& member : members) {
+      const TypePtr member_type = underlying(member.type);
+      const bool is_padding = member.name.empty() && !member_type->has_members();
+      if (is_padding || member.name.starts_with("_vptr") || is_full_) continue;
+      if (member.is_base_class) {
+        if (member_type->members && inheritance < max_depth &&
+            (!member.virtual_table_slot || value.place.is_in_memory())) {
+          add_members(value.member(member), *member_type, depth, is_first, inheritance + 1);
+        }
+        continue;
+      }
+      if (!std::exchange(is_first, false)) add_text(", ");
+      is_full_ = format_.size() > max_format_length;
+      if (is_full_) return add_text("...");
+      const char* anonymous = member_type->kind == Kind::union_type ? "<union>" : "<struct>";
+      add_text((member.name.empty() ? anonymous : "." + member.name) + "=");
+      add_value(value.member(member), depth + 1);
+    }
+  }
+
+  void add_pointer(const Value& value, const Type& type, int depth) {
+    const Kind target = underlying(type.target())->kind;
+    if (target == Kind::character && type.kind == Kind::pointer) {
+      const ir::Node address = value.read_scalar();
+      return add_field("%s", ir::or_else(ir::sprint("\"%s\"", ir::list(ir::load_string(value.place.space(), address))),
+                                         ir::sprint("0x%x", ir::list(address))));
+    }
+    // Only the outermost pointer is followed, as the others may lead anywhere.
+    const bool is_followed = depth == 0 && !has_followed_ && target != Kind::function && size_of(type.target());
+    if (!is_followed) return add_field("0x%x", value.read_scalar());
+    has_followed_ = true;
+    add_available({type.target(), value.place.follow()}, depth);
+  }
+
+  void add_array(const Value& value, const Type& type, int depth) {
+    if (is_text_element(type.target()) && value.place.is_in_memory()) {
+      const auto limit = static_cast<int64_t>(type.length.value_or(0));
+      return add_field("\"%s\"", ir::load_string(value.place.space(), value.place.address(), limit));
+    }
+    if (is_too_deep(depth) || type.length.value_or(0) == 0) return add_text("[...]");
+    add_text("[");
+    add_value({type.target(), value.place.part_at(0)}, depth + 1);
+    add_text(type.length == 1 ? "]" : ", ...]");
+  }
+
+  bool is_deep_;
+  bool has_followed_ = false;
+  bool is_full_ = false;
+  std::string format_;
+  std::vector<ir::Node> arguments_;
+};
+
+}  // namespace
+
+ir::Node pretty_print(const Value& value, bool is_deep) {
+  Printer printer(is_deep);
+  printer.add_value(value, 0);
+  ir::Node text = printer.finish();
+  return reads_memory(text) ? ir::or_else(std::move(text), ir::string("ERROR")) : text;
+}
+
+ir::Node print_variables(const std::vector<Variable>& variables, Detail detail) {
+  Printer printer(false);
+  for (const Variable& variable : variables) {
+    printer.add_text((&variable == variables.data() ? "" : " ") + variable.name + "=");
+    const Value value{variable.type, variable.locate()};
+    if (detail == Detail::plain || !value.place.why_missing().empty()) {
+      printer.add_in_hexadecimal(value);
+    } else {
+      printer.add_field("%s", pretty_print(value, detail == Detail::deep));
+    }
+  }
+  return printer.finish();
+}
+
+}  // namespace spile::debuginfo

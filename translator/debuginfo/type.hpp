@@ -1,0 +1,97 @@
+// A type of the probed program, the same whether DWARF or BTF described it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace spile::debuginfo {
+
+struct Type;
+using TypePtr = std::shared_ptr<const Type>;
+
+constexpr uint64_t byte_bits = 8;
+constexpr uint64_t word_bytes = 8;
+constexpr uint64_t word_bits = 64;
+
+struct Member {
+  std::string name;  ///< Empty for an anonymous member or a base class.
+  TypePtr type;
+  uint64_t bit_offset = 0;
+  uint64_t bit_size = 0;  ///< 0 unless it is a bit-field.
+  bool is_base_class = false;
+  /// Of a virtual base class: how far before the virtual table's address its offset is kept.
+  std::optional<int64_t> virtual_table_slot;
+};
+
+/// What a type refers to is read only when it is asked for, as types form a large graph with cycles.
+struct Type {
+  enum class Kind {
+    none,
+    integer,
+    character,
+    floating,
+    enumeration,
+    pointer,
+    reference,
+    array,
+    structure,
+    union_type,
+    function,
+    alias,      ///< A typedef.
+    qualified,  ///< The name is "const" or the like.
+    other,
+  };
+
+  bool has_members() const { return kind == Kind::structure || kind == Kind::union_type; }
+  bool is_pointer() const { return kind == Kind::pointer || kind == Kind::reference; }
+
+  Kind kind = Kind::none;
+  std::string name;
+  uint64_t size = 0;  ///< Not of arrays, aliases and qualified types: see size_of().
+  bool is_signed = false;
+  std::optional<uint64_t> length;  ///< Of an array.
+  /// Of a pointer, array, alias or qualified type.
+  std::function<TypePtr()> target;
+  /// Missing if the type is only declared.
+  std::function<std::vector<Member>()> members;
+  /// Of a type that is only declared. Gives null if it is defined nowhere.
+  std::function<TypePtr()> definition;
+  /// Of a C++ class: whether copying it may run code, which changes how it is passed.
+  std::function<bool()> may_copy_itself;
+};
+
+/// Without typedefs and qualifiers, and defined if it can be.
+TypePtr underlying(TypePtr type);
+/// Nothing for void, functions, arrays of unknown length and types that are only declared.
+std::optional<uint64_t> size_of(const TypePtr& type);
+/// As C would write it.
+std::string spelling(const TypePtr& type);
+
+TypePtr void_type();
+TypePtr integer_type(uint64_t size, bool is_signed);
+TypePtr pointer_to(TypePtr target);
+
+/// What @cast is given: "file", "struct file" or "geometry::Box".
+struct TypeName {
+  static TypeName parse(const std::string& text);
+  bool accepts(Type::Kind found) const { return !kind || *kind == found; }
+
+  std::optional<Type::Kind> kind;
+  std::string name;
+};
+
+struct Parameter {
+  std::string name;
+  TypePtr type;
+};
+
+struct Signature {
+  TypePtr result;
+  std::vector<Parameter> parameters;
+};
+
+}  // namespace spile::debuginfo

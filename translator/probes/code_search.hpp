@@ -1,0 +1,51 @@
+// Finds the instructions that .function and .statement mean, the same way in the kernel, a module and a program.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "probes/code_pattern.hpp"
+#include "probes/image.hpp"
+#include "probes/pattern_tree.hpp"
+
+namespace spile::probes {
+
+struct CodeSite {
+  Image* image = nullptr;
+  uint64_t address = 0;
+  std::string function;
+  /// The probe point that names just this site, from `function` or `statement` on.
+  std::string point;
+  std::string label;
+  /// Null without DWARF.
+  const debuginfo::Instance* instance = nullptr;
+  /// For each caller, from the nearest out, the return addresses of which one must be on the stack.
+  std::vector<std::vector<uint64_t>> callers;
+  /// The script should run without it if the kernel will not take it.
+  bool is_one_of_many = false;
+};
+
+/// Adds `prefix`.function, .statement and all their variants to the tree.
+void add_code_patterns(PatternTree& tree, const std::string& prefix, const Resolver& resolver, bool has_max_active);
+
+/// At least one site, or an Error that explains why there is none.
+std::vector<CodeSite> find_code(const std::vector<Image*>& images, const Request& request, Targets& targets);
+
+/// Leaves out the sites that cannot be probed, with one warning that counts them. Throws if that leaves none.
+void drop_refused(std::vector<CodeSite>& sites, const Request& request, Targets& targets);
+
+/// The functions whose name, scope and file fit.
+std::vector<const debuginfo::DwarfIndex::Function*> functions_matching(const debuginfo::DwarfIndex& index,
+                                                                       const CodePattern& pattern);
+
+/// Says what was searched, and what comes nearest.
+Error no_match(const std::vector<Image*>& images, const Request& request);
+
+/// The end of the probe point, such as ".return".
+std::string variant_suffix(const Request& request);
+
+/// "foo" for "foo.isra.0", the name of a copy that gcc has changed.
+std::string_view without_suffix(std::string_view symbol);
+
+}  // namespace spile::probes

@@ -1,0 +1,18 @@
+// Types from C headers, for @cast(VALUE, "TYPE", "<header.h>").
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "probes/image.hpp"
+#include "target/kernel_files.hpp"
+
+namespace spile::probes {
+
+/// Compiles the headers with debug information: as a module of `kernel` would see them or, if that is null, as a
+/// program would. The result has types and nothing else.
+std::unique_ptr<Image> compile_headers(const std::vector<std::string>& headers, const target::KernelFiles* kernel,
+                                       const target::Workspace& workspace);
+
+}  // namespace spile::probes

@@ -1,0 +1,110 @@
+#include "probes/image.hpp"
+
+#include <fmt/core.h>
+
+#include "debuginfo/pretty.hpp"
+
+namespace spile::probes {
+namespace {
+
+using debuginfo::DwarfIndex;
+using debuginfo::Variable;
+
+/// A smaller file is indexed faster than the cache could be written.
+constexpr size_t smallest_cached_file = size_t{512} << 10;
+
+}  // namespace
+
+const debuginfo::DwarfInfo* Image::dwarf() {
+  if (has_sought_dwarf_) return dwarf_.get();
+  if (const target::ElfFile* file = file_with_dwarf()) {
+    const auto build = [&] { return DwarfIndex::build(*file); };
+    const std::string stamp = file_stamp(file->path());
+    Blob index = file->image().size() < smallest_cached_file || stamp.empty()
+                     ? Blob(build())
+                     : workspace_.cached(DwarfIndex::format, {file->path(), stamp},
+                                         "indexing the debug information of " + description(), build);
+    dwarf_ = std::make_unique<debuginfo::DwarfInfo>(*file, *file_with_code(), DwarfIndex(std::move(index)), *this);
+  }
+  has_sought_dwarf_ = true;
+  return dwarf_.get();
+}
+
+const debuginfo::DwarfInfo& Image::require_dwarf(const std::string& need) {
+  if (!dwarf()) throw lacks_dwarf(need);
+  return *dwarf_;
+}
+
+Error Image::lacks_dwarf(const std::string& need) const {
+  return {"needs-dwarf",
+          fmt::format("{} needs DWARF debug information, and none was found for {}", need, description()),
+          dwarf_advice()};
+}
+
+debuginfo::TypePtr Image::find_type(const debuginfo::TypeName& name) {
+  if (debuginfo::TypePtr type = btf() ? btf()->find_type(name) : nullptr) return type;
+  return dwarf() ? dwarf()->find_type(name) : nullptr;
+}
+
+std::optional<Variable> Image::find_global(const std::string& name, const std::string& file,
+                                           const debuginfo::Instance* near) {
+  if (dwarf()) return dwarf()->find_global(name, file, near);
+  const std::vector<target::Symbol> found = symbols().named(name);
+  const debuginfo::TypePtr type = found.size() == 1 && btf() ? btf()->type_of_variable(name) : nullptr;
+  if (!type) return std::nullopt;
+  const auto locate = [this, address = found[0].address]() -> debuginfo::Place {
+    try {
+      return {space(), debuginfo::Piece::in_memory(address_of_variable(address))};
+    } catch (const debuginfo::Unavailable& unavailable) {
+      return {space(), debuginfo::Piece::missing(unavailable.why)};
+    }
+  };
+  return Variable{.name = name, .type = type, .locate = locate};
+}
+
+Error Image::unknown_global(const std::string& name) {
+  if (!dwarf()) return lacks_dwarf(fmt::format("the variable '{}'", name));
+  const size_t file = name.find('@');
+  const DwarfIndex& index = dwarf()->index();
+  NearNames near(name.substr(0, file));
+  std::string hint;
+  for (const DwarfIndex::Global& global : index.globals) {
+    near.consider(index.text(global.name));
+    if (name.substr(0, file) == index.text(global.name))
+      hint = fmt::format("there is one in {}", index.text(index.units[global.entry.unit].path));
+  }
+  return {
+      "unknown-variable", fmt::format("{} has no global variable '{}'", description(), name),
+      hint.empty() ? near.hint("if another module or library has it, name that: @var(\"NAME\", \"MODULE\")") : hint};
+}
+
+debuginfo::ObjectPtr variable_among(const std::vector<Variable>& variables, const std::string& name,
+                                    const ir::Site& site) {
+  if (name == "$$vars" || name == "$$parms") {
+    return debuginfo::make_text(
+        name, [variables](debuginfo::Detail detail) { return debuginfo::print_variables(variables, detail); });
+  }
+  for (const Variable& variable : variables) {
+    if (name.substr(1) == variable.name) return debuginfo::make_object(name, variable);
+  }
+  throw Error("unknown-variable", fmt::format("{} has no variable '{}'", site.point, name),
+              suggest_variable(variables, name));
+}
+
+std::vector<std::string> describe(const std::vector<Variable>& variables) {
+  std::vector<std::string> descriptions;
+  for (const Variable& variable : variables) {
+    if (variable.locate().why_missing().empty())
+      descriptions.push_back(fmt::format("${}:{}", variable.name, spelling(variable.type)));
+  }
+  return descriptions;
+}
+
+std::string suggest_variable(const std::vector<Variable>& variables, const std::string& name) {
+  NearNames near(name);
+  std::vector<std::string> names;
+  for (const Variable& variable : variables) near.consider(names.emplace_back("$" + variable.name));
+  return near.hint(names.empty() ? "it has no variables of its own" : "it has " + join(names, ", "));
+}
+
+}  // namespace spile::probes

@@ -1,0 +1,199 @@
+// process(...).mark: the static markers of <sys/sdt.h>.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "debuginfo/dwarf_code.hpp"
+#include "debuginfo/pretty.hpp"
+#include "probes/code_probe.hpp"
+#include "probes/families.hpp"
+#include "probes/process_site.hpp"
+#include "target/sdt_notes.hpp"
+
+namespace spile::probes {
+namespace {
+
+using debuginfo::Piece;
+using debuginfo::Variable;
+using target::Marker;
+using target::MarkerOperand;
+
+constexpr size_t max_markers_listed = 12;
+
+/// A marker's name must be an identifier, so "__" stands for "-".
+bool name_matches(const std::string& pattern, const std::string& name) {
+  return glob_match(pattern, name) || glob_match(pattern, replace_all(name, "__", "-"));
+}
+
+ir::Node value_of(const target::RegisterPart& part) {
+  return ir::extract_bits(ir::read_register(part.index), part.shift, part.bits, false);
+}
+
+class MarkProbe : public ImageProbe {
+ public:
+  MarkProbe(ir::Site site, Program& program, Marker marker, Diagnostics& diagnostics)
+      : ImageProbe(std::move(site)), program_(program), marker_(std::move(marker)), diagnostics_(diagnostics) {}
+
+  debuginfo::ObjectPtr variable(const std::string& name) const override {
+    if (name == "$$name") return site_label_object(name);
+    if (name == "$$provider")
+      return debuginfo::make_text(name, [](debuginfo::Detail /*detail*/) { return ir::site_group(); });
+    if (name == "$$vars" || name == "$$parms") {
+      return debuginfo::make_text(name, [named = arguments("$arg")](debuginfo::Detail detail) {
+        return debuginfo::print_variables(named, detail);
+      });
+    }
+    const bool is_argument = name.starts_with("$arg") && parse_integer(name.substr(std::string_view("$arg").size()));
+    if (is_argument || !instance()) return variable_among(arguments("arg"), name, site());
+    if (!code_) {
+      const CodeSite code{.image = &program_, .address = marker_.address, .instance = innermost_instance()};
+      code_ = std::make_unique<CodeProbe>(site(), code, CodeProbe::Moment::instruction, diagnostics_);
+    }
+    return code_->variable(name);
+  }
+
+  std::vector<std::string> list_variables() const override { return describe(arguments("arg")); }
+  Image& image() const override { return program_; }
+  const debuginfo::Instance* instance() const override {
+    return program_.dwarf() ? program_.dwarf()->index().instance_containing(marker_.address) : nullptr;
+  }
+
+ private:
+  const debuginfo::Instance* innermost_instance() const {
+    return &debuginfo::innermost_at(*program_.dwarf(), *instance(), marker_.address);
+  }
+
+  /// An operand that cannot be read is an error only if the script uses it.
+  std::vector<Variable> arguments(const char* prefix) const {
+    std::vector<Variable> variables;
+    for (const std::string& text : marker_.operands) {
+      Variable variable{.name = fmt::format("{}{}", prefix, variables.size() + 1),
+                        .type = debuginfo::integer_type(debuginfo::word_bytes, true)};
+      try {
+        const MarkerOperand operand = target::parse_marker_operand(text);
+        variable.type = debuginfo::integer_type(operand.size, operand.is_signed && !operand.is_floating);
+        variable.locate = [this, operand] { return place_of(operand); };
+      } catch (const Error& error) {
+        variable.locate = [why = std::string(error.what())] {
+          return debuginfo::Place(ir::Space::user, Piece::missing("is not available: " + why));
+        };
+        variable.advice = [hint = error.diagnostic().hint] { return hint; };
+      }
+      variables.push_back(std::move(variable));
+    }
+    return variables;
+  }
+
+  /// Of several static variables with one name, the marker can mean only that of its own source file.
+  target::Symbol symbol_named(const std::string& name) const {
+    const std::vector<target::Symbol> found = program_.symbols().named(name);
+    if (found.empty())
+      throw debuginfo::Unavailable{fmt::format("is at the symbol '{}', which has been stripped from the file", name)};
+    if (found.size() == 1) return found[0];
+    if (const std::optional<uint64_t> address = program_.file().symbol_seen_from(name, marker_.address))
+      return {name, *address};
+    throw debuginfo::Unavailable{fmt::format("is at one of {} symbols named '{}'", found.size(), name)};
+  }
+
+  ir::Node sum_of(const MarkerOperand& operand) const {
+    ir::Node sum = operand.is_thread_local ? program_.thread_pointer() : ir::number(0);
+    if (!operand.symbol.empty()) {
+      const uint64_t address = symbol_named(operand.symbol).address;
+      sum = operand.is_thread_local ? program_.address_of_thread_local(ir::number(static_cast<int64_t>(address)))
+                                    : program_.address_of(address);
+    }
+    if (operand.base) sum = ir::binary(BinaryOperator::add, value_of(*operand.base), std::move(sum));
+    if (operand.index)
+      sum = ir::binary(BinaryOperator::add, std::move(sum),
+                       ir::binary(BinaryOperator::multiply, value_of(*operand.index), ir::number(operand.scale)));
+    return ir::plus(std::move(sum), operand.offset);
+  }
+
+  debuginfo::Place place_of(const MarkerOperand& operand) const {
+    if (operand.kind == MarkerOperand::Kind::in_register && operand.base) {
+      Piece piece = Piece::in_register(operand.base->index);
+      piece.skipped_bits = operand.base->shift;
+      return {ir::Space::user, std::move(piece)};
+    }
+    try {
+      return {ir::Space::user, operand.kind == MarkerOperand::Kind::constant ? Piece::computed(sum_of(operand))
+                                                                             : Piece::in_memory(sum_of(operand))};
+    } catch (const debuginfo::Unavailable& unavailable) {
+      return {ir::Space::user, Piece::missing(unavailable.why)};
+    }
+  }
+
+  Program& program_;
+  Marker marker_;
+  Diagnostics& diagnostics_;
+  mutable std::unique_ptr<CodeProbe> code_;
+};
+
+std::unique_ptr<DerivedProbe> probe_on(const ProbedFile& probed, const Marker& marker, const Request& request,
+                                       Targets& targets) {
+  const target::ElfFile& file = probed.file->file();
+  // A breakpoint anywhere but on the marker's own nop could split an instruction.
+  if (!file.bytes_at(marker.address).starts_with('\x90'))
+    throw file.damaged(fmt::format("the marker '{}' is not where its note says", marker.name));
+  const std::string provider = request.has("provider") ? "provider(" + c_quote(marker.provider) + ")." : "";
+  ir::Site site =
+      uprobe_site(probed, marker.address, fmt::format("{}mark({})", provider, c_quote(marker.name)), false, false);
+  site.label = marker.name;
+  site.group = marker.provider;
+  if (marker.semaphore != 0) {
+    const std::optional<uint64_t> offset = file.file_offset_of(marker.semaphore);
+    if (!offset) throw file.damaged(fmt::format("the semaphore of the marker '{}' is not in the file", marker.name));
+    site.fields.push_back({"semaphore_offset", static_cast<int64_t>(*offset)});
+  }
+  return std::make_unique<MarkProbe>(std::move(site), *probed.file, marker, targets.diagnostics());
+}
+
+Error no_marker(const Request& request, const std::vector<ProbedFile>& files) {
+  const std::string wanted = request.text("mark").value_or("");
+  NearNames near(wanted);
+  std::set<std::string> names;
+  std::string hint;
+  for (const ProbedFile& probed : files) {
+    for (const Marker& marker : target::markers_in(probed.file->file())) {
+      near.consider(*names.insert(marker.name).first);
+      if (name_matches(wanted, marker.name)) hint = fmt::format("its provider is '{}'", marker.provider);
+    }
+  }
+  if (hint.empty() && names.empty()) hint = "it has no markers; if a library has them, add .library(\"NAME\")";
+  if (hint.empty()) {
+    hint = near.hint(names.size() > max_markers_listed ? "stap -L with mark(\"*\") lists them"
+                                                       : "it has " + join({names.begin(), names.end()}, ", "));
+  }
+  return {"no-match",
+          fmt::format("no match for {} among the markers of {}", request.point(),
+                      files.size() == 1 ? files[0].file->description() : count_of(files.size(), "file")),
+          hint};
+}
+
+DerivedProbes resolve(const Request& request, Targets& targets) {
+  const std::vector<ProbedFile> files = files_of(request, targets);
+  const std::string name = request.text("mark").value_or("");
+  const std::string provider = request.text("provider").value_or("*");
+  DerivedProbes probes;
+  for (const ProbedFile& probed : files) {
+    for (const Marker& marker : target::markers_in(probed.file->file())) {
+      if (name_matches(name, marker.name) && name_matches(provider, marker.provider))
+        probes.push_back(probe_on(probed, marker, request, targets));
+    }
+  }
+  if (probes.empty()) throw no_marker(request, files);
+  return probes;
+}
+
+}  // namespace
+
+void add_mark_probes(PatternTree& tree) {
+  for (const char* process : process_prefixes) {
+    for (const char* library : {"", ".library(string)"}) {
+      for (const char* provider : {"", ".provider(string)"})
+        tree.add(fmt::format("{}{}{}.mark(string)", process, library, provider), resolve);
+    }
+  }
+}
+
+}  // namespace spile::probes

@@ -1,0 +1,82 @@
+#include "probes/process_site.hpp"
+
+#include <elf.h>
+#include <fmt/core.h>
+
+#include "target/dynamic_linking.hpp"
+
+namespace spile::probes {
+
+int64_t pid_of(const Request& request) {
+  const std::optional<int64_t> pid = request.number("process");
+  if (pid && (*pid < 1 || *pid > INT32_MAX))
+    throw Error("no-such-process", fmt::format("{} is not a process ID", *pid), "give a positive number");
+  return pid.value_or(0);
+}
+
+std::vector<ProgramPath> programs_of(const Request& request, Targets& targets) {
+  if (const std::optional<std::string> path = request.text("process")) return targets.images().find_programs(*path);
+  if (const int64_t pid = pid_of(request)) return {targets.images().program_of_process(pid)};
+  return {targets.images().target_program()};
+}
+
+std::vector<ProbedFile> files_of(const Request& request, Targets& targets) {
+  Images& images = targets.images();
+  const int64_t pid = pid_of(request);
+  const std::vector<ProgramPath> paths = programs_of(request, targets);
+  const std::optional<std::string> library = request.text("library");
+  std::vector<ProbedFile> files;
+  std::optional<Error> first_error;
+  for (const ProgramPath& path : paths) {
+    const std::string point = fmt::format("process({})", pid == 0 ? c_quote(path.there) : std::to_string(pid));
+    try {
+      Program& program = images.program(path);
+      if (!library) {
+        files.push_back({&program, "", pid, point});
+        continue;
+      }
+      // Another mount namespace has its own name for the program, but then -x has already chosen the process.
+      const bool names_process =
+          pid == 0 && path.root == targets.settings().sysroot && !target::is_shared_library(program.file());
+      for (const ProgramPath& found :
+           images.find_libraries(program, pid == 0 ? targets.settings().pid : pid, *library)) {
+        files.push_back({&images.program(found), names_process ? path.there : "", pid,
+                         fmt::format("{}.library({})", point, c_quote(found.there))});
+      }
+    } catch (const Error& error) {
+      if (!first_error) first_error = error;
+    }
+  }
+  if (files.empty() && first_error) throw Error(*first_error);
+  return files;
+}
+
+ir::Site uprobe_site(const ProbedFile& probed, uint64_t address, const std::string& point, bool is_return,
+                     bool may_be_refused) {
+  const std::optional<uint64_t> offset = probed.file->file().file_offset_of(address);
+  if (!offset) throw probed.file->file().damaged(fmt::format("{} lies outside its code", point));
+  ir::Site site{"uprobe",
+                {{"anchor", probed.file->anchor()},
+                 {"address", static_cast<int64_t>(address)},
+                 {"file_offset", static_cast<int64_t>(*offset)},
+                 {"pid", probed.pid},
+                 {"is_return", int64_t{is_return}},
+                 {"may_be_refused", int64_t{may_be_refused}}},
+                probed.point + "." + point};
+  if (!probed.process.empty()) site.fields.push_back({"process", probed.process});
+  return site;
+}
+
+uint64_t load_bias(const Program& program, int64_t pid) {
+  const target::Segment* first = program.file().segment(PT_LOAD);
+  for (const Mapping& mapping : pid == 0 ? std::vector<Mapping>() : mappings_of(pid)) {
+    if (program.path().root + mapping.path == program.path().here)
+      return mapping.start - mapping.file_offset - (first->address - first->file_offset);
+  }
+  throw Error(
+      "not-loaded",
+      fmt::format("{} is position-independent, so its variables have no address until it runs", program.description()),
+      "start it first and use -x PID, or link it with -no-pie");
+}
+
+}  // namespace spile::probes

@@ -1,0 +1,127 @@
+#include "probes/program_image.hpp"
+
+#include <elf.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "target/debug_file.hpp"
+#include "target/dynamic_linking.hpp"
+
+namespace spile::probes {
+namespace {
+
+using debuginfo::word_bytes;
+
+ir::Node add(ir::Node left, ir::Node right) {
+  return ir::binary(BinaryOperator::add, std::move(left), std::move(right));
+}
+
+ir::Node load_word(ir::Node address) {
+  return ir::load(ir::Space::user, std::move(address), word_bytes, false);
+}
+
+}  // namespace
+
+bool breaks_under_return_probe(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+  return name == "start" || name == "setjmp" || name == "sigsetjmp" || name == "vfork" || name == "libc_vfork" ||
+         name == "getcontext" || name == "swapcontext" || name == "restore_rt" || name.starts_with("dl_runtime_");
+}
+
+Program::Program(ProgramPath path, std::function<ir::Node()> thread_pointer, const target::Workspace& workspace)
+    : Image(workspace), path_(std::move(path)), thread_pointer_(std::move(thread_pointer)), file_(path_.here) {
+  if (!file_.segment(PT_LOAD)) {
+    throw Error("not-a-program", fmt::format("'{}' is not a program or a shared library", path_.here),
+                "link it first; or, if it is a kernel module, probe it with module(\"PATH\")");
+  }
+  for (const target::Segment& segment : file_.segments()) {
+    const size_t size = file_.image().size();
+    if (segment.type == PT_LOAD && (segment.file_offset > size || segment.file_size > size - segment.file_offset)) {
+      throw file_.damaged("it is cut short");
+    }
+  }
+  anchor_ =
+      std::make_shared<const ir::Anchor>(ir::Anchor{.kind = ir::Anchor::Kind::program,
+                                                    .image = path_.there,
+                                                    .build_id = file_.build_id(),
+                                                    .build_id_offset = static_cast<int64_t>(file_.build_id_offset()),
+                                                    .text_delta = file_.text_delta()});
+}
+
+std::string Program::dwarf_advice() const {
+  return "build it with -g, install its package's -dbgsym or -dbg package, or set DEBUGINFOD_URLS";
+}
+
+const target::ElfFile* Program::file_with_dwarf() {
+  if (file_.has_dwarf()) return &file_;
+  if (!debug_file_) {
+    debug_file_ = target::find_debug_file(file_, path_.root);
+    // A container's programs may have their debug files outside it.
+    if (!*debug_file_ && !path_.root.empty()) debug_file_ = target::find_debug_file(file_.build_id(), {}, "");
+  }
+  return debug_file_->get();
+}
+
+const target::SymbolTable& Program::symbols() {
+  if (symbols_) return *symbols_;
+  std::vector<target::Symbol> all = file_.symbols();
+  if (const target::ElfFile* debug = file_with_dwarf(); debug && debug != &file_) {
+    const std::vector<target::Symbol> more = debug->symbols();
+    all.insert(all.end(), more.begin(), more.end());
+  }
+  return symbols_.emplace(std::move(all));
+}
+
+ir::Node Program::address_of(uint64_t address) {
+  const auto offset = static_cast<int64_t>(address);
+  return ir::plus(ir::anchor_address(anchor_), offset);
+}
+
+ir::Node Program::thread_local_block() {
+  const target::Segment* block = file_.segment(PT_TLS);
+  if (block && !target::is_shared_library(file_)) {
+    // A program's block ends at the thread pointer.
+    const uint64_t alignment = std::max<uint64_t>(block->alignment, 1);
+    return ir::plus(thread_pointer(),
+                    static_cast<int64_t>(-((block->memory_size + alignment - 1) / alignment * alignment)));
+  }
+  const std::optional<target::ThreadLocalSlot> slot = target::thread_local_slot(file_);
+  if (!slot) throw debuginfo::Unavailable{"is thread-local, and its library does not record where"};
+  ir::Node word = load_word(address_of(slot->address));
+  if (slot->offset)
+    return ir::plus(add(thread_pointer(), std::move(word)),
+                    static_cast<int64_t>(-static_cast<uint64_t>(*slot->offset)));
+  // glibc keeps the table in the thread's second word, with two words for each library.
+  ir::Node table = load_word(ir::plus(thread_pointer(), word_bytes));
+  return load_word(
+      add(std::move(table), ir::binary(BinaryOperator::multiply, std::move(word), ir::number(2 * word_bytes))));
+}
+
+ir::Node Program::address_of_thread_local(ir::Node offset) {
+  return add(thread_local_block(), std::move(offset));
+}
+
+std::optional<Refusal> Program::refusal(uint64_t address, bool is_return) {
+  const target::Section* section = file_.section_at(address);
+  if (!file_.file_offset_of(address) || (section && !section->is_code()))
+    return Refusal{"is not in the file's code", true};
+  const std::optional<target::Symbol> function = is_return ? symbols().function_containing(address) : std::nullopt;
+  if (function && breaks_under_return_probe(function->name))
+    return Refusal{"does not return in the usual way, so a return probe would break the program", true};
+  return std::nullopt;
+}
+
+std::string Program::look_elsewhere(const std::string& function) {
+  for (const std::string& library : target::needed_libraries(file_, path_.root)) {
+    const target::ElfFile file(target::real_path_under(path_.root, library));
+    const std::vector<target::Symbol> defined = file.symbols();
+    if (std::any_of(defined.begin(), defined.end(),
+                    [&](const target::Symbol& symbol) { return glob_match(function, std::string(symbol.name)); })) {
+      return fmt::format("it is in a library; add .library({}) before .function", c_quote(base_name(library)));
+    }
+  }
+  return {};
+}
+
+}  // namespace spile::probes

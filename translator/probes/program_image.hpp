@@ -1,0 +1,53 @@
+// A program or shared library as a thing to probe.
+#pragma once
+
+#include <functional>
+
+#include "probes/image.hpp"
+
+namespace spile::probes {
+
+struct ProgramPath {
+  /// What stands for / here: "", a --sysroot, or the root of a process in another mount namespace.
+  std::string root;
+  /// Starts with the root. Its links have been followed.
+  std::string here;
+  /// Where the script runs.
+  std::string there;
+};
+
+class Program : public Image {
+ public:
+  Program(ProgramPath path, std::function<ir::Node()> thread_pointer, const target::Workspace& workspace);
+
+  const ProgramPath& path() const { return path_; }
+  const target::ElfFile& file() const { return file_; }
+  const ir::AnchorPtr& anchor() const { return anchor_; }
+  ir::Node thread_pointer() const { return thread_pointer_(); }
+
+  ir::Space space() const override { return ir::Space::user; }
+  std::string description() const override { return "'" + path_.here + "'"; }
+  std::string dwarf_advice() const override;
+  const target::SymbolTable& symbols() override;
+  ir::Node address_of(uint64_t address) override;
+  ir::Node address_of_thread_local(ir::Node offset) override;
+  std::optional<Refusal> refusal(uint64_t address, bool is_return) override;
+  std::string look_elsewhere(const std::string& function) override;
+
+ private:
+  const target::ElfFile* file_with_dwarf() override;
+  const target::ElfFile* file_with_code() override { return &file_; }
+  ir::Node thread_local_block();
+
+  ProgramPath path_;
+  std::function<ir::Node()> thread_pointer_;
+  target::ElfFile file_;
+  ir::AnchorPtr anchor_;
+  std::optional<std::unique_ptr<target::ElfFile>> debug_file_;
+  std::optional<target::SymbolTable> symbols_;
+};
+
+/// A return probe replaces the word on top of the stack. These have no return address there, or return to it twice.
+bool breaks_under_return_probe(std::string_view name);
+
+}  // namespace spile::probes

@@ -1,0 +1,257 @@
+#include "target/kernel_image.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/compression.hpp"
+#include "base/text.hpp"
+#include "target/debug_file.hpp"
+#include "target/flat_table.hpp"
+#include "target/kallsyms.hpp"
+
+namespace spile::target {
+namespace {
+
+constexpr const char* live_symbols = "/proc/kallsyms";
+constexpr const char* live_notes = "/sys/kernel/notes";
+constexpr const char* live_btf = "/sys/kernel/btf/vmlinux";
+constexpr const char* live_events = "/sys/kernel/tracing/events";
+
+/// The first members of struct trace_event_call. Its class starts with the name of the system.
+struct TraceEventCall {
+  uint64_t next;
+  uint64_t previous;
+  uint64_t event_class;
+  uint64_t tracepoint;
+};
+
+/// Padding before functions, and the strings and checksums of exports: a third of all symbols, and of no use here.
+bool is_clutter(std::string_view name) {
+  return name.starts_with("__pfx_") || name.starts_with("__cfi_") || name.starts_with("__kstrtab") ||
+         name.starts_with("__crc_");
+}
+
+bool is_section_boundary(std::string_view name) {
+  const bool is_bound = name.ends_with("_start") || name.ends_with("_end");
+  return (name.starts_with("__") && is_bound && (contains(name, "_text_") || contains(name, "_thunk_"))) ||
+         name == "_text" || name == "_stext" || name == "_etext" || name == "_sinittext" || name == "_einittext";
+}
+
+/// kallsyms has no sizes, so each symbol reaches to the next.
+SymbolTable table_of(std::vector<KernelSymbol> listed) {
+  std::stable_sort(listed.begin(), listed.end(), [](const auto& a, const auto& b) { return a.address < b.address; });
+  std::vector<Symbol> symbols;
+  size_t next = 0;
+  for (const KernelSymbol& symbol : listed) {
+    while (next < listed.size() && listed[next].address <= symbol.address) next++;
+    if (is_clutter(symbol.name)) continue;
+    SymbolKind kind = contains("tTwW", {&symbol.type, 1}) ? SymbolKind::function : SymbolKind::object;
+    if (is_section_boundary(symbol.name)) kind = SymbolKind::label;
+    const uint64_t size = next < listed.size() ? listed[next].address - symbol.address : 0;
+    symbols.push_back(
+        {symbol.name, symbol.address, size, kind, std::isupper(static_cast<unsigned char>(symbol.type)) != 0});
+  }
+  return SymbolTable(std::move(symbols));
+}
+
+SymbolTable symbols_of(const ElfFile& vmlinux) {
+  std::vector<Symbol> symbols = vmlinux.symbols();
+  if (symbols.empty()) return table_of(decode_kallsyms(vmlinux.contents(".rodata")));
+  std::erase_if(symbols, [](const Symbol& symbol) { return is_clutter(symbol.name); });
+  return SymbolTable(std::move(symbols));
+}
+
+std::vector<uint64_t> unprobeable_functions(const SymbolTable& symbols, const ElfFile& vmlinux) {
+  const std::optional<Symbol> start = symbols.find("__start_kprobe_blacklist");
+  const std::optional<Symbol> stop = symbols.find("__stop_kprobe_blacklist");
+  if (!start || !stop) return {};
+  const std::string_view list = vmlinux.bytes_at(start->address).substr(0, stop->address - start->address);
+  std::vector<uint64_t> functions;
+  for (size_t at = 0; const auto address = record_at<uint64_t>(list, at); at += sizeof(uint64_t))
+    functions.push_back(*address);
+  std::sort(functions.begin(), functions.end());
+  return functions;
+}
+
+void add_live_systems(std::vector<Tracepoint>& tracepoints) {
+  std::unordered_map<std::string, std::string> systems;
+  for (const std::string& system : list_directory(live_events)) {
+    for (const std::string& event : list_directory(fmt::format("{}/{}", live_events, system))) systems[event] = system;
+  }
+  for (Tracepoint& tracepoint : tracepoints) tracepoint.system = systems[tracepoint.name];
+}
+
+bool is_readable(const std::string& path) {
+  return access(path.c_str(), R_OK) == 0;
+}
+
+/// A headers package may hold a vmlinux that is only a shell around the BTF.
+bool is_whole_kernel(const std::string& path) {
+  return is_readable(path) && !ElfFile(path).contents(".text").empty();
+}
+
+}  // namespace
+
+std::vector<Tracepoint> tracepoints_in(const SymbolTable& symbols, const ElfFile* file, const std::string& module) {
+  const std::string prefix = "__tracepoint_";
+  std::vector<Tracepoint> tracepoints;
+  for (const Symbol& symbol : symbols.matching(prefix + "*")) {
+    Tracepoint tracepoint{"", std::string(symbol.name.substr(prefix.size())), module};
+    if (!symbols.find("__traceiter_" + tracepoint.name)) continue;
+    for (const Symbol& event : symbols.named("event_" + tracepoint.name)) {
+      const auto call = record_at<TraceEventCall>(file ? file->bytes_at(event.address) : "", 0);
+      if (call && call->tracepoint == symbol.address)
+        tracepoint.system = file->string_at(file->word_at(call->event_class).value_or(0));
+    }
+    tracepoints.push_back(std::move(tracepoint));
+  }
+  return tracepoints;
+}
+
+std::string serialize(const std::vector<Tracepoint>& tracepoints) {
+  std::string text;
+  for (const Tracepoint& tracepoint : tracepoints) {
+    for (const std::string& field : {tracepoint.system, tracepoint.name, tracepoint.module})
+      text.append(field).push_back('\0');
+  }
+  return text;
+}
+
+std::vector<Tracepoint> deserialize_tracepoints(std::string_view text) {
+  std::vector<Tracepoint> tracepoints;
+  for (size_t at = 0; at < text.size();) {
+    Tracepoint& tracepoint = tracepoints.emplace_back();
+    for (std::string* field : {&tracepoint.system, &tracepoint.name, &tracepoint.module}) {
+      *field = text_at(text, at);
+      at += field->size() + 1;
+    }
+  }
+  return tracepoints;
+}
+
+std::string unpack_boot_image(std::string_view image, const std::string& path) {
+  // The x86 boot protocol's header.
+  constexpr size_t setup_sectors_field = 0x1f1;
+  constexpr size_t signature_field = 0x202;
+  constexpr size_t payload_offset_field = 0x248;
+  constexpr size_t payload_length_field = 0x24c;
+  constexpr size_t sector = 512;
+
+  const std::optional<uint32_t> length = record_at<uint32_t>(image, payload_length_field);
+  if (!length || image.substr(signature_field, 4) != "HdrS") return decompress(image, path);
+  const size_t start = (static_cast<uint8_t>(image[setup_sectors_field]) + size_t{1}) * sector +
+                       record_at<uint32_t>(image, payload_offset_field).value_or(0);
+  if (start + *length > image.size()) {
+    throw Error("damaged-file", fmt::format("'{}' is damaged: it is cut short", path), "reinstall it");
+  }
+  return decompress(image.substr(start, *length), path);
+}
+
+KernelImage::KernelImage(KernelFiles files, Workspace workspace)
+    : files_(std::move(files)), workspace_(std::move(workspace)) {
+  std::vector<std::string> sources = {files_.image()};
+  for (const std::string& path : debug_file_candidates()) {
+    if (path != files_.build_directory + "/vmlinux") {
+      sources.push_back(path);
+    } else if (is_whole_kernel(path)) {
+      sources.insert(sources.begin(), path);
+    }
+  }
+  // The files of the running kernel's release may be those of a newer build, which waits for a reboot.
+  const std::string running_id =
+      files_.is_running ? to_hex(build_id_among(try_read_file(live_notes).value_or(""))) : "";
+  for (const std::string& source : sources) {
+    if (!is_readable(source)) continue;
+    load(source);
+    if (running_id.empty() || running_id == build_id_) return;
+  }
+  if (!files_.is_running) {
+    throw Error(
+        "no-kernel-image",
+        fmt::format("cannot read the symbols of kernel {}: there is no readable '{}'", files_.release, files_.image()),
+        fmt::format("install the package linux-image-{}, or give -r the kernel's build tree", files_.release));
+  }
+  load(live_symbols);
+}
+
+std::vector<std::string> KernelImage::debug_file_candidates() const {
+  std::vector<std::string> paths = {files_.build_directory + "/vmlinux"};
+  for (const std::string& directory : debug_directories(files_.root)) {
+    paths.push_back(fmt::format("{}/boot/vmlinux-{}", directory, files_.release));
+    paths.push_back(fmt::format("{}/lib/modules/{}/vmlinux", directory, files_.release));
+  }
+  paths.push_back(fmt::format("{}/boot/vmlinux-{}", files_.root, files_.release));
+  return paths;
+}
+
+std::unique_ptr<ElfFile> KernelImage::find_debug_file() const {
+  // The running kernel's addresses are not those of link time. Had there been a file, it would be the source.
+  if (source_ == live_symbols) return nullptr;
+  return target::find_debug_file(build_id_, debug_file_candidates(), files_.root);
+}
+
+void KernelImage::load(const std::string& source) {
+  source_ = source;
+  source_stamp_ = source == live_symbols ? read_file("/proc/sys/kernel/random/boot_id") : file_stamp(source);
+  vmlinux_.reset();
+  tables_ = workspace_.cached("kernel-tables-1", {source_, source_stamp_},
+                              "reading the symbols of kernel " + files_.release, [this] { return read_tables(); });
+  const std::vector<std::string_view> parts = unpack(tables_.bytes());
+  symbols_ = SymbolTable(tables_.slice(parts.at(0).data() - tables_.bytes().data(), parts.at(0).size()));
+  const std::string_view notes = parts.at(1);
+  const std::string_view id = build_id_among(notes);
+  const std::optional<Symbol> notes_start = symbols_.find("__start_notes");
+  const std::optional<Symbol> text_start = symbols_.find("_stext");
+  build_id_ = to_hex(id);
+  build_id_offset_ = 0;
+  if (!id.empty() && notes_start && text_start) {
+    build_id_offset_ = static_cast<int64_t>(notes_start->address - text_start->address) + (id.data() - notes.data());
+  }
+  unprobeable_ = records_in<uint64_t>(parts.at(2));
+  tracepoints_ = parts.at(3);
+}
+
+const ElfFile* KernelImage::vmlinux() {
+  if (vmlinux_ || source_ == live_symbols) return vmlinux_.get();
+  if (source_ == files_.image()) {
+    vmlinux_ = std::make_unique<ElfFile>(unpack_boot_image(read_file(source_), source_), source_);
+  } else {
+    vmlinux_ = std::make_unique<ElfFile>(source_);
+  }
+  return vmlinux_.get();
+}
+
+std::string KernelImage::read_tables() {
+  const ElfFile* file = vmlinux();
+  const SymbolTable symbols =
+      file ? symbols_of(*file) : table_of(parse_kallsyms_text(try_read_file(live_symbols).value_or("")));
+  const std::optional<Symbol> text_start = symbols.find("_stext");
+  if (!text_start || text_start->address == 0) {
+    throw Error("no-kernel-symbols",
+                fmt::format("cannot find the symbols of kernel {} in '{}'", files_.release, source_),
+                file ? "the kernel needs CONFIG_KALLSYMS; or give -r its build tree"
+                     : "run as root, or choose an installed kernel with -r or --vm");
+  }
+  std::vector<Tracepoint> tracepoints = tracepoints_in(symbols, file, "");
+  if (!file) add_live_systems(tracepoints);
+  const std::string notes = file ? std::string(file->contents(".notes")) : try_read_file(live_notes).value_or("");
+  const std::vector<uint64_t> unprobeable = file ? unprobeable_functions(symbols, *file) : std::vector<uint64_t>();
+  return pack({symbols.bytes(), notes, bytes_of(unprobeable), serialize(tracepoints)});
+}
+
+bool KernelImage::is_marked_unprobeable(uint64_t function) const {
+  return std::binary_search(unprobeable_.begin(), unprobeable_.end(), function);
+}
+
+Blob KernelImage::btf() {
+  return workspace_.cached("kernel-btf-1", {source_, source_stamp_}, "reading the types of kernel " + files_.release,
+                           [this] {
+                             const ElfFile* file = vmlinux();
+                             return file ? std::string(file->contents(".BTF")) : try_read_file(live_btf).value_or("");
+                           });
+}
+
+}  // namespace spile::target
