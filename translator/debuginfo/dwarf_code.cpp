@@ -14,6 +14,7 @@ struct Row {
   uint64_t address = 0;
   int line = 0;
   const char* file = nullptr;
+  uint32_t view = 0;
   bool is_statement = false;
   bool ends_prologue = false;
 };
@@ -42,6 +43,7 @@ void add_rows(Dwarf_Lines* table, size_t count, const AddressRange& range, std::
     dwarf_lineno(line, &row.line);
     dwarf_linebeginstatement(line, &row.is_statement);
     dwarf_lineprologueend(line, &row.ends_prologue);
+    if (!rows.empty() && rows.back().address == row.address) row.view = rows.back().view + 1;
     if (!is_past_the_end && row.file) rows.push_back(row);
   }
 }
@@ -131,7 +133,7 @@ std::vector<Statement> all_statements(const DwarfInfo& info, const Instance& ins
     if (!row.is_statement || line < function.line || line >= function.line_limit) continue;
     const auto [is_own, is_new] = own_files.try_emplace(row.file);
     if (is_new) is_own->second = source_path(entry.unit(), row.file) == info.index().text(function.file);
-    if (is_own->second) statements.push_back({line, row.address});
+    if (is_own->second) statements.push_back({line, row.address, row.view});
   }
   return statements;
 }
@@ -139,17 +141,16 @@ std::vector<Statement> all_statements(const DwarfInfo& info, const Instance& ins
 std::vector<Statement> first_statements(const DwarfInfo& info, const Instance& instance) {
   const uint64_t start = info.entry({instance.entry.unit, instance.outer_offset}).entry_address().value_or(0);
   const uint64_t body = address_after_prologue(info, instance);
-  std::map<uint32_t, uint64_t> first;
-  for (const Statement& statement : all_statements(info, instance)) {
-    const uint64_t address =
-        statement.address >= instance.address ? std::max(statement.address, body) : statement.address;
-    uint64_t& known = first.try_emplace(statement.line, address).first->second;
+  std::map<uint32_t, Statement> first;
+  for (Statement statement : all_statements(info, instance)) {
+    if (statement.address >= instance.address) statement.address = std::max(statement.address, body);
+    Statement& known = first.try_emplace(statement.line, statement).first->second;
     // Counting from the start puts a cold part last, wherever it lies.
-    if (address - start < known - start) known = address;
+    if (statement.address - start < known.address - start) known = statement;
   }
   std::vector<Statement> statements;
   statements.reserve(first.size());
-  for (const auto& [line, address] : first) statements.push_back({line, address});
+  for (const auto& [line, statement] : first) statements.push_back(statement);
   return statements;
 }
 

@@ -11,6 +11,7 @@ namespace spile::debuginfo {
 struct Statement {
   uint32_t line;
   uint64_t address;
+  uint32_t view;
 };
 
 /// Every start of a statement of the function's own text, in order of address.

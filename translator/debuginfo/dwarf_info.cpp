@@ -35,7 +35,20 @@ DwarfInfo::~DwarfInfo() {
   if (exception_frames_) dwarf_cfi_end(exception_frames_);
 }
 
+/// libdw reads the header of every unit before the wanted one. The pages that come in around each would add up to
+/// most of a kernel's DWARF, so this takes it there in steps and drops them on the way.
+void DwarfInfo::approach_unit(uint32_t unit) const {
+  constexpr uint32_t step = 64;
+  while (units_passed_ + step < unit && index_.units[units_passed_ + step].home == Home::main) {
+    units_passed_ += step;
+    Dwarf_Die root;
+    dwarf_offdie(file_.dwarf(), index_.units[units_passed_].offset, &root);
+    file_.release_dwarf_entries();
+  }
+}
+
 Entry DwarfInfo::entry(DwarfIndex::Reference reference) const {
+  approach_unit(reference.unit);
   const DwarfIndex::Unit& unit = index_.units[reference.unit];
   Dwarf* dwarf = file_.dwarf();
   if (unit.home == Home::shared_file) dwarf = dwarf_getalt(dwarf);
@@ -85,15 +98,11 @@ Variable DwarfInfo::variable_of(const Global& global) const {
   }
   // Assembly code or the linker defines it.
   const std::optional<target::Symbol> symbol = binary_.symbols().find(variable.name);
-  variable.locate = [this, symbol]() -> Place {
-    try {
-      if (!symbol || symbol->kind == target::SymbolKind::thread_local_object)
-        throw Unavailable{"is declared here, but defined elsewhere"};
-      return {binary_.space(), Piece::in_memory(binary_.address_of_variable(symbol->address))};
-    } catch (const Unavailable& unavailable) {
-      return {binary_.space(), Piece::missing(unavailable.why)};
-    }
-  };
+  variable = variable_in_memory(variable.name, variable.type, binary_.space(), [this, symbol] {
+    if (!symbol || symbol->kind == target::SymbolKind::thread_local_object)
+      throw Unavailable{"is declared here, but defined elsewhere"};
+    return binary_.address_of_variable(symbol->address);
+  });
   variable.advice = [] { return "name the module or library that defines it: @var(\"NAME\", \"MODULE\")"; };
   return variable;
 }

@@ -16,6 +16,10 @@ namespace spile::debuginfo {
 class Entry;
 using Instance = DwarfIndex::Instance;
 
+/// Optimised code can have several statements at one address, as all but the last take no instruction. gcc numbers
+/// them from 0 as views, and a variable may have a different value in each.
+constexpr uint32_t last_view = UINT32_MAX - 1;
+
 /// The types and variables that it gives refer to it, so it must outlive them.
 class DwarfInfo {
  public:
@@ -45,12 +49,14 @@ class DwarfInfo {
   std::vector<Dwarf_CFI_s*> frame_tables() const;
 
  private:
+  void approach_unit(uint32_t unit) const;
   Variable variable_of(const DwarfIndex::Global& global) const;
 
   const target::ElfFile& file_;
   const target::ElfFile& code_;
   DwarfIndex index_;
   Binary& binary_;
+  mutable uint32_t units_passed_ = 0;
   mutable Dwarf_CFI_s* exception_frames_ = nullptr;
 };
 

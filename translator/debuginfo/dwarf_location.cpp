@@ -376,24 +376,6 @@ std::vector<Piece> pieces_of_constant(Dwarf_Attribute constant) {
 
 }  // namespace
 
-std::optional<Expression> expression_at(Dwarf_Attribute attribute, uint64_t pc) {
-  const bool is_list = attribute.form == DW_FORM_sec_offset || attribute.form == DW_FORM_loclistx ||
-                       attribute.form == DW_FORM_data4 || attribute.form == DW_FORM_data8;
-  Dwarf_Op* ops = nullptr;
-  size_t count = 0;
-  bool is_found = dwarf_getlocation_addr(&attribute, pc, &ops, &count, 1) == 1;
-  // A range of no length covers statements that take no instruction. The registers are the same for all of them.
-  Dwarf_Addr base = 0;
-  AddressRange range{};
-  for (ptrdiff_t at = 0; is_list && !is_found;) {
-    at = dwarf_getlocations(&attribute, at, &base, &range.start, &range.end, &ops, &count);
-    if (at <= 0) break;
-    is_found = range.start == pc && range.end == pc;
-  }
-  if (!is_found || count == 0) return std::nullopt;
-  return Expression{attribute, {ops, count}, is_list};
-}
-
 ir::Node evaluate(const Expression& expression, const Frame& frame) {
   Ops ops = expression.ops;
   if (const std::optional<uint64_t> named = register_named_by(ops[0])) return frame.read_register(*named);
@@ -418,8 +400,8 @@ Place place_from(const Expression& expression, const Frame& frame) {
 
 Place locate(const Entry& variable, const Frame& frame) {
   const ir::Space space = frame.info.binary().space();
-  if (const std::optional<Dwarf_Attribute> location = variable.attribute(DW_AT_location)) {
-    if (const std::optional<Expression> expression = expression_at(*location, frame.pc))
+  if (variable.attribute(DW_AT_location)) {
+    if (const std::optional<Expression> expression = location_of(variable, frame))
       return place_from(*expression, frame);
   } else if (const std::optional<Dwarf_Attribute> constant = variable.attribute(DW_AT_const_value)) {
     return {space, pieces_of_constant(*constant)};

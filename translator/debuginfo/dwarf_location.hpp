@@ -29,6 +29,7 @@ struct Frame {
   uint64_t pc = 0;
   /// If not null, the probe is in that frame, and this is its caller's.
   const Frame* callee = nullptr;
+  uint32_t view = last_view;
 };
 
 struct Expression {
@@ -39,6 +40,8 @@ struct Expression {
 
 /// The expression that an attribute has for an address.
 std::optional<Expression> expression_at(Dwarf_Attribute attribute, uint64_t pc);
+/// That of a variable's location, at the frame's address and view.
+std::optional<Expression> location_of(const Entry& variable, const Frame& frame);
 /// The number that an expression leaves on its stack. Throws Unavailable.
 ir::Node evaluate(const Expression& expression, const Frame& frame);
 /// What cannot be found gives a missing piece.

@@ -76,11 +76,14 @@ bool follows_convention(const DwarfInfo& info, const Instance& instance, const E
 
 class Scope {
  public:
-  Scope(const DwarfInfo& info, const Instance& instance, uint64_t pc)
+  Scope(const DwarfInfo& info, const Instance& instance, uint64_t pc, std::optional<uint32_t> view)
       : info_(info),
         instance_(instance),
         function_(info.entry(instance.entry)),
-        frame_{info, info.entry({instance.entry.unit, instance.outer_offset}), pc} {}
+        frame_{info, info.entry({instance.entry.unit, instance.outer_offset}), pc} {
+    const auto entry_view = static_cast<uint32_t>(function_.number(DW_AT_GNU_entry_view).value_or(0));
+    frame_.view = view.value_or(pc == instance.address ? entry_view : last_view);
+  }
 
   const Entry& function() const { return function_; }
 
@@ -88,9 +91,7 @@ class Scope {
     if (instance_.is_inlined() || frame_.pc != instance_.address || parameter.attribute(DW_AT_const_value))
       return locate(parameter, frame_);
     // A single location for the whole function is only true once the prologue has run.
-    const std::optional<Dwarf_Attribute> location = parameter.own_attribute(DW_AT_location);
-    std::optional<Expression> expression;
-    if (location) expression = expression_at(*location, frame_.pc);
+    const std::optional<Expression> expression = location_of(parameter, frame_);
     const auto is_in_frame = [](const Dwarf_Op& op) {
       return op.atom == DW_OP_fbreg || op.atom == DW_OP_breg6 || op.atom == DW_OP_breg7;
     };
@@ -120,7 +121,9 @@ class Scope {
     for (const Statement& statement : live) here = statement.address == frame_.pc ? statement.line : here;
     std::erase_if(live, [&](const Statement& statement) {
       return statement.address == frame_.pc ||
-             !locate(variable, {info_, frame_.function, statement.address}).why_missing().empty();
+             !locate(variable, {info_, frame_.function, statement.address, nullptr, statement.view})
+                  .why_missing()
+                  .empty();
     });
     if (live.empty())
       return fmt::format("no line of this copy of '{}' has it; test for it with @defined()", function_.name());
@@ -153,8 +156,9 @@ class Scope {
 
 }  // namespace
 
-std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instance, uint64_t pc) {
-  const auto scope = std::make_shared<const Scope>(info, instance, pc);
+std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instance, uint64_t pc,
+                                   std::optional<uint32_t> view) {
+  const auto scope = std::make_shared<const Scope>(info, instance, pc, view);
   std::set<std::string> names = {""};
   const auto describe = [&](const Entry& entry) {
     return Variable{.name = entry.name(), .type = type_of(entry, info.binary()), .advice = [scope, entry] {

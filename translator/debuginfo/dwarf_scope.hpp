@@ -8,7 +8,9 @@
 namespace spile::debuginfo {
 
 /// The parameters in order, then the locals from the innermost block out. Those that are shadowed are left out.
-std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instance, uint64_t pc);
+/// With no view, it is that of the function's entry if the address is too, and otherwise the last.
+std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instance, uint64_t pc,
+                                   std::optional<uint32_t> view);
 
 Signature signature_of(const DwarfInfo& info, const Instance& instance);
 bool never_returns(const DwarfInfo& info, const Instance& instance);

@@ -216,6 +216,17 @@ ObjectPtr make_text(std::string name, std::function<ir::Node(Detail)> make) {
   return std::make_shared<const TextObject>(std::move(name), std::move(make));
 }
 
+Variable variable_in_memory(std::string name, TypePtr type, ir::Space space, std::function<ir::Node()> address) {
+  const auto locate = [space, address = std::move(address)]() -> Place {
+    try {
+      return {space, Piece::in_memory(address())};
+    } catch (const Unavailable& unavailable) {
+      return {space, Piece::missing(unavailable.why)};
+    }
+  };
+  return {.name = std::move(name), .type = std::move(type), .locate = locate};
+}
+
 ObjectPtr make_object(const std::string& name, const Variable& variable) {
   Place place = variable.locate();
   if (const std::string why = place.why_missing(); !why.empty()) {

@@ -41,6 +41,9 @@ struct Variable {
   std::function<std::string()> advice;
 };
 
+/// `address` may throw Unavailable.
+Variable variable_in_memory(std::string name, TypePtr type, ir::Space space, std::function<ir::Node()> address);
+
 /// Throws if it has no place. `name` is as the script wrote it.
 ObjectPtr make_object(const std::string& name, const Variable& variable);
 

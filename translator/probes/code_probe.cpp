@@ -94,8 +94,9 @@ Variables CodeProbe::parameters_from_btf() const {
 
 const Variables& CodeProbe::own_variables() const {
   if (variables_) return *variables_;
-  Variables found = code_.instance ? debuginfo::variables_at(*image().dwarf(), *code_.instance, code_.address)
-                                   : parameters_from_btf();
+  Variables found = code_.instance
+                        ? debuginfo::variables_at(*image().dwarf(), *code_.instance, code_.address, code_.view)
+                        : parameters_from_btf();
   // Locals have no value yet when the call starts, and none any more when it has returned.
   if (moment_ != Moment::instruction)
     std::erase_if(found, [](const Variable& variable) { return !variable.is_parameter && !variable.is_static; });

@@ -223,6 +223,7 @@ class Search {
         for (const Statement& statement : chosen(debuginfo::first_statements(dwarf, instance), lines)) {
           if (seen.emplace(statement.address, function->file, statement.line).second) {
             sites.push_back(site_in(instance, "statement", statement.address, statement.line));
+            sites.back().view = statement.view;
           }
         }
       }

@@ -20,6 +20,8 @@ struct CodeSite {
   std::string label;
   /// Null without DWARF.
   const debuginfo::Instance* instance = nullptr;
+  /// Of a statement, among those at its address.
+  std::optional<uint32_t> view;
   /// For each caller, from the nearest out, the return addresses of which one must be on the stack.
   std::vector<std::vector<uint64_t>> callers;
   /// The script should run without it if the kernel will not take it.

@@ -52,14 +52,8 @@ std::optional<Variable> Image::find_global(const std::string& name, const std::s
   const std::vector<target::Symbol> found = symbols().named(name);
   const debuginfo::TypePtr type = found.size() == 1 && btf() ? btf()->type_of_variable(name) : nullptr;
   if (!type) return std::nullopt;
-  const auto locate = [this, address = found[0].address]() -> debuginfo::Place {
-    try {
-      return {space(), debuginfo::Piece::in_memory(address_of_variable(address))};
-    } catch (const debuginfo::Unavailable& unavailable) {
-      return {space(), debuginfo::Piece::missing(unavailable.why)};
-    }
-  };
-  return Variable{.name = name, .type = type, .locate = locate};
+  return debuginfo::variable_in_memory(name, type, space(),
+                                       [this, address = found[0].address] { return address_of_variable(address); });
 }
 
 Error Image::unknown_global(const std::string& name) {

@@ -102,6 +102,17 @@ ir::Node Program::address_of_thread_local(ir::Node offset) {
   return add(thread_local_block(), std::move(offset));
 }
 
+std::optional<debuginfo::Variable> Program::find_global(const std::string& name, const std::string& file,
+                                                        const debuginfo::Instance* near) {
+  // C fixes the type of errno, so @errno needs no debug information for the C library.
+  const std::optional<target::Symbol> symbol = name == "errno" ? symbols().find(name) : std::nullopt;
+  if (!symbol || symbol->kind != target::SymbolKind::thread_local_object) return Image::find_global(name, file, near);
+  const auto address = [this, offset = static_cast<int64_t>(symbol->address)] {
+    return address_of_thread_local(ir::number(offset));
+  };
+  return debuginfo::variable_in_memory(name, debuginfo::integer_type(sizeof(int), true), space(), address);
+}
+
 std::optional<Refusal> Program::refusal(uint64_t address, bool is_return) {
   const target::Section* section = file_.section_at(address);
   if (!file_.file_offset_of(address) || (section && !section->is_code()))

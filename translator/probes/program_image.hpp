@@ -31,6 +31,8 @@ class Program : public Image {
   const target::SymbolTable& symbols() override;
   ir::Node address_of(uint64_t address) override;
   ir::Node address_of_thread_local(ir::Node offset) override;
+  std::optional<debuginfo::Variable> find_global(const std::string& name, const std::string& file,
+                                                 const debuginfo::Instance* near) override;
   std::optional<Refusal> refusal(uint64_t address, bool is_return) override;
   std::string look_elsewhere(const std::string& function) override;
 

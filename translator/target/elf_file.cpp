@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <gelf.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -357,6 +358,17 @@ bool ElfFile::has_dwarf() const {
   const Section* info = section(".debug_info");
   if (!info) info = section(".zdebug_info");
   return info != nullptr && info->type != SHT_NOBITS && info->size > 0;
+}
+
+void ElfFile::release_dwarf_entries() const {
+  const Section* info = section(".debug_info");
+  if (!info || is_relocatable() || !owned_bytes_.empty() || (info->flags & SHF_COMPRESSED) != 0) return;
+  const uint64_t page = sysconf(_SC_PAGESIZE);
+  const uint64_t start = round_up(info->file_offset, page);
+  const uint64_t end = (info->file_offset + info->size) / page * page;
+  // libelf reads a file that it cannot map into the heap, which does not start on a page.
+  const bool is_mapped = reinterpret_cast<uintptr_t>(image_.data()) % page == 0;
+  if (is_mapped && start < end) madvise(const_cast<char*>(image_.data()) + start, end - start, MADV_DONTNEED);
 }
 
 Dwarf* ElfFile::dwarf() const {

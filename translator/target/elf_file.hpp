@@ -106,6 +106,8 @@ class ElfFile {
   bool has_dwarf() const;
   /// For libdw's functions; null if there is no DWARF. It lives as long as this file.
   Dwarf* dwarf() const;
+  /// Gives back the memory that reading the DWARF entries has taken so far, where the file still has the same bytes.
+  void release_dwarf_entries() const;
   Elf* handle() const { return elf_.get(); }
 
   Error damaged(const std::string& what) const;
