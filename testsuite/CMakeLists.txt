@@ -20,7 +20,7 @@ get_directory_property(translator_libraries DIRECTORY ${PROJECT_SOURCE_DIR}/tran
 list(FILTER translator_libraries INCLUDE REGEX "^spile_")
 spile_unit_tests(translator ${translator_libraries})
 spile_unit_tests(staprun staprun_library)
-spile_unit_tests(runtime)
+spile_unit_tests(runtime spile_ir)
 if(TARGET runtime_tests)
   file(GLOB core CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/core/*.c)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

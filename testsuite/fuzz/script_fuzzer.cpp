@@ -1,0 +1,21 @@
+// Feeds scripts to the preprocessor, the parser, the semantic pass and the emitter.
+// instrument: testsuite/unit/translator/translation.cpp translator/syntax/*.cpp translator/sema/*.cpp
+// instrument: translator/ir/*.cpp translator/emit/*.cpp translator/base/source.cpp translator/base/diagnostics.cpp
+// instrument: translator/base/text.cpp translator/probes/pattern_tree.cpp translator/probes/timer.cpp
+// seeds: testsuite/parse/*.stp testsuite/semantic/*.stp testsuite/run/language/*.stp
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+
+#include "../unit/translator/translation.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using spile::test::translate;
+  const spile::test::Translation result = translate({data, data + size}, {.arguments = {"1", "a + \"b\""}});
+  if (result.printed.empty()) return 0;
+  const spile::test::Translation again = translate(result.printed, {.last_pass = 1});
+  // Printing adds parentheses, which can take a script past the limit on nesting.
+  if (again.printed == result.printed || (!again.errors.empty() && again.errors[0] == "nesting-limit")) return 0;
+  std::fprintf(stderr, "This does not parse back to itself:\n%s\n%s", result.printed.c_str(), again.messages.c_str());
+  std::abort();
+}

@@ -1,0 +1,93 @@
+#include "platform.hpp"
+
+#include <chrono>
+#include <cstring>
+#include <utility>
+
+namespace {
+
+std::vector<std::string> written;
+
+}  // namespace
+
+extern "C" {
+
+const struct stp_script stp_script = {
+    .limits = {.actions = 1000, .nesting = 5, .string_length = spile::test::string_limit},
+    .regex_instructions = 4001,
+    .regex_groups = 64};
+
+void* stp_platform_allocate(stp_size bytes) {
+  // The platform does not zero memory, so nothing may count on it.
+  return std::memset(std::malloc(bytes), 0xa5, bytes);
+}
+
+void stp_platform_free(void* memory) {
+  std::free(memory);
+}
+
+void stp_platform_run_serial(void (*work)(stp_context*, const void*), const void* argument) {
+  stp_context* c = stp_context_create(0);
+  work(c, argument);
+  stp_context_destroy(c);
+}
+
+void stp_platform_write(stp_context* /*c*/, const char* bytes, stp_u32 length) {
+  written.emplace_back(bytes, length);
+}
+
+void stp_platform_send(stp_message_type /*type*/, const char* payload, stp_u32 length) {
+  written.emplace_back(payload, length);
+}
+
+void stp_platform_request_exit() {}
+
+// The first page is the only one that faults.
+bool stp_platform_load(stp_space /*space*/, void* to, stp_u64 from, stp_size bytes) {
+  return from >= 4096 && std::memcpy(to, reinterpret_cast<const void*>(from), bytes) != nullptr;
+}
+
+bool stp_platform_store(stp_space /*space*/, stp_u64 to, const void* from, stp_size bytes) {
+  return to >= 4096 && std::memcpy(reinterpret_cast<void*>(to), from, bytes) != nullptr;
+}
+
+bool stp_platform_stack_is_low(stp_context* /*c*/) {
+  return false;
+}
+
+stp_u64 stp_platform_monotonic_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+stp_u64 stp_platform_realtime_ns() {
+  return stp_platform_monotonic_ns();
+}
+
+const char* stp_platform_script_name() {
+  return "test";
+}
+}
+
+namespace spile::test {
+
+RuntimeTest::RuntimeTest() : c(stp_context_create(0)) {
+  written.clear();
+}
+
+std::vector<std::string>& RuntimeTest::records() {
+  return written;
+}
+
+std::string RuntimeTest::take_output() {
+  stp_flush(c);
+  std::string text;
+  for (const std::string& record : std::exchange(written, {})) text += record;
+  return text;
+}
+
+std::string RuntimeTest::take_error() {
+  const char* error = std::exchange(c->last_error, nullptr);
+  return error ? error : "";
+}
+
+}  // namespace spile::test
