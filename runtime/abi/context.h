@@ -40,7 +40,7 @@ struct stp_context {
 	void *frames; /* The string locals of the handler and the functions that it calls. */
 	char *print_start, *print_at, *print_end;
 	struct stp_string *scratch; /* For one native at a time. */
-	struct stp_string *tokens; /* What tokenize() has left. */
+	struct stp_string *tokens;  /* What tokenize() has left. */
 	stp_u32 tokens_used;
 	stp_u64 random_state;
 	struct stp_matcher *matcher;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kinds of handler. Embedded C compares CONTEXT->probe_type with these, so they never change. */
+/* The kinds of handler. Embedded C compares CONTEXT->probe_type with these, so they never change.
+ */
 #ifndef STP_ABI_PROBE_TYPES_H
 #define STP_ABI_PROBE_TYPES_H
 

@@ -6,10 +6,10 @@
 #include "context.h"
 
 enum stp_regex_op {
-	STP_REGEX_SET, /* Takes a byte that is in set number `first`. */
+	STP_REGEX_SET,	 /* Takes a byte that is in set number `first`. */
 	STP_REGEX_SPLIT, /* Goes on at `first`, and with less priority at `second`. */
-	STP_REGEX_JUMP, /* Goes on at `first`. */
-	STP_REGEX_SAVE, /* Notes the position as group first / 2's start or end. */
+	STP_REGEX_JUMP,	 /* Goes on at `first`. */
+	STP_REGEX_SAVE,	 /* Notes the position as group first / 2's start or end. */
 	STP_REGEX_AT_START,
 	STP_REGEX_AT_END,
 	STP_REGEX_MATCH,

@@ -24,30 +24,30 @@ struct stp_global {
 	/* A scalar: its value. An array or an aggregate: a pointer that the runtime fills in. */
 	void *storage;
 	enum stp_value_kind kind;
-	stp_u32 key_count; /* 0 for a scalar. */
+	stp_u32 key_count;   /* 0 for a scalar. */
 	stp_u32 string_keys; /* A bit for each key. */
 	stp_u32 capacity;
 	const struct stp_histogram_shape *histograms;
 	stp_u32 histogram_count;
 	stp_u8 capacity_is_declared;
 	stp_u8 wraps;
-	stp_u8 is_sorted; /* By some foreach. */
+	stp_u8 is_sorted;   /* By some foreach. */
 	stp_u8 is_reported; /* Printed at exit. */
 	stp_u8 tracks_variance;
 };
 
 /* Limits are values here and not macros, so that changing one does not rebuild the runtime. */
 struct stp_limits {
-	stp_s64 actions; /* MAXACTION */
-	stp_s64 life_actions; /* MAXACTION_INTERRUPTIBLE */
-	stp_s64 nesting; /* MAXNESTING */
-	stp_s64 string_length; /* MAXSTRINGLEN - 1 */
-	stp_s64 errors; /* MAXERRORS */
-	stp_s64 skipped; /* MAXSKIPPED */
-	stp_s64 backtrace; /* MAXBACKTRACE */
-	stp_s64 stack_room; /* MINSTACKSPACE */
-	stp_s64 active_returns; /* KRETACTIVE; 0 for the default. */
-	stp_s64 procfs_bytes; /* STP_PROCFS_BUFSIZE */
+	stp_s64 actions;	  /* MAXACTION */
+	stp_s64 life_actions;	  /* MAXACTION_INTERRUPTIBLE */
+	stp_s64 nesting;	  /* MAXNESTING */
+	stp_s64 string_length;	  /* MAXSTRINGLEN - 1 */
+	stp_s64 errors;		  /* MAXERRORS */
+	stp_s64 skipped;	  /* MAXSKIPPED */
+	stp_s64 backtrace;	  /* MAXBACKTRACE */
+	stp_s64 stack_room;	  /* MINSTACKSPACE */
+	stp_s64 active_returns;	  /* KRETACTIVE; 0 for the default. */
+	stp_s64 procfs_bytes;	  /* STP_PROCFS_BUFSIZE */
 	stp_s64 buffer_megabytes; /* -s, for each CPU; 0 for the default. */
 	/* A CPU may spend `threshold` of every `interval` cycles in handlers; 0 for no bound. */
 	stp_s64 overload_threshold;
@@ -63,8 +63,9 @@ struct stp_script {
 	const struct stp_anchor *anchors;
 	stp_u32 anchor_count;
 	/*
-	 * NULL, or a site whose handler recomputes every site's condition. The platform runs it after
-	 * the begin probes and then on each tick, and rearms the sites whose conditions changed.
+	 * NULL, or a site whose handler recomputes every site's condition. The platform runs it
+	 * after the begin probes and then on each tick, and rearms the sites whose conditions
+	 * changed.
 	 */
 	const struct stp_site *update_conditions;
 	stp_size frame_bytes;
@@ -79,8 +80,8 @@ struct stp_script {
 extern const struct stp_script stp_script;
 
 /*
- * The kernel's struct kernel_param, through which name=value sets a global at load time. The runtime
- * checks the layout when it is compiled, and defines stp_parameter_ops.
+ * The kernel's struct kernel_param, through which name=value sets a global at load time. The
+ * runtime checks the layout when it is compiled, and defines stp_parameter_ops.
  */
 struct stp_parameter {
 	const char *name;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that generated C includes. Nothing here may include a header of the kernel or the C library. */
+/* All that generated C includes. Nothing here may include a header of the kernel or the C library.
+ */
 #ifndef STP_ABI_SERVICES_H
 #define STP_ABI_SERVICES_H
 
@@ -43,8 +44,8 @@ static inline stp_s64 stp_remainder(stp_s64 left, stp_s64 right)
 stp_s64 stp_load(struct stp_context *c, stp_s64 space, stp_s64 address, stp_s64 size);
 stp_s64 stp_store(struct stp_context *c, stp_s64 space, stp_s64 address, stp_s64 size,
 		  stp_s64 value);
-void stp_load_text(struct stp_context *c, struct stp_string *result, stp_s64 space,
-		   stp_s64 address, stp_s64 limit);
+void stp_load_text(struct stp_context *c, struct stp_string *result, stp_s64 space, stp_s64 address,
+		   stp_s64 limit);
 stp_s64 stp_anchor_address(struct stp_context *c, const struct stp_anchor *anchor);
 
 static inline stp_s64 stp_read_register(struct stp_context *c, stp_s64 index)
@@ -92,8 +93,8 @@ static inline void stp_site_group(struct stp_context *c, struct stp_string *resu
 extern const char __this_module[], stp_parameter_ops[];
 #define STP_PARAMETER(id, name, global)                                                            \
 	STP_IN_SECTION("__param", 8)                                                               \
-	static const struct stp_parameter id = { name, __this_module, stp_parameter_ops, 0, -1, 0, \
-						 global }
+	static const struct stp_parameter id = { name, __this_module, stp_parameter_ops, 0, -1,    \
+						 0,    global }
 #endif
 
 #endif

@@ -78,12 +78,12 @@ struct stp_kprobe_site {
 	stp_u32 max_active; /* 0 for the default. */
 	stp_u8 is_return;
 	stp_u8 is_function_start; /* Then ftrace may stand in for a kprobe. */
-	stp_u8 may_be_refused; /* It came from a wildcard, so the script runs without it. */
+	stp_u8 may_be_refused;	  /* It came from a wildcard, so the script runs without it. */
 };
 
 /* The tracepoint's name is the site's label, and its system the site's group. */
 struct stp_tracepoint_site {
-	const char *module; /* NULL for the kernel's own. */
+	const char *module;	/* NULL for the kernel's own. */
 	stp_u32 argument_count; /* In machine words. */
 };
 
@@ -91,7 +91,7 @@ struct stp_perf_site {
 	stp_u32 type;
 	stp_u64 config;
 	stp_u64 period;
-	stp_u64 frequency; /* In hertz; used in place of the period if it is not 0. */
+	stp_u64 frequency;   /* In hertz; used in place of the period if it is not 0. */
 	const char *process; /* NULL for all, "" for the target, or a real path. */
 	const char *counter; /* Its name for @perf(), if it counts rather than samples. */
 };
@@ -121,11 +121,11 @@ struct stp_netfilter_site {
 
 struct stp_uprobe_site {
 	const struct stp_anchor *anchor; /* The file that holds the instruction. */
-	stp_u64 address; /* At link time. */
+	stp_u64 address;		 /* At link time. */
 	stp_u64 file_offset;
 	stp_u64 semaphore_offset; /* In the file; 0 for none. */
-	const char *process; /* If not NULL, only in processes that run this real path. */
-	stp_s32 pid; /* If not 0, only in this process. */
+	const char *process;	  /* If not NULL, only in processes that run this real path. */
+	stp_s32 pid;		  /* If not 0, only in this process. */
 	stp_u8 is_return;
 	stp_u8 may_be_refused;
 };
@@ -162,12 +162,12 @@ struct stp_site {
 	 * The script's update_conditions handler keeps it current.
 	 */
 	const stp_u8 *condition;
-	const char *point; /* pp() */
-	const char *name; /* pn() */
+	const char *point;    /* pp() */
+	const char *name;     /* pn() */
 	const char *function; /* ppfunc() */
-	const char *label; /* $$name */
-	const char *group; /* $$system or $$provider */
-	const char *place; /* In the script, as file:line:column. */
+	const char *label;    /* $$name */
+	const char *group;    /* $$system or $$provider */
+	const char *place;    /* In the script, as file:line:column. */
 	union {
 		struct stp_life_site life;
 		struct stp_timer_site timer;

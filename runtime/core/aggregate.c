@@ -74,8 +74,7 @@ static stp_s64 variance(const struct stp_aggregate *aggregate)
 	return (stp_s64)STP_SMALLER(result, (stp_u128)STP_NO_LIMIT);
 }
 
-stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate,
-				enum stp_statistic statistic)
+stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate, enum stp_statistic statistic)
 {
 	switch (statistic) {
 	case STP_COUNT:

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * foreach. Sorting leaves the array's own order alone and fills its one ranking buffer. When a nested
- * loop has taken that buffer, the outer loop sorts again: the order is total, so it comes out the same.
+ * foreach. Sorting leaves the array's own order alone and fills its one ranking buffer. When a
+ * nested loop has taken that buffer, the outer loop sorts again: the order is total, so it comes
+ * out the same.
  */
 #include "map.h"
 
@@ -38,8 +39,8 @@ struct heap {
 static inline _Bool comes_after(const struct heap *heap, const struct stp_ranked *left,
 				const struct stp_ranked *right)
 {
-	int order = heap->of_strings ? stp_string_compare(left->by.string, right->by.string) :
-				       (left->by.number > right->by.number) -
+	int order = heap->of_strings ? stp_string_compare(left->by.string, right->by.string)
+				     : (left->by.number > right->by.number) -
 					       (left->by.number < right->by.number);
 
 	if (!order)
@@ -117,8 +118,8 @@ void *stp_cursor_next(struct stp_cursor *cursor)
 	} else {
 		if (!position || cursor->ordering != map->ordering)
 			rank(cursor);
-		cursor->element = position < map->ranked_count ? map->ranked[position].element :
-								 STP_NULL;
+		cursor->element =
+			position < map->ranked_count ? map->ranked[position].element : STP_NULL;
 	}
 	return cursor->element ? stp_element_value(cursor->element) : STP_NULL;
 }

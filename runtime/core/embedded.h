@@ -95,12 +95,12 @@ static STP_PRINTF_LIKE(1) __attribute__((unused)) void _stp_printf(const char *f
 	((void)STP_CHECKED(stp_embedded_load_bytes(c, to, (const void *)(from), size)))
 
 /*
- * Code after it runs after a fault too, so that it can clean up. A function without it has the label
- * at its end.
+ * Code after it runs after a fault too, so that it can clean up. A function without it has the
+ * label at its end.
  */
 #define CATCH_DEREF_FAULT()                                                                        \
 	do {                                                                                       \
-	deref_fault:                                                                               \
+deref_fault:                                                                                       \
 		__attribute__((unused));                                                           \
 	} while (0)
 

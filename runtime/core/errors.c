@@ -32,8 +32,8 @@ void stp_fail_actions(struct stp_context *c)
 
 	stp_fail(c, "MAXACTION exceeded: this handler may run %lld statements (raise that with %s)",
 		 is_life ? stp_script.limits.life_actions : stp_script.limits.actions,
-		 is_life ? "-DMAXACTION_INTERRUPTIBLE=N, by default 10 times -DMAXACTION=N" :
-			   "-DMAXACTION=N");
+		 is_life ? "-DMAXACTION_INTERRUPTIBLE=N, by default 10 times -DMAXACTION=N"
+			 : "-DMAXACTION=N");
 }
 
 void stp_fail_division(struct stp_context *c)

@@ -61,8 +61,8 @@ static void put_integer(struct stp_sink *sink, const struct stp_format_piece *ho
 	char buffer[24];
 	char *end = buffer + sizeof(buffer);
 	_Bool negative = how->conversion == 'd' && value < 0;
-	char *first = make_digits(end, negative ? 0 - (stp_u64)value : (stp_u64)value,
-				  how->conversion);
+	char *first =
+		make_digits(end, negative ? 0 - (stp_u64)value : (stp_u64)value, how->conversion);
 	const char *prefix = integer_prefix(how, value);
 	stp_s64 digits = end - first;
 	stp_s64 length, zeros;
@@ -115,8 +115,8 @@ static stp_s64 put_escaped(struct stp_sink *sink, const char *bytes, stp_size le
 	return total;
 }
 
-static void put_padded(struct stp_sink *sink, const struct stp_format_piece *how,
-		       const char *bytes, stp_size length)
+static void put_padded(struct stp_sink *sink, const struct stp_format_piece *how, const char *bytes,
+		       stp_size length)
 {
 	_Bool escapes = how->flags & STP_FLAG_ALTERNATE;
 	stp_s64 shown = escapes ? put_escaped(STP_NULL, bytes, length) : (stp_s64)length;
@@ -176,7 +176,8 @@ static void set_width(struct stp_format_piece *how, stp_s64 width)
 
 static void set_precision(struct stp_format_piece *how, stp_s64 precision)
 {
-	how->precision = precision < 0 ? STP_UNSPECIFIED : (int)STP_SMALLER(precision, LARGEST_FIELD);
+	how->precision =
+		precision < 0 ? STP_UNSPECIFIED : (int)STP_SMALLER(precision, LARGEST_FIELD);
 }
 
 static stp_size string_precision(const struct stp_format_piece *how)
@@ -292,7 +293,8 @@ static const char *put_c_conversion(struct stp_sink *sink, const char *format,
 	} else {
 		int value = __builtin_va_arg(*arguments, int);
 
-		put_integer(sink, &how, how.conversion == 'd' ? (stp_s64)value : (stp_s64)(stp_u32)value);
+		put_integer(sink, &how,
+			    how.conversion == 'd' ? (stp_s64)value : (stp_s64)(stp_u32)value);
 	}
 	return *format ? format + 1 : format;
 }

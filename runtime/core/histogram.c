@@ -31,8 +31,8 @@ stp_s64 stp_histogram_bucket(struct stp_context *c, const struct stp_aggregate *
 			     const struct stp_histogram_shape *shape, stp_s64 bucket)
 {
 	if (bucket < 0 || bucket >= shape->bucket_count) {
-		stp_fail(c, "histogram index %lld is out of range (the buckets are 0 to %u)", bucket,
-			 shape->bucket_count - 1);
+		stp_fail(c, "histogram index %lld is out of range (the buckets are 0 to %u)",
+			 bucket, shape->bucket_count - 1);
 		return 0;
 	}
 	if (!stp_aggregate_has_samples(c, aggregate))

@@ -43,7 +43,8 @@ void stp_sink_finish_result(struct stp_sink *sink, struct stp_string *result);
 
 /* format.c */
 #define STP_LONGEST_ESCAPE 4
-/* Writes a byte as C would in a literal, leaving quotes and backslashes alone. Returns the length. */
+/* Writes a byte as C would in a literal, leaving quotes and backslashes alone. Returns the length.
+ */
 stp_size stp_escape_byte(char *to, stp_u8 byte);
 
 /* natives/quoting.c. `room` bounds the result. A quoted result that was cut ends in "...". */

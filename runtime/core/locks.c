@@ -2,9 +2,9 @@
 #include "internal.h"
 
 /*
- * A holder cannot be interrupted and its work is bounded, so waiting is safe, even for a virtual CPU
- * that is paused. Only guru code that blocks while it holds a lock can cause a deadlock. Give up on
- * that before the kernel's watchdog does.
+ * A holder cannot be interrupted and its work is bounded, so waiting is safe, even for a virtual
+ * CPU that is paused. Only guru code that blocks while it holds a lock can cause a deadlock. Give
+ * up on that before the kernel's watchdog does.
  */
 #define PATIENCE_NS 8000000000ULL
 /* A longer gap between two looks at the clock means that this CPU was itself paused. */

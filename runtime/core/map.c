@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "map.h"
 
-/* 2^64 over the golden ratio. The top bits of a product with it depend on every bit of the input. */
+/* 2^64 over the golden ratio. The top bits of a product with it depend on every bit of the input.
+ */
 #define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL
 
 /* Keys come from traced programs, which should not be able to choose ones that collide. */
@@ -18,7 +19,8 @@ struct stp_map *stp_map_create(const struct stp_global *global)
 {
 	struct stp_map shape = { global, global->key_count, global->string_keys, .hash_shift = 63 };
 	stp_size bucket_bytes = 2 * sizeof(struct stp_element *);
-	stp_size ranked_bytes = global->is_sorted ? global->capacity * sizeof(struct stp_ranked) : 0;
+	stp_size ranked_bytes =
+		global->is_sorted ? global->capacity * sizeof(struct stp_ranked) : 0;
 	struct stp_map *map;
 
 	if (!hash_seed)
@@ -82,8 +84,8 @@ static inline _Bool has_keys(const struct stp_map *map, const struct stp_element
 
 		if ((wildcards >> i) & 1)
 			continue;
-		if (stp_is_string_key(map, i) ? !stp_string_equal(key.string, keys[i].string) :
-						key.number != keys[i].number)
+		if (stp_is_string_key(map, i) ? !stp_string_equal(key.string, keys[i].string)
+					      : key.number != keys[i].number)
 			return 0;
 	}
 	return 1;
@@ -145,15 +147,17 @@ static STP_COLD void fail_full(struct stp_context *c, const struct stp_global *g
 {
 	if (global->capacity_is_declared)
 		stp_fail(c, "Array overflow: '%s' is declared with room for %u elements (%s)",
-			 global->name, global->capacity, "declare more, or add % to drop the oldest");
+			 global->name, global->capacity,
+			 "declare more, or add % to drop the oldest");
 	else
-		stp_fail(c, "Array overflow: '%s' has room for %u elements (raise that with %s%s[N])",
+		stp_fail(c,
+			 "Array overflow: '%s' has room for %u elements (raise that with %s%s[N])",
 			 global->name, global->capacity, "-DMAXMAPENTRIES=N or global ",
 			 global->name);
 }
 
 static __attribute__((__noinline__)) void *add_element(struct stp_context *c, struct stp_map *map,
-						   const union stp_value *keys, stp_u64 hash)
+						       const union stp_value *keys, stp_u64 hash)
 {
 	struct stp_element *element = take_element(map);
 	struct stp_element **bucket = bucket_of(map, hash);

@@ -47,8 +47,8 @@ _Bool stp_load_string(enum stp_space space, struct stp_string *result, stp_u64 a
 	return 1;
 }
 
-void stp_load_text(struct stp_context *c, struct stp_string *result, stp_s64 space,
-		   stp_s64 address, stp_s64 limit)
+void stp_load_text(struct stp_context *c, struct stp_string *result, stp_s64 space, stp_s64 address,
+		   stp_s64 limit)
 {
 	if (!stp_load_string(space, result, (stp_u64)address, limit ? (stp_u64)limit : ~0ULL))
 		stp_fail_fault(c, space, (stp_u64)address, 0);
@@ -72,8 +72,8 @@ stp_s64 stp_embedded_load_bytes(struct stp_context *c, void *to, const void *fro
 	for (stp_size done = 0; done < size && !c->last_error; done += STRING_PIECE) {
 		stp_u64 address = (stp_u64)from + done;
 
-		if (!stp_platform_load(STP_KERNEL_SPACE, to ? (char *)to + done : discarded, address,
-				       STP_SMALLER(size - done, STRING_PIECE)))
+		if (!stp_platform_load(STP_KERNEL_SPACE, to ? (char *)to + done : discarded,
+				       address, STP_SMALLER(size - done, STRING_PIECE)))
 			stp_fail_fault(c, STP_KERNEL_SPACE, address, 0);
 	}
 	return (stp_s64)size;

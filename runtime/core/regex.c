@@ -25,7 +25,8 @@ struct stp_matcher {
 	stp_u32 matched_groups;
 
 	stp_u32 *slots; /* Of the path being followed. */
-	stp_u32 *reached_at; /* For each instruction, the last position at which a path got there. */
+	stp_u32 *
+		reached_at; /* For each instruction, the last position at which a path got there. */
 	struct pending *pending;
 	struct threads lists[2];
 };
@@ -119,7 +120,8 @@ static void follow(struct search *search, struct threads *list, stp_u32 at, stp_
 			break;
 		case STP_REGEX_AT_START:
 		case STP_REGEX_AT_END:
-			if (position != (step->op == STP_REGEX_AT_END ? search->subject->length : 0))
+			if (position !=
+			    (step->op == STP_REGEX_AT_END ? search->subject->length : 0))
 				return;
 			break;
 		case STP_REGEX_MATCH:
@@ -213,7 +215,8 @@ STP_STRING_NATIVE(matched, stp_s64 group)
 	if (c->last_error)
 		return;
 	if (group < 0 || group >= groups) {
-		stp_fail(c, "there is no group %lld: the last match has 0 to %lld", group, groups - 1);
+		stp_fail(c, "there is no group %lld: the last match has 0 to %lld", group,
+			 groups - 1);
 		return;
 	}
 	bounds = c->matcher->matched + 2 * group;

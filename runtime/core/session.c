@@ -71,7 +71,8 @@ void stp_session_end(void)
 		stp_platform_run_serial(stp_report_timing, STP_NULL);
 	if (stp_script.suppress_handler_errors && stp_session.error_count)
 		stp_report_warning("--suppress-handler-errors hid %d error%s",
-				   stp_session.error_count, stp_session.error_count == 1 ? "" : "s");
+				   stp_session.error_count,
+				   stp_session.error_count == 1 ? "" : "s");
 }
 
 static void report_handler_error(struct stp_context *c)

@@ -68,15 +68,16 @@ static inline void stp_run_handler(struct stp_context *c, stp_handler handler, s
 }
 
 /*
- * Messages to the user, safe anywhere. The formats know %s, %c, %d, %u and %x, with the flags, width,
- * precision and length of C's. An error ends the script with a failure.
+ * Messages to the user, safe anywhere. The formats know %s, %c, %d, %u and %x, with the flags,
+ * width, precision and length of C's. An error ends the script with a failure.
  */
 #define STP_PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
 STP_PRINTF_LIKE(1) void stp_report_warning(const char *format, ...);
 STP_PRINTF_LIKE(1) void stp_report_error(const char *format, ...);
 
 #define stp_for_each_site(site, wanted)                                                            \
-	for ((site) = stp_script.sites; (site) < stp_script.sites + stp_script.site_count; (site)++) \
+	for ((site) = stp_script.sites; (site) < stp_script.sites + stp_script.site_count;         \
+	     (site)++)                                                                             \
 		if ((site)->family == (wanted))
 
 #endif

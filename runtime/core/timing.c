@@ -70,7 +70,8 @@ void stp_report_timing(struct stp_context *c, const void *unused)
 
 		if (timing->hits)
 			stp_put_format(&sink,
-				       "%s, (%s), hits: %llu, cycles: %llumin/%lluavg/%llumax, from: %s, index: %u\n",
+				       "%s, (%s), hits: %llu, cycles: %llumin/%lluavg/%llumax, "
+				       "from: %s, index: %u\n",
 				       site->point, site->place, timing->hits, timing->least,
 				       timing->cycles / timing->hits, timing->most, site->name, i);
 	}

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What embedded C starts with in a process: the C library, and the kernel's commonest short names. */
+/* What embedded C starts with in a process: the C library, and the kernel's commonest short names.
+ */
 #ifndef STP_USER_EMBEDDED_H
 #define STP_USER_EMBEDDED_H
 

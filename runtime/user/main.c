@@ -66,13 +66,15 @@ static _Bool receive(struct message *message)
 		stp_u64 deadline = stp_timers_run();
 		stp_u64 now = stp_platform_monotonic_ns();
 		stp_u64 wait = deadline > now ? deadline - now : 0;
-		struct timespec timeout = { (time_t)(wait / 1000000000), (long)(wait % 1000000000) };
+		struct timespec timeout = { (time_t)(wait / 1000000000),
+					    (long)(wait % 1000000000) };
 
 		stp_user_flush_records();
 		ppoll(&control, 1, deadline == STP_NEVER ? STP_NULL : &timeout, STP_NULL);
 	}
 	memset(message, 0, sizeof(*message));
-	return read(STP_USER_CONTROL_FD, message, sizeof(*message)) >= (ssize_t)sizeof(message->type);
+	return read(STP_USER_CONTROL_FD, message, sizeof(*message)) >=
+	       (ssize_t)sizeof(message->type);
 }
 
 int main(int argc, char **argv)

@@ -107,7 +107,8 @@ _Bool stp_platform_stack_is_low(struct stp_context *c)
 
 		getrlimit(RLIMIT_STACK, &limit);
 		lowest = here -
-			 (limit.rlim_cur < LARGEST_STACK_USE ? limit.rlim_cur : LARGEST_STACK_USE) / 2;
+			 (limit.rlim_cur < LARGEST_STACK_USE ? limit.rlim_cur : LARGEST_STACK_USE) /
+				 2;
 	}
 	return here < lowest;
 }

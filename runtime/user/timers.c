@@ -63,8 +63,8 @@ stp_u64 stp_timers_run(void)
 		*deadline += ((now - *deadline) / period + 1) * period;
 
 		c->site = site;
-		c->probe_type = site->timer.in_jiffies ? _STP_PROBE_HANDLER_TIMER :
-							 _STP_PROBE_HANDLER_HRTIMER;
+		c->probe_type = site->timer.in_jiffies ? _STP_PROBE_HANDLER_TIMER
+						       : _STP_PROBE_HANDLER_HRTIMER;
 		stp_run_handler(c, site->handler, stp_script.limits.actions);
 	}
 	return STP_NEVER;

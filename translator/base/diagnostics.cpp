@@ -89,10 +89,10 @@ std::string render(const Diagnostic& diagnostic, const std::string& label, bool 
 bool Diagnostics::is_new(const Diagnostic& diagnostic) {
   // A wildcard repeats one mistake at every site, in slightly different words.
   const Location outermost = diagnostic.where.outermost();
-  const std::string identity =
-      diagnostic.where ? fmt::format("{} {} {} {}", diagnostic.where.file->name(), diagnostic.where.offset,
-                                     outermost.file->name(), outermost.offset)
-                       : diagnostic.message;
+  const std::string identity = diagnostic.where
+                                   ? fmt::format("{} {} {} {}", diagnostic.where.file->name(), diagnostic.where.offset,
+                                                 outermost.file->name(), outermost.offset)
+                                   : diagnostic.message;
   return seen_.insert(diagnostic.tag + identity).second;
 }
 

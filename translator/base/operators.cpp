@@ -7,8 +7,8 @@ namespace {
 
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 4> unary_spellings{"+", "-", "!", "~"};
-constexpr std::array<std::string_view, 20> binary_spellings{"||", "&&", "|",  "^",   "&", "<", "<=", ">", ">=", "==",
-                                                            "!=", "<<", ">>", ">>>", ".", "+", "-",  "*", "/",  "%"};
+constexpr std::array<std::string_view, 20> binary_spellings{
+    "||", "&&", "|", "^", "&", "<", "<=", ">", ">=", "==", "!=", "<<", ">>", ">>>", ".", "+", "-", "*", "/", "%"};
 
 template <typename Operator, typename Spellings>
 std::optional<Operator> find_spelling(const Spellings& spellings, std::string_view text) {

@@ -133,7 +133,9 @@ std::string c_quote(std::string_view text) {
 }
 
 std::string shell_quote(std::string_view word) {
-  const auto is_plain = [](char character) { return is_word_character(character) || contains("+,-./:@", {&character, 1}); };
+  const auto is_plain = [](char character) {
+    return is_word_character(character) || contains("+,-./:@", {&character, 1});
+  };
   if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string(word);
   return "'" + replace_all(word, "'", "'\\''") + "'";
 }

@@ -15,7 +15,7 @@ struct Job {
   std::string script;    ///< The C.
   std::string embedded;  ///< May be empty.
   std::string runtime_directory;
-  std::string work_directory;  ///< Empty at the start; its path is safe in makefiles.
+  std::string work_directory;               ///< Empty at the start; its path is safe in makefiles.
   std::vector<std::string> make_variables;  ///< -B
   bool use_plain_make = false;
   /// If not, the script is built even if it was before, so that the work folder has its files.

@@ -48,7 +48,8 @@ class ModuleBuilder {
 
   Blob build() {
     const std::string runtime_key = identify_runtime();
-    const std::string key = "module-" + digest({runtime_key, job_.name, job_.script, job_.use_plain_make ? "make" : ""});
+    const std::string key =
+        "module-" + digest({runtime_key, job_.name, job_.script, job_.use_plain_make ? "make" : ""});
     // Embedded C may include headers that the key does not cover.
     const bool is_cacheable = job_.embedded.empty() && job_.reuse_result;
     if (const std::optional<Blob> built = is_cacheable ? cache_.load(key) : std::nullopt) {
@@ -72,13 +73,17 @@ class ModuleBuilder {
   std::string identify_runtime() const {
     const std::string& tree = kernel_.build_directory;
     if (!file_exists(tree + "/Makefile")) {
-      throw Error("no-kernel-headers", fmt::format("the headers of kernel {} are missing: there is no {}/Makefile", kernel_.release, tree),
-                  fmt::format("install linux-headers-{}, choose another kernel with -r, or run in a guest with --vm", kernel_.release));
+      throw Error("no-kernel-headers",
+                  fmt::format("the headers of kernel {} are missing: there is no {}/Makefile", kernel_.release, tree),
+                  fmt::format("install linux-headers-{}, choose another kernel with -r, or run in a guest with --vm",
+                              kernel_.release));
     }
     std::string stamps;
-    for (const char* file : {"/.config", "/Module.symvers", "/Makefile", "/include/generated/autoconf.h"}) stamps += file_stamp(tree + file);
+    for (const char* file : {"/.config", "/Module.symvers", "/Makefile", "/include/generated/autoconf.h"})
+      stamps += file_stamp(tree + file);
     // The first word of this is the compiler that the kernel was built with, and that its makefiles choose.
-    const std::vector<std::string> compiler = split(target::config_value(kernel_.config(), "CONFIG_CC_VERSION_TEXT"), " ");
+    const std::vector<std::string> compiler =
+        split(target::config_value(kernel_.config(), "CONFIG_CC_VERSION_TEXT"), " ");
     for (const std::string& name : {compiler.empty() ? "cc" : compiler[0], std::string("gcc")}) {
       stamps += file_stamp(find_program(name).value_or(""));
     }
@@ -87,9 +92,10 @@ class ModuleBuilder {
   }
 
   Outcome make(const std::string& directory, const std::function<void(std::string_view)>& on_output = {}) const {
-    Command command{{"make", "--no-print-directory", fmt::format("-j{}", std::max(1U, std::thread::hardware_concurrency())), "-C",
-                     kernel_.build_directory, "M=" + directory, "CONFIG_DEBUG_INFO=", "CONFIG_DEBUG_INFO_BTF_MODULES=",
-                     "CONFIG_WERROR="}};
+    Command command{{"make", "--no-print-directory",
+                     fmt::format("-j{}", std::max(1U, std::thread::hardware_concurrency())), "-C",
+                     kernel_.build_directory, "M=" + directory,
+                     "CONFIG_DEBUG_INFO=", "CONFIG_DEBUG_INFO_BTF_MODULES=", "CONFIG_WERROR="}};
     if (!on_output) command.words.emplace_back("-s");
     command.words.insert(command.words.end(), job_.make_variables.begin(), job_.make_variables.end());
     command.words.emplace_back("modules");
@@ -125,7 +131,8 @@ class ModuleBuilder {
     if (outcome.status == 0) outcome = run_tool(link, job_);
     job_.progress("");
     if (outcome.status != 0) {
-      throw build_failure(fmt::format("the runtime does not build for kernel {}", kernel_.release), outcome.output, {.work_directory = job_.work_directory});
+      throw build_failure(fmt::format("the runtime does not build for kernel {}", kernel_.release), outcome.output,
+                          {.work_directory = job_.work_directory});
     }
     const std::optional<Recipe> recipe = Recipe::record(directory);
     return pack({read_file(directory + "/runtime.o"), recipe ? recipe->to_bytes() : ""});
@@ -141,7 +148,8 @@ class ModuleBuilder {
       return false;
     }
     write_file(in_work("stap-runtime.o"), runtime);
-    write_file(in_work(job_.name + ".mod"), fmt::format("{0}/stap-script.o\n{0}/stap-runtime.o\n", job_.work_directory));
+    write_file(in_work(job_.name + ".mod"),
+               fmt::format("{0}/stap-script.o\n{0}/stap-runtime.o\n", job_.work_directory));
     for (const auto& [file, bytes] : recipe.objects) write_file(in_work(file), bytes);
     const Outcome outcome = shell(recipe.link);
     return outcome.status == 0 && !skipped_objtool(outcome);
@@ -157,7 +165,8 @@ class ModuleBuilder {
     write_file(in_work(".stap-runtime.o.cmd"), "");  // modpost opens one for each member.
     write_file(in_work("Kbuild"), kbuild_file(job_.name, stems));
     const Outcome outcome = make(job_.work_directory);
-    if (outcome.status != 0 || skipped_objtool(outcome)) throw build_failure("the script does not compile", outcome.output, job_);
+    if (outcome.status != 0 || skipped_objtool(outcome))
+      throw build_failure("the script does not compile", outcome.output, job_);
   }
 
   const Job& job_;

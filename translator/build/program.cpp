@@ -9,13 +9,14 @@ namespace spile::build {
 namespace {
 
 std::vector<std::string> compiler_command() {
-  std::vector<std::string> words{"cc", "-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fno-strict-aliasing",
-                                 "-Werror=implicit-function-declaration"};
+  std::vector<std::string> words{
+      "cc", "-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fno-strict-aliasing", "-Werror=implicit-function-declaration"};
   for (const std::string& flag : split(environment_variable("STAP_USER_CFLAGS"), " \t")) words.push_back(flag);
   return words;
 }
 
-void compile(const std::vector<std::string>& arguments, const std::string& directory, const char* what, const Job& job) {
+void compile(const std::vector<std::string>& arguments, const std::string& directory, const char* what,
+             const Job& job) {
   Command command{compiler_command(), directory};
   command.words.insert(command.words.end(), arguments.begin(), arguments.end());
   const Outcome outcome = run_tool(command, job);
@@ -37,8 +38,8 @@ std::string build_runtime(const RuntimeSources& sources, const Job& job) {
 
 Blob build_program(const Job& job, const Cache& cache) {
   const RuntimeSources sources(job.runtime_directory, "user");
-  const std::string runtime_key =
-      digest({"user runtime 1", sources.digest(), join(compiler_command(), " "), file_stamp(find_program("cc").value_or(""))});
+  const std::string runtime_key = digest(
+      {"user runtime 1", sources.digest(), join(compiler_command(), " "), file_stamp(find_program("cc").value_or(""))});
   const std::string key = "program-" + digest({runtime_key, job.script, job.embedded});
   // Embedded C may include headers that the key does not cover.
   const bool is_cacheable = job.embedded.empty() && job.reuse_result;

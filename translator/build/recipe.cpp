@@ -20,7 +20,8 @@ std::optional<std::string> command_for(const std::string& directory, const std::
 std::optional<std::string> recorded_command(const std::string& cmd_file_text) {
   const std::string line = cmd_file_text.substr(0, cmd_file_text.find('\n'));
   const size_t assignment = line.find(" := ");
-  if (assignment == std::string::npos || !(line.starts_with("cmd_") || line.starts_with("savedcmd_"))) return std::nullopt;
+  if (assignment == std::string::npos || !(line.starts_with("cmd_") || line.starts_with("savedcmd_")))
+    return std::nullopt;
   const std::string command(trim(std::string_view(line).substr(assignment + 4)));
   if (command.empty() || command.find_first_of("$#") != std::string::npos) return std::nullopt;
   return command;
@@ -50,12 +51,14 @@ std::optional<Recipe> Recipe::record(const std::string& directory) {
   const std::optional<std::string> compile = command_for(directory, "stap-script.o");
   const std::optional<std::string> join_members = command_for(directory, name + ".o");
   const std::optional<std::string> finish = command_for(directory, name + ".ko");
-  if (!compile || !join_members || !finish || !contains(*join_members, fmt::format("@{}/{}.mod", directory, name))) return std::nullopt;
+  if (!compile || !join_members || !finish || !contains(*join_members, fmt::format("@{}/{}.mod", directory, name)))
+    return std::nullopt;
 
   Recipe recipe{directory, *compile, *join_members + "\n" + *finish};
   for (const std::string& word : split(*finish, " ;")) {
     const std::string file = base_name(word);
-    if (word.starts_with(directory + "/") && word.ends_with(".o") && file != name + ".o") recipe.objects[file] = read_file(word);
+    if (word.starts_with(directory + "/") && word.ends_with(".o") && file != name + ".o")
+      recipe.objects[file] = read_file(word);
   }
   if (!contains(recipe.objects[name + ".mod.o"], name)) return std::nullopt;
   Symbols symbols = read_symbols(read_file(fmt::format("{}/{}.ko", directory, name)));
@@ -74,17 +77,21 @@ std::string Recipe::to_bytes() const {
 Recipe Recipe::from_bytes(std::string_view bytes) {
   const std::vector<std::string_view> parts = unpack(bytes);
   const std::vector<std::string> symbols = split(parts.at(3), " ");
-  Recipe recipe{std::string(parts[0]), std::string(parts[1]), std::string(parts[2]), {}, {symbols.begin(), symbols.end()}};
+  Recipe recipe{
+      std::string(parts[0]), std::string(parts[1]), std::string(parts[2]), {}, {symbols.begin(), symbols.end()}};
   for (size_t i = fixed_parts; i + 1 < parts.size(); i += 2) recipe.objects[std::string(parts[i])] = parts[i + 1];
   return recipe;
 }
 
 Recipe Recipe::adapted(const std::string& name, const std::string& new_directory) const {
-  const auto adapt = [&](const std::string& text) { return replace_all(replace_all(text, directory, new_directory), specimen_name, name); };
+  const auto adapt = [&](const std::string& text) {
+    return replace_all(replace_all(text, directory, new_directory), specimen_name, name);
+  };
   Recipe recipe{new_directory, adapt(compile), adapt(link), {}, available};
   std::string padded_name = name;
   padded_name.resize(specimen_name.size());
-  for (const auto& [file, bytes] : objects) recipe.objects[adapt(file)] = replace_all(bytes, specimen_name, padded_name);
+  for (const auto& [file, bytes] : objects)
+    recipe.objects[adapt(file)] = replace_all(bytes, specimen_name, padded_name);
   return recipe;
 }
 

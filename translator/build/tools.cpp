@@ -12,7 +12,8 @@ RuntimeSources::RuntimeSources(const std::string& directory, const std::string& 
   for (const std::string& folder : {std::string("abi"), std::string("core"), platform}) {
     const std::string root = fmt::format("{}/{}/", directory, folder);
     for (const std::string& path : list_files_below(root)) {
-      if (path.ends_with(".c") || path.ends_with(".h")) files_[fmt::format("{}/{}", folder, path)] = read_file(root + path);
+      if (path.ends_with(".c") || path.ends_with(".h"))
+        files_[fmt::format("{}/{}", folder, path)] = read_file(root + path);
     }
   }
   if (!files_.contains("abi/services.h")) {
@@ -49,18 +50,23 @@ void lay_out_work(const Job& job) {
 
 Error build_failure(const std::string& what, const std::string& output, const Job& job) {
   std::vector<std::string> lines = split(output, "\n");
-  std::erase_if(lines, [](const std::string& line) { return line.starts_with("make") && contains(line, "***") && contains(line, "Error"); });
+  std::erase_if(lines, [](const std::string& line) {
+    return line.starts_with("make") && contains(line, "***") && contains(line, "Error");
+  });
   std::string hint = "-k keeps the build folder, and -vv shows the commands";
   if (!job.embedded.empty()) hint = "correct the embedded C; -p3 shows it with all that surrounds it";
   if (contains(output, "frame-larger-than")) hint = "a handler or function needs too much kernel stack: split it up";
-  if (contains(output, "not found")) hint = "install the missing tool; a kernel's headers name the compiler that they need";
-  if (contains(output, "No space left")) hint = fmt::format("free some space in {}, or set TMPDIR", directory_name(job.work_directory));
+  if (contains(output, "not found"))
+    hint = "install the missing tool; a kernel's headers name the compiler that they need";
+  if (contains(output, "No space left"))
+    hint = fmt::format("free some space in {}, or set TMPDIR", directory_name(job.work_directory));
   return {"build-failed", fmt::format("{}:\n{}\n", what, join(lines, "\n")), hint};
 }
 
 Outcome run_tool(Command command, const Job& job, const std::function<void(std::string_view)>& on_output) {
-  command.unset_variables = {"MAKEFLAGS", "MAKELEVEL", "MFLAGS", "GNUMAKEFLAGS", "KBUILD_OUTPUT", "KBUILD_VERBOSE", "KCFLAGS",
-                             "KCPPFLAGS", "LC_ALL",    "LANG",   "LANGUAGE",     "LC_MESSAGES",   "LC_CTYPE"};
+  command.unset_variables = {"MAKEFLAGS",      "MAKELEVEL",   "MFLAGS",    "GNUMAKEFLAGS", "KBUILD_OUTPUT",
+                             "KBUILD_VERBOSE", "KCFLAGS",     "KCPPFLAGS", "LC_ALL",       "LANG",
+                             "LANGUAGE",       "LC_MESSAGES", "LC_CTYPE"};
   job.log("Running " + join(command.words, " "));
   Outcome outcome = run_captured(std::move(command), on_output);
   if (!outcome.output.empty()) job.log(outcome.output);

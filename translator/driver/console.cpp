@@ -12,11 +12,13 @@ namespace {
 using std::chrono::milliseconds;
 
 // In SystemTap's words, which wrappers look for.
-constexpr std::array<const char*, pass_count> error_labels{"parse error", "semantic error", "semantic error", "ERROR", "ERROR"};
+constexpr std::array<const char*, pass_count> error_labels{"parse error", "semantic error", "semantic error", "ERROR",
+                                                           "ERROR"};
 constexpr std::array<const char*, pass_count> failures{"parse", "analysis", "translation", "compilation", "run"};
 
 milliseconds to_milliseconds(const timeval& time) {
-  return std::chrono::seconds(time.tv_sec) + std::chrono::duration_cast<milliseconds>(std::chrono::microseconds(time.tv_usec));
+  return std::chrono::seconds(time.tv_sec) +
+         std::chrono::duration_cast<milliseconds>(std::chrono::microseconds(time.tv_usec));
 }
 
 }  // namespace
@@ -33,7 +35,9 @@ Console::Times Console::Times::now() {
 }
 
 Console::Console(const Options& options)
-    : options_(options), is_terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb"), pass_start_(Times::now()) {}
+    : options_(options),
+      is_terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb"),
+      pass_start_(Times::now()) {}
 
 void Console::start_pass(int pass) {
   pass_ = pass;

@@ -29,9 +29,12 @@ std::optional<int64_t> evaluate(const std::string& text) {
 
 emit::Macro parse_macro(const std::string& text) {
   const size_t equals = text.find('=');
-  emit::Macro macro{std::string(trim(text.substr(0, equals))), equals == std::string::npos ? "1" : text.substr(equals + 1)};
-  if (!is_identifier(macro.name) || macro.value.find_first_of("\r\n") != std::string::npos || macro.value.ends_with('\\')) {
-    throw Error("usage", fmt::format("-D {} does not define a macro", c_quote(text)), "write -DNAME or -DNAME=VALUE, on one line");
+  emit::Macro macro{std::string(trim(text.substr(0, equals))),
+                    equals == std::string::npos ? "1" : text.substr(equals + 1)};
+  if (!is_identifier(macro.name) || macro.value.find_first_of("\r\n") != std::string::npos ||
+      macro.value.ends_with('\\')) {
+    throw Error("usage", fmt::format("-D {} does not define a macro", c_quote(text)),
+                "write -DNAME or -DNAME=VALUE, on one line");
   }
   return macro;
 }

@@ -38,7 +38,8 @@ Error misuse(std::string message, std::string hint = "'stap --help' lists the op
 int64_t number_in(Text flag, Text text, int64_t least, int64_t most) {
   const std::optional<int64_t> value = parse_integer(text);
   if (value && *value >= least && *value <= most) return *value;
-  throw misuse(fmt::format("'{}' does not suit {}", text, flag), fmt::format("give it a number from {} to {}", least, most));
+  throw misuse(fmt::format("'{}' does not suit {}", text, flag),
+               fmt::format("give it a number from {} to {}", least, most));
 }
 
 std::string assignment(Text flag, Text text) {
@@ -64,7 +65,8 @@ void set_module_name(Parsed& options, Text text) {
 
 void add_pass_verbosity(Parsed& options, Text digits) {
   if (digits.size() > pass_count || digits.find_first_not_of("0123456789") != std::string::npos) {
-    throw misuse(fmt::format("'{}' does not suit --vp", digits), "give it a digit for each of the five passes, such as 00010");
+    throw misuse(fmt::format("'{}' does not suit --vp", digits),
+                 "give it a digit for each of the five passes, such as 00010");
   }
   for (size_t i = 0; i < digits.size(); i++) options.verbosity[i] += digits[i] - '0';
 }
@@ -78,7 +80,8 @@ void set_colour(Parsed& options, Text when) {
 }
 
 void set_runtime(Parsed& options, Text name) {
-  if (name != "kernel" && name != "user") throw misuse(fmt::format("there is no '{}' runtime", name), "use --runtime=kernel or --runtime=user");
+  if (name != "kernel" && name != "user")
+    throw misuse(fmt::format("there is no '{}' runtime", name), "use --runtime=kernel or --runtime=user");
   options.sema.has_kernel = options.emit.is_module = name == "kernel";
 }
 
@@ -149,9 +152,21 @@ const std::vector<Flag> flags{
 // clang-format on
 
 /// SystemTap's, and not yet ours.
-const std::vector<std::string> unsupported{"-b",        "-F",        "-S",           "-i",        "--remote",      "--remote-prefix",
-                                           "--bpf",     "--dyninst", "--privilege",  "--example", "--sign-module", "--target-namespaces",
-                                           "--monitor", "--use-server", "--unprivileged"};
+const std::vector<std::string> unsupported{"-b",
+                                           "-F",
+                                           "-S",
+                                           "-i",
+                                           "--remote",
+                                           "--remote-prefix",
+                                           "--bpf",
+                                           "--dyninst",
+                                           "--privilege",
+                                           "--example",
+                                           "--sign-module",
+                                           "--target-namespaces",
+                                           "--monitor",
+                                           "--use-server",
+                                           "--unprivileged"};
 
 std::string long_name(const Flag& flag) {
   const std::string names = flag.names;
@@ -195,9 +210,18 @@ std::vector<po::option> tokenize(const std::vector<std::string>& words) {
   po::options_description known;
   for (const Flag& flag : flags) known.add_options()(flag.names, new po::untyped_value(flag.argument == nullptr));
   try {
-    return po::command_line_parser(words).options(known).extra_style_parser(parse_bare_flag).allow_unregistered().run().options;
+    return po::command_line_parser(words)
+        .options(known)
+        .extra_style_parser(parse_bare_flag)
+        .allow_unregistered()
+        .run()
+        .options;
   } catch (const po::error& error) {
-    throw misuse(replace_all(error.what(), "'---", "'-"));
+    // Boost gives a short option two hyphens.
+    std::string message = error.what();
+    const size_t name = message.find("'--");
+    if (name != std::string::npos && message.compare(name + 4, 1, "'") == 0) message.erase(name + 1, 1);
+    throw misuse(message);
   }
 }
 
@@ -212,18 +236,22 @@ void settle(Parsed& options) {
   if (options.emit.suppress_handler_errors) limits.skipped = INT64_MAX;
 
   if (options.action == Action::run && !options.script_text) {
-    if (options.arguments.empty()) throw misuse("no script was given", "name a file, give - for standard input, or use -e 'SCRIPT'");
+    if (options.arguments.empty())
+      throw misuse("no script was given", "name a file, give - for standard input, or use -e 'SCRIPT'");
     options.script_file = options.arguments.front();
     options.arguments.erase(options.arguments.begin());
   }
   if (options.command && options.pid != 0) throw misuse("-c and -x both choose the target", "give only one of them");
   if (options.use_kvm && !options.guest_kernel) throw misuse("--kvm has no guest to run", "add --vm");
-  if (options.guest_kernel && !options.sema.has_kernel) throw misuse("--runtime=user runs without a guest", "leave out --vm");
-  if (options.guest_kernel && !options.guest_kernel->empty() && !options.kernel.empty() && options.kernel != options.guest_kernel) {
+  if (options.guest_kernel && !options.sema.has_kernel)
+    throw misuse("--runtime=user runs without a guest", "leave out --vm");
+  if (options.guest_kernel && !options.guest_kernel->empty() && !options.kernel.empty() &&
+      options.kernel != options.guest_kernel) {
     throw misuse("-r and --vm name different kernels", "give the release once, as --vm=RELEASE");
   }
   if (!options.sysroot.empty()) {
-    if (!is_directory(options.sysroot)) throw misuse(fmt::format("--sysroot '{}' is not a folder", options.sysroot), "");
+    if (!is_directory(options.sysroot))
+      throw misuse(fmt::format("--sysroot '{}' is not a folder", options.sysroot), "");
     options.sysroot = real_path(options.sysroot) == "/" ? "" : real_path(options.sysroot);
   }
 }
@@ -234,7 +262,8 @@ Options parse_options(const std::vector<std::string>& words) {
   Parsed options;
   options.language_level = language_level;
   for (const po::option& option : tokenize(words)) {
-    if (option.unregistered) throw unknown_flag(option.original_tokens.empty() ? option.string_key : option.original_tokens[0]);
+    if (option.unregistered)
+      throw unknown_flag(option.original_tokens.empty() ? option.string_key : option.original_tokens[0]);
     const std::string value = option.value.empty() ? "" : option.value[0];
     if (option.string_key.empty()) {
       options.arguments.push_back(value);
@@ -255,7 +284,8 @@ std::string usage() {
   for (const Flag& flag : flags) {
     if (!flag.help) continue;
     std::vector<std::string> spellings;
-    for (const std::string& name : split(flag.names, ",")) spellings.insert(spellings.begin(), (name.size() == 1 ? "-" : "--") + name);
+    for (const std::string& name : split(flag.names, ","))
+      spellings.insert(spellings.begin(), (name.size() == 1 ? "-" : "--") + name);
     std::string head = join(spellings, ", ");
     if (has_optional_argument(flag)) {
       head += fmt::format("[={}", flag.argument + 1);
@@ -274,7 +304,8 @@ std::string settings_directory() {
 
 std::vector<std::string> gather_words(std::vector<std::string> command_line) {
   // The kernel passes all the options of a #! line as one word, before the script's path.
-  if (command_line.size() >= 2 && command_line[0].starts_with('-') && contains(command_line[0], " ") && !is_directory(command_line[1])) {
+  if (command_line.size() >= 2 && command_line[0].starts_with('-') && contains(command_line[0], " ") &&
+      !is_directory(command_line[1])) {
     const std::optional<Blob> script = Blob::map(command_line[1]);
     const std::string_view first_line = script ? script->bytes().substr(0, script->bytes().find('\n')) : "";
     if (first_line.starts_with("#!") && contains(first_line, command_line[0])) {

@@ -37,9 +37,12 @@ int print_lines(const std::vector<std::string>& lines) {
 
 std::string unused_argument_hint(const std::string& argument) {
   const std::string name = argument.substr(0, argument.find('='));
-  const bool is_upper_case = is_identifier(name) && std::none_of(name.begin(), name.end(), [](char letter) { return std::islower(letter) != 0; });
-  if (is_upper_case && name.size() > 3 && name.starts_with('D')) return fmt::format("did you mean the option -{}?", argument);
-  if (contains(argument, "=") && is_identifier(name)) return fmt::format("did you mean -{} {}?", is_upper_case ? 'D' : 'G', argument);
+  const bool is_upper_case = is_identifier(name) && std::none_of(name.begin(), name.end(),
+                                                                 [](char letter) { return std::islower(letter) != 0; });
+  if (is_upper_case && name.size() > 3 && name.starts_with('D'))
+    return fmt::format("did you mean the option -{}?", argument);
+  if (contains(argument, "=") && is_identifier(name))
+    return fmt::format("did you mean -{} {}?", is_upper_case ? 'D' : 'G', argument);
   return "a script reads its arguments as $1 or @1, or from argv";
 }
 
@@ -53,7 +56,8 @@ class Pipeline {
 
   int run() {
     kernel_ = options_.guest_kernel
-                  ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel, options_.sysroot)
+                  ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel,
+                                            options_.sysroot)
                   : target::find_kernel(options_.kernel, options_.sysroot);
     library::Library library(library_settings(), environment(), sources_, cache_, diagnostics_);
     parse(library);
@@ -75,18 +79,21 @@ class Pipeline {
 
  private:
   bool runs_in_this_kernel() const {
-    return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.has_kernel && !options_.guest_kernel;
+    return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.has_kernel &&
+           !options_.guest_kernel;
   }
 
   library::Settings library_settings() {
     library::Settings settings{options_.include_path};
     for (const std::string& folder : options_.include_path) {
-      if (!is_directory(folder)) diagnostics_.warning({"no-such-folder", fmt::format("-I '{}' is not a folder", folder)});
+      if (!is_directory(folder))
+        diagnostics_.warning({"no-such-folder", fmt::format("-I '{}' is not a folder", folder)});
     }
     const std::string standard = environment_variable("SYSTEMTAP_TAPSET");
     settings.search_path.push_back(standard.empty() ? installed_data("tapset") : standard);
-    settings.environment_key = fmt::format("{} {} {} {} {}", kernel_.release, file_stamp(kernel_.build_directory + "/.config"),
-                                           options_.language_level, options_.sema.guru_mode, options_.sema.has_kernel);
+    settings.environment_key =
+        fmt::format("{} {} {} {} {}", kernel_.release, file_stamp(kernel_.build_directory + "/.config"),
+                    options_.language_level, options_.sema.guru_mode, options_.sema.has_kernel);
     return settings;
   }
 
@@ -96,10 +103,11 @@ class Pipeline {
             .language_level = options_.language_level,
             .guru_mode = options_.sema.guru_mode,
             .kernel_release = [this] { return kernel_.release; },
-            .kernel_config = [this](const std::string& option) {
-              if (!kernel_config_) kernel_config_ = kernel_.config();
-              return target::config_value(*kernel_config_, option);
-            }};
+            .kernel_config =
+                [this](const std::string& option) {
+                  if (!kernel_config_) kernel_config_ = kernel_.config();
+                  return target::config_value(*kernel_config_, option);
+                }};
   }
 
   probes::TargetSettings target_settings() {
@@ -132,14 +140,17 @@ class Pipeline {
     } else if (options_.script_file) {
       const std::string& path = *options_.script_file;
       const std::optional<std::string> text = try_read_file(path, syntax::max_script_bytes);
-      if (!text) throw system_error(fmt::format("cannot read the script '{}'", path), contains(path, "{") ? "put -e before a script's text" : "");
+      if (!text)
+        throw system_error(fmt::format("cannot read the script '{}'", path),
+                           contains(path, "{") ? "put -e before a script's text" : "");
       library.add_script(path, *text);
     }
   }
 
   void parse(library::Library& library) {
     add_main_script(library);
-    for (size_t i = 0; i < options_.more_scripts.size(); i++) library.add_script(fmt::format("<script {}>", i + 1), options_.more_scripts[i]);
+    for (size_t i = 0; i < options_.more_scripts.size(); i++)
+      library.add_script(fmt::format("<script {}>", i + 1), options_.more_scripts[i]);
     if (options_.timeout_seconds && options_.action == Action::run) {
       library.add_script("<-T>", fmt::format("probe timer.s({}) {{ exit() }}", *options_.timeout_seconds));
     }
@@ -151,7 +162,8 @@ class Pipeline {
 
   int list(library::Library& library, probes::Targets& targets) {
     const probes::PatternTree& builtins = probes::builtin_probe_points();
-    if (options_.action == Action::dump_functions) return print_lines(list_functions(library, console_.verbosity() > 0));
+    if (options_.action == Action::dump_functions)
+      return print_lines(list_functions(library, console_.verbosity() > 0));
     if (options_.action == Action::dump_aliases) return print_lines(list_aliases(library, console_.verbosity() > 0));
     if (options_.action == Action::dump_probe_types) return print_lines(builtins.patterns());
     return print_lines(sema::list_probes(library, builtins, targets, options_.sema,
@@ -159,18 +171,21 @@ class Pipeline {
   }
 
   ir::Program analyze(library::Library& library, probes::Targets& targets) {
-    ir::Program program = sema::elaborate(library, probes::builtin_probe_points(), targets, options_.sema, diagnostics_);
+    ir::Program program =
+        sema::elaborate(library, probes::builtin_probe_points(), targets, options_.sema, diagnostics_);
     for (const size_t number : library.unused_arguments()) {
       const std::string& argument = options_.arguments[number - 1];
       diagnostics_.warning({.tag = "unused-argument",
                             .message = fmt::format("unused command line option ${0}/@{0}: '{1}'", number, argument),
                             .hint = unused_argument_hint(argument)});
     }
-    const auto functions = std::count_if(program.routines.begin(), program.routines.end(),
-                                         [](const ir::Routine& routine) { return routine.is_used && !routine.is_handler(); });
-    const auto globals = std::count_if(program.globals.begin(), program.globals.end(), [](const ir::Global& global) { return global.is_used; });
-    end_pass(fmt::format("analyzed script: {}, {}, {}", count_of(program.probes.size(), "probe"), count_of(functions, "function"),
-                         count_of(globals, "global")));
+    const auto functions =
+        std::count_if(program.routines.begin(), program.routines.end(),
+                      [](const ir::Routine& routine) { return routine.is_used && !routine.is_handler(); });
+    const auto globals = std::count_if(program.globals.begin(), program.globals.end(),
+                                       [](const ir::Global& global) { return global.is_used; });
+    end_pass(fmt::format("analyzed script: {}, {}, {}", count_of(program.probes.size(), "probe"),
+                         count_of(functions, "function"), count_of(globals, "global")));
     if (options_.last_pass == 2) print_result(ir::print(program));
     return program;
   }
@@ -179,7 +194,8 @@ class Pipeline {
     console_.start_pass(3);
     emit::Output code = emit::emit(program, options_.emit);
     end_pass("translated to C");
-    if (options_.last_pass == 3) print_result(code.script + (code.embedded.empty() ? "" : "\n/* In a file of its own: */\n" + code.embedded));
+    if (options_.last_pass == 3)
+      print_result(code.script + (code.embedded.empty() ? "" : "\n/* In a file of its own: */\n" + code.embedded));
     return code;
   }
 
@@ -191,7 +207,8 @@ class Pipeline {
       work.keep();
       console_.say(fmt::format("Keeping temporary directory \"{}\"", work.path()));
     }
-    const std::string runtime = options_.runtime_directory.empty() ? environment_variable("SYSTEMTAP_RUNTIME") : options_.runtime_directory;
+    const std::string runtime =
+        options_.runtime_directory.empty() ? environment_variable("SYSTEMTAP_RUNTIME") : options_.runtime_directory;
     const build::Job job{
         .name = options_.module_name.value_or("stap_" + digest({code.script, code.embedded, kernel_.release})),
         .script = code.script,
@@ -238,7 +255,8 @@ class Pipeline {
     for (const std::string& file : options_.symbol_files) {
       // A bare name is the kernel or one of its modules, whose symbols need no loading.
       if (file_exists(file) && !contains(base_name(file), ".ko")) request.symbol_files.push_back(real_path(file));
-      if (!file_exists(file) && contains(file, "/")) diagnostics_.warning({"no-such-file", fmt::format("-d '{}' does not exist", file)});
+      if (!file_exists(file) && contains(file, "/"))
+        diagnostics_.warning({"no-such-file", fmt::format("-d '{}' does not exist", file)});
     }
     const int status = run_module(request);
     console_.finish_pass("run completed");
@@ -259,7 +277,8 @@ class Pipeline {
 
 int run_passes(const Options& options) {
   Console console(options);
-  Diagnostics diagnostics([&](const Diagnostic& diagnostic, bool is_error) { console.show(diagnostic, is_error); }, options.warnings);
+  Diagnostics diagnostics([&](const Diagnostic& diagnostic, bool is_error) { console.show(diagnostic, is_error); },
+                          options.warnings);
   Pipeline pipeline(options, console, diagnostics);
   try {
     return pipeline.run();

@@ -14,8 +14,8 @@ using ir::Type;
 /// Makes the compiler report the script's own line and column.
 std::string placed(const ir::EmbeddedCode& code) {
   const Location where = code.where.file->name().starts_with('$') ? code.where.outermost() : code.where;
-  return fmt::format("#line {} {}\n{}{}\n", where.line(), c_quote(where.file->name()), std::string(where.column() + 1, ' '),
-                     code.code);
+  return fmt::format("#line {} {}\n{}{}\n", where.line(), c_quote(where.file->name()),
+                     std::string(where.column() + 1, ' '), code.code);
 }
 
 std::vector<size_t> globals_of(const ir::Routine& routine) {
@@ -43,12 +43,14 @@ void define_global_access(MacroScope& macros, const Unit& unit, size_t index, bo
   std::vector<std::string> keys;
   for (size_t i = 0; i < global.keys.size(); i++) {
     parameters.push_back(fmt::format("key{}", i));
-    keys.push_back(global.keys[i] == Type::string ? fmt::format("{{ .string = stp_embedded_key(spare, {0}, key{0}) }}", i)
-                                                  : fmt::format("{{ .number = (key{}) }}", i));
+    keys.push_back(global.keys[i] == Type::string
+                       ? fmt::format("{{ .string = stp_embedded_key(spare, {0}, key{0}) }}", i)
+                       : fmt::format("{{ .number = (key{}) }}", i));
   }
   const size_t position = unit.global_position(index);
   const std::string scalar = fmt::format("STP_GLOBAL({})", position);
-  const std::string element = fmt::format("STP_GLOBAL_MAP({}), ((union stp_value[]){{ {} }})", position, join(keys, ", "));
+  const std::string element =
+      fmt::format("STP_GLOBAL_MAP({}), ((union stp_value[]){{ {} }})", position, join(keys, ", "));
   macros.define(fmt::format("STAP_GLOBAL_GET_{}({})", global.name, join(parameters, ", ")),
                 fmt::format("stp_embedded_get_{}({})", ir::type_name(global.type),
                             keys.empty() ? scalar : "stp_map_find(" + element + ")"));
@@ -90,16 +92,19 @@ std::string write_function(const Unit& unit, size_t index) {
 
   const std::string signature = embedded_signature(unit, index);
   std::string text = fmt::format("{0};\n{0}\n{{\n", signature);
-  text += fmt::format("\tstruct {{{} }} stp_arguments = {{{} }}, *const THIS __attribute__((unused)) = &stp_arguments;\n", members,
-                      initial_values);
+  text +=
+      fmt::format("\tstruct {{{} }} stp_arguments = {{{} }}, *const THIS __attribute__((unused)) = &stp_arguments;\n",
+                  members, initial_values);
   text += macros.definitions + "\tstp_embedded_enter(c);\n";
   if (!body.is_expression) {
     text += "\t{\n" + placed(body) + "\t}\n";
   } else {
-    text += (returns_string ? "\tstp_string_set(result, (\n" : "\tTHIS->__retvalue = (int64_t)((\n") + placed(body) + "\t));\n";
+    text += (returns_string ? "\tstp_string_set(result, (\n" : "\tTHIS->__retvalue = (int64_t)((\n") + placed(body) +
+            "\t));\n";
   }
   if (!contains(body.code, "CATCH_DEREF_FAULT")) text += "\tCATCH_DEREF_FAULT();\n";
-  text += fmt::format("out: __attribute__((unused));\n\tstp_embedded_leave({});\n", returns_string ? "result" : "STP_NULL");
+  text +=
+      fmt::format("out: __attribute__((unused));\n\tstp_embedded_leave({});\n", returns_string ? "result" : "STP_NULL");
   if (routine.result == Type::number) text += "\treturn THIS->__retvalue;\n";
   return text + macros.removals + "}\n";
 }
@@ -149,7 +154,8 @@ std::string write_embedded_unit(const Unit& unit) {
   if (functions.empty() && !has_own_blocks) return {};
 
   std::string text = write_macros(unit.options());
-  text += fmt::format("#include \"{}/embedded.h\"\n#include \"core/embedded.h\"\n", unit.options().is_module ? "linux" : "user");
+  text += fmt::format("#include \"{}/embedded.h\"\n#include \"core/embedded.h\"\n",
+                      unit.options().is_module ? "linux" : "user");
   for (const ir::EmbeddedCode& block : program.embedded_blocks) text += placed(block);
   return text + functions;
 }

@@ -43,7 +43,11 @@ std::string upper_case(std::string text) {
 class FileWriter {
  public:
   FileWriter(const ir::Program& program, const Options& options)
-      : unit_(program, options), program_(program), options_(options), frame_bytes_(program.routines.size()), handlers_(program.routines.size()) {}
+      : unit_(program, options),
+        program_(program),
+        options_(options),
+        frame_bytes_(program.routines.size()),
+        handlers_(program.routines.size()) {}
 
   Output write() {
     const std::string globals = write_globals();
@@ -68,7 +72,8 @@ class FileWriter {
     if (!global.keys.empty()) return fmt::format("static struct stp_map *{};\n", name);
     if (global.type == Type::aggregate) return fmt::format("static struct stp_aggregate *{};\n", name);
     if (global.type == Type::number) {
-      return fmt::format("static stp_s64 {} = {};\n", name, c_number(global.initial_value ? global.initial_value->number : 0));
+      return fmt::format("static stp_s64 {} = {};\n", name,
+                         c_number(global.initial_value ? global.initial_value->number : 0));
     }
     const int64_t limit = options_.limits.string_bytes - 1;
     const std::string text = global.initial_value ? global.initial_value->text().substr(0, limit) : "";
@@ -79,10 +84,13 @@ class FileWriter {
     std::string rows;
     int64_t first_bucket = 0;
     for (const ir::Histogram& shape : unit_.facts(index).histograms) {
-      rows += fmt::format(" {{ {}, {}, {}, {} }},", c_number(shape.low), c_number(shape.step), first_bucket, shape.bucket_count());
+      rows += fmt::format(" {{ {}, {}, {}, {} }},", c_number(shape.low), c_number(shape.step), first_bucket,
+                          shape.bucket_count());
       first_bucket += shape.bucket_count();
     }
-    return rows.empty() ? "" : fmt::format("static const struct stp_histogram_shape histograms{}[] = {{{} }};\n", index, rows);
+    return rows.empty()
+               ? ""
+               : fmt::format("static const struct stp_histogram_shape histograms{}[] = {{{} }};\n", index, rows);
   }
 
   std::string describe_global(size_t index) const {
@@ -127,7 +135,8 @@ class FileWriter {
   std::string define_handler(const ir::Routine& routine, const std::string& body) {
     const auto [entry, is_new] = handler_names_.try_emplace(body, fmt::format("handler{}", handler_names_.size()));
     const char* attribute = routine.kind == ir::Routine::Kind::life_handler ? "STP_COLD " : "";
-    if (is_new) routines_ += fmt::format("static {}void {}(struct stp_context *c)\n{}\n", attribute, entry->second, body);
+    if (is_new)
+      routines_ += fmt::format("static {}void {}(struct stp_context *c)\n{}\n", attribute, entry->second, body);
     return entry->second;
   }
 
@@ -136,7 +145,8 @@ class FileWriter {
     for (const bool is_at_entry : {true, false}) {
       if (is_at_entry && routine.entry_body.operands.empty()) continue;
       RoutineWriter writer(unit_, index, frame_bytes_);
-      (is_at_entry ? handlers_[index].entry_name : handlers_[index].name) = define_handler(routine, writer.write_handler(is_at_entry));
+      (is_at_entry ? handlers_[index].entry_name : handlers_[index].name) =
+          define_handler(routine, writer.write_handler(is_at_entry));
       handlers_[index].entry_bytes = writer.entry_bytes();
       most_frame_bytes_ = std::max(most_frame_bytes_, writer.total_frame_bytes());
     }
@@ -157,7 +167,8 @@ class FileWriter {
     size_t total = 0;
     for (const size_t index : component) {
       RoutineWriter writer(unit_, index, frame_bytes_);
-      if (program_.routines[index].kind == ir::Routine::Kind::embedded_function) prototypes_ += embedded_signature(unit_, index) + ";\n";
+      if (program_.routines[index].kind == ir::Routine::Kind::embedded_function)
+        prototypes_ += embedded_signature(unit_, index) + ";\n";
       prototypes_ += writer.signature() + ";\n";
       routines_ += writer.signature() + "\n" + writer.write_function() + "\n";
       own = std::max(own, writer.own_frame_bytes());
@@ -171,7 +182,8 @@ class FileWriter {
     const ir::Site& site = probe.site;
     const Handler& handler = handlers_[probe.handler];
     std::string row = fmt::format("\t{{ .handler = {}, .family = STP_FAMILY_{}", handler.name, upper_case(site.family));
-    if (!handler.entry_name.empty()) row += fmt::format(", .entry_handler = {}, .entry_size = {}", handler.entry_name, handler.entry_bytes);
+    if (!handler.entry_name.empty())
+      row += fmt::format(", .entry_handler = {}, .entry_size = {}", handler.entry_name, handler.entry_bytes);
     if (probe.condition) row += fmt::format(", .condition = &conditions[{}]", *probe.condition);
     const auto add_text = [&](const char* member, const std::string& text) {
       if (!text.empty()) row += fmt::format(", .{} = {}", member, c_quote(text));
@@ -184,7 +196,8 @@ class FileWriter {
     add_text("place", probe.where.outermost().describe());
     for (const ir::SiteField& field : site.fields) {
       const std::string value = std::visit(
-          Overloaded{[](int64_t number) { return c_number(number); }, [](const std::string& text) { return c_quote(text); },
+          Overloaded{[](int64_t number) { return c_number(number); },
+                     [](const std::string& text) { return c_quote(text); },
                      [&](const ir::AnchorPtr& anchor) { return anchor ? unit_.anchor(*anchor) : "STP_NULL"; }},
           field.value);
       row += fmt::format(", .{}.{} = {}", site.family, field.name, value);
@@ -197,7 +210,8 @@ class FileWriter {
     for (const ir::Probe& probe : program_.probes) {
       if (!probe.site.family.empty()) probes.push_back(&probe);
     }
-    const auto others = std::stable_partition(probes.begin(), probes.end(), [](const ir::Probe* probe) { return probe->site.family == "life"; });
+    const auto others = std::stable_partition(probes.begin(), probes.end(),
+                                              [](const ir::Probe* probe) { return probe->site.family == "life"; });
     std::stable_sort(probes.begin(), others, [](const ir::Probe* left, const ir::Probe* right) {
       return number_field(left->site, "sequence") < number_field(right->site, "sequence");
     });
@@ -256,14 +270,17 @@ class FileWriter {
       if (!is_settable || !parameters.insert(global.name).second) continue;
       entries.push_back(fmt::format("parmtype={}:{}", global.name, ir::type_name(global.type)));
       if (options_.is_module) {
-        text += fmt::format("STP_PARAMETER(parameter{}, {}, &globals[{}]);\n", i, c_quote(global.name), unit_.global_position(i));
+        text += fmt::format("STP_PARAMETER(parameter{}, {}, &globals[{}]);\n", i, c_quote(global.name),
+                            unit_.global_position(i));
       }
     }
     for (const ir::Anchor* anchor : unit_.anchors()) {
       if (anchor->kind == ir::Anchor::Kind::program) entries.push_back("spile_program=" + anchor->image);
     }
-    for (const auto& [symbol, native] : unit_.natives()) entries.push_back("spile_native=" + replace_all(symbol, "stp_fn_", ""));
-    for (size_t i = 0; i < entries.size(); i++) text += fmt::format("STP_MODULE_INFO(info{}, {});\n", i, c_quote(entries[i]));
+    for (const auto& [symbol, native] : unit_.natives())
+      entries.push_back("spile_native=" + replace_all(symbol, "stp_fn_", ""));
+    for (size_t i = 0; i < entries.size(); i++)
+      text += fmt::format("STP_MODULE_INFO(info{}, {});\n", i, c_quote(entries[i]));
     return text;
   }
 

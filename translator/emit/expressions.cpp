@@ -18,7 +18,8 @@ constexpr size_t max_packed_on_stack = 16;
 bool may_change_variables(const Node& node, const ir::CallGraph& calls) {
   bool changes = false;
   ir::walk(node, [&](const Node& part) {
-    changes = changes || ir::is_assignment(part.op) || (part.op == Op::call && calls.summary(part.index()).writes_globals);
+    changes =
+        changes || ir::is_assignment(part.op) || (part.op == Op::call && calls.summary(part.index()).writes_globals);
   });
   return changes;
 }
@@ -42,7 +43,8 @@ RoutineWriter::Value RoutineWriter::copy(const Value& string) {
 }
 
 void RoutineWriter::store(const std::string& place, const Value& value, Type type) {
-  line(type == Type::string ? fmt::format("stp_string_copy({}, {});", place, value.code) : fmt::format("{} = {};", place, value.code));
+  line(type == Type::string ? fmt::format("stp_string_copy({}, {});", place, value.code)
+                            : fmt::format("{} = {};", place, value.code));
 }
 
 std::string RoutineWriter::variable(const Node& node) const {
@@ -70,7 +72,8 @@ std::string RoutineWriter::pack(const std::vector<Node>& nodes, const Values& va
   if (nodes.empty()) return "STP_NULL";
   std::string name = unique("values");
   const bool is_in_frame = nodes.size() > max_packed_on_stack;
-  line(is_in_frame ? fmt::format("union stp_value *{} = STP_IN_FRAME(union stp_value, {});", name, reserve(nodes.size() * sizeof(int64_t)))
+  line(is_in_frame ? fmt::format("union stp_value *{} = STP_IN_FRAME(union stp_value, {});", name,
+                                 reserve(nodes.size() * sizeof(int64_t)))
                    : fmt::format("union stp_value {}[{}];", name, nodes.size()));
   for (size_t i = 0; i < nodes.size(); i++) {
     const bool is_string = nodes[i].type == Type::string && nodes[i].op != Op::any_key;
@@ -96,13 +99,15 @@ RoutineWriter::Value RoutineWriter::value(const Node& node) {
     case Op::element: return element(node);
     case Op::contains: {
       const std::string keys = pack(parts, values(parts));
-      return number(fmt::format("stp_map_contains({}, {}, {})", unit_.global_name(node.index()), keys, wildcards(parts)));
+      return number(
+          fmt::format("stp_map_contains({}, {}, {})", unit_.global_name(node.index()), keys, wildcards(parts)));
     }
     case Op::unary: {
       const auto op = static_cast<UnaryOperator>(node.number);
       Value operand = value(parts[0]);
       if (op == UnaryOperator::plus) return operand;
-      return number(op == UnaryOperator::negate ? "STP_WRAP(0, -, " + operand.code + ")" : std::string(spelling(op)) + operand.code);
+      return number(op == UnaryOperator::negate ? "STP_WRAP(0, -, " + operand.code + ")"
+                                                : std::string(spelling(op)) + operand.code);
     }
     case Op::binary: return binary(node);
     case Op::select: return choice(node);
@@ -238,7 +243,8 @@ RoutineWriter::Value RoutineWriter::assignment(const Node& node) {
   }
 
   if (node.op == Op::sample) {
-    line(fmt::format("stp_aggregate_add({}, &globals[{}], {});", place, unit_.global_position(target.index()), given.code));
+    line(fmt::format("stp_aggregate_add({}, &globals[{}], {});", place, unit_.global_position(target.index()),
+                     given.code));
     return given;
   }
   if (target.type == Type::string) {
@@ -260,7 +266,8 @@ std::string RoutineWriter::aggregate(const Node& node) {
   if (node.op == Op::global) return variable(node);
   const std::string keys = pack(node.operands, values(node.operands));
   std::string found = unique("found");
-  line(fmt::format("const struct stp_aggregate *{} = stp_map_find({}, {});", found, unit_.global_name(node.index()), keys));
+  line(fmt::format("const struct stp_aggregate *{} = stp_map_find({}, {});", found, unit_.global_name(node.index()),
+                   keys));
   return found;
 }
 
@@ -269,7 +276,8 @@ RoutineWriter::Value RoutineWriter::read_aggregate(const Node& node) {
   const std::string samples = aggregate(source);
   Value result;
   if (node.op == Op::statistic) {
-    result = number(fmt::format("stp_aggregate_extract(c, {}, {})", samples, c_statistic(static_cast<ir::Statistic>(node.number))));
+    result = number(
+        fmt::format("stp_aggregate_extract(c, {}, {})", samples, c_statistic(static_cast<ir::Statistic>(node.number))));
   } else if (node.op == Op::bucket) {
     const Value bucket = value(node.operands[1]);
     result = number(fmt::format("stp_histogram_bucket(c, {}, {}, {})", samples,
@@ -319,7 +327,8 @@ RoutineWriter::Value RoutineWriter::call(const Node& node) {
     const size_t callee = node.index();
     const Values arguments = values(node.operands, unit_.calls().summary(callee).writes_globals);
     note_callee(callee);
-    result = invoke(unit_.function_name(callee), node.type, {"c", fmt::format("frame + {}", frame_used_)}, arguments, buffer);
+    result = invoke(unit_.function_name(callee), node.type, {"c", fmt::format("frame + {}", frame_used_)}, arguments,
+                    buffer);
     effects = ir::may_fail;  // Any function can run out of actions.
   }
   if ((effects & ir::may_fail) != 0) check(node);

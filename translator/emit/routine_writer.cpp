@@ -23,7 +23,8 @@ constexpr size_t longest_quoted_token = 40;
 
 std::string describe(const Location& where) {
   const std::string_view token = where.text().substr(0, longest_quoted_token);
-  const bool is_word = !token.empty() && (std::isalpha(static_cast<unsigned char>(token[0])) != 0 || contains("_$@", token.substr(0, 1)));
+  const bool is_word = !token.empty() &&
+                       (std::isalpha(static_cast<unsigned char>(token[0])) != 0 || contains("_$@", token.substr(0, 1)));
   return fmt::format("{} '{}' at {}", is_word ? "identifier" : "operator", token, where.describe());
 }
 
@@ -96,7 +97,8 @@ void RoutineWriter::declare_locals(const Node& body) {
     locals_.push_back(is_parameter && !(is_string && is_written[i]) ? argument : c_name('l', i, local.name));
     if (locals_[i] == argument || !(is_used[i] || is_parameter)) continue;
     if (is_string) {
-      line(fmt::format("struct stp_string *const {} = STP_FRAME_STRING({});", locals_[i], reserve(unit_.string_bytes())));
+      line(fmt::format("struct stp_string *const {} = STP_FRAME_STRING({});", locals_[i],
+                       reserve(unit_.string_bytes())));
       line(is_parameter ? fmt::format("stp_string_copy({}, {});", locals_[i], argument)
                         : fmt::format("stp_string_clear({});", locals_[i]));
     } else if (++numbers <= max_numbers_on_stack) {
@@ -122,8 +124,8 @@ void RoutineWriter::transfer_saved_locals(bool is_at_entry) {
     const ir::Local& local = routine_.locals[i];
     if (!local.is_saved || !is_read[i] || !is_set[i]) continue;
     const bool is_string = local.type == Type::string;
-    const std::string saved =
-        fmt::format("{}((char *)c->entry_data + {})", is_string ? "(struct stp_string *)" : "*(stp_s64 *)", entry_bytes_);
+    const std::string saved = fmt::format("{}((char *)c->entry_data + {})",
+                                          is_string ? "(struct stp_string *)" : "*(stp_s64 *)", entry_bytes_);
     store(is_at_entry ? saved : locals_[i], {is_at_entry ? locals_[i] : saved}, local.type);
     entry_bytes_ += is_string ? unit_.string_bytes() : sizeof(int64_t);
   }
@@ -133,7 +135,8 @@ void RoutineWriter::declare_locks(const Node& body) {
   if (routine_.kind != Kind::handler || !unit_.options().is_module) return;
   std::string uses;
   for (const auto& [global, use] : unit_.calls().global_uses(body)) {
-    if (unit_.facts(global).needs_lock) uses += fmt::format(" {{ &lock{}, {} }},", global, use.writes || use.sorts ? 1 : 0);
+    if (unit_.facts(global).needs_lock)
+      uses += fmt::format(" {{ &lock{}, {} }},", global, use.writes || use.sorts ? 1 : 0);
   }
   has_locks_ = !uses.empty();
   if (!has_locks_) return;
@@ -145,7 +148,8 @@ void RoutineWriter::declare_locks(const Node& body) {
 void RoutineWriter::lock_before(const Node& node) {
   if (!has_locks_ || is_surely_locked_) return;
   const std::map<size_t, ir::GlobalUse> uses = unit_.calls().global_uses(node);
-  if (std::none_of(uses.begin(), uses.end(), [&](const auto& use) { return unit_.facts(use.first).needs_lock; })) return;
+  if (std::none_of(uses.begin(), uses.end(), [&](const auto& use) { return unit_.facts(use.first).needs_lock; }))
+    return;
   line("if (!is_locked && !stp_lock_all(c, locks, STP_COUNT_OF(locks))) goto out;");
   line("is_locked = 1;");
   is_surely_locked_ = true;

@@ -56,7 +56,9 @@ void RoutineWriter::statement(const Node& node) {
     case Op::continue_loop: line("goto " + continue_labels_.back() + ";"); break;
     case Op::leave: leave(node); break;
     case Op::decline: line("c->last_error = stp_declined; goto out;"); break;
-    case Op::set_condition: line(fmt::format("conditions[{}] = {} != 0;", node.number, value(node.operands[0]).code)); break;
+    case Op::set_condition:
+      line(fmt::format("conditions[{}] = {} != 0;", node.number, value(node.operands[0]).code));
+      break;
     default:
       open();
       value(node);
@@ -107,8 +109,8 @@ void RoutineWriter::each_element(const Node& node) {
   const std::string keys = slice.empty() ? "STP_NULL" : pack(slice, values(slice, true));
   const std::string limit = value(node.operands[1]).code;
   const std::string cursor = unique("cursor");
-  line(fmt::format("struct stp_cursor {} = {{ {}, {}, {}, {}, {}, {}, {} }};", cursor, unit_.global_name(node.index()), keys,
-                   wildcards(slice), how.column, how.is_descending ? 1 : 0,
+  line(fmt::format("struct stp_cursor {} = {{ {}, {}, {}, {}, {}, {}, {} }};", cursor, unit_.global_name(node.index()),
+                   keys, wildcards(slice), how.column, how.is_descending ? 1 : 0,
                    c_statistic(how.statistic.value_or(ir::Statistic::count)), limit));
   const std::string found = unique("found");
   open(fmt::format("for (const void *{0}; ({0} = stp_cursor_next(&{1}));)", found, cursor));
@@ -130,7 +132,8 @@ void RoutineWriter::each_bucket(const Node& node) {
   line(fmt::format("stp_aggregate_extract(c, {}, STP_MIN); /* Fails if it is empty. */", samples));
   check(node.operands[2]);
   const std::string bucket = unique("bucket");
-  open(fmt::format("for (stp_s64 {0} = 0; {0} < {1} && {0} < {2}; {0}++)", bucket, node.get<ir::Histogram>().bucket_count(), limit));
+  open(fmt::format("for (stp_s64 {0} = 0; {0} < {1} && {0} < {2}; {0}++)", bucket,
+                   node.get<ir::Histogram>().bucket_count(), limit));
   store(variable(node.operands[3]), {bucket}, Type::number);
   loop_body(node, node.operands[0]);
   close();
@@ -155,7 +158,8 @@ void RoutineWriter::erase(const Node& target) {
   const std::string name = variable(target);
   if (target.op == Op::element) {
     const std::string keys = pack(target.operands, values(target.operands));
-    line(fmt::format("stp_map_erase({}, {}, {});", unit_.global_name(target.index()), keys, wildcards(target.operands)));
+    line(
+        fmt::format("stp_map_erase({}, {}, {});", unit_.global_name(target.index()), keys, wildcards(target.operands)));
   } else if (target.op == Op::global && !unit_.program().globals[target.index()].keys.empty()) {
     line(fmt::format("stp_map_clear({});", unit_.global_name(target.index())));
   } else if (target.type == Type::aggregate) {

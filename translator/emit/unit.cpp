@@ -147,7 +147,8 @@ std::string Unit::histogram(size_t global, const ir::Histogram& shape) const {
 }
 
 std::string Unit::intern(const char* prefix, const std::string& before, const std::string& after) {
-  const auto [entry, is_new] = constant_names_.try_emplace(before + after, prefix + std::to_string(constant_names_.size()));
+  const auto [entry, is_new] =
+      constant_names_.try_emplace(before + after, prefix + std::to_string(constant_names_.size()));
   if (is_new) constants_ += before + entry->second + after + ";\n";
   return entry->second;
 }
@@ -190,7 +191,8 @@ std::string Unit::regex(const ir::Regex& regex) {
   largest_regex_ = std::max(largest_regex_, regex.instructions.size());
   most_groups_ = std::max(most_groups_, groups);
   const std::string step_table = intern("steps", "static const struct stp_regex_instruction ", "[] = {" + steps + " }");
-  const std::string set_table = sets.empty() ? "STP_NULL" : intern("sets", "static const struct stp_byte_set ", "[] = {" + sets + " }");
+  const std::string set_table =
+      sets.empty() ? "STP_NULL" : intern("sets", "static const struct stp_byte_set ", "[] = {" + sets + " }");
   return "&" + intern("regex", "static const struct stp_regex ",
                       fmt::format(" = {{ {}, {}, {}, {} }}", step_table, set_table, regex.instructions.size(), groups));
 }

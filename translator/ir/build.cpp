@@ -39,8 +39,8 @@ Node binary(BinaryOperator op, Node left, Node right) {
 }
 
 Node plus(Node base, int64_t offset) {
-  const bool is_offset_already = base.op == Op::binary && base.binary_operator() == BinaryOperator::add &&
-                                 base.operands[1].op == Op::number;
+  const bool is_offset_already =
+      base.op == Op::binary && base.binary_operator() == BinaryOperator::add && base.operands[1].op == Op::number;
   if (base.op == Op::number || is_offset_already) {
     int64_t& constant = is_offset_already ? base.operands[1].number : base.number;
     constant = static_cast<int64_t>(static_cast<uint64_t>(constant) + static_cast<uint64_t>(offset));
@@ -86,7 +86,8 @@ Node anchor_address(AnchorPtr anchor) {
 }
 
 Node load(Space space, Node address, int size, bool is_signed) {
-  Node value = call_service("stp_load", Type::number, may_fail, list(space_number(space), std::move(address), number(size)));
+  Node value =
+      call_service("stp_load", Type::number, may_fail, list(space_number(space), std::move(address), number(size)));
   return is_signed ? extract_bits(std::move(value), 0, size * byte_bits, true) : value;
 }
 
@@ -96,7 +97,8 @@ Node store(Space space, Node address, int size, Node value) {
 }
 
 Node load_string(Space space, Node address, int64_t limit) {
-  return call_service("stp_load_text", Type::string, may_fail, list(space_number(space), std::move(address), number(limit)));
+  return call_service("stp_load_text", Type::string, may_fail,
+                      list(space_number(space), std::move(address), number(limit)));
 }
 
 Node read_register(int index) {

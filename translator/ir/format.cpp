@@ -43,7 +43,8 @@ void take_conversion(std::string_view& text, FormatPiece& piece) {
   take_while(text, "l");  // Every number is 64 bits wide.
   if (text.empty() || !contains("diuoxXpcsbmM", text.substr(0, 1))) {
     throw Error("bad-format",
-                fmt::format("{} is not a conversion", c_quote("%" + std::string(start.substr(0, start.size() - text.size() + 1)))),
+                fmt::format("{} is not a conversion",
+                            c_quote("%" + std::string(start.substr(0, start.size() - text.size() + 1)))),
                 "use one of %d %i %u %o %x %X %p %c %s %b %m %M, or %% for a percent sign");
   }
   piece.conversion = text[0] == 'i' ? 'd' : text[0];

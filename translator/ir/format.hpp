@@ -16,8 +16,8 @@ struct FormatPiece {
   /// For a value that print() and its kin show as %d or %s, whichever its type turns out to need.
   static constexpr char by_type = 'v';
 
-  std::string text;      ///< Comes before the conversion.
-  char conversion = 0;   ///< 0 if the piece is only text.
+  std::string text;     ///< Comes before the conversion.
+  char conversion = 0;  ///< 0 if the piece is only text.
   std::string flags;
   int width = unspecified;
   int precision = unspecified;

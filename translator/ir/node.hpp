@@ -89,13 +89,13 @@ enum class Op : uint8_t {
   unresolved,  ///< index: whether --skip-badvars covers it; detail: the Diagnostic to give if it survives, if any
 
   // Statements. A value is a statement too.
-  block,          ///< statements...
-  branch,         ///< condition, if true, if false
-  loop,           ///< condition, body, step
-  each_element,   ///< index: the array; detail: a Loop; body, limit, block of slice keys, block of variables
-  each_bucket,    ///< detail: a Histogram; body, limit, aggregate, variable
-  attempt,        ///< body, handler, and perhaps a variable for the message
-  erase,          ///< target
+  block,         ///< statements...
+  branch,        ///< condition, if true, if false
+  loop,          ///< condition, body, step
+  each_element,  ///< index: the array; detail: a Loop; body, limit, block of slice keys, block of variables
+  each_bucket,   ///< detail: a Histogram; body, limit, aggregate, variable
+  attempt,       ///< body, handler, and perhaps a variable for the message
+  erase,         ///< target
   break_loop,
   continue_loop,
   leave,          ///< Ends the handler or function; perhaps a value to return.

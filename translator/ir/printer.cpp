@@ -26,8 +26,8 @@ class RoutinePrinter {
         return fmt::format("while ({}) {} step {}", value(parts[0]), body(parts[1], depth), body(parts[2], depth));
       case Op::each_element: return each_element(node) + body(parts[0], depth);
       case Op::each_bucket:
-        return fmt::format("foreach ({} in {} limit {}) {}", value(parts[3]), histogram(node, parts[2]), value(parts[1]),
-                           body(parts[0], depth));
+        return fmt::format("foreach ({} in {} limit {}) {}", value(parts[3]), histogram(node, parts[2]),
+                           value(parts[1]), body(parts[0], depth));
       case Op::attempt:
         return fmt::format("try {} catch ({}) {}", body(parts[0], depth), values(parts, 2), body(parts[1], depth));
       case Op::erase: return "delete " + value(parts[0]);
@@ -41,7 +41,8 @@ class RoutinePrinter {
   }
 
   std::string body(const Node& node, size_t depth) const {
-    const std::string margin(2 * depth, ' ');
+    constexpr size_t deepest_indent = 20;
+    const std::string margin(2 * std::min(depth, deepest_indent), ' ');
     if (node.op != Op::block) return fmt::format("{{\n  {}{}\n{}}}", margin, statement(node, depth + 1), margin);
     if (node.operands.empty()) return "{}";
     std::string text = "{\n";
@@ -69,17 +70,19 @@ class RoutinePrinter {
       case Op::sample: return infix(node, "<<<");
       case Op::statistic: return call(statistic_name(static_cast<Statistic>(node.number)), node);
       case Op::bucket: return fmt::format("{}[{}]", histogram(node, parts[0]), value(parts[1]));
-      case Op::histogram: return fmt::format("{}({})", node.number != 0 ? "sprint" : "print", histogram(node, parts[0]));
+      case Op::histogram:
+        return fmt::format("{}({})", node.number != 0 ? "sprint" : "print", histogram(node, parts[0]));
       case Op::format:
-        return fmt::format("{}({}{}{})", node.number != 0 ? "sprintf" : "printf", c_quote(node.get<Format>().spelling()),
-                           parts.empty() ? "" : ", ", values(parts));
+        return fmt::format("{}({}{}{})", node.number != 0 ? "sprintf" : "printf",
+                           c_quote(node.get<Format>().spelling()), parts.empty() ? "" : ", ", values(parts));
       case Op::match: return fmt::format("({} =~ {})", value(parts[0]), c_quote(node.get<Regex>().pattern));
       case Op::call: return call(fmt::format("{}#{}", program_.routines[node.index()].name, node.number), node);
       case Op::native: {
         const auto& native = node.get<Native>();
         return call(native.script_name.empty() ? native.symbol : native.script_name, node);
       }
-      case Op::anchor: return fmt::format("@anchor({}, {})", c_quote(node.get<Anchor>().image), c_quote(node.get<Anchor>().symbol));
+      case Op::anchor:
+        return fmt::format("@anchor({}, {})", c_quote(node.get<Anchor>().image), c_quote(node.get<Anchor>().symbol));
       default: return "<unresolved>";
     }
   }
@@ -147,7 +150,8 @@ std::string print_function(const Program& program, size_t index) {
 std::string print_body(const Program& program, const Routine& routine) {
   if (routine.kind == Routine::Kind::embedded_function) return "%{" + routine.embedded.code + "%}";
   std::string text;
-  for (const size_t overload : routine.overloads) text += fmt::format("{}#{}", text.empty() ? "tries " : ", ", overload);
+  for (const size_t overload : routine.overloads)
+    text += fmt::format("{}#{}", text.empty() ? "tries " : ", ", overload);
   if (!text.empty()) return text;
   const RoutinePrinter printer(program, routine);
   if (!routine.entry_body.operands.empty()) text = "at entry " + printer.body(routine.entry_body, 0) + " ";

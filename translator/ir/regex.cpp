@@ -152,7 +152,8 @@ class RegexCompiler {
     if (accept("^")) return {{Op::at_start}};
     if (accept("$")) return {{Op::at_end}};
     if (accept("(")) {
-      if (regex_.group_count == max_groups) fail(fmt::format("it has more than {} groups", max_groups - 1), "use several tests");
+      if (regex_.group_count == max_groups)
+        fail(fmt::format("it has more than {} groups", max_groups - 1), "use several tests");
       Code code = group(static_cast<int>(regex_.group_count++));
       if (!accept(")")) fail("a '(' has no ')'", "close the group, or write \\\\( for a parenthesis");
       return code;
@@ -182,10 +183,18 @@ class RegexCompiler {
   }
 
   void add_named_class(Regex::ByteSet& set) {
-    static const std::array<std::pair<std::string_view, int (*)(int)>, 12> classes{
-        {{"alnum:]", isalnum}, {"alpha:]", isalpha}, {"blank:]", isblank}, {"cntrl:]", iscntrl}, {"digit:]", isdigit},
-         {"graph:]", isgraph}, {"lower:]", islower}, {"print:]", isprint}, {"punct:]", ispunct}, {"space:]", isspace},
-         {"upper:]", isupper}, {"xdigit:]", isxdigit}}};
+    static const std::array<std::pair<std::string_view, int (*)(int)>, 12> classes{{{"alnum:]", isalnum},
+                                                                                    {"alpha:]", isalpha},
+                                                                                    {"blank:]", isblank},
+                                                                                    {"cntrl:]", iscntrl},
+                                                                                    {"digit:]", isdigit},
+                                                                                    {"graph:]", isgraph},
+                                                                                    {"lower:]", islower},
+                                                                                    {"print:]", isprint},
+                                                                                    {"punct:]", ispunct},
+                                                                                    {"space:]", isspace},
+                                                                                    {"upper:]", isupper},
+                                                                                    {"xdigit:]", isxdigit}}};
     for (const auto& [name, includes] : classes) {
       if (!accept(name)) continue;
       for (int byte = 0; byte < byte_values / 2; byte++) {

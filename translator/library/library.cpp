@@ -23,7 +23,7 @@ constexpr const char* always_parse = "!";
 
 /// Tapsets keep what is specific to an architecture, a runtime or a kernel series in a folder of that name.
 bool folder_applies(const std::string& name, const syntax::Environment& environment) {
-  constexpr std::array others{"examples", "bpf",  "dyninst", "arm",     "arm64", "i386",    "i686",
+  constexpr std::array others{"examples", "bpf",  "dyninst", "arm",   "arm64", "i386",     "i686",
                               "ia64",     "mips", "powerpc", "riscv", "s390",  "loongarch"};
   if (std::find(others.begin(), others.end(), name) != others.end() || name.starts_with('.')) return false;
   if (std::isdigit(static_cast<unsigned char>(name[0])) == 0) return true;
@@ -73,7 +73,9 @@ Library::Library(Settings settings, syntax::Environment environment, Sources& so
   for (const std::string& path : settings_.search_path) {
     Folder& folder = folders_.emplace_back(list_folder(path));
     // The same file may be reached twice, as when -I names the standard tapsets.
-    const auto is_repeat = [&](const std::string& file) { return !seen.insert(real_path(path) + file.substr(path.size())).second; };
+    const auto is_repeat = [&](const std::string& file) {
+      return !seen.insert(real_path(path) + file.substr(path.size())).second;
+    };
     std::erase_if(folder.tapsets, is_repeat);
     std::erase_if(folder.macro_files, is_repeat);
   }
@@ -106,7 +108,8 @@ const syntax::Macro* Library::find_macro(const std::string& name) {
           const SourceFile& source = sources_.add(path, read_file(path, syntax::max_script_bytes), Origin::library);
           syntax::Preprocessed result = syntax::preprocess(source, environment_, sources_);
           if (!result.tokens.empty()) {
-            throw Error("syntax", "a .stpm file may hold only macros", result.tokens[0].where, "move this to a .stp file");
+            throw Error("syntax", "a .stpm file may hold only macros", result.tokens[0].where,
+                        "move this to a .stp file");
           }
           macros_->merge(result.macros);
         } catch (const Error& error) {
@@ -206,7 +209,8 @@ void Library::add_tapsets() {
     for (const std::string& path : folder.tapsets) {
       // With `-I .`, the script itself is in the folder.
       const bool is_script = std::any_of(scripts_.begin(), scripts_.end(), [&](const ast::File* script) {
-        return base_name(script->source->name()) == base_name(path) && real_path(script->source->name()) == real_path(path);
+        return base_name(script->source->name()) == base_name(path) &&
+               real_path(script->source->name()) == real_path(path);
       });
       if (!is_script) units_.push_back({path});
     }
@@ -250,7 +254,8 @@ std::vector<std::string_view> Library::names(Kind kind, std::string_view prefix)
   std::vector<std::string_view> result;
   const auto of_kind = index_.find(kind);
   if (of_kind == index_.end()) return result;
-  for (auto at = of_kind->second.lower_bound(prefix); at != of_kind->second.end() && at->first.starts_with(prefix); ++at) {
+  for (auto at = of_kind->second.lower_bound(prefix); at != of_kind->second.end() && at->first.starts_with(prefix);
+       ++at) {
     result.emplace_back(at->first);
   }
   return result;

@@ -55,7 +55,8 @@ std::string Request::point() const {
   std::vector<std::string> pieces;
   for (const Component& component : components) {
     pieces.push_back(component.name);
-    if (const auto* value = std::get_if<int64_t>(&component.argument)) pieces.back() += "(" + std::to_string(*value) + ")";
+    if (const auto* value = std::get_if<int64_t>(&component.argument))
+      pieces.back() += "(" + std::to_string(*value) + ")";
     if (const auto* value = std::get_if<std::string>(&component.argument)) pieces.back() += "(" + c_quote(*value) + ")";
   }
   return join(pieces, ".");

@@ -31,8 +31,10 @@ constexpr std::array<Unit, 9> units{{{"s", second},
 
 DerivedProbes make_timer(const Request& request, int64_t period, int64_t spread, bool in_jiffies) {
   DerivedProbes sites;
-  sites.push_back(std::make_unique<DerivedProbe>(ir::Site{
-      "timer", {{"period", period}, {"spread", spread}, {"in_jiffies", int64_t{in_jiffies ? 1 : 0}}}, request.point()}));
+  sites.push_back(std::make_unique<DerivedProbe>(
+      ir::Site{"timer",
+               {{"period", period}, {"spread", spread}, {"in_jiffies", int64_t{in_jiffies ? 1 : 0}}},
+               request.point()}));
   return sites;
 }
 
@@ -66,7 +68,9 @@ DerivedProbes resolve_frequency(const Request& request, Targets& /*targets*/) {
 
 void add_timer_probes(PatternTree& tree) {
   for (const Unit& unit : units) {
-    const Resolver resolve = [&unit](const Request& request, Targets& /*targets*/) { return resolve_period(request, unit); };
+    const Resolver resolve = [&unit](const Request& request, Targets& /*targets*/) {
+      return resolve_period(request, unit);
+    };
     tree.add(fmt::format("timer.{}(long)", unit.name), resolve, Needs::nothing);
     tree.add(fmt::format("timer.{}(long).randomize(long)", unit.name), resolve, Needs::nothing);
   }

@@ -34,7 +34,11 @@ std::vector<std::string> perf_counters(const ir::Program& program) {
 class EffectChecker {
  public:
   EffectChecker(const ir::Program& program, const Options& options, Diagnostics& diagnostics)
-      : program_(program), options_(options), diagnostics_(diagnostics), calls_(program), counters_(perf_counters(program)) {}
+      : program_(program),
+        options_(options),
+        diagnostics_(diagnostics),
+        calls_(program),
+        counters_(perf_counters(program)) {}
 
   void check(const Node& node, const ir::Routine& routine) const {
     try {
@@ -53,7 +57,8 @@ class EffectChecker {
     if (use == uses.end() || !use->second.writes) return;
     throw Error({"changed-in-foreach",
                  fmt::format("'{}' is modified during a foreach over it", program_.globals[global].name),
-                 use->second.first_write, "note the changes in a second array, and make them after the loop",
+                 use->second.first_write,
+                 "note the changes in a second array, and make them after the loop",
                  {{"the loop is here", loop.where}}});
   }
 

@@ -21,7 +21,8 @@ void check_has_probes(const ir::Program& program, library::Library& library, Dia
   for (const ir::Probe& probe : program.probes) {
     if (probe.where.in_user_code()) return;
   }
-  Diagnostic none{"no-probes", "the script has no probes", {}, "add one, such as: probe begin { println(\"hello\") exit() }"};
+  Diagnostic none{
+      "no-probes", "the script has no probes", {}, "add one, such as: probe begin { println(\"hello\") exit() }"};
   for (const ast::File* script : library.scripts()) {
     if (script->probes.empty()) continue;
     none = {"no-probes", "none of the script's probe points matches anything", script->probes[0].points[0].where,

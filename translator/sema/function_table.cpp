@@ -94,8 +94,10 @@ ProgramBuilder::Definitions ProgramBuilder::overloads(const std::string& name, s
     const bool is_intruder = library_.is_standard(*from) && !library_.is_standard(*definition.file);
     return std::tuple(!definition.item->is_private, definition.item->priority.value_or(default_priority), is_intruder);
   };
-  std::stable_sort(found.begin(), found.end(), [&](const auto& left, const auto& right) { return rank(left) < rank(right); });
-  const auto last = std::find_if(found.begin(), found.end(), [](const auto& definition) { return !may_decline(*definition.item); });
+  std::stable_sort(found.begin(), found.end(),
+                   [&](const auto& left, const auto& right) { return rank(left) < rank(right); });
+  const auto last =
+      std::find_if(found.begin(), found.end(), [](const auto& definition) { return !may_decline(*definition.item); });
   if (last != found.end()) found.erase(last + 1, found.end());
   return found;
 }
@@ -138,7 +140,8 @@ Callee ProgramBuilder::find_function(const std::string& name, size_t arity, cons
   if (is_new) {
     ir::Routine& set = program_.routines[add_routine(Kind::overload_set, name, first.name.where, &use)];
     set.parameter_count = arity;
-    for (const ast::Parameter& parameter : first.parameters) set.locals.push_back({{parameter.name.text, parameter.name.where}});
+    for (const ast::Parameter& parameter : first.parameters)
+      set.locals.push_back({{parameter.name.text, parameter.name.where}});
     set.overloads = routines;
   }
   return {nullptr, entry->second};
@@ -172,7 +175,8 @@ void ProgramBuilder::set_embedded_body(ir::Routine& routine, const ast::Embedded
     const std::vector<std::string> parts = split(word, ":");
     if (parts.size() != 3 || parts[0] != "pragma" || (parts[1] != "read" && parts[1] != "write")) continue;
     const std::optional<size_t> global = find_global(parts[2], file, true);
-    if (!global) throw Error("unknown-variable", fmt::format("this names '{}', which is not a global", parts[2]), code.where);
+    if (!global)
+      throw Error("unknown-variable", fmt::format("this names '{}', which is not a global", parts[2]), code.where);
     (parts[1] == "read" ? routine.embedded.globals_read : routine.embedded.globals_written).push_back(*global);
   }
 }

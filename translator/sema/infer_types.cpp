@@ -98,7 +98,8 @@ class TypeInference {
                                       with_article(found.type)),
                           where, advice(found.type, wanted.type)};
       const auto cite = [&](const std::string& message, const Location& place) {
-        if (place && (place.file != where.file || place.offset != where.offset)) mismatch.notes.push_back({message, place});
+        if (place && (place.file != where.file || place.offset != where.offset))
+          mismatch.notes.push_back({message, place});
       };
       cite(fmt::format("it is {} because of this", with_article(found.type)), found.evidence);
       cite(fmt::format("{} is needed because of this", with_article(wanted.type)), wanted.evidence);
@@ -254,7 +255,9 @@ class TypeInference {
       if (found.type == Type::number || found.type == Type::string) continue;
       report({"type-mismatch",
               fmt::format("type mismatch: a long or a string is needed here, but this is {}", with_article(found.type)),
-              use.node->where, advice(found.type, found.type), {{"that comes from here", found.evidence}}},
+              use.node->where,
+              advice(found.type, found.type),
+              {{"that comes from here", found.evidence}}},
              use.routine);
       root(use.slot).type = Type::number;
     }

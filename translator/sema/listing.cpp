@@ -23,7 +23,8 @@ Variables alias_variables(const ir::Routine& handler) {
     const size_t local = node.operands[0].index();
     is_listed[local] = true;
     ir::walk(node, [&](const ir::Node& part) {
-      if (part.op == ir::Op::unresolved || (part.op == ir::Op::local && is_broken[part.index()])) is_broken[local] = true;
+      if (part.op == ir::Op::unresolved || (part.op == ir::Op::local && is_broken[part.index()]))
+        is_broken[local] = true;
     });
   });
   Variables variables;
@@ -68,7 +69,8 @@ std::vector<std::string> list_probes(library::Library& library, const probes::Pa
   }
   std::vector<std::string> lines;
   lines.reserve(found.size());
-  for (const auto& [name, variables] : found) lines.push_back(variables.empty() ? name : name + " " + join(variables, " "));
+  for (const auto& [name, variables] : found)
+    lines.push_back(variables.empty() ? name : name + " " + join(variables, " "));
   return lines;
 }
 

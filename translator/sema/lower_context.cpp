@@ -105,7 +105,8 @@ ObjectPtr Lowerer::object(const ast::Expression& expression) {
       return base->element(position.op == Op::number ? position : ir::unary(UnaryOperator::plus, position));
     }
     const auto* choice = expression.as<ast::Operator>();
-    if (choice && choice->name == "@choose_defined") return object(*choice->arguments[is_defined(*choice->arguments[0]) ? 0 : 1]);
+    if (choice && choice->name == "@choose_defined")
+      return object(*choice->arguments[is_defined(*choice->arguments[0]) ? 0 : 1]);
 
     Value pointer = value(expression);
     const ObjectPtr like = builder_.resolve(pointer.pointee);
@@ -132,7 +133,8 @@ Lowerer::Value Lowerer::context_value(const ast::Expression& expression) {
   const ObjectPtr found = object(pretty ? *pretty->operand : expression);
   if (pretty) return {found->pretty(pretty->is_deep)};
   Node read = found->read();
-  if (builder_.options().skip_bad_variables && read.type == Type::number) read = ir::or_else(std::move(read), ir::number(0));
+  if (builder_.options().skip_bad_variables && read.type == Type::number)
+    read = ir::or_else(std::move(read), ir::number(0));
   return {std::move(read), {found->with_value(ir::number(0))}};
 }
 
@@ -145,13 +147,15 @@ Lowerer::Value Lowerer::assign_context(const ast::Expression& target, std::optio
       throw Error("not-assignable", fmt::format("'{}' cannot be written when the function has already returned", name),
                   "write it in a probe on the function's entry");
     }
-    if (target.as<ast::Pretty>() || target.as<ast::AddressOf>()) throw Error("not-assignable", "this cannot be assigned");
+    if (target.as<ast::Pretty>() || target.as<ast::AddressOf>())
+      throw Error("not-assignable", "this cannot be assigned");
     const ObjectPtr found = object(target);
     Node stored = op ? ir::binary(*op, found->read(), std::move(value.node)) : std::move(value.node);
     if (stored.type == Type::unknown) stored.type = found->read().type;
     Node write = found->write(std::move(stored));
     ir::walk(write, [&](const Node& part) {
-      const bool is_guarded = part.op == Op::native && !part.where && (part.get<ir::Native>().effects & ir::needs_guru) != 0;
+      const bool is_guarded =
+          part.op == Op::native && !part.where && (part.get<ir::Native>().effects & ir::needs_guru) != 0;
       if (is_guarded && !builder_.options().guru_mode) throw needs_guru_mode(fmt::format("writing to '{}'", name));
     });
     if (!gives_old_value) return {std::move(write)};
@@ -160,7 +164,8 @@ Lowerer::Value Lowerer::assign_context(const ast::Expression& target, std::optio
     // Unlike a read, a write is never dead because its value is unused.
     Node unresolved = fail(error, target.where, true);
     unresolved.number = error.diagnostic().tag == "needs-guru" ? 0 : 1;
-    return {ir::call_native("stp_fn___discard", Type::number, ir::acts, ir::list(ir::unary(UnaryOperator::plus, unresolved)))};
+    return {ir::call_native("stp_fn___discard", Type::number, ir::acts,
+                            ir::list(ir::unary(UnaryOperator::plus, unresolved)))};
   }
 }
 
@@ -185,15 +190,18 @@ Lowerer::Value Lowerer::entry_value(const ast::Expression& expression) {
 }
 
 bool Lowerer::is_defined(const ast::Expression& expression) {
-  if (const auto* name = expression.as<ast::Variable>()) return local_indices_.contains(name->name) || find_global(name->name);
+  if (const auto* name = expression.as<ast::Variable>())
+    return local_indices_.contains(name->name) || find_global(name->name);
   const size_t entry_values = routine_.entry_body.operands.size();
   const bool resolves = succeeds([&] {
     require_resolved(node(expression));
-    for (size_t i = entry_values; i < routine_.entry_body.operands.size(); i++) require_resolved(routine_.entry_body.operands[i]);
+    for (size_t i = entry_values; i < routine_.entry_body.operands.size(); i++)
+      require_resolved(routine_.entry_body.operands[i]);
   });
   routine_.entry_body.operands.resize(entry_values);
   // A structure cannot be read whole, but it is there.
-  return resolves || (is_context_access(expression) && succeeds([&] { require_resolved(object(expression)->address()->read()); }));
+  return resolves ||
+         (is_context_access(expression) && succeeds([&] { require_resolved(object(expression)->address()->read()); }));
 }
 
 }  // namespace spile::sema

@@ -100,7 +100,8 @@ Lowerer::Value Lowerer::script_value(const ast::Expression& expression) {
               const Pointee pointee = pointee_of(found);
               return Value{std::move(found), pointee};
             }
-            if (form.keys.size() != 1) throw Error("inconsistent-arity", "a histogram takes one index, the bucket's number");
+            if (form.keys.size() != 1)
+              throw Error("inconsistent-arity", "a histogram takes one index, the bucket's number");
             Node bucket = histogram(*shape, Op::bucket, Type::number);
             bucket.operands.push_back(keys(form.keys, false)[0]);
             return Value{std::move(bucket)};

@@ -25,7 +25,7 @@ ir::Format format_by_types(size_t count, const std::string& separator, bool ends
 }  // namespace
 
 const std::vector<std::string_view>& print_functions() {
-  static const std::vector<std::string_view> names{"print",  "println",  "printd",  "printdln",  "printf",  "print_char",
+  static const std::vector<std::string_view> names{"print",  "println",  "printd",  "printdln",  "printf", "print_char",
                                                    "sprint", "sprintln", "sprintd", "sprintdln", "sprintf"};
   return names;
 }
@@ -44,7 +44,8 @@ int64_t Lowerer::literal_number(const ast::Expression& expression) {
   }
   const auto* constant = expression.as<ast::Constant>();
   const auto* number = constant ? std::get_if<int64_t>(&constant->value) : nullptr;
-  if (!number) throw Error("not-literal", "this must be a literal number", expression.where, "a macro or $1 can stand for one");
+  if (!number)
+    throw Error("not-literal", "this must be a literal number", expression.where, "a macro or $1 can stand for one");
   return *number;
 }
 
@@ -64,7 +65,8 @@ Node Lowerer::aggregate(const ast::Expression& expression) {
 Node Lowerer::histogram(const ast::Operator& form, Op op, Type type) {
   ir::Histogram shape;
   if (form.name == "@hist_linear") {
-    shape = {literal_number(*form.arguments[1]), literal_number(*form.arguments[2]), literal_number(*form.arguments[3])};
+    shape = {literal_number(*form.arguments[1]), literal_number(*form.arguments[2]),
+             literal_number(*form.arguments[3])};
     if (shape.step <= 0 || shape.high < shape.low || shape.bucket_count() > max_buckets) {
       throw Error("bad-histogram",
                   fmt::format("@hist_linear needs low <= high, a step above 0, and at most {} buckets", max_buckets),
@@ -103,10 +105,12 @@ Node Lowerer::print(const ast::Call& form) {
     throw Error(error.at(form.arguments[0]->where));
   }
   if (const size_t wanted = format.argument_types().size(); wanted != count) {
-    throw Error("format-arguments", fmt::format("the format needs {}, but is given {}", count_of(wanted, "argument"), count),
+    throw Error("format-arguments",
+                fmt::format("the format needs {}, but is given {}", count_of(wanted, "argument"), count),
                 "pass one for each conversion and each '*'; write %% for a percent sign");
   }
-  return {Op::format, type, to_string ? 1 : 0, std::move(arguments), std::make_shared<const ir::Format>(std::move(format))};
+  return {Op::format, type, to_string ? 1 : 0, std::move(arguments),
+          std::make_shared<const ir::Format>(std::move(format))};
 }
 
 }  // namespace spile::sema

@@ -138,7 +138,8 @@ Node Lowerer::lower(const ast::For& form, const Location& where) {
   Node first = form.first ? node(form.first) : ir::block();
   Node condition = form.condition ? node(form.condition) : ir::number(1);
   Node body = loop_body(*form.body);
-  Node loop = make(Op::loop, ir::list(std::move(condition), std::move(body), form.step ? node(form.step) : ir::block()));
+  Node loop =
+      make(Op::loop, ir::list(std::move(condition), std::move(body), form.step ? node(form.step) : ir::block()));
   loop.where = where;
   return ir::block(ir::list(std::move(first), std::move(loop)));
 }

@@ -85,7 +85,8 @@ class Lowerer {
   // lower_context.cpp
   bool is_context_access(const ast::Expression& expression);
   Value context_value(const ast::Expression& expression);
-  Value assign_context(const ast::Expression& target, std::optional<BinaryOperator> op, Value value, bool gives_old_value);
+  Value assign_context(const ast::Expression& target, std::optional<BinaryOperator> op, Value value,
+                       bool gives_old_value);
   debuginfo::ObjectPtr object(const ast::Expression& expression);
   debuginfo::ObjectPtr named_object(const ast::Operator& form);
   const probes::DerivedProbe* consult_site();

@@ -151,8 +151,9 @@ class RoutineOptimiser {
 
   bool binds_nothing(const Node& loop) const {
     const std::vector<Node>& variables = loop.operands[3].operands;
-    return std::all_of(variables.begin(), variables.end(),
-                       [&](const Node& variable) { return variable.op == Op::local && !local_is_read_[variable.index()]; });
+    return std::all_of(variables.begin(), variables.end(), [&](const Node& variable) {
+      return variable.op == Op::local && !local_is_read_[variable.index()];
+    });
   }
 
   void flatten(Node& block) {

@@ -71,9 +71,10 @@ void ProbeResolver::resolve_list(const std::vector<ast::ProbePoint>& points, Pat
     step.point = &point;
     path_.push_back(step);
     if (++expansions_ > max_expansions || path_.size() > max_alias_depth) {
-      throw Runaway{{"expansion-limit",
-                     fmt::format("aliases nest more than {} deep or expand more than {} times", max_alias_depth, max_expansions),
-                     path_.front().point->where, "use fewer levels of aliases"}};
+      throw Runaway{
+          {"expansion-limit",
+           fmt::format("aliases nest more than {} deep or expand more than {} times", max_alias_depth, max_expansions),
+           path_.front().point->where, "use fewer levels of aliases"}};
     }
     Components components = point.components;
     components.insert(components.end(), suffix.begin(), suffix.end());
@@ -141,7 +142,8 @@ void ProbeResolver::expand_alias(const AliasMatch& match, bool is_optional) {
     const auto is_this_alias = [alias = alias](const PathStep& step) { return step.alias == alias; };
     if (std::any_of(path_.begin(), path_.end(), is_this_alias)) {
       throw Runaway{{"alias-cycle", fmt::format("the alias '{}' expands to itself", match.name),
-                     path_.back().point->where, "make one alias in the cycle name a real probe point", trail_of(path_)}};
+                     path_.back().point->where, "make one alias in the cycle name a real probe point",
+                     trail_of(path_)}};
     }
     if (path_.size() == 1) name_ = match.name + (match.suffix.empty() ? "" : "." + syntax::print(match.suffix));
     resolve_list(alias->points, {file, nullptr, alias, match.name}, match.suffix, is_optional);

@@ -45,7 +45,8 @@ class ProbeResolver {
     Components suffix;
   };
 
-  void resolve_list(const std::vector<ast::ProbePoint>& points, PathStep step, const Components& suffix, bool is_optional);
+  void resolve_list(const std::vector<ast::ProbePoint>& points, PathStep step, const Components& suffix,
+                    bool is_optional);
   void resolve_point(const Components& components, bool is_optional);
   std::vector<AliasMatch> match_aliases(const Components& components, bool has_builtin_match) const;
   void expand_alias(const AliasMatch& match, bool is_optional);

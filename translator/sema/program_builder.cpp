@@ -118,8 +118,10 @@ void ProgramBuilder::use_with_keys(size_t global, size_t key_count, const Locati
   }
   if (state.key_count == key_count) return;
   const std::string other = state.key_count ? "used " + describe_shape(*state.key_count) : "declared as an array";
-  throw Error({"inconsistent-arity", fmt::format("'{}' is used {} here, but is {} elsewhere", name, describe_shape(key_count), other),
-               where, "every use of a global must have the same number of keys",
+  throw Error({"inconsistent-arity",
+               fmt::format("'{}' is used {} here, but is {} elsewhere", name, describe_shape(key_count), other),
+               where,
+               "every use of a global must have the same number of keys",
                {{fmt::format("it is {} here", other), state.first_use}}});
 }
 
@@ -171,7 +173,8 @@ std::optional<size_t> ProgramBuilder::add_condition(const Resolution& resolution
   return program_.condition_count++;
 }
 
-size_t ProgramBuilder::add_routine(ir::Routine::Kind kind, const std::string& name, const Location& where, const Use* use) {
+size_t ProgramBuilder::add_routine(ir::Routine::Kind kind, const std::string& name, const Location& where,
+                                   const Use* use) {
   ir::Routine& routine = program_.routines.emplace_back(ir::Routine{kind, name, where});
   if (use) {
     routine.trail = {{fmt::format("in '{}', called here", name), use->where}};

@@ -67,8 +67,8 @@ class ProgramBuilder {
   /// Throws if there is none.
   Callee find_function(const std::string& name, size_t arity, const Use& use);
   /// Makes a function of a %{ %} or @const in an expression. `parameters` are the names that it may use.
-  size_t add_embedded_expression(const ast::EmbeddedC& code, ir::Type result, const std::vector<std::string>& parameters,
-                                 const Use& use);
+  size_t add_embedded_expression(const ast::EmbeddedC& code, ir::Type result,
+                                 const std::vector<std::string>& parameters, const Use& use);
   /// Lowers the function now, if need be.
   debuginfo::ObjectPtr resolve(const Pointee& pointee);
   void note_needs_site(size_t routine) { needs_site_.push_back(routine); }

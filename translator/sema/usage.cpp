@@ -24,7 +24,11 @@ struct Usage {
 class UsageReview {
  public:
   UsageReview(ir::Program& program, const Options& options, Diagnostics& diagnostics)
-      : program_(program), options_(options), diagnostics_(diagnostics), calls_(program), globals_(program.globals.size()) {}
+      : program_(program),
+        options_(options),
+        diagnostics_(diagnostics),
+        calls_(program),
+        globals_(program.globals.size()) {}
 
   void run() {
     std::set<std::pair<const SourceFile*, uint32_t>> reached;
@@ -46,7 +50,8 @@ class UsageReview {
  private:
   void warn_unused(const char* tag, const std::string& message, const Location& where, const std::string& hint = {}) {
     // A macro may well define more than one use of it needs.
-    if (where.in_user_code() && !where.expansion && !options_.keep_unused) diagnostics_.warning({tag, message, where, hint});
+    if (where.in_user_code() && !where.expansion && !options_.keep_unused)
+      diagnostics_.warning({tag, message, where, hint});
   }
 
   std::string suggest(const std::string& name, const ir::Routine* routine, const std::string& otherwise) {
@@ -59,7 +64,8 @@ class UsageReview {
 
   void review_routine(const ir::Routine& routine) {
     std::vector<Usage> locals(routine.locals.size());
-    ir::for_each_access(routine, [&](const ir::Access& access) { (access.is_global ? globals_ : locals)[access.index].note(access); });
+    ir::for_each_access(
+        routine, [&](const ir::Access& access) { (access.is_global ? globals_ : locals)[access.index].note(access); });
     bool has_error = false;
     ir::walk_routine(routine, [&](const ir::Node& node) {
       has_error = has_error || node.op == ir::Op::unresolved;
@@ -70,11 +76,13 @@ class UsageReview {
       const std::string& name = routine.locals[i].name;
       if (routine.locals[i].is_saved) continue;
       if (!locals[i].written && locals[i].read.in_user_code() && diagnostics_.error_count() == 0) {
-        diagnostics_.warning({"never-assigned", fmt::format("never-assigned local variable '{}'", name), locals[i].read,
-                              suggest(name, &routine, "it is always 0 or \"\"; a variable of the probed code is written $" + name)});
+        diagnostics_.warning(
+            {"never-assigned", fmt::format("never-assigned local variable '{}'", name), locals[i].read,
+             suggest(name, &routine, "it is always 0 or \"\"; a variable of the probed code is written $" + name)});
       }
       // An alias offers variables that a probe may ignore, and a part that did not resolve may have read one.
-      if (!locals[i].read && locals[i].assigned.in_user_code() && routine.trail.size() <= (routine.is_handler() ? 0 : 1) && !has_error) {
+      if (!locals[i].read && locals[i].assigned.in_user_code() &&
+          routine.trail.size() <= (routine.is_handler() ? 0 : 1) && !has_error) {
         warn_unused("unused-variable", fmt::format("Eliding assignment to '{}', which is never read", name),
                     locals[i].assigned, suggest(name, &routine, "to share it between handlers, declare it global"));
       }
@@ -87,8 +95,8 @@ class UsageReview {
     if (!usage.written && !usage.read) {
       warn_unused("unused-variable", fmt::format("Eliding unused variable '{}'", global.name), global.where);
     } else if (!usage.written && !global.initial_value) {
-      diagnostics_.warning({"never-assigned", fmt::format("never-assigned global variable '{}'", global.name), global.where,
-                            suggest(global.name, nullptr, "if -G sets it, give it an initial value")});
+      diagnostics_.warning({"never-assigned", fmt::format("never-assigned global variable '{}'", global.name),
+                            global.where, suggest(global.name, nullptr, "if -G sets it, give it an initial value")});
     }
   }
 

@@ -84,7 +84,8 @@ class ConditionReader {
     }
     if (name.starts_with("CONFIG_")) return {Comparing::patterns, environment_.kernel_config(name)};
     NearNames near(name);
-    for (const char* known : {"arch", "runtime", "systemtap_privilege", "systemtap_v", "guru_mode", "kernel_vr", "kernel_v"}) {
+    for (const char* known :
+         {"arch", "runtime", "systemtap_privilege", "systemtap_v", "guru_mode", "kernel_vr", "kernel_v"}) {
       near.consider(known);
     }
     fail(fmt::format("a conditional cannot test '{}'", name), token.where, near.hint());

@@ -37,8 +37,7 @@ void check_print_call(const ast::Call& call, const Location& where) {
   if (name != "printf" && name != "printd" && name != "printdln") return;
   const auto* constant = call.arguments.empty() ? nullptr : call.arguments[0]->as<ast::Constant>();
   if (constant && std::holds_alternative<std::string>(constant->value)) return;
-  throw Error("format-not-literal",
-              fmt::format("the first argument of {} must be a string literal", call.name),
+  throw Error("format-not-literal", fmt::format("the first argument of {} must be a string literal", call.name),
               call.arguments.empty() ? where : call.arguments[0]->where,
               "to print a string that is computed, use print(s) or printf(\"%s\", s)");
 }
@@ -230,7 +229,8 @@ ExpressionPtr ExpressionBuilder::named(Grammar::PrimaryContext* context) const {
     return make(word.where, op, arguments);
   }
   if (text.starts_with('$')) {
-    if (context->arguments()) throw Error("syntax", fmt::format("'{}' cannot be called", text), word.where, "put ';' before the '('");
+    if (context->arguments())
+      throw Error("syntax", fmt::format("'{}' cannot be called", text), word.where, "put ';' before the '('");
     const size_t dollars = take_dollars(text);
     return with_dollars(make(word.where, ast::ContextVariable{text}), dollars);
   }

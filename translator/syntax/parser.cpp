@@ -79,7 +79,8 @@ class StopAtFirstError : public antlr4::DefaultErrorStrategy {
     if (allows(StapParser::Identifier)) throw Unexpected{"a name"};
     std::vector<std::string> choices;
     for (const ssize_t type : expected.toList()) {
-      if (type > 0 && type != StapParser::Minus && type != StapParser::Native) choices.push_back(describe(parser, type));
+      if (type > 0 && type != StapParser::Minus && type != StapParser::Native)
+        choices.push_back(describe(parser, type));
     }
     throw Unexpected{join(choices, " or ")};
   }
@@ -181,7 +182,8 @@ Diagnostic explain(const Unexpected& problem, const std::vector<Token>& tokens, 
   } else {
     constexpr size_t longest_shown = 40;
     const Token& found = tokens[at];
-    diagnostic.message = fmt::format("expected {}, found '{}'", problem.expected, found.text().substr(0, longest_shown));
+    diagnostic.message =
+        fmt::format("expected {}, found '{}'", problem.expected, found.text().substr(0, longest_shown));
     diagnostic.where = found.where;
     if (found.kind == TokenKind::word && found.type != StapParser::Identifier && problem.expected == "a name") {
       diagnostic.hint = fmt::format("'{}' is a keyword; choose another name", found.text());
@@ -203,8 +205,11 @@ void check_duplicate_globals(const ast::File& file, Diagnostics& diagnostics) {
   for (const ast::Global& global : file.globals) {
     const auto [first, is_new] = declared.try_emplace(global.name.text, global.name.where);
     if (is_new) continue;
-    diagnostics.error({"duplicate-global", fmt::format("the global '{}' is declared twice", global.name.text),
-                       global.name.where, "remove one declaration", {{"the first is here", first->second}}});
+    diagnostics.error({"duplicate-global",
+                       fmt::format("the global '{}' is declared twice", global.name.text),
+                       global.name.where,
+                       "remove one declaration",
+                       {{"the first is here", first->second}}});
   }
 }
 

@@ -122,8 +122,11 @@ class Preprocessor {
 
     const auto [entry, is_new] = result_.macros.try_emplace("@" + std::string(name.text()), std::move(macro));
     if (!is_new) {
-      throw Error({"duplicate-macro", fmt::format("the macro '{}' is defined twice", entry->first), name.where,
-                   "remove or rename one of them", {{"the first definition is here", entry->second.where}}});
+      throw Error({"duplicate-macro",
+                   fmt::format("the macro '{}' is defined twice", entry->first),
+                   name.where,
+                   "remove or rename one of them",
+                   {{"the first definition is here", entry->second.where}}});
     }
   }
 
@@ -170,7 +173,9 @@ class Preprocessor {
       throw Error({"macro-arguments",
                    fmt::format("the macro '{}' takes {}, but is given {}", use.text(),
                                count_of(macro.parameters.size(), "argument"), arguments.size()),
-                   use.where, "pass one argument for each parameter", {{"it is defined here", macro.where}}});
+                   use.where,
+                   "pass one argument for each parameter",
+                   {{"it is defined here", macro.where}}});
     }
     const Expansion& expansion = sources_.add_expansion(std::string(use.text()), use.where);
     if (expansion.depth > max_macro_depth) {
@@ -204,9 +209,10 @@ class Preprocessor {
     while (digits.size() > 1 && digits.starts_with('0')) digits.remove_prefix(1);
     const auto number = static_cast<size_t>(parse_integer(digits).value_or(0));
     if (number == 0 || number > arguments.size()) {
-      throw Error("missing-argument",
-                  fmt::format("the script uses {}, but was given {}", use.text(), count_of(arguments.size(), "argument")),
-                  use.where, "put its arguments after the script on the command line, or test $# in a %( %) conditional");
+      throw Error(
+          "missing-argument",
+          fmt::format("the script uses {}, but was given {}", use.text(), count_of(arguments.size(), "argument")),
+          use.where, "put its arguments after the script on the command line, or test $# in a %( %) conditional");
     }
     result_.used_arguments.push_back(number);
     return arguments[number - 1];
@@ -250,9 +256,10 @@ Preprocessed preprocess(const SourceFile& file, const Environment& environment, 
 
 const std::vector<std::string_view>& builtin_operators() {
   static const std::vector<std::string_view> names{
-      "@avg",         "@cast",     "@choose_defined", "@const",     "@count", "@defined",    "@entry", "@hist_linear",
-      "@hist_log",    "@kregister", "@max",           "@min",       "@perf",  "@probewrite", "@sum",   "@uregister",
-      "@var",         "@variance", "@kderef",         "@uderef"};
+      "@avg",       "@cast",  "@choose_defined", "@const",      "@count",
+      "@defined",   "@entry", "@hist_linear",    "@hist_log",   "@kregister",
+      "@max",       "@min",   "@perf",           "@probewrite", "@sum",
+      "@uregister", "@var",   "@variance",       "@kderef",     "@uderef"};
   return names;
 }
 

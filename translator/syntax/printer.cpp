@@ -167,13 +167,14 @@ std::string print_global(const ast::Global& global) {
 }
 
 std::string print_function(const ast::Function& function) {
-  const std::string head = fmt::format("{}function {}{} ", function.is_private ? "private " : "",
-                                       print_signature(function),
-                                       function.priority ? fmt::format(":{}", *function.priority) : "");
+  const std::string head =
+      fmt::format("{}function {}{} ", function.is_private ? "private " : "", print_signature(function),
+                  function.priority ? fmt::format(":{}", *function.priority) : "");
   if (const auto* body = std::get_if<ast::StatementPtr>(&function.body)) return head + print_body(*body);
   if (const auto* body = std::get_if<ast::EmbeddedC>(&function.body)) return head + ExpressionPrinter()(*body);
   std::vector<std::string> attributes;
-  for (const ast::Name& attribute : std::get<ast::Native>(function.body).attributes) attributes.push_back(attribute.text);
+  for (const ast::Name& attribute : std::get<ast::Native>(function.body).attributes)
+    attributes.push_back(attribute.text);
   return head + "@native(" + join(attributes, ", ") + ")";
 }
 
@@ -230,7 +231,8 @@ std::string print(const ast::File& file) {
   for (const ast::Global& global : file.globals) text += print_global(global) + "\n";
   for (const ast::Function& function : file.functions) text += print_function(function) + "\n";
   for (const ast::Alias& alias : file.aliases) text += print_alias(alias) + "\n";
-  for (const ast::Probe& probe : file.probes) text += "probe " + print(probe.points) + " " + print_body(probe.body) + "\n";
+  for (const ast::Probe& probe : file.probes)
+    text += "probe " + print(probe.points) + " " + print_body(probe.body) + "\n";
   return text;
 }
 

@@ -9,7 +9,8 @@
 namespace spile::syntax {
 
 /// Adds one top-level definition to `file`, or throws.
-void add_item(grammar::StapParser::ItemContext& item, const std::vector<Token>& tokens, bool guru_mode, ast::File& file);
+void add_item(grammar::StapParser::ItemContext& item, const std::vector<Token>& tokens, bool guru_mode,
+              ast::File& file);
 
 Diagnostic unknown_macro(const Token& token);
 Error too_deep(const Location& where);

@@ -39,7 +39,8 @@ STP_VOID_NATIVE(system, const struct stp_string *command)
 {
 	/* Cutting a command short could turn it into a different one. */
 	if (command->length >= STP_MAX_PAYLOAD) {
-		stp_fail(c, "a command for system() must be shorter than %d bytes", STP_MAX_PAYLOAD);
+		stp_fail(c, "a command for system() must be shorter than %d bytes",
+			 STP_MAX_PAYLOAD);
 		return;
 	}
 	stp_flush(c);

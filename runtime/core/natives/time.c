@@ -16,8 +16,8 @@ STP_STRING_NATIVE(__ctime, stp_s64 seconds)
 	stp_s64 day, year, day_of_year, month;
 
 	if (seconds != (stp_s32)seconds) {
-		stp_string_set(result, seconds < 0 ? "a long, long time ago..." :
-						     "far far in the future...");
+		stp_string_set(result, seconds < 0 ? "a long, long time ago..."
+						   : "far far in the future...");
 		return;
 	}
 	seconds += (stp_s64)DAYS_FROM_MARCH_0000_TO_1970 * SECONDS_PER_DAY;
@@ -34,8 +34,8 @@ STP_STRING_NATIVE(__ctime, stp_s64 seconds)
 	stp_string_format(result, "%.3s %.3s %2lld %02lld:%02lld:%02lld %lld",
 			  &"WedThuFriSatSunMonTue"[day % 7 * 3],
 			  &"MarAprMayJunJulAugSepOctNovDecJanFeb"[month * 3],
-			  day_of_year - (153 * month + 2) / 5 + 1, seconds / 3600, seconds / 60 % 60,
-			  seconds % 60, month < 10 ? year : year + 1);
+			  day_of_year - (153 * month + 2) / 5 + 1, seconds / 3600,
+			  seconds / 60 % 60, seconds % 60, month < 10 ? year : year + 1);
 }
 
 STP_LONG_NATIVE(tz_gmtoff)

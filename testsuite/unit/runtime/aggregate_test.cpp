@@ -15,7 +15,8 @@ class AggregateTest : public RuntimeTest {
 
   // -20 to 40 in steps of 7, and a logarithmic one.
   const std::array<stp_histogram_shape, 2> shapes{{{-20, 7, 0, 11}, {0, 0, 11, STP_LOG_BUCKETS}}};
-  const stp_global global{.kind = STP_AGGREGATE, .histograms = shapes.data(), .histogram_count = 2, .tracks_variance = 1};
+  const stp_global global{
+      .kind = STP_AGGREGATE, .histograms = shapes.data(), .histogram_count = 2, .tracks_variance = 1};
   std::vector<stp_u64> memory = std::vector<stp_u64>(stp_aggregate_bytes(&global) / 8);
   stp_aggregate* aggregate = reinterpret_cast<stp_aggregate*>(memory.data());
 };

@@ -34,8 +34,8 @@ TEST_F(FormatTest, IntegersAndStringsAgreeWithC) {
     String text(std::string(random() % 30, 'x'));
     std::array<stp_value, 3> arguments{{{width}, {precision}, {number}}};
     if (conversion == 's') arguments[2].string = text.get();
-    const std::string expected =
-        conversion == 's' ? c_format(format, width, precision, text.get()->text) : c_format(format, width, precision, number);
+    const std::string expected = conversion == 's' ? c_format(format, width, precision, text.get()->text)
+                                                   : c_format(format, width, precision, number);
 
     const stp_format_piece piece{"<", 1, conversion, flags, STP_FROM_ARGUMENT, STP_FROM_ARGUMENT};
     String result;

@@ -35,14 +35,21 @@ class MapTest : public RuntimeTest {
 
   void create(stp_u32 capacity, bool wraps) {
     stp_map_destroy(map);
-    global = {.name = "table", .kind = STP_LONG, .key_count = 2, .string_keys = 2, .capacity = capacity, .wraps = wraps, .is_sorted = 1};
+    global = {.name = "table",
+              .kind = STP_LONG,
+              .key_count = 2,
+              .string_keys = 2,
+              .capacity = capacity,
+              .wraps = wraps,
+              .is_sorted = 1};
     map = stp_map_create(&global);
     model.clear();
   }
 
   void store(const Entry& entry) {
     auto* value = static_cast<stp_s64*>(stp_map_insert(c, map, Keys(entry.number, entry.name).get()));
-    const auto known = std::find_if(model.begin(), model.end(), [&](const Entry& other) { return in_slice(other, entry, 0); });
+    const auto known =
+        std::find_if(model.begin(), model.end(), [&](const Entry& other) { return in_slice(other, entry, 0); });
     const bool is_full = known == model.end() && model.size() == global.capacity;
     ASSERT_EQ(value == nullptr, is_full && !global.wraps);
     if (!value) {
@@ -78,8 +85,9 @@ class MapTest : public RuntimeTest {
       return cursor.column == 1 ? left.number < right.number : left.name < right.name;
     };
     if (cursor.column != STP_UNSORTED) {
-      std::stable_sort(entries.begin(), entries.end(),
-                       [&](const Entry& left, const Entry& right) { return cursor.descending ? is_less(right, left) : is_less(left, right); });
+      std::stable_sort(entries.begin(), entries.end(), [&](const Entry& left, const Entry& right) {
+        return cursor.descending ? is_less(right, left) : is_less(left, right);
+      });
     }
     entries.resize(std::clamp<stp_s64>(cursor.limit, 0, static_cast<stp_s64>(entries.size())));
     return entries;
@@ -96,7 +104,8 @@ TEST_F(MapTest, BehavesAsItsModel) {
   for (int round = 0; round < 60; round++) {
     create(1 + below(40), round % 2 == 0);
     for (int step = 0; step < 400; step++) {
-      const Entry entry{(below(9) - 4) * (stp_s64{1} << 40), std::string(below(6) * 4, round % 3 != 0 ? 'a' : '\xe9'), below(7) - 3};
+      const Entry entry{(below(9) - 4) * (stp_s64{1} << 40), std::string(below(6) * 4, round % 3 != 0 ? 'a' : '\xe9'),
+                        below(7) - 3};
       const Keys keys(entry.number, entry.name);
       const auto wildcards = static_cast<stp_u32>(below(3) == 0 ? below(4) : 0);
       const auto is_named = [&](const Entry& other) { return in_slice(other, entry, wildcards); };
@@ -111,7 +120,8 @@ TEST_F(MapTest, BehavesAsItsModel) {
         stp_map_clear(map);
         model.clear();
       } else {
-        stp_cursor cursor{map, keys.get(), static_cast<stp_u32>(below(4)), below(4) - 1, below(2) == 0, STP_COUNT, below(30) - 1};
+        stp_cursor cursor{map,       keys.get(),   static_cast<stp_u32>(below(4)), below(4) - 1, below(2) == 0,
+                          STP_COUNT, below(30) - 1};
         Entries seen;
         while (advance(cursor, seen)) continue;
         ASSERT_EQ(seen, expected(cursor, entry)) << "round " << round << ", step " << step;

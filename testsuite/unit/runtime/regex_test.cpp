@@ -18,7 +18,8 @@ class RegexTest : public RuntimeTest {
     const ir::Regex compiled = ir::compile_regex(pattern);
     const stp_regex regex{reinterpret_cast<const stp_regex_instruction*>(compiled.instructions.data()),
                           reinterpret_cast<const stp_byte_set*>(compiled.sets.data()),
-                          static_cast<stp_u32>(compiled.instructions.size()), static_cast<stp_u32>(compiled.group_count)};
+                          static_cast<stp_u32>(compiled.instructions.size()),
+                          static_cast<stp_u32>(compiled.group_count)};
     return stp_regex_match(c, &regex, String(subject).get());
   }
 

@@ -26,7 +26,8 @@ std::string refusal(const std::string& line) {
 }
 
 TEST(OptionsTest, OptionsMayBeJoinedAndMayFollowArguments) {
-  const driver::Options options = parse("-vgvp3 a.stp one -D MAXACTION=7 two -DMAXSTRINGLEN=(4*1024UL) --vp 01 -G x=y -- -3");
+  const driver::Options options =
+      parse("-vgvp3 a.stp one -D MAXACTION=7 two -DMAXSTRINGLEN=(4*1024UL) --vp 01 -G x=y -- -3");
   EXPECT_EQ(options.script_file, "a.stp");
   EXPECT_EQ(options.arguments, (Words{"one", "two", "-3"}));
   EXPECT_EQ(options.verbosity, (std::array{2, 3, 2, 2, 2}));
@@ -47,7 +48,8 @@ TEST(OptionsTest, AnOptionalValueNeedsAnEqualsSign) {
 TEST(OptionsTest, AMistakeNamesItsFix) {
   EXPECT_EQ(refusal("--skip-badvar5 a"), "there is no option '--skip-badvar5'; did you mean '--skip-badvars'?");
   EXPECT_EQ(refusal("-p9 a"), "'9' does not suit -p; give it a number from 1 to 5");
-  EXPECT_EQ(refusal("-DMAXACTION=lots a"), "-DMAXACTION=lots is not a usable limit; give it a whole number of at least 1");
+  EXPECT_EQ(refusal("-DMAXACTION=lots a"),
+            "-DMAXACTION=lots is not a usable limit; give it a whole number of at least 1");
   EXPECT_EQ(refusal("-m a;b x"), "'a;b' cannot name a module; give -m up to 55 letters, digits and underscores");
   EXPECT_EQ(refusal("--suppress-time-limits a"), "--suppress-time-limits is allowed only in guru mode; add -g");
   EXPECT_TRUE(contains(refusal("a -e"), "'-e'"));
@@ -58,13 +60,16 @@ class CacheTest : public testing::Test {
  protected:
   TemporaryDirectory folder;
   Words warnings;
-  Diagnostics diagnostics{[this](const Diagnostic& diagnostic, bool /*is_error*/) { warnings.push_back(diagnostic.message); }};
+  Diagnostics diagnostics{
+      [this](const Diagnostic& diagnostic, bool /*is_error*/) { warnings.push_back(diagnostic.message); }};
 };
 
 TEST_F(CacheTest, ADamagedEntryIsMadeAgain) {
   const Cache cache(folder.path(), diagnostics);
   int made = 0;
-  const auto fetch = [&] { return std::string(cache.load_or_make("key", [&] { return "value " + std::to_string(++made); }).bytes()); };
+  const auto fetch = [&] {
+    return std::string(cache.load_or_make("key", [&] { return "value " + std::to_string(++made); }).bytes());
+  };
   EXPECT_EQ(fetch(), "value 1");
   EXPECT_EQ(fetch(), "value 1");
   const std::string entry = read_file(folder.path() + "/key");
@@ -88,7 +93,8 @@ TEST_F(CacheTest, IsNotReadWhereOthersCanWrite) {
 }
 
 TEST(RecipeTest, TakesOnlyCommandsThatNeedNoExpansion) {
-  EXPECT_EQ(build::recorded_command("cmd_/t/a.o := gcc -c a.c ; objtool a.o\n\nsource_/t/a.o := a.c\n"), "gcc -c a.c ; objtool a.o");
+  EXPECT_EQ(build::recorded_command("cmd_/t/a.o := gcc -c a.c ; objtool a.o\n\nsource_/t/a.o := a.c\n"),
+            "gcc -c a.c ; objtool a.o");
   EXPECT_EQ(build::recorded_command("savedcmd_a.o :=  ld -r "), "ld -r");
   EXPECT_EQ(build::recorded_command("cmd_a.o := echo '$(pound)define'"), std::nullopt);
   EXPECT_EQ(build::recorded_command(""), std::nullopt);
@@ -96,7 +102,8 @@ TEST(RecipeTest, TakesOnlyCommandsThatNeedNoExpansion) {
 
 TEST(RecipeTest, RenamesTheModuleInPlace) {
   const std::string name(build::specimen_name);
-  const build::Recipe specimen{"/old", "cc /old/s.c", "ld -o /old/" + name + ".ko", {{name + ".mod.o", "<" + name + ">"}}, {"memcpy"}};
+  const build::Recipe specimen{
+      "/old", "cc /old/s.c", "ld -o /old/" + name + ".ko", {{name + ".mod.o", "<" + name + ">"}}, {"memcpy"}};
   const build::Recipe recipe = build::Recipe::from_bytes(specimen.to_bytes()).adapted("m", "/new");
   EXPECT_EQ(recipe.compile + ";" + recipe.link, "cc /new/s.c;ld -o /new/m.ko");
   EXPECT_EQ(recipe.objects.at("m.mod.o"), "<m" + std::string(name.size() - 1, '\0') + ">");

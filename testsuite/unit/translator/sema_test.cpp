@@ -20,21 +20,26 @@ testing::AssertionResult has(const std::string& text, const std::vector<std::str
 }
 
 TEST(SemaTest, InfersTypesThroughCallsAndArrays) {
-  const Translation result =
-      translate("global a, s function id(x) { return x } probe begin { a[id(pp()), 1] = pn(); s[1] <<< 2; foreach ([k, n] in a) print(k) }");
+  const Translation result = translate(
+      "global a, s function id(x) { return x } probe begin { a[id(pp()), 1] = pn(); s[1] <<< 2; foreach ([k, n] in a) "
+      "print(k) }");
   EXPECT_TRUE(has(result.ir, {"a:string [string, long]", "s:aggregate [long]", ":string(x:string)"}));
 }
 
 TEST(SemaTest, AMismatchShowsBothUses) {
   const Translation result = translate("probe begin {\n x = 1\n x = \"one\"\n print(x) }");
   EXPECT_EQ(result.errors, Tags{"type-mismatch"});
-  EXPECT_TRUE(has(result.messages, {"a long is needed here, but this is a string", "t.stp:3:6", "t.stp:2:6", "sprint(n)"}));
+  EXPECT_TRUE(
+      has(result.messages, {"a long is needed here, but this is a string", "t.stp:3:6", "t.stp:2:6", "sprint(n)"}));
 }
 
 TEST(SemaTest, ReportsIndependentErrorsTogether) {
-  EXPECT_EQ(translate("global g probe nowhere {} probe begin { nothing(); t[1] = 2; g[1] = g[1, 2]; break; print(1 + pp(), $x) }").errors,
-            (Tags{"unknown-probe-point", "unknown-function", "array-not-global", "inconsistent-arity", "jump-outside-loop",
-                  "unknown-variable", "type-mismatch"}));
+  EXPECT_EQ(
+      translate(
+          "global g probe nowhere {} probe begin { nothing(); t[1] = 2; g[1] = g[1, 2]; break; print(1 + pp(), $x) }")
+          .errors,
+      (Tags{"unknown-probe-point", "unknown-function", "array-not-global", "inconsistent-arity", "jump-outside-loop",
+            "unknown-variable", "type-mismatch"}));
 }
 
 TEST(SemaTest, SuggestsNearNames) {
@@ -43,11 +48,13 @@ TEST(SemaTest, SuggestsNearNames) {
   EXPECT_TRUE(has(translate("probe timer.msc(1) {}").messages, {"did you mean", "'timer.msec(long)'"}));
   EXPECT_TRUE(has(translate("probe timer.ms(\"1\") {}").messages, {"timer.ms(long)"}));
   EXPECT_TRUE(has(translate("probe onshot {}").messages, {"did you mean 'oneshot'"}));
-  EXPECT_TRUE(has(translate("global total = 1 probe begin { print(total, totl) }").messages, {"'totl'", "did you mean 'total'"}));
+  EXPECT_TRUE(has(translate("global total = 1 probe begin { print(total, totl) }").messages,
+                  {"'totl'", "did you mean 'total'"}));
 }
 
 TEST(SemaTest, RemovesWhatIsUnusedAndSaysSo) {
-  const Translation result = translate("global idle function spare() { return 1 } probe begin { a = strlen(pp()); b = a; c = exit() }");
+  const Translation result =
+      translate("global idle function spare() { return 1 } probe begin { a = strlen(pp()); b = a; c = exit() }");
   EXPECT_EQ(result.warnings, (Tags{"unused-variable", "unused-variable", "unused-function", "unused-variable"}));
   EXPECT_EQ(result.ir, "# globals\n# functions\n# probes\nbegin {\n  exit()\n}\n");
 }
@@ -92,8 +99,8 @@ TEST_F(TapsetTest, AnErrorInATapsetLeadsBackToTheUsersLine) {
   add("m.stpm", "@define broken %( missing() %)");
   add("a.stp", "function inner() { return @broken }\nprobe low = begin { v = inner() }\nprobe high = low {}");
   EXPECT_TRUE(has(run("\n\nprobe high { print(v) }").messages,
-                  {"no function 'missing'", "m.stpm:1:19", "expansion of @broken", "a.stp:1:27", "in 'inner', called here",
-                   "a.stp:2:25", "alias 'low'", "a.stp:3:14", "alias 'high'", "t.stp:3:7"}));
+                  {"no function 'missing'", "m.stpm:1:19", "expansion of @broken", "a.stp:1:27",
+                   "in 'inner', called here", "a.stp:2:25", "alias 'low'", "a.stp:3:14", "alias 'high'", "t.stp:3:7"}));
 }
 
 TEST_F(TapsetTest, UsingAFileBringsInItsProbesAndNoOthers) {
@@ -128,7 +135,9 @@ TEST_F(TapsetTest, ABrokenTapsetIsSkippedWithAWarningEveryTime) {
 
 TEST(EmitTest, LocksOnlyWhatConcurrentHandlersChange) {
   const std::string code =
-      translate("global fixed, n probe begin { fixed = 1 } probe timer.s(1) { if (!fixed) next; n++ } probe end { print(n) }").code;
+      translate(
+          "global fixed, n probe begin { fixed = 1 } probe timer.s(1) { if (!fixed) next; n++ } probe end { print(n) }")
+          .code;
   EXPECT_FALSE(contains(code, "lock0"));
   EXPECT_TRUE(has(code, {"{ &lock1, 1 }", "= g0_fixed;", "goto out;", "stp_lock_all(", "= g1_n;", "stp_unlock_all("}));
 }

@@ -17,7 +17,8 @@ Translation parse(const std::string& script, const std::vector<std::string>& arg
 }
 
 /// The statements of a handler, on one line.
-std::string statements(const std::string& body, const std::string& before = "", const std::vector<std::string>& arguments = {}) {
+std::string statements(const std::string& body, const std::string& before = "",
+                       const std::vector<std::string>& arguments = {}) {
   const Translation result = parse(before + " probe begin { " + body + " }", arguments);
   if (!result.errors.empty()) return result.messages;
   const std::vector<std::string> words = split(result.printed, " \n");
@@ -31,7 +32,8 @@ std::string repeat(const std::string& text, int count) {
 }
 
 TEST(SyntaxTest, OperatorsBindByLevel) {
-  EXPECT_EQ(statements("a = b ? c : d || e && f | g ^ h & i in j"), "a = b ? c : (d || (e && (f | (g ^ (h & ([i] in j))))));");
+  EXPECT_EQ(statements("a = b ? c : d || e && f | g ^ h & i in j"),
+            "a = b ? c : (d || (e && (f | (g ^ (h & ([i] in j))))));");
   EXPECT_EQ(statements("a == b < c << d . e + f * -g++"), "(a == b) < (c << (d . (e + (f * (-(g++))))));");
   EXPECT_EQ(statements("&$a->b[1]->next$$"), "&($a->b[1]->next$$);");
 }
@@ -79,12 +81,14 @@ TEST(SyntaxTest, EachBadDefinitionIsReported) {
 TEST(SyntaxTest, WhatIsPastALimitIsRefused) {
   run_on_large_stack([] {
     const int many = 3 * syntax::max_nesting;
-    for (const std::string& body : {repeat("(", many), repeat("{", many), repeat("!", many) + "1", "1" + repeat("+1", many),
-                                    "$a" + repeat("->b", many), repeat("if (a) b else ", many), repeat("%( 1 == 1 %? ", many)}) {
+    for (const std::string& body :
+         {repeat("(", many), repeat("{", many), repeat("!", many) + "1", "1" + repeat("+1", many),
+          "$a" + repeat("->b", many), repeat("if (a) b else ", many), repeat("%( 1 == 1 %? ", many)}) {
       EXPECT_EQ(parse("probe begin { " + body + " }").errors, Tags{"nesting-limit"}) << body.substr(0, 20);
     }
     EXPECT_EQ(parse("@define a %( @a %) @a").errors, Tags{"expansion-limit"});
-    EXPECT_EQ(parse("@define d(x) %( @x @x %)" + repeat("@d(", 40) + ";" + repeat(")", 40)).errors, Tags{"expansion-limit"});
+    EXPECT_EQ(parse("@define d(x) %( @x @x %)" + repeat("@d(", 40) + ";" + repeat(")", 40)).errors,
+              Tags{"expansion-limit"});
     EXPECT_EQ(parse("probe a" + repeat(".{b,c}", 40) + " {}").errors, Tags{"expansion-limit"});
     EXPECT_EQ(parse(std::string(syntax::max_script_bytes + 1, ' ')).errors, Tags{"size-limit"});
   });
@@ -93,8 +97,9 @@ TEST(SyntaxTest, WhatIsPastALimitIsRefused) {
 TEST(SyntaxTest, WhatIsWithinTheLimitsIsTranslated) {
   run_on_large_stack([] {
     const int many = syntax::max_nesting - 10;
-    for (const std::string& body : {"print(" + repeat("(", many) + "a" + repeat(")", many) + ")", "print(a" + repeat("+a", many) + ")",
-                                    repeat("if (a) print(1) else ", many) + ";"}) {
+    for (const std::string& body :
+         {"print(" + repeat("(", many) + "a" + repeat(")", many) + ")", "print(a" + repeat("+a", many) + ")",
+          repeat("if (a) print(1) else ", many) + ";"}) {
       EXPECT_EQ(translate("global a = 1 probe begin { " + body + " }").errors, Tags{}) << body.substr(0, 20);
     }
   });
@@ -104,15 +109,30 @@ TEST(SyntaxTest, WhatIsWithinTheLimitsIsTranslated) {
 class ScriptMaker {
  public:
   std::string fill(const std::string& text, int depth) {
-    static const std::vector<std::string> leaves{"a", "b$c", "$x", "$$y", "$z$", "7", "0xffffffffffffffff", R"("q\"\1\x80" "??/")", "f()", "%{ 1 %}"};
-    static const std::vector<std::string> operands{"(E)", "(- U)", "(! U)", "(& U)", "(U ++)", "(-- U)", "a[E, E]", "$p->in[E]", "(E)->m$$",
-                                                   "(E) $", "g(E, E)", "@count(E)", "@cast(E, \"t\")"};
-    static const std::vector<std::string> expressions{"U", "U + U * U", "U - U - U", "U . U >>> U", "U < U != U", "U || U && U | U",
-                                                      "U = E", "U .= E", "U <<< E", "U ? E : E", "U in a", "[E, *] in a", "U !~ \"x\""};
-    static const std::vector<std::string> statements{
-        "E;", "{ S S }", "if (E) S", "if (E) S else S", "while (E) S", "for (E; ; E) S", "for (;;) break;", "delete U;", "next;",
-        "return E;", "return;", ";", "try { S } catch (m) { S }", "foreach (k- in a limit E) S", "foreach (v+ = [j, k] in a[*, E]) S",
-        "foreach (k in a @sum-) S"};
+    static const std::vector<std::string> leaves{
+        "a", "b$c", "$x", "$$y", "$z$", "7", "0xffffffffffffffff", R"("q\"\1\x80" "??/")", "f()", "%{ 1 %}"};
+    static const std::vector<std::string> operands{"(E)",     "(- U)",     "(! U)",          "(& U)",    "(U ++)",
+                                                   "(-- U)",  "a[E, E]",   "$p->in[E]",      "(E)->m$$", "(E) $",
+                                                   "g(E, E)", "@count(E)", "@cast(E, \"t\")"};
+    static const std::vector<std::string> expressions{
+        "U",      "U + U * U", "U - U - U", "U . U >>> U", "U < U != U",  "U || U && U | U", "U = E",
+        "U .= E", "U <<< E",   "U ? E : E", "U in a",      "[E, *] in a", "U !~ \"x\""};
+    static const std::vector<std::string> statements{"E;",
+                                                     "{ S S }",
+                                                     "if (E) S",
+                                                     "if (E) S else S",
+                                                     "while (E) S",
+                                                     "for (E; ; E) S",
+                                                     "for (;;) break;",
+                                                     "delete U;",
+                                                     "next;",
+                                                     "return E;",
+                                                     "return;",
+                                                     ";",
+                                                     "try { S } catch (m) { S }",
+                                                     "foreach (k- in a limit E) S",
+                                                     "foreach (v+ = [j, k] in a[*, E]) S",
+                                                     "foreach (k in a @sum-) S"};
     std::string result;
     for (const char character : text) {
       if (character == 'S') {
@@ -136,7 +156,8 @@ TEST(SyntaxTest, WhatIsPrintedParsesBackToTheSameTree) {
   ScriptMaker maker;
   for (int round = 0; round < 400; round++) {
     const std::string script = maker.fill(
-        "private global t%[4], u = -1 function f:long(x:string):-2 { S S } probe p.q = r! if (E), s { E; }, { } probe v += w {}",
+        "private global t%[4], u = -1 function f:long(x:string):-2 { S S } probe p.q = r! if (E), s { E; }, { } probe "
+        "v += w {}",
         1 + round % 5);
     const Translation first = parse(script);
     ASSERT_EQ(first.messages, "") << script;

@@ -17,8 +17,8 @@ const Cache& shared_cache() {
   return cache;
 }
 
-void run_passes(const std::string& script, const TranslationSettings& settings, Sources& sources, Diagnostics& diagnostics,
-                Translation& result) {
+void run_passes(const std::string& script, const TranslationSettings& settings, Sources& sources,
+                Diagnostics& diagnostics, Translation& result) {
   library::Settings tapsets{settings.include_path};
   if (settings.uses_standard_tapsets) tapsets.search_path.emplace_back(SPILE_SOURCE_DIR "/tapset");
   const syntax::Environment environment{.arguments = settings.arguments,
@@ -34,8 +34,8 @@ void run_passes(const std::string& script, const TranslationSettings& settings, 
 
   library.add_tapsets();
   probes::Targets targets({}, shared_cache(), diagnostics);
-  const ir::Program program =
-      sema::elaborate(library, probes::builtin_probe_points(), targets, {.guru_mode = true, .has_kernel = false}, diagnostics);
+  const ir::Program program = sema::elaborate(library, probes::builtin_probe_points(), targets,
+                                              {.guru_mode = true, .has_kernel = false}, diagnostics);
   if (diagnostics.failed()) return;
   result.ir = ir::print(program);
   if (settings.last_pass > 2) result.code = emit::emit(program, {}).script;
