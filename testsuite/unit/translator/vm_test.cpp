@@ -1,0 +1,97 @@
+// The parts of --vm that need no guest. testsuite/host has the rest.
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/diagnostics.hpp"
+#include "base/files.hpp"
+#include "vm/console.hpp"
+#include "vm/guest_kernel.hpp"
+#include "vm/link.hpp"
+#include "vm/read_only.hpp"
+
+namespace spile::vm {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(GuestConsole, IsShownFromTheFirstFaultOn) {
+  ConsoleWatcher console;
+  EXPECT_EQ("", console.feed("[    0.1] RETBleed: WARNING: some advice\r\n[    2.0] WARN"));
+  EXPECT_FALSE(console.saw_trouble());
+  EXPECT_EQ("[    2.0] WARNING: CPU: 0\nCall Trace:\n", console.feed("ING: CPU: 0\r\nCall Trace:\r\n"));
+  EXPECT_TRUE(console.saw_trouble());
+  EXPECT_TRUE(reports_trouble("[   30.0] watchdog: BUG: soft lockup - CPU#1 stuck for 22s!"));
+  EXPECT_TRUE(reports_trouble("[   30.0] rcu: INFO: rcu_preempt self-detected stall on CPU"));
+}
+
+TEST(GuestLink, CarriesFramesInAnyPieces) {
+  const Pipe port;
+  FrameReader reader;
+  std::vector<std::string> received;
+  for (const char byte : Frame{FrameKind::input, "ab"}.encode() + Frame{FrameKind::input, ""}.encode()) {
+    write_all(port.write_end.get(), {&byte, 1});
+    reader.read_from(port.read_end.get());
+    if (const std::optional<Frame> frame = reader.take()) received.push_back(frame->data);
+  }
+  EXPECT_THAT(received, testing::ElementsAre("ab", ""));
+}
+
+TEST(GuestLink, CarriesOddWordsInAJob) {
+  const Job job{.words = {"a b", "", "c\n'"}, .directory = "/x y", .has_output_file = true};
+  const Job copy = Job::decode(job.encode());
+  EXPECT_EQ(job.words, copy.words);
+  EXPECT_EQ(job.directory, copy.directory);
+  EXPECT_TRUE(copy.has_output_file && !copy.merges_errors && copy.environment.empty());
+}
+
+class GuestKernel : public testing::Test {
+ protected:
+  GuestKernel() { setenv("XDG_DATA_HOME", root.path().c_str(), 1); }
+  ~GuestKernel() override { setenv("XDG_DATA_HOME", data_home.c_str(), 1); }
+
+  void install(const std::string& release, const std::string& virtiofs = "CONFIG_VIRTIO_FS=m\n") const {
+    const std::string build = root.path() + "/lib/modules/" + release + "/build";
+    make_directories(build);
+    make_directories(root.path() + "/boot");
+    write_file(root.path() + "/boot/vmlinuz-" + release, "");
+    write_file(build + "/.config", virtiofs + "CONFIG_MODULES=y\nCONFIG_DEVTMPFS=y\nCONFIG_VIRTIO_PCI=m\n" +
+                                       "CONFIG_VIRTIO_CONSOLE=m\nCONFIG_OVERLAY_FS=m\n");
+  }
+  std::string choose(const std::string& wanted) const { return choose_guest_kernel(wanted, root.path()).release; }
+
+  std::string data_home = environment_variable("XDG_DATA_HOME");
+  TemporaryDirectory root;
+};
+
+TEST_F(GuestKernel, IsTheNewestFitReleaseOfTheOldestSeries) {
+  EXPECT_THAT([&] { choose(""); }, ThrowsMessage<Error>(HasSubstr("no kernel")));
+  install("8.0.1", "");
+  for (const char* release : {"9.2.0-9-x", "9.2.0-10-x", "9.20.1-x"}) install(release);
+  install("9.2.0-11-x", "");
+  EXPECT_EQ("9.2.0-10-x", choose(""));
+  EXPECT_EQ("9.2.0-10-x", choose("9.2"));
+  EXPECT_EQ("9.2.0-9-x", choose("9.2.0-9-x"));
+  EXPECT_EQ("9.20.1-x", choose("9.20"));
+  EXPECT_THAT([&] { choose("8.0"); }, ThrowsMessage<Error>(HasSubstr("without CONFIG_VIRTIO_FS")));
+  EXPECT_THAT([&] { choose("7.7"); }, ThrowsMessage<Error>(HasSubstr("no readable")));
+}
+
+TEST(FileServer, CanReadButNotChangeEvenWithNoNamespace) {
+  const TemporaryDirectory folder;
+  const std::string path = folder.path() + "/file";
+  write_file(path, "kept");
+  const auto try_changes = [&] {
+    forbid_file_changes();
+    const char* name = path.c_str();
+    const bool all_refused = open(name, O_WRONLY) < 0 && open(name, O_RDONLY | O_TRUNC) < 0 && chmod(name, 0) < 0 &&
+                             truncate(name, 0) < 0 && unlink(name) < 0 && mkdir((path + "2").c_str(), 0700) < 0;
+    _exit(all_refused && errno == EROFS && read_file(path) == "kept" ? 0 : 1);
+  };
+  EXPECT_EXIT(try_changes(), testing::ExitedWithCode(0), "");
+}
+
+}  // namespace
+}  // namespace spile::vm
