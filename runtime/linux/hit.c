@@ -234,7 +234,7 @@ bool stp_context_is_serial(const struct stp_context *c)
 	return c == READ_ONCE(serial_context);
 }
 
-/* No other handler runs at such a time. The task stays on its CPU even while output waits. */
+/* No other handler runs at such a time. The task stays on its CPU even while its ring grows. */
 void stp_platform_run_serial(void (*work)(struct stp_context *c, const void *argument),
 			     const void *argument)
 {

@@ -77,11 +77,17 @@ STP_STRING_NATIVE(remote_uri)
 	stp_string_set(result, stp_settings.remote.uri);
 }
 
-/* udelay() is accurate only for short times. */
-static void spin(s64 count, unsigned int microseconds_each)
+/* A virtual machine may calibrate udelay() badly, and a clock of ticks stops with interrupts off.
+ */
+static void spin(s64 count, s64 microseconds_each)
 {
-	for (; count > 0; count--)
-		udelay(microseconds_each);
+	const s64 worst_calibration = 64, longest = S64_MAX / NSEC_PER_MSEC;
+	s64 microseconds = clamp(count, 0LL, longest / microseconds_each) * microseconds_each;
+	u64 end = stp_platform_monotonic_ns() + microseconds * NSEC_PER_USEC;
+
+	for (s64 turns = microseconds * worst_calibration;
+	     turns > 0 && stp_platform_monotonic_ns() < end; turns--)
+		udelay(1);
 }
 
 STP_VOID_NATIVE(mdelay, stp_s64 milliseconds)
@@ -91,8 +97,7 @@ STP_VOID_NATIVE(mdelay, stp_s64 milliseconds)
 
 STP_VOID_NATIVE(udelay, stp_s64 microseconds)
 {
-	spin(microseconds / USEC_PER_MSEC, USEC_PER_MSEC);
-	spin(microseconds > 0, microseconds % USEC_PER_MSEC);
+	spin(microseconds, 1);
 }
 
 STP_VOID_NATIVE(printk, stp_s64 level, const struct stp_string *message)

@@ -3,7 +3,6 @@
  * Output: one ring and one file for each CPU. A ring's only writer is whoever holds that CPU's
  * context, so it needs no lock. A file reads as a stream of whole records, and gives 0 when empty.
  */
-#include <linux/delay.h>
 #include <linux/mm.h>
 #include <linux/poll.h>
 #include <linux/proc_fs.h>
@@ -17,7 +16,8 @@
 #define LARGEST_RING_MEGABYTES 4096
 /* By default all the rings together take no more than this part of the free memory. */
 #define MEMORY_SHARE 32
-#define PATIENCE_MS 2000
+/* And one that has grown, no more than this part. */
+#define GROWN_MEMORY_SHARE 8
 
 struct stp_ring {
 	char *bytes;
@@ -58,23 +58,35 @@ void stp_trace_wake_readers(void)
 			wake_up_interruptible(&rings[cpu].readers);
 }
 
-/* A begin or end probe holds up nobody but staprun, so it waits for as long as someone reads. */
-static noinline bool wait_for_room(struct stp_context *c, struct stp_ring *ring, size_t bytes)
+static void double_ring(struct stp_ring *ring)
 {
-	static bool reader_is_stuck;
-	unsigned long deadline = jiffies + msecs_to_jiffies(PATIENCE_MS);
+	size_t size = 2 * ring->size;
+	char *bytes;
 
-	if (!stp_context_is_serial(c) || reader_is_stuck || !READ_ONCE(ring->is_open))
+	if (size > si_mem_available() * PAGE_SIZE / GROWN_MEMORY_SHARE)
+		return;
+	bytes = stp_platform_allocate(size);
+	if (!bytes)
+		return;
+	mutex_lock(&ring->reading);
+	/* With the old bytes in both halves, every position finds what it did before. */
+	memcpy(bytes, ring->bytes, ring->size);
+	memcpy(bytes + ring->size, ring->bytes, ring->size);
+	swap(bytes, ring->bytes);
+	ring->size = size;
+	mutex_unlock(&ring->reading);
+	stp_platform_free(bytes);
+}
+
+/* staprun may read nothing while it waits for a begin or end probe, but such a probe can sleep. */
+static noinline bool make_room(struct stp_context *c, struct stp_ring *ring, size_t bytes)
+{
+	if (!stp_context_is_serial(c))
 		return false;
 	preempt_enable();
 	/* Embedded C may be holding a lock. */
-	while (preemptible() && !rcu_preempt_depth() && !has_room(ring, bytes)) {
-		reader_is_stuck = time_after(jiffies, deadline);
-		if (reader_is_stuck)
-			break;
-		stp_trace_wake_readers();
-		msleep(1);
-	}
+	if (preemptible() && !rcu_preempt_depth())
+		double_ring(ring);
 	preempt_disable();
 	return has_room(ring, bytes);
 }
@@ -84,12 +96,13 @@ void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length
 	struct stp_ring *ring = stp_cpu_state(c)->ring;
 	struct stp_record_header header = { .length = length };
 	size_t total = sizeof(header) + length;
-	size_t offset = ring->written & (ring->size - 1);
+	size_t offset;
 
-	if (unlikely(!has_room(ring, total)) && !wait_for_room(c, ring, total)) {
+	if (unlikely(!has_room(ring, total)) && !make_room(c, ring, total)) {
 		stp_count_loss(STP_LOSS_OUTPUT, NULL, 1);
 		return;
 	}
+	offset = ring->written & (ring->size - 1);
 	/* Only now, so that a dropped record leaves no gap for the reader to wait at. */
 	header.sequence = atomic_inc_return(&last_sequence);
 	if (likely(offset + sizeof(header) <= ring->size))
