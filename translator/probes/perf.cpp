@@ -31,11 +31,8 @@ int64_t number_within(const Request& request, const char* component, int64_t low
 /// The value of stp_perf_site.process.
 std::string process_of(const Request& request, const TargetSettings& settings) {
   const auto name = request.text("process");
-  if (!name) {
-    if (settings.command || settings.pid != 0) return "";
-    throw Error("no-target", "a perf probe's bare .process needs a target",
-                "use -c or -x, or write .process(\"PATH\")");
-  }
+  // The target may be given only to staprun, so the runtime checks that there is one.
+  if (!name) return "";
   const std::string path = contains(*name, "/") ? *name : find_program(*name).value_or(*name);
   const std::string& root = settings.sysroot;
   const std::string found = root.empty() ? real_path(path) : target::real_path_under(root, root + path);
