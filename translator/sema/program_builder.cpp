@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/text.hpp"
 #include "ir/build.hpp"
@@ -17,6 +19,30 @@ constexpr size_t max_keys = 9;
 
 std::string describe_shape(size_t key_count) {
   return key_count == 0 ? "as a scalar" : "as an array with " + count_of(key_count, "key");
+}
+
+/// The sites that would only repeat another's hit: the same event, by way of the same prologues and conditions.
+std::set<const probes::DerivedProbe*> find_repeats(const std::vector<Resolution>& resolutions) {
+  using Route = std::pair<std::string, std::vector<const void*>>;
+  std::map<Route, std::pair<int, const probes::DerivedProbe*>> best;
+  std::set<const probes::DerivedProbe*> repeats;
+  for (const Resolution& resolution : resolutions) {
+    for (const std::unique_ptr<probes::DerivedProbe>& site : resolution.sites) {
+      const std::optional<probes::DerivedProbe::Event> event = site->event();
+      if (!event) continue;
+      Route route{event->key, {}};
+      for (const PathStep& step : resolution.path) {
+        if (step.point->condition) route.second.push_back(step.point);
+        if (step.alias && &step != &resolution.path.back()) route.second.push_back(step.alias);
+      }
+      std::pair candidate{event->rank, static_cast<const probes::DerivedProbe*>(site.get())};
+      const auto [held, is_new] = best.try_emplace(route, candidate);
+      if (is_new) continue;
+      if (candidate.first < held->second.first) std::swap(candidate, held->second);
+      repeats.insert(candidate.second);
+    }
+  }
+  return repeats;
 }
 
 }  // namespace
@@ -130,7 +156,9 @@ bool ProgramBuilder::is_known_scalar(size_t global) const {
 }
 
 void ProgramBuilder::add_probe(const ast::Probe& probe, const ast::File& file) {
-  for (const Resolution& resolution : resolutions_.emplace_back(resolver_.resolve(probe, file))) {
+  const std::vector<Resolution>& resolutions = resolutions_.emplace_back(resolver_.resolve(probe, file));
+  const std::set<const probes::DerivedProbe*> repeats = find_repeats(resolutions);
+  for (const Resolution& resolution : resolutions) {
     for (const PathStep& step : resolution.path) use_file(step.file);
     const bool is_life = resolution.sites.at(0)->site().family == "life";
     const std::optional<size_t> condition = is_life ? std::nullopt : add_condition(resolution);
@@ -139,7 +167,7 @@ void ProgramBuilder::add_probe(const ast::Probe& probe, const ast::File& file) {
 
     for (const std::unique_ptr<probes::DerivedProbe>& site : resolution.sites) {
       size_t handler = handler_for_all.value_or(0);
-      if (!handler_for_all) {
+      if (!handler_for_all || site->guard()) {
         handler = add_routine(is_life ? ir::Routine::Kind::life_handler : ir::Routine::Kind::handler, "probe",
                               probe.where, nullptr);
         program_.routines[handler].trail = trail_of(resolution.path);
@@ -157,6 +185,7 @@ void ProgramBuilder::add_probe(const ast::Probe& probe, const ast::File& file) {
       const ir::Site& row = site->site();
       program_.probes.push_back({row, resolution.name.empty() ? row.point : resolution.name,
                                  resolution.path.front().point->where, handler, condition});
+      if (repeats.contains(site.get())) program_.probes.back().site.family.clear();
     }
   }
 }
