@@ -35,7 +35,7 @@ std::string arguments_tapset(const std::vector<std::string>& arguments) {
   std::string text = fmt::format("global argc = {0}\nglobal argv:string[{1}]\nprobe begin(-0x8000000000000000) {{\n",
                                  arguments.size(), std::max<size_t>(arguments.size(), 32));
   for (size_t i = 0; i < arguments.size(); i++) text += fmt::format("  argv[{}] = {}\n", i + 1, c_quote(arguments[i]));
-  return text + "}\n";
+  return text + "  delete argv[0] # Gives the keys their type, even with no arguments.\n}\n";
 }
 
 template <typename Visit>
@@ -148,8 +148,9 @@ const ast::File& Library::load(Unit& unit) {
   const bool is_arguments = unit.path == arguments_unit;
   if (is_arguments) argument_is_used_.assign(argument_is_used_.size(), true);
   try {
-    const std::string text =
-        is_arguments ? arguments_tapset(environment_.arguments) : read_file(unit.path, syntax::max_script_bytes);
+    const std::string text = is_arguments  ? arguments_tapset(environment_.arguments)
+                             : unit.define ? unit.define(unit.path)
+                                           : read_file(unit.path, syntax::max_script_bytes);
     Diagnostics strict([](const Diagnostic& problem, bool /*is_error*/) { throw Error(problem); });
     unit.file = &parse(sources_.add(unit.path, text, Origin::library), strict, unit.depends_on_this_run);
   } catch (const Error& error) {
@@ -224,6 +225,13 @@ void Library::add_tapsets() {
   units_.push_back({arguments_unit});
   index_[Kind::global]["argc"].push_back({units_.size() - 1, 0});
   index_[Kind::global]["argv"].push_back({units_.size() - 1, 1});
+}
+
+void Library::add_generated_aliases(std::vector<std::string> names, AliasText define) {
+  for (std::string& name : names) {
+    index_[Kind::alias][name].push_back({units_.size(), 0});
+    units_.push_back({.path = std::move(name), .define = define});
+  }
 }
 
 template <typename Item>

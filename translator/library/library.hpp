@@ -39,6 +39,9 @@ class Library {
   const std::vector<const ast::File*>& scripts() const { return scripts_; }
   /// Makes the tapsets' definitions visible. Call it after the scripts are added, so that theirs come first.
   void add_tapsets();
+  /// Adds aliases that come from a table and not a file. `define` gives the text of one, when a script needs it.
+  using AliasText = std::string (*)(const std::string& name);
+  void add_generated_aliases(std::vector<std::string> names, AliasText define);
 
   std::vector<Definition<ast::Function>> functions(const std::string& name);
   std::vector<Definition<ast::Global>> globals(const std::string& name);
@@ -61,6 +64,7 @@ class Library {
     std::string path;
     const ast::File* file = nullptr;  ///< Null until it is parsed.
     bool depends_on_this_run = false;
+    AliasText define = nullptr;  ///< Of a generated alias, whose name is `path`.
   };
   /// Where a name is defined: the unit, and the position among its items of that kind.
   struct Entry {

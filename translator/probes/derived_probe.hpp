@@ -1,6 +1,7 @@
 // One site that a probe point resolved to, and what a handler can see there.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,6 +28,21 @@ class DerivedProbe {
   virtual const DerivedProbe* entry() const { return nullptr; }
   /// A test that each hit must pass, such as who the caller is.
   virtual std::optional<ir::Node> guard() const { return std::nullopt; }
+
+  /// Reads a tapset's numeric global.
+  using GlobalReader = std::function<ir::Node(const std::string& name)>;
+  virtual bool has_presets() const { return false; }
+  /// The value with which the handler's local `name` starts, if the site gives it one.
+  virtual std::optional<ir::Node> preset(const std::string& /*name*/, const GlobalReader& /*global*/) const {
+    return std::nullopt;
+  }
+
+  /// Where one probe reaches an event under several names, only the site of the lowest rank fires.
+  struct Event {
+    std::string key;
+    int rank;
+  };
+  virtual std::optional<Event> event() const { return std::nullopt; }
 
  private:
   ir::Site site_;

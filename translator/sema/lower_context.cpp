@@ -177,7 +177,9 @@ Lowerer::Value Lowerer::entry_value(const ast::Expression& expression) {
                  expression.where, true)};
   }
   site_ = at_return->entry();
+  is_at_entry_ = true;
   Value captured = value(expression);
+  is_at_entry_ = false;
   site_ = at_return;
   if (captured.node.op == Op::unresolved) return captured;
 
@@ -191,7 +193,7 @@ Lowerer::Value Lowerer::entry_value(const ast::Expression& expression) {
 
 bool Lowerer::is_defined(const ast::Expression& expression) {
   if (const auto* name = expression.as<ast::Variable>())
-    return local_indices_.contains(name->name) || find_global(name->name);
+    return local_indices_.contains(name->name) || find_global(name->name) || preset(name->name, expression.where);
   const size_t entry_values = routine_.entry_body.operands.size();
   const bool resolves = succeeds([&] {
     require_resolved(node(expression));

@@ -69,6 +69,8 @@ Lowerer::Value Lowerer::script_value(const ast::Expression& expression) {
       Overloaded{
           [&](const ast::Constant& form) { return Value{lower_literal(form.value)}; },
           [&](const ast::Variable& form) {
+            if (std::optional<Node> early = is_at_entry_ ? entry_preset(form.name, where) : std::nullopt)
+              return Value{std::move(*early)};
             Node found = variable(form.name, where);
             const Pointee pointee = pointee_of(found);
             return Value{std::move(found), pointee};
@@ -143,7 +145,10 @@ Node Lowerer::variable(const std::string& name, const Location& where) {
     result.number = as_number(*global);
   } else {
     const auto local = local_indices_.find(name);
-    result.number = as_number(local != local_indices_.end() ? local->second : add_local(name, where));
+    const bool is_new = local == local_indices_.end();
+    result.number = as_number(is_new ? add_local(name, where) : local->second);
+    if (std::optional<Node> initial = is_new ? preset(name, where) : std::nullopt)
+      presets_.emplace_back(result.index(), std::move(*initial));
   }
   return result;
 }

@@ -44,6 +44,7 @@ void Lowerer::lower_handler(const ast::Probe& probe, const std::vector<PathStep>
   depends_on_site_ = guard || builder_.has_contextual_functions();
   if (guard) parts.push_back(leave_unless(std::move(*guard)));
   parts.push_back(leave_unless(lower_conditions(path)));
+  const auto test_count = static_cast<ptrdiff_t>(parts.size());
 
   const auto add = [&](size_t step, const ast::StatementPtr& body) {
     file_ = path[step].file;
@@ -54,6 +55,10 @@ void Lowerer::lower_handler(const ast::Probe& probe, const std::vector<PathStep>
   add(0, probe.body);
   for (size_t step = 1; step < path.size(); step++) add(step, path[step].alias->epilogue);
   routine_.body = ir::block(std::move(parts));
+  if (!presets_.empty()) {
+    Node presets = set_presets();
+    routine_.body.operands.insert(routine_.body.operands.begin() + test_count, std::move(presets));
+  }
   settle_probe_writes();
 }
 

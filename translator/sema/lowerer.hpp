@@ -94,6 +94,13 @@ class Lowerer {
   Value entry_value(const ast::Expression& expression);
   bool is_defined(const ast::Expression& expression);
 
+  // lower_preset.cpp
+  std::optional<ir::Node> preset(const std::string& name, const Location& where);
+  /// Inside @entry, where the handler's locals do not exist yet.
+  std::optional<ir::Node> entry_preset(const std::string& name, const Location& where);
+  /// Once the body is lowered. Returns what must run before it.
+  ir::Node set_presets();
+
   ProgramBuilder& builder_;
   size_t routine_index_;
   ir::Routine& routine_;
@@ -102,6 +109,9 @@ class Lowerer {
 
   std::unordered_map<std::string, size_t> local_indices_;
   std::deque<Pointee> local_pointees_;
+  /// A local, and the value that the site gives it.
+  std::vector<std::pair<size_t, ir::Node>> presets_;
+  bool is_at_entry_ = false;
   Pointee result_;
   bool depends_on_site_ = false;
   int loop_depth_ = 0;
