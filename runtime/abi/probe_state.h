@@ -11,6 +11,7 @@ union stp_probe_state {
 	/*
 	 * Tracepoints: their arguments. System calls of a process: the number, then the six
 	 * arguments or the result. Netfilter: see enum stp_netfilter_argument.
+	 * Other system call probes: see enum stp_syscall_word.
 	 */
 	stp_u64 arguments[STP_MAX_ARGUMENTS];
 	/* Kprobes, uprobes and their return probes. */

@@ -20,6 +20,7 @@ enum stp_family {
 	STP_FAMILY_NETFILTER,
 	STP_FAMILY_UPROBE,
 	STP_FAMILY_PROCESS,
+	STP_FAMILY_SYSCALL,
 	STP_FAMILY_COUNT,
 };
 
@@ -147,6 +148,17 @@ struct stp_process_site {
 	stp_s32 pid;
 };
 
+/* The call's name is the site's label. The formats are those of syscall_formats.h. */
+struct stp_syscall_site {
+	stp_u64 formats;
+	stp_s32 number, number_32; /* -1 where the ABI lacks the call. */
+	stp_u32 max_active;
+	stp_u8 result_format;
+	stp_u8 is_any; /* Then it fires for every number. */
+	stp_u8 is_return;
+	stp_u8 may_write; /* The handler may change the arguments or the result. */
+};
+
 /* Any of the strings may be NULL. */
 struct stp_site {
 	stp_handler handler;
@@ -179,6 +191,7 @@ struct stp_site {
 		struct stp_netfilter_site netfilter;
 		struct stp_uprobe_site uprobe;
 		struct stp_process_site process;
+		struct stp_syscall_site syscall;
 	};
 };
 

@@ -50,6 +50,9 @@ stp_size stp_escape_byte(char *to, stp_u8 byte);
 /* natives/quoting.c. `room` bounds the result. A quoted result that was cut ends in "...". */
 void stp_quote_bytes(struct stp_string *result, const char *bytes, stp_size length, stp_s64 room,
 		     _Bool quoted);
+/* The same, into the sink of a string. */
+void stp_put_escaped(struct stp_sink *to, const char *bytes, stp_size length, stp_s64 room,
+		     _Bool quoted);
 
 /* memory.c. These fill `size` bytes at `to`. With no `to`, they only check the source. */
 stp_s64 stp_embedded_load_text(struct stp_context *c, char *to, const void *from, stp_size size);

@@ -9,11 +9,16 @@
 
 /* The core runs begin, end and error probes, so STP_FAMILY_LIFE has no line. */
 static const struct stp_family_ops *const families[STP_FAMILY_COUNT] = {
-	[STP_FAMILY_TIMER] = &stp_timer_family,		  [STP_FAMILY_KPROBE] = &stp_kprobe_family,
-	[STP_FAMILY_TRACEPOINT] = &stp_tracepoint_family, [STP_FAMILY_PERF] = &stp_perf_family,
-	[STP_FAMILY_WATCHPOINT] = &stp_watchpoint_family, [STP_FAMILY_PROCFS] = &stp_procfs_family,
-	[STP_FAMILY_NETFILTER] = &stp_netfilter_family,	  [STP_FAMILY_UPROBE] = &stp_uprobe_family,
+	[STP_FAMILY_TIMER] = &stp_timer_family,
+	[STP_FAMILY_KPROBE] = &stp_kprobe_family,
+	[STP_FAMILY_TRACEPOINT] = &stp_tracepoint_family,
+	[STP_FAMILY_PERF] = &stp_perf_family,
+	[STP_FAMILY_WATCHPOINT] = &stp_watchpoint_family,
+	[STP_FAMILY_PROCFS] = &stp_procfs_family,
+	[STP_FAMILY_NETFILTER] = &stp_netfilter_family,
+	[STP_FAMILY_UPROBE] = &stp_uprobe_family,
 	[STP_FAMILY_PROCESS] = &stp_process_family,
+	[STP_FAMILY_SYSCALL] = &stp_syscall_family,
 };
 
 /* Held around every hook. */

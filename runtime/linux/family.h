@@ -37,7 +37,7 @@ struct stp_family_ops {
 
 extern const struct stp_family_ops stp_timer_family, stp_kprobe_family, stp_tracepoint_family,
 	stp_perf_family, stp_watchpoint_family, stp_procfs_family, stp_netfilter_family,
-	stp_uprobe_family, stp_process_family;
+	stp_uprobe_family, stp_process_family, stp_syscall_family;
 
 static inline bool stp_site_is_wanted(const struct stp_site *site)
 {

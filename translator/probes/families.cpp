@@ -17,6 +17,7 @@ const PatternTree& builtin_probe_points() {
     add_process_function_probes(tree);
     add_mark_probes(tree);
     add_process_event_probes(tree);
+    add_syscall_probes(tree);
     return tree;
   }();
   return all;

@@ -17,5 +17,6 @@ void add_netfilter_probes(PatternTree& tree);
 void add_process_function_probes(PatternTree& tree);
 void add_mark_probes(PatternTree& tree);
 void add_process_event_probes(PatternTree& tree);
+void add_syscall_probes(PatternTree& tree);
 
 }  // namespace spile::probes

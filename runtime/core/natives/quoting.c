@@ -16,10 +16,10 @@ static stp_size escape_at(char *to, const char *bytes, stp_size at, stp_size len
 	return stp_escape_byte(to, (stp_u8)bytes[at]);
 }
 
-void stp_quote_bytes(struct stp_string *result, const char *bytes, stp_size length, stp_s64 room,
+void stp_put_escaped(struct stp_sink *to, const char *bytes, stp_size length, stp_s64 room,
 		     _Bool quoted)
 {
-	struct stp_sink sink = stp_sink_for_string(result);
+	struct stp_sink sink = *to;
 	stp_s64 closing = quoted ? 1 : 0;
 	stp_s64 marking = quoted ? (stp_s64)sizeof(CUT_MARK) - 1 : 0;
 	char *last_cut;
@@ -43,6 +43,15 @@ void stp_quote_bytes(struct stp_string *result, const char *bytes, stp_size leng
 		sink.at = last_cut;
 	if (quoted)
 		stp_put_text(&sink, at < length ? CUT_MARK : "\"");
+	to->at = sink.at;
+}
+
+void stp_quote_bytes(struct stp_string *result, const char *bytes, stp_size length, stp_s64 room,
+		     _Bool quoted)
+{
+	struct stp_sink sink = stp_sink_for_string(result);
+
+	stp_put_escaped(&sink, bytes, length, room, quoted);
 	stp_sink_finish_string(&sink, result);
 }
 

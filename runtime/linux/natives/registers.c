@@ -5,6 +5,7 @@
 #include <asm/ptrace.h>
 
 #include "abi/services.h"
+#include "abi/syscall_formats.h"
 #include "core/native.h"
 
 #define REGISTERS(X)                                                                               \
@@ -54,6 +55,12 @@ static bool is_at_code(const struct stp_context *c)
 	}
 }
 
+/* Such a probe has no registers, but a copy of the call's arguments and result. */
+static bool is_at_syscall(const struct stp_context *c)
+{
+	return c->site->family == STP_FAMILY_SYSCALL;
+}
+
 STP_LONG_NATIVE(registers_valid)
 {
 	return c->regs != NULL;
@@ -66,6 +73,8 @@ STP_LONG_NATIVE(user_mode)
 
 STP_LONG_NATIVE(is_return)
 {
+	if (is_at_syscall(c))
+		return c->site->syscall.is_return;
 	return c->probe_type == _STP_PROBE_HANDLER_KRETPROBE ||
 	       c->probe_type == _STP_PROBE_HANDLER_URETPROBE;
 }
@@ -156,11 +165,15 @@ static bool is_32_bit_process(struct pt_regs *regs)
 
 STP_LONG_NATIVE(probing_32bit_app)
 {
+	if (is_at_syscall(c))
+		return c->state.arguments[STP_SYSCALL_IS_32_BIT];
 	return c->regs && is_32_bit_process(c->regs);
 }
 
 STP_LONG_NATIVE(returnval)
 {
+	if (is_at_syscall(c))
+		return c->state.arguments[STP_SYSCALL_RESULT];
 	if (!has_registers(c))
 		return 0;
 	return is_32_bit_process(c->regs) ? (s32)c->regs->ax : (s64)c->regs->ax;
@@ -171,8 +184,9 @@ STP_LONG_NATIVE(returnval)
 #define REGISTER_ARGUMENTS 6
 #define MOST_ARGUMENTS 127
 
-/* Where an argument is: a register, or else a slot on the stack. */
+/* Where an argument is: a system call's copy, a register, or else a slot on the stack. */
 struct slot {
+	u64 *copy;
 	int index;
 	enum stp_space space;
 	u64 address;
@@ -187,7 +201,9 @@ static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot
 	bool is_syscall = c->probe_type == _STP_PROBE_HANDLER_UTRACE_SYSCALL, is_32_bit;
 	s64 in_registers = REGISTER_ARGUMENTS;
 
-	if (!has_registers(c))
+	if (is_at_syscall(c))
+		is_syscall = true;
+	else if (!has_registers(c))
 		return false;
 	if (number < 1 || number > (is_syscall ? REGISTER_ARGUMENTS : MOST_ARGUMENTS)) {
 		stp_fail(c, "there is no argument %lld: they are counted from 1", number);
@@ -197,8 +213,12 @@ static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot
 		stp_fail(c, "a function's arguments are gone when it returns: use @entry()");
 		return false;
 	}
-	is_32_bit = is_32_bit_process(c->regs);
+	is_32_bit = stp_fn_probing_32bit_app(c);
 	*slot = (struct slot){ .index = -1, .size = is_32_bit ? sizeof(u32) : sizeof(u64) };
+	if (is_at_syscall(c)) {
+		slot->copy = &c->state.arguments[number - 1];
+		return true;
+	}
 	if (is_32_bit && !is_syscall)
 		in_registers = 0;
 	if (number <= in_registers) {
@@ -222,8 +242,12 @@ STP_LONG_NATIVE(__argument, stp_s64 number, stp_s64 bytes, stp_s64 is_signed)
 	if (!locate_argument(c, number, &slot))
 		return 0;
 	bytes = bytes ?: (s64)slot.size;
-	value = slot.index >= 0 ? stp_read_register(c, slot.index)
-				: stp_load(c, slot.space, slot.address, bytes);
+	if (slot.copy)
+		value = *slot.copy;
+	else if (slot.index >= 0)
+		value = stp_read_register(c, slot.index);
+	else
+		value = stp_load(c, slot.space, slot.address, bytes);
 	if (bytes == sizeof(u64))
 		return value;
 	return is_signed ? (s64)(s32)value : (s64)(u32)value;
@@ -235,7 +259,9 @@ STP_VOID_NATIVE(__set_argument, stp_s64 number, stp_s64 bytes, stp_s64 value)
 
 	if (!locate_argument(c, number, &slot))
 		return;
-	if (slot.index >= 0)
+	if (slot.copy)
+		*slot.copy = value;
+	else if (slot.index >= 0)
 		stp_write_register(c, slot.index, value);
 	else
 		stp_store(c, slot.space, slot.address, bytes ?: (s64)slot.size, value);

@@ -1,0 +1,412 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * System calls, on the tracepoints sys_enter and sys_exit. The call's number leads straight to its
+ * sites. A return fires only for a call whose entry was noted, because by then the number may have
+ * changed (execve, sigreturn), and a new thread returns from a call that it never made.
+ */
+#include <linux/compat.h>
+#include <linux/hash.h>
+#include <linux/sched/signal.h>
+#include <linux/tracepoint.h>
+#include <asm/syscall.h>
+#include <asm/unistd.h>
+
+#include "../family.h"
+#include "abi/syscall_formats.h"
+
+#define I386_EXIT 1
+#define I386_EXECVE 11
+#define I386_SOCKETCALL 102
+#define I386_EXIT_GROUP 252
+/* Where calls with any other number go. */
+#define UNKNOWN STP_SYSCALL_LIMIT
+
+#define LEAST_PENDING 2048
+#define MOST_PENDING (1U << 22)
+/* How far from its hash a thread's note may be. */
+#define SEARCH_LENGTH 64
+
+struct link {
+	const struct stp_site *site;
+	const struct link *next;
+};
+
+/* The sites of one call. */
+struct watch {
+	const struct link *entries, *returns;
+	bool may_be_pending; /* A noted call can return with this number. */
+};
+
+struct call {
+	struct pt_regs *regs;
+	const struct watch *watch;
+	int number;
+	bool is_32_bit;
+	u32 socket_arguments; /* Of a socketcall: where they are, and how many. */
+	u8 socket_argument_count;
+};
+
+/* A call that has not yet returned. */
+struct note {
+	struct call call;
+	u64 entry_data[];
+};
+
+static struct watch (*watches)[UNKNOWN + 1];
+static struct link *links;
+/* Only its owner touches a note, so claiming one is the only race. */
+static struct task_struct **owners;
+static void *notes;
+static unsigned int note_bits;
+static size_t note_bytes;
+static struct tracepoint *sys_enter, *sys_exit;
+
+static struct watch *watch_of(bool is_32_bit, unsigned int number)
+{
+	return &watches[is_32_bit][min_t(unsigned int, number, UNKNOWN)];
+}
+
+/* Arguments */
+
+static unsigned long *argument_register(const struct call *call, int index)
+{
+	static const u8 registers[][STP_SYSCALL_ARGUMENTS] = {
+		{ STP_RDI, STP_RSI, STP_RDX, STP_R10, STP_R8, STP_R9 },
+		{ STP_RBX, STP_RCX, STP_RDX, STP_RSI, STP_RDI, STP_RBP },
+	};
+
+	return (unsigned long *)call->regs + registers[call->is_32_bit][index];
+}
+
+static bool load_socket_arguments(const struct call *call, u32 *words)
+{
+	return stp_platform_load(STP_USER_SPACE, words, call->socket_arguments,
+				 call->socket_argument_count * sizeof(u32));
+}
+
+/* Makes an i386 socketcall into the call that it stands for. */
+static void open_socketcall(struct call *call)
+{
+	/* clang-format off */
+	static const struct {
+		u16 number, argument_count;
+	} calls[] = {
+		{ 359, 3 }, { 361, 3 }, { 362, 3 }, { 363, 2 }, { STP_SOCKETCALL_ACCEPT, 3 },
+		{ 367, 3 }, { 368, 3 }, { 360, 4 }, { STP_SOCKETCALL_SEND, 4 },
+		{ STP_SOCKETCALL_RECV, 4 }, { 369, 6 }, { 371, 6 }, { 373, 2 }, { 366, 5 },
+		{ 365, 5 }, { 370, 3 }, { 372, 3 }, { 364, 4 }, { 337, 5 }, { 345, 4 },
+	};
+	/* clang-format on */
+	u32 index = (u32)call->regs->bx - 1, words[STP_SYSCALL_ARGUMENTS];
+
+	if (index >= ARRAY_SIZE(calls))
+		return;
+	call->socket_arguments = call->regs->cx;
+	call->socket_argument_count = calls[index].argument_count;
+	if (load_socket_arguments(call, words))
+		call->watch = watch_of(true, calls[index].number);
+	else
+		call->socket_argument_count = 0;
+}
+
+static void read_32_bit_arguments(const struct call *call, u64 formats, u64 *words)
+{
+	u32 narrow[STP_SYSCALL_ARGUMENTS] = {};
+
+	if (call->socket_argument_count)
+		load_socket_arguments(call, narrow);
+	for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++, formats >>= STP_SYSCALL_FORMAT_BITS) {
+		u32 word = call->socket_argument_count ? narrow[i] : *argument_register(call, i);
+
+		words[i] = (u8)formats == STP_ARG_long ? (u64)(s32)word : word;
+	}
+}
+
+static void describe(const struct call *call, const struct stp_site *site, u64 *words)
+{
+	if (call->is_32_bit) {
+		read_32_bit_arguments(call, site->syscall.formats, words);
+	} else {
+#pragma GCC unroll 6
+		for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++)
+			words[i] = *argument_register(call, i);
+	}
+	words[STP_SYSCALL_NUMBER] = call->number;
+	words[STP_SYSCALL_RESULT] = call->regs->ax;
+	words[STP_SYSCALL_IS_32_BIT] = call->is_32_bit;
+}
+
+static void write_arguments(const struct call *call, const struct stp_site *site, const u64 *words)
+{
+	u64 before[STP_MAX_ARGUMENTS];
+
+	describe(call, site, before);
+	for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++) {
+		if (words[i] == before[i])
+			continue;
+		if (!call->socket_argument_count)
+			*argument_register(call, i) = words[i];
+		else if (i < call->socket_argument_count)
+			stp_platform_store(STP_USER_SPACE, call->socket_arguments + i * sizeof(u32),
+					   &words[i], sizeof(u32));
+	}
+}
+
+/* False if the handler was skipped. */
+static bool run(const struct call *call, const struct stp_site *site, stp_handler handler,
+		void *entry_data)
+{
+	struct stp_hit hit;
+	u64 *words;
+
+	if (!stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_TRACEPOINT, NULL))
+		return false;
+	words = hit.c->state.arguments;
+	describe(call, site, words);
+	hit.c->entry_data = entry_data;
+	stp_hit_run(&hit, handler);
+	if (site->syscall.may_write && site->syscall.is_return)
+		call->regs->ax = words[STP_SYSCALL_RESULT];
+	else if (site->syscall.may_write)
+		write_arguments(call, site, words);
+	stp_hit_end(&hit);
+	return true;
+}
+
+/* Pending calls */
+
+static size_t entry_words(const struct stp_site *site)
+{
+	return DIV_ROUND_UP(site->entry_size, sizeof(u64));
+}
+
+/* The current thread's place, or with `is_claim` a free one that becomes so; -1 if there is none.
+ */
+static int find_place(bool is_claim)
+{
+	struct task_struct *wanted = is_claim ? NULL : current;
+	u32 first = hash_ptr(current, note_bits);
+
+	for (u32 i = 0; i < SEARCH_LENGTH; i++) {
+		u32 place = (first + i) & (BIT(note_bits) - 1);
+
+		if (READ_ONCE(owners[place]) == wanted &&
+		    (!is_claim || !cmpxchg(&owners[place], NULL, current)))
+			return place;
+	}
+	return -1;
+}
+
+static void note_call(const struct call *call)
+{
+	int place = find_place(true);
+	struct note *note;
+	u64 *data;
+
+	if (place < 0) {
+		stp_count_loss(STP_LOSS_RETURN, call->watch->returns->site, 1);
+		return;
+	}
+	note = notes + place * note_bytes;
+	note->call = *call;
+	data = note->entry_data;
+	for (const struct link *link = call->watch->returns; link; link = link->next) {
+		const struct stp_site *site = link->site;
+
+		if (!site->entry_handler)
+			continue;
+		memset(data, 0, site->entry_size);
+		if (!run(call, site, site->entry_handler, data)) {
+			smp_store_release(&owners[place], NULL);
+			return;
+		}
+		data += entry_words(site);
+	}
+}
+
+static noinline void enter(struct pt_regs *regs, int number, bool is_32_bit)
+{
+	struct call call = { regs, watch_of(is_32_bit, number), number, is_32_bit };
+
+	if (is_32_bit && number == I386_SOCKETCALL)
+		open_socketcall(&call);
+	for (const struct link *link = call.watch->entries; link; link = link->next)
+		run(&call, link->site, link->site->handler, NULL);
+	if (call.watch->returns && stp_session_is_running())
+		note_call(&call);
+}
+
+static void on_enter(void *unused, struct pt_regs *regs, long number)
+{
+	bool is_32_bit = in_ia32_syscall();
+	const struct watch *watch = watch_of(is_32_bit, number);
+
+	if (watch->entries || watch->returns || (is_32_bit && number == I386_SOCKETCALL))
+		enter(regs, number, is_32_bit);
+}
+
+static noinline void leave(void)
+{
+	int place = find_place(false);
+	struct note *note;
+	u64 *data;
+
+	if (place < 0)
+		return;
+	note = notes + place * note_bytes;
+	data = note->entry_data;
+	for (const struct link *link = note->call.watch->returns; link; link = link->next) {
+		run(&note->call, link->site, link->site->handler, data);
+		data += entry_words(link->site);
+	}
+	smp_store_release(&owners[place], NULL);
+}
+
+static void on_exit(void *unused, struct pt_regs *regs, long result)
+{
+	if (watch_of(in_ia32_syscall(), regs->orig_ax)->may_be_pending)
+		leave();
+}
+
+/* Attaching */
+
+static bool never_returns(bool is_32_bit, int number)
+{
+	if (is_32_bit)
+		return number == I386_EXIT || number == I386_EXIT_GROUP;
+	return number == __NR_exit || number == __NR_exit_group;
+}
+
+static void add_link(struct link *link, const struct stp_site *site, bool is_32_bit, int number)
+{
+	struct watch *watch = watch_of(is_32_bit, number);
+	const struct link **list = site->syscall.is_return ? &watch->returns : &watch->entries;
+
+	if (number < 0 || (site->syscall.is_return && never_returns(is_32_bit, number)))
+		return;
+	*link = (struct link){ site, *list };
+	*list = link;
+}
+
+static int link_sites(void)
+{
+	const struct stp_site *site;
+	struct link *link;
+	size_t count = 0;
+
+	stp_for_each_site(site, STP_FAMILY_SYSCALL)
+		count += site->syscall.is_any ? UNKNOWN + 1 : 1;
+	watches = stp_allocate_table(2, sizeof(*watches));
+	links = link = stp_allocate_table(2 * count, sizeof(*links));
+	if (!watches || !links)
+		return -ENOMEM;
+	/* Backwards, so that each list comes out in the script's order. */
+	for (u32 i = stp_script.site_count; i-- > 0;) {
+		site = &stp_script.sites[i];
+		if (site->family != STP_FAMILY_SYSCALL)
+			continue;
+		if (!site->syscall.is_any) {
+			add_link(link++, site, false, site->syscall.number);
+			add_link(link++, site, true, site->syscall.number_32);
+			continue;
+		}
+		for (int number = 0; number <= UNKNOWN; number++) {
+			add_link(link++, site, false, number);
+			add_link(link++, site, true, number);
+		}
+	}
+	return 0;
+}
+
+static u64 count_threads(void)
+{
+	struct task_struct *process;
+	u64 count = 0;
+
+	rcu_read_lock();
+	for_each_process(process) count += get_nr_threads(process);
+	rcu_read_unlock();
+	return count;
+}
+
+/* Leaves note_bytes at 0 if there is no return probe. */
+static int make_room_for_notes(void)
+{
+	u64 wanted = max_t(u64, count_threads() + LEAST_PENDING, stp_script.limits.active_returns);
+
+	for (int i = 0; i < 2 * (UNKNOWN + 1); i++) {
+		struct watch *watch = watch_of(i % 2, i / 2);
+		size_t words = 0;
+
+		for (const struct link *link = watch->returns; link; link = link->next) {
+			words += entry_words(link->site);
+			wanted = max_t(u64, wanted, link->site->syscall.max_active);
+			note_bytes = max(note_bytes, sizeof(struct note) + words * sizeof(u64));
+			watch->may_be_pending = true;
+		}
+	}
+	if (!note_bytes)
+		return 0;
+	/* What execveat, sigreturn and the calls inside socketcall return as. */
+	watch_of(false, __NR_execve)->may_be_pending = true;
+	watch_of(true, I386_EXECVE)->may_be_pending = true;
+	watch_of(false, UNKNOWN)->may_be_pending = true;
+	watch_of(true, UNKNOWN)->may_be_pending = true;
+	watch_of(true, I386_SOCKETCALL)->may_be_pending = true;
+
+	note_bits = order_base_2(min_t(u64, wanted, MOST_PENDING)) + 1;
+	owners = stp_allocate_table(BIT(note_bits), sizeof(*owners));
+	notes = stp_allocate_table(BIT(note_bits), note_bytes);
+	return owners && notes ? 0 : -ENOMEM;
+}
+
+static int hook(struct tracepoint **hooked, const char *name, void *callback)
+{
+	struct tracepoint *tracepoint = stp_find_tracepoint(name);
+	int error = tracepoint ? tracepoint_probe_register(tracepoint, callback, NULL) : -ENOENT;
+
+	if (error)
+		stp_report_error("system call probes need the kernel's tracepoint %s (errno %d)",
+				 name, -error);
+	else
+		*hooked = tracepoint;
+	return error;
+}
+
+static int attach_syscalls(void)
+{
+	int error = link_sites() ?: make_room_for_notes();
+
+	/* The exit comes first, so that no note is left behind. */
+	if (!error && note_bytes)
+		error = hook(&sys_exit, "sys_exit", on_exit);
+	return error ?: hook(&sys_enter, "sys_enter", on_enter);
+}
+
+static void detach_syscalls(void)
+{
+	if (sys_enter)
+		tracepoint_probe_unregister(sys_enter, on_enter, NULL);
+	if (sys_exit)
+		tracepoint_probe_unregister(sys_exit, on_exit, NULL);
+}
+
+static void wait_for_syscalls(void)
+{
+	tracepoint_synchronize_unregister();
+}
+
+static void release_syscalls(void)
+{
+	stp_platform_free(notes);
+	stp_platform_free(owners);
+	stp_platform_free(links);
+	stp_platform_free(watches);
+}
+
+const struct stp_family_ops stp_syscall_family = {
+	.attach = attach_syscalls,
+	.detach = detach_syscalls,
+	.wait = wait_for_syscalls,
+	.release = release_syscalls,
+};

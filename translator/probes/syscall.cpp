@@ -1,0 +1,325 @@
+// kernel.syscall("NAME") and kernel.syscall, which the syscall.* and syscall_any aliases stand for. Their text comes
+// from natives that read the site, so calls with different arguments can share a handler.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "ir/build.hpp"
+#include "probes/families.hpp"
+#include "probes/image.hpp"
+#include "probes/syscall_table.hpp"
+#include "probes/targets.hpp"
+
+namespace spile::probes {
+namespace {
+
+using debuginfo::Variable;
+using ir::Node;
+using Kind = SyscallArgument::Kind;
+using GlobalReader = DerivedProbe::GlobalReader;
+
+constexpr int int_bytes = 4;
+constexpr int int_bits = 32;
+
+struct Preset {
+  std::string name;
+  std::function<Node(const GlobalReader&)> make;
+};
+
+Node text_native(const char* name, std::vector<Node> arguments = {}) {
+  return ir::call_native(std::string("stp_fn_") + name, ir::Type::string, ir::pure, std::move(arguments));
+}
+
+Node buffer_room(const GlobalReader& global) {
+  return global("syscall_string_trunc");
+}
+
+Node value_of(const SyscallArgument& argument) {
+  Node word = ir::read_argument(argument.index);
+  if (argument.kind == Kind::pair) {
+    return ir::binary(
+        BinaryOperator::bit_or, std::move(word),
+        ir::binary(BinaryOperator::shift_left, ir::read_argument(argument.index + 1), ir::number(int_bits)));
+  }
+  const bool is_signed = argument.kind == Kind::signed_int || argument.kind == Kind::decoded_int;
+  if (!is_signed && argument.kind != Kind::unsigned_int) return word;
+  return ir::extract_bits(std::move(word), 0, int_bits, is_signed);
+}
+
+/// The variables that one argument gives.
+class ArgumentPresets {
+ public:
+  ArgumentPresets(const SyscallArgument& argument, std::vector<Preset>& presets)
+      : argument_(argument), presets_(presets) {}
+
+  void add_all() {
+    for (const std::string& name : argument_.address_names) add_value(name);
+    for (const std::string& name : argument_.text_names) add_text(name);
+    for (const std::string& name : argument_.names) add_named(name);
+    add_contents();
+  }
+
+  /// What the call finds or leaves behind a pointer.
+  void add_contents() {
+    if (argument_.format == STP_ARG_fds) {
+      add_value("fildes_uaddr");
+      add_member("pipe0", 0, false);
+      add_member("pipe1", 1, false);
+    } else if (argument_.format == STP_ARG_utimbuf) {
+      add_member("actime", 0, true);
+      add_member("modtime", 1, true);
+    } else if (argument_.format == STP_ARG_sockaddr) {
+      add_address_part("uaddr_af", STP_ADDRESS_FAMILY);
+      add_address_part("uaddr_ip", STP_ADDRESS_IP);
+      add_address_part("uaddr_ip_port", STP_ADDRESS_PORT);
+      add_address_part("uaddr_ipv6_flowinfo", STP_ADDRESS_FLOW);
+      add_address_part("uaddr_ipv6_scope_id", STP_ADDRESS_SCOPE);
+    }
+  }
+
+ private:
+  void add_named(const std::string& name) {
+    const bool is_text_name = name.ends_with("_str");
+    const std::string stem = is_text_name ? name.substr(0, name.rfind('_')) : name;
+    const bool is_pointer = argument_.kind >= Kind::string;
+    if (argument_.kind == Kind::string) add_text(name);
+    add_value(is_pointer ? stem + "_uaddr" : name);
+    if (argument_.kind >= Kind::decoded_int) add_text(stem + "_str");
+    if (argument_.format == STP_ARG_sig) add_text(name + "_name");
+  }
+
+  void add_value(const std::string& name) {
+    presets_.push_back({name, [&argument = argument_](const GlobalReader&) { return value_of(argument); }});
+  }
+
+  void add_text(const std::string& name) {
+    const int index = argument_.index;
+    presets_.push_back({name, [index](const GlobalReader& global) {
+                          return text_native("__syscall_argument", ir::list(ir::number(index), buffer_room(global)));
+                        }});
+    const bool is_counted = argument_.kind == Kind::counted_string;
+    if (argument_.kind != Kind::string && !is_counted) return;
+    presets_.push_back({name + "_unquoted", [index, is_counted](const GlobalReader&) {
+                          Node limit = is_counted ? ir::read_argument(index + 1) : ir::number(-1);
+                          return text_native("__syscall_string", ir::list(ir::read_argument(index), std::move(limit)));
+                        }});
+  }
+
+  /// An element of an array of ints or of longs; 0 if it cannot be read.
+  void add_member(const std::string& name, int64_t position, bool is_long) {
+    presets_.push_back(
+        {name, [index = argument_.index, position, is_long](const GlobalReader&) {
+           const auto load = [&](int size) {
+             return ir::load(ir::Space::user, ir::plus(ir::read_argument(index), position * size), size, true);
+           };
+           Node value = load(int_bytes);
+           if (is_long) {
+             value =
+                 ir::select(ir::read_argument(STP_SYSCALL_IS_32_BIT), std::move(value), load(debuginfo::word_bytes));
+           }
+           return ir::or_else(std::move(value), ir::number(0));
+         }});
+  }
+
+  void add_address_part(const std::string& name, stp_address_part part) {
+    presets_.push_back({name, [index = argument_.index, part](const GlobalReader&) {
+                          return text_native(
+                              "__socket_address_part",
+                              ir::list(ir::read_argument(index), ir::read_argument(index + 1), ir::number(part)));
+                        }});
+  }
+
+  const SyscallArgument& argument_;
+  std::vector<Preset>& presets_;
+};
+
+debuginfo::TypePtr type_of(Kind kind) {
+  switch (kind) {
+    case Kind::signed_int:
+    case Kind::decoded_int: return debuginfo::integer_type(int_bytes, true);
+    case Kind::unsigned_int: return debuginfo::integer_type(int_bytes, false);
+    case Kind::string:
+    case Kind::counted_string:
+      return debuginfo::pointer_to(std::make_shared<const debuginfo::Type>(
+          debuginfo::Type{.kind = debuginfo::Type::Kind::character, .name = "char", .size = 1, .is_signed = true}));
+    case Kind::pointer: return debuginfo::pointer_to(debuginfo::void_type());
+    default: return debuginfo::integer_type(debuginfo::word_bytes, true);
+  }
+}
+
+Variable variable_at(std::string name, Kind kind, const debuginfo::Piece& piece) {
+  return {.name = std::move(name), .type = type_of(kind), .is_parameter = true, .locate = [piece] {
+            return debuginfo::Place(ir::Space::user, piece);
+          }};
+}
+
+Variable variable_for(std::string name, const SyscallArgument& argument) {
+  return variable_at(std::move(name), argument.kind,
+                     argument.kind == Kind::pair ? debuginfo::Piece::computed(value_of(argument))
+                                                 : debuginfo::Piece::in_argument(argument.index));
+}
+
+class SyscallProbe : public DerivedProbe {
+ public:
+  /// With no `call` it stands for all of them.
+  SyscallProbe(ir::Site site, std::optional<Syscall> call, bool is_return)
+      : DerivedProbe(std::move(site)), call_(std::move(call)), is_return_(is_return) {}
+
+  debuginfo::ObjectPtr variable(const std::string& name) const override {
+    if (name == "$id" || name == "$syscall") {
+      if (std::optional<Variable> own = find_by_other_name(name.substr(1))) return make_object(name, *own);
+      const auto number = debuginfo::Piece::computed(ir::read_argument(STP_SYSCALL_NUMBER));
+      return make_object(name, variable_at(name, Kind::word, number));
+    }
+    if (is_return_ && name == "$$return") return variable_among(variables(), "$$vars", site());
+    if (is_return_ && (name == "$$parms" || name == "$$vars")) throw Error("unknown-variable", "the call is over");
+    if (std::optional<Variable> found = find_by_other_name(name.substr(1))) return make_object(name, *found);
+    return variable_among(variables(), name, site());
+  }
+
+  std::vector<std::string> list_variables() const override {
+    std::vector<std::string> listed;
+    for (const Preset& preset : presets()) {
+      const Node value = preset.make([](const std::string& /*name*/) { return ir::number(0); });
+      const std::string start = preset.name + ":";
+      if (std::none_of(listed.begin(), listed.end(), [&](const std::string& line) { return line.starts_with(start); }))
+        listed.push_back(start + (value.type == ir::Type::string ? "string" : "long"));
+    }
+    for (std::string& variable : describe(variables())) listed.push_back(std::move(variable));
+    return listed;
+  }
+
+  const DerivedProbe* entry() const override {
+    if (is_return_ && !entry_) entry_ = std::make_unique<SyscallProbe>(site(), call_, false);
+    return entry_.get();
+  }
+
+  bool has_presets() const override { return true; }
+
+  std::optional<Node> preset(const std::string& name, const GlobalReader& global) const override {
+    for (const Preset& preset : presets()) {
+      if (preset.name == name) return preset.make(global);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Event> event() const override {
+    if (!call_) return std::nullopt;
+    return Event{fmt::format("syscall {} {} {}", call_->number, call_->number_32, is_return_), call_->rank};
+  }
+
+ private:
+  std::vector<Variable> variables() const {
+    if (is_return_) return {variable_at("return", Kind::word, debuginfo::Piece::in_argument(STP_SYSCALL_RESULT))};
+    std::vector<Variable> all;
+    for (int i = 0; !call_ && i < STP_SYSCALL_ARGUMENTS; i++)
+      all.push_back(variable_at(fmt::format("arg{}", i + 1), Kind::word, debuginfo::Piece::in_argument(i)));
+    for (size_t i = 0; call_ && i < call_->arguments.size(); i++)
+      all.push_back(variable_for(call_->arguments[i].kernel_name, call_->arguments[i]));
+    return all;
+  }
+
+  /// An argument also answers to its script name and to its position.
+  std::optional<Variable> find_by_other_name(const std::string& name) const {
+    if (is_return_) return name == "ret" ? std::optional(variables()[0]) : std::nullopt;
+    if (!call_) return std::nullopt;
+    for (const SyscallArgument& argument : call_->arguments) {
+      if (argument.kernel_name == name) return variable_for(name, argument);
+    }
+    for (const SyscallArgument& argument : call_->arguments) {
+      if (std::count(argument.names.begin(), argument.names.end(), name) > 0) return variable_for(name, argument);
+    }
+    for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++) {
+      if (name == fmt::format("arg{}", i + 1)) return variable_at(name, Kind::word, debuginfo::Piece::in_argument(i));
+    }
+    return std::nullopt;
+  }
+
+  /// If a name is repeated, the first counts.
+  const std::vector<Preset>& presets() const {
+    if (!presets_.empty()) return presets_;
+    const auto add = [&](const std::string& name, const Node& value) {
+      presets_.push_back({name, [value](const GlobalReader&) { return value; }});
+    };
+    const Node number = ir::read_argument(STP_SYSCALL_NUMBER);
+    add("name", call_ ? ir::site_label() : text_native("syscall_name", ir::list(number)));
+    add("syscall_nr", number);
+    if (is_return_) {
+      add("retval", ir::read_argument(STP_SYSCALL_RESULT));
+      add("retstr", text_native("__syscall_retstr"));
+    }
+    if (!call_) return presets_;
+    if (is_return_) {
+      for (const SyscallArgument& argument : call_->arguments) {
+        if (argument.format == STP_ARG_fds) ArgumentPresets(argument, presets_).add_contents();
+      }
+      return presets_;
+    }
+    presets_.push_back({"argstr", [](const GlobalReader& global) {
+                          return text_native("__syscall_argstr", ir::list(buffer_room(global)));
+                        }});
+    for (const SyscallArgument& argument : call_->arguments) ArgumentPresets(argument, presets_).add_all();
+    for (const std::string& name : call_->zero_variables) {
+      add(name, ir::number(0));
+      add(name + "_str", ir::string("0x0"));
+    }
+    return presets_;
+  }
+
+  std::optional<Syscall> call_;
+  bool is_return_;
+  mutable std::vector<Preset> presets_;
+  mutable std::unique_ptr<SyscallProbe> entry_;
+};
+
+ir::Site site_for(const Request& request, const Targets& targets) {
+  ir::Site site{"syscall", {}, request.point()};
+  if (request.has("return")) site.fields.push_back({"is_return", int64_t{1}});
+  if (targets.settings().guru_mode) site.fields.push_back({"may_write", int64_t{1}});
+  if (const std::optional<int64_t> most = request.number("maxactive"))
+    site.fields.push_back({"max_active", std::clamp<int64_t>(*most, 0, INT32_MAX)});
+  return site;
+}
+
+DerivedProbes resolve_any(const Request& request, Targets& targets) {
+  ir::Site site = site_for(request, targets);
+  site.fields.push_back({"is_any", int64_t{1}});
+  DerivedProbes probes;
+  probes.push_back(std::make_unique<SyscallProbe>(std::move(site), std::nullopt, request.has("return")));
+  return probes;
+}
+
+DerivedProbes resolve_named(const Request& request, Targets& targets) {
+  const std::string name = request.text("syscall").value_or("");
+  DerivedProbes probes;
+  for (Syscall& call : syscalls_named(name)) {
+    int64_t formats = 0;
+    for (const SyscallArgument& argument : call.arguments)
+      formats |= int64_t{argument.format} << (argument.index * STP_SYSCALL_FORMAT_BITS);
+    ir::Site site = site_for(request, targets);
+    site.label = call.name;
+    site.function = "sys_" + call.name;
+    site.fields.push_back({"number", int64_t{call.number}});
+    site.fields.push_back({"number_32", int64_t{call.number_32}});
+    site.fields.push_back({"formats", formats});
+    if (call.result_format != STP_ARG_none) site.fields.push_back({"result_format", int64_t{call.result_format}});
+    probes.push_back(std::make_unique<SyscallProbe>(std::move(site), std::move(call), request.has("return")));
+  }
+  if (!probes.empty()) return probes;
+  NearNames near(name);
+  for (const std::string& known : syscall_names()) near.consider(known);
+  throw Error("no-match", fmt::format("there is no system call '{}'", name),
+              near.hint("stap -l 'syscall.*' lists them"));
+}
+
+}  // namespace
+
+void add_syscall_probes(PatternTree& tree) {
+  for (const std::string suffix : {"", ".call", ".return", ".return.maxactive(long)"}) {
+    tree.add("kernel.syscall" + suffix, resolve_any);
+    tree.add("kernel.syscall(string)" + suffix, resolve_named);
+  }
+}
+
+}  // namespace spile::probes

@@ -1,0 +1,150 @@
+#include "probes/syscall_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+#include "base/text.hpp"
+
+namespace spile::probes {
+namespace {
+
+using Kind = SyscallArgument::Kind;
+
+struct Row {
+  int number;
+  int number_32;
+  const char* name;
+  const char* description;
+};
+
+constexpr Row rows[] = {
+#define STP_SYSCALL(number, number_32, name, description) {number, number_32, #name, description},
+#include "abi/syscall_table.h"
+};
+
+struct Format {
+  std::string_view name;
+  stp_syscall_format id;
+  Kind kind;
+};
+
+#define PLAIN_FORMAT(name, kind) {#name, STP_ARG_##name, Kind::kind},
+#define NAME_SET(name, ...) {#name, STP_ARG_##name, Kind::decoded_int},
+constexpr Format formats[] = {STP_SYSCALL_FORMATS(PLAIN_FORMAT) STP_SYSCALL_NAME_SETS(NAME_SET)};
+
+/// An old name is preferred because it is the one that existing scripts know.
+enum Rank { old_name, own_name, siblings_name };
+
+const Format& format_named(std::string_view name) {
+  for (const Format& format : formats) {
+    if (format.name == name) return format;
+  }
+  throw std::logic_error(fmt::format("the table of system calls names an unknown format '{}'", name));
+}
+
+/// The row whose description applies to this one.
+const Row& model_of(const Row& row) {
+  if (row.description[0] != '&') return row;
+  return *std::find_if(std::begin(rows), std::end(rows),
+                       [&](const Row& other) { return std::string_view(other.name) == row.description + 1; });
+}
+
+/// What follows `mark` in a description's first word, or nothing.
+std::string_view marked_name(const Row& row, char mark) {
+  const std::string_view text = row.description;
+  return text.starts_with(mark) ? text.substr(1, text.find(' ') - 1) : "";
+}
+
+using Index = std::map<std::string_view, std::vector<std::pair<const Row*, Rank>>>;
+
+const Index& rows_by_alias() {
+  static const Index all = [] {
+    Index index;
+    for (const Row& row : rows) {
+      const Row& model = model_of(row);
+      if (model.description[0] == '?') continue;
+      const std::string_view old = marked_name(model, '=');
+      const std::string_view sibling = marked_name(model, '+');
+      if (!old.empty()) index[old].emplace_back(&row, old_name);
+      if (!sibling.empty()) index[sibling].emplace_back(&row, siblings_name);
+      // i386's old mmap and select share only their names with today's.
+      if (!old.starts_with("old_")) index[model.name].emplace_back(&row, own_name);
+    }
+    return index;
+  }();
+  return all;
+}
+
+SyscallArgument parse_argument(const std::string& word, int index, bool has_wide_times) {
+  const size_t colon = word.find(':');
+  std::string format_name = colon == std::string::npos ? "int" : word.substr(colon + 1);
+  if (has_wide_times && format_name.ends_with("spec")) format_name += "64";
+  const Format& format = format_named(format_name);
+  SyscallArgument argument{index, format.id, format.kind};
+  for (const std::string& name : split(word.substr(0, colon), ",")) {
+    const std::string bare = is_identifier(name) ? name : name.substr(1);
+    if (name[0] == '$' || argument.kernel_name.empty()) argument.kernel_name = bare;
+    if (name[0] == '~') argument.text_names.push_back(bare);
+    if (name[0] == '@') argument.address_names.push_back(bare);
+    if (name[0] != '$' && name[0] != '~') argument.names.push_back(bare);
+  }
+  return argument;
+}
+
+Syscall parse(const Row& row, Rank rank) {
+  const Row& model = model_of(row);
+  Syscall call{row.number, row.number_32, std::string(rank == old_name ? marked_name(model, '=') : model.name)};
+  call.rank = rank;
+  int index = 0;
+  for (const std::string& word : split(model.description, " ")) {
+    if (word[0] == '>') {
+      call.result_format = format_named(word.substr(1)).id;
+    } else if (word[0] == '/') {
+      call.zero_variables.push_back(word.substr(1));
+    } else if (word == "-") {
+      index++;
+    } else if (word[0] != '=' && word[0] != '+') {
+      call.arguments.push_back(parse_argument(word, index++, std::string_view(row.name).ends_with("time64")));
+    }
+  }
+  return call;
+}
+
+}  // namespace
+
+std::vector<Syscall> syscalls_named(const std::string& name) {
+  std::vector<Syscall> calls;
+  if (const auto found = rows_by_alias().find(name); found != rows_by_alias().end()) {
+    for (const auto& [row, rank] : found->second) calls.push_back(parse(*row, rank));
+  }
+  return calls;
+}
+
+std::vector<std::string> syscall_names() {
+  std::vector<std::string> names;
+  for (const auto& [name, calls] : rows_by_alias()) names.emplace_back(name);
+  return names;
+}
+
+std::vector<std::string> syscall_alias_names() {
+  std::vector<std::string> aliases;
+  const std::vector<std::string> names = syscall_names();
+  for (const char* family : {"nd_syscall.", "syscall.", "tp_syscall."}) {
+    for (const std::string& name : names) {
+      aliases.push_back(family + name);
+      if (name != "exit" && name != "exit_group") aliases.push_back(family + name + ".return");
+    }
+  }
+  return aliases;
+}
+
+std::string define_syscall_alias(const std::string& alias) {
+  const std::string name = split(alias, ".").at(1);
+  return fmt::format("probe {} = kernel.syscall(\"{}\"){} {{}}\n", alias, name,
+                     alias.ends_with(".return") ? ".return" : "");
+}
+
+}  // namespace spile::probes

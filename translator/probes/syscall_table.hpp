@@ -1,0 +1,55 @@
+// The system calls of abi/syscall_table.h, and the syscall.* aliases that are made from them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "abi/syscall_formats.h"
+
+namespace spile::probes {
+
+struct SyscallArgument {
+  /// As syscall_formats.h describes them.
+  enum class Kind {
+    signed_int,
+    unsigned_int,
+    word,
+    pair,
+    decoded_int,
+    decoded_word,
+    string,
+    counted_string,
+    pointer,
+  };
+
+  int index = 0;
+  stp_syscall_format format = STP_ARG_none;
+  Kind kind = Kind::signed_int;
+  std::vector<std::string> names;
+  std::vector<std::string> text_names;
+  std::vector<std::string> address_names;
+  std::string kernel_name;
+};
+
+struct Syscall {
+  int number = -1;
+  int number_32 = -1;
+  std::string name;  ///< What the variable `name` holds.
+  std::vector<SyscallArgument> arguments;
+  std::vector<std::string> zero_variables;
+  stp_syscall_format result_format = STP_ARG_none;
+  /// Among the aliases that reach the call, the one with the lowest rank stands for it.
+  int rank = 0;
+};
+
+/// The calls that fire `syscall.NAME`; none if there is no such alias.
+std::vector<Syscall> syscalls_named(const std::string& name);
+/// Each such NAME, sorted.
+std::vector<std::string> syscall_names();
+
+/// "syscall.read", "nd_syscall.read.return" and so on.
+std::vector<std::string> syscall_alias_names();
+/// The script text that defines one of those.
+std::string define_syscall_alias(const std::string& alias);
+
+}  // namespace spile::probes
