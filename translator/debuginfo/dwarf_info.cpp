@@ -89,6 +89,22 @@ TypePtr DwarfInfo::find_type_near(const TypeName& name, const Instance& instance
   return nullptr;
 }
 
+bool DwarfInfo::is_visible(const std::string& name, const Instance& function) const {
+  // With link-time optimisation, the units of the source are not those of the code.
+  const Entry source = entry(function.entry).origin().unit();
+  bool has_external = false;
+  for (const Global& global : index_.globals_named(name)) {
+    if (global.entry.unit == function.entry.unit || entry(global.entry).origin().unit().identity() == source.identity())
+      return true;
+    has_external = has_external || global.kind != Global::Kind::local;
+  }
+  // clang records no declarations. The kernel has so many short names that a stray match would be likely.
+  if (!has_external || binary_.space() == ir::Space::user) return has_external;
+  const std::vector<Entry> declared = source.children();
+  return std::any_of(declared.begin(), declared.end(),
+                     [&](const Entry& one) { return one.tag() == DW_TAG_variable && name == one.name(); });
+}
+
 Variable DwarfInfo::variable_of(const Global& global) const {
   const Entry found = entry(global.entry);
   Variable variable{index_.text(global.name), type_of(found, binary_)};

@@ -42,6 +42,8 @@ class DwarfInfo {
   /// With a file pattern, only from such source files. Otherwise first from that of `near`, if that is not null.
   /// Throws if only several files' private variables have the name.
   std::optional<Variable> find_global(const std::string& name, const std::string& file, const Instance* near) const;
+  /// Whether the function's source could use a global variable of this name.
+  bool is_visible(const std::string& name, const Instance& function) const;
 
   // For the other dwarf_*.cpp files.
   Entry entry(DwarfIndex::Reference reference) const;

@@ -97,10 +97,14 @@ class Scope {
     };
     const bool uses_frame = expression && std::any_of(expression->ops.begin(), expression->ops.end(), is_in_frame);
     Place described = locate(parameter, frame_);
-    if (expression && expression->is_from_list && !uses_frame && described.why_missing().empty()) return described;
+    const uint64_t bits = size_of(type_of(parameter, info_.binary())).value_or(0) * byte_bits;
+    // clang has no views, so its first location may already include the function's first statements.
+    const bool is_from_clang = info_.index().unit_of(instance_).is_from_clang;
+    if (expression && expression->is_from_list && !uses_frame && !is_from_clang && described.covers(bits))
+      return described;
 
     // clang's callers need not pass what the function ignores.
-    const bool may_be_unset = !expression && info_.index().unit_of(instance_).is_from_clang;
+    const bool may_be_unset = !expression && is_from_clang;
     std::string why = "is not in its place yet at the function's first instruction";
     if (!may_be_unset && follows_convention(info_, instance_, function_)) {
       Place passed =

@@ -73,6 +73,15 @@ std::string Place::why_missing() const {
   return pieces_.empty() ? optimised_out : pieces_.front().why;
 }
 
+bool Place::covers(uint64_t bits) const {
+  for (const Piece& piece : pieces_) {
+    if (piece.kind == Kind::missing) return false;
+    if (piece.bits >= bits) return true;
+    bits -= piece.bits;
+  }
+  return false;
+}
+
 bool Place::is_in_memory() const {
   return pieces_.size() == 1 && pieces_.front().kind == Kind::memory;
 }

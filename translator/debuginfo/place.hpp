@@ -59,6 +59,8 @@ class Place {
   ir::Space space() const { return space_; }
   /// Why none of it can be read; empty if some can.
   std::string why_missing() const;
+  /// Whether none of its first `bits` bits is missing.
+  bool covers(uint64_t bits) const;
   bool is_in_memory() const;
   /// A member or element of what is here.
   Place part_at(uint64_t bit_offset) const;

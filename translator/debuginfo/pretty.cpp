@@ -131,7 +131,9 @@ class Printer {
     }
     if (is_too_deep(depth) || type.length.value_or(0) == 0) return add_text("[...]");
     add_text("[");
-    add_value({type.target(), value.place.part_at(0)}, depth + 1);
+    const TypePtr element = underlying(type.target());
+    const bool is_byte = element->kind == Kind::character;
+    add_value({is_byte ? integer_type(1, element->is_signed) : element, value.place.part_at(0)}, depth + 1);
     add_text(type.length == 1 ? "]" : ", ...]");
   }
 

@@ -172,8 +172,12 @@ ObjectPtr CodeProbe::variable(const std::string& name) const {
     throw Error("gone-at-return", fmt::format("'{}' is gone once '{}' has returned", name, code_.function),
                 fmt::format("write @entry({})", name));
   }
-  if (const std::optional<Variable> global = image().find_global(bare, "", code_.instance))
+  const bool is_visible = code_.instance ? image().dwarf()->is_visible(bare, *code_.instance)
+                                         : image().symbols().find(bare).value_or(target::Symbol()).is_global;
+  if (const std::optional<Variable> global =
+          is_visible ? image().find_global(bare, "", code_.instance) : std::nullopt) {
     return debuginfo::make_object(name, *global);
+  }
   if (!code_.instance && !signature_from_btf()) throw undescribed(name);
   std::string hint = suggest_variable(own_variables(), name);
   if (!code_.instance)
@@ -196,11 +200,13 @@ const DerivedProbe* CodeProbe::entry() const {
 
 std::optional<ir::Node> CodeProbe::guard() const {
   const char* frame_address =
-      image().space() == ir::Space::kernel ? "stp_fn___stack_address" : "stp_fn___ustack_address";
+      image().space() == ir::Space::kernel ? "stp_fn___stack_address" : "stp_fn___user_stack_address";
+  // The kernel's unwinder starts a return probe's stack in the function, and that for processes in its caller.
+  const int64_t first_level = moment_ == Moment::after_return && image().space() == ir::Space::user ? 0 : 1;
   std::optional<ir::Node> all;
   for (size_t i = 0; i < code_.callers.size(); i++) {
     const ir::Node found = ir::call_native(frame_address, ir::Type::number, ir::needs_kernel,
-                                           ir::list(ir::number(static_cast<int64_t>(i) + 1)));
+                                           ir::list(ir::number(first_level + static_cast<int64_t>(i))));
     std::optional<ir::Node> any;
     for (const uint64_t address : code_.callers[i]) {
       if (image().refusal(address - 1, false).value_or(Refusal()).is_absent) continue;

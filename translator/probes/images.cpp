@@ -115,7 +115,9 @@ std::vector<Module*> Images::modules(const std::string& given) {
 
 ProgramPath Images::path_under(const std::string& root, const std::string& path) const {
   const std::string here = target::real_path_under(root, root + path);
-  return {root, here, root == settings_.sysroot ? here.substr(root.size()) : here};
+  // The runtime looks under the target's root by itself, but knows no other process's.
+  const bool is_known_root = root == settings_.sysroot || root == roots().front();
+  return {root, here, is_known_root ? here.substr(root.size()) : here};
 }
 
 std::vector<std::string> Images::roots() const {

@@ -35,9 +35,7 @@ std::vector<ProbedFile> files_of(const Request& request, Targets& targets) {
         files.push_back({&program, "", pid, point});
         continue;
       }
-      // Another mount namespace has its own name for the program, but then -x has already chosen the process.
-      const bool names_process =
-          pid == 0 && path.root == targets.settings().sysroot && !target::is_shared_library(program.file());
+      const bool names_process = pid == 0 && !target::is_shared_library(program.file());
       for (const ProgramPath& found :
            images.find_libraries(program, pid == 0 ? targets.settings().pid : pid, *library)) {
         files.push_back({&images.program(found), names_process ? path.there : "", pid,

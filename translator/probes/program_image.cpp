@@ -99,6 +99,13 @@ ir::Node Program::thread_local_block() {
 }
 
 ir::Node Program::address_of_thread_local(ir::Node offset) {
+  // In split DWARF, gcc gives the address in the block's template in place of the offset.
+  const target::Segment* block = file_.segment(PT_TLS);
+  const auto given = static_cast<uint64_t>(offset.number);
+  if (block && offset.op == ir::Op::number && given >= block->memory_size &&
+      given - block->address < block->memory_size) {
+    offset = ir::number(static_cast<int64_t>(given - block->address));
+  }
   return add(thread_local_block(), std::move(offset));
 }
 

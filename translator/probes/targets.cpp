@@ -149,8 +149,14 @@ ObjectPtr Targets::cast(ir::Node value, const std::string& type, const std::stri
 ObjectPtr Targets::global(const std::string& name, const std::string& module, const DerivedProbe* probe) {
   const size_t at = name.find('@');
   const auto* in_image = dynamic_cast<const ImageProbe*>(probe);
-  if (module.empty() && at == std::string::npos && in_image && in_image->has_source_variables())
-    return probe->variable("$" + name);
+  if (module.empty() && at == std::string::npos && in_image && in_image->has_source_variables()) {
+    try {
+      return probe->variable("$" + name);
+    } catch (const Error& error) {
+      // Unlike $name, this also reaches what the function's own file cannot see.
+      if (error.diagnostic().tag != "unknown-variable") throw;
+    }
+  }
 
   Search search(*images_, probe);
   const auto look = [&](Image& image) -> ObjectPtr {

@@ -1,0 +1,22 @@
+# env: SYSTEMTAP_DEBUGINFO_PATH=
+# With only BTF and symbols, what can be trusted is listed, and the rest is refused with the package's name.
+# shellcheck source=/dev/null disable=SC2016
+source "$TEST_DIR/data/explain.sh"
+list 'kernel.function("vfs_read").return'
+list 'kernel.trace("sched_wakeup")'
+list 'module("overlay").function("ovl_open")'
+list 'kernel.trace("kvm:kvm_hypercall")'
+explain 'kernel.statement("vfs_read@fs/read_write.c:*") {}'
+explain 'kernel.function("vfs_read") { println($ret) }'
+explain 'begin { println(@var("sysctl_nr_open")) }'
+explain 'kernel.function("from_kuid") { println($kuid->val) }'
+copy=$(stap -r "$RELEASE" -l 'kernel.function("*.isra.0")' | head -n 1)
+explain "$copy.return { println(@defined(\$return) ? 1 : \$return) }" | grep -c 'optimised copy\|needs DWARF\|returns nothing'
+
+# Both sources must put every argument of these functions in the same place.
+arguments() {
+  stap -r "$RELEASE" -p2 -e 'probe kernel.function("ksys_*").exported.call ?, kernel.function("vfs_[f-s]*").exported.call { println($$parms) }' | grep printf | grep -v '[?{]' | sort -u
+}
+arguments >from-btf
+(unset SYSTEMTAP_DEBUGINFO_PATH && arguments >from-dwarf)
+(($(wc -l <from-btf) > 20)) && comm -23 from-btf from-dwarf && echo same

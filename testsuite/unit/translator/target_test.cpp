@@ -1,0 +1,143 @@
+// The readers of ELF files, symbol tables and marker notes.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include "abi/probe_state.h"
+#include "target/dynamic_linking.hpp"
+#include "target/flat_table.hpp"
+#include "target/kallsyms.hpp"
+#include "target/kernel_modules.hpp"
+#include "target/sdt_notes.hpp"
+
+extern "C" __attribute__((noinline)) int spile_test_landmark() {
+  return 42;
+}
+
+namespace spile::target {
+namespace {
+
+using testing::Contains;
+using testing::EndsWith;
+
+TEST(ElfFile, FindsAFunctionsBytesByItsSymbol) {
+  const ElfFile file("/proc/self/exe");
+  const SymbolTable symbols(file.symbols());
+  const Symbol landmark = symbols.find("spile_test_landmark").value();
+  const std::string_view in_memory(reinterpret_cast<const char*>(&spile_test_landmark), landmark.size);
+  EXPECT_EQ(file.bytes_at(landmark.address).substr(0, landmark.size), in_memory);
+  EXPECT_EQ(file.image().substr(file.file_offset_of(landmark.address).value(), landmark.size), in_memory);
+  EXPECT_EQ(symbols.function_containing(landmark.address + landmark.size - 1).value().name, landmark.name);
+  EXPECT_THAT(needed_libraries(file, ""), Contains(EndsWith("/libc.so.6")));
+  EXPECT_FALSE(is_shared_library(file));
+}
+
+TEST(ElfFile, RefusesAFileThatIsCutShort) {
+  const std::string whole = read_file("/bin/true");
+  for (size_t length = 0; length < whole.size(); length += length / 4 + 1) {
+    EXPECT_THROW(ElfFile(whole.substr(0, length), "cut"), Error) << length;
+  }
+}
+
+TEST(SymbolTable, SearchesByNamePatternAndAddress) {
+  const SymbolTable table(std::vector<Symbol>{{"read", 0x20, 8, SymbolKind::function, false},
+                                              {"read", 0x40, 8, SymbolKind::function, true},
+                                              {"ready", 0x10, 8, SymbolKind::object, true},
+                                              {"write", 0x30, 8, SymbolKind::function, true}});
+  EXPECT_EQ(table.named("read").size(), 2);
+  EXPECT_EQ(table.find("read").value().address, 0x40);
+  EXPECT_EQ(table.matching("rea*").size(), 3);
+  EXPECT_EQ(table.matching("*t?").size(), 1);
+  EXPECT_EQ(table.function_containing(0x37).value().name, "write");
+  EXPECT_FALSE(table.function_containing(0x38));
+  EXPECT_FALSE(table.function_containing(0x10));
+}
+
+TEST(SymbolTable, DemanglesToTheBareName) {
+  EXPECT_EQ(demangled_name("_ZNK8geometry3Box4areaEv"), "geometry::Box::area");
+  EXPECT_EQ(demangled_name("_Z6largerIiET_S0_S0_"), "larger<int>");
+  EXPECT_EQ(demangled_name("_ZN3FooclEi.isra.0"), "Foo::operator()");
+  EXPECT_EQ(demangled_name("_Zfoo"), "_Zfoo");
+}
+
+/// Lays out kallsyms tables in which each character is its own token.
+std::string kallsyms_tables(int count, uint64_t base, bool has_addresses_first) {
+  const auto padded = [](std::string bytes) { return bytes.append(-bytes.size() % 8, '\0'); };
+  std::string names;
+  std::vector<uint32_t> markers;
+  std::vector<int32_t> offsets;
+  for (int i = 0; i < count; i++) {
+    if (i % 256 == 0) markers.push_back(names.size());
+    const std::string name = fmt::format("Tf{}", i);
+    names += static_cast<char>(name.size()) + name;
+    offsets.push_back(i == 0 ? 0x40 : -1 - i * 16);
+  }
+  std::string tokens;
+  std::vector<uint16_t> index;
+  for (int token = 0; token < 256; token++) {
+    index.push_back(tokens.size());
+    tokens += {static_cast<char>(token == 0 ? '_' : token), '\0'};
+  }
+  const std::string addresses = padded(std::string(bytes_of(offsets))).append(bytes_of(std::vector{base}));
+  const std::string rest = std::string(bytes_of(std::vector<int64_t>{count})) + padded(names) +
+                           padded(std::string(bytes_of(markers))) + padded(tokens).append(bytes_of(index));
+  return "leading." + (has_addresses_first ? addresses + rest : rest + addresses);
+}
+
+TEST(Kallsyms, DecodesBothOrdersOfTheTables) {
+  constexpr uint64_t base = 0xffffffff81000000;
+  for (const bool has_addresses_first : {true, false}) {
+    const std::string tables = kallsyms_tables(601, base, has_addresses_first);
+    const std::vector<KernelSymbol> symbols = decode_kallsyms(tables);
+    ASSERT_EQ(symbols.size(), 601);
+    EXPECT_EQ(symbols[0].address, 0x40);
+    EXPECT_EQ(symbols[600].address, base + 600 * 16);
+    EXPECT_EQ(symbols[600].name, "f600");
+    EXPECT_EQ(symbols[600].type, 'T');
+    for (size_t length = 0; length < tables.size(); length += 97)
+      EXPECT_TRUE(decode_kallsyms(tables.substr(0, length)).empty());
+  }
+}
+
+TEST(Kallsyms, LeavesModulesOutOfTheText) {
+  const std::vector<KernelSymbol> symbols =
+      parse_kallsyms_text("ffffffff81000010 T one\nffffffffc0000000 t two\t[module]\n");
+  ASSERT_EQ(symbols.size(), 1);
+  EXPECT_EQ(symbols[0].address, 0xffffffff81000010);
+  EXPECT_EQ(symbols[0].name, "one");
+}
+
+TEST(Modules, AreNamedAsTheKernelNamesThem) {
+  EXPECT_EQ(module_name_of("kernel/sound/snd-pcm.ko.xz"), "snd_pcm");
+  EXPECT_EQ(module_name_of("./my.ko.d/probe.ko"), "probe");
+}
+
+TEST(Paths, AbsoluteLinksStayUnderTheRoot) {
+  const TemporaryDirectory root;
+  make_directories(root.path() + "/usr/lib");
+  ASSERT_EQ(symlink("/usr/lib", (root.path() + "/lib").c_str()), 0);
+  ASSERT_EQ(symlink("../../../../real", (root.path() + "/usr/lib/link").c_str()), 0);
+  EXPECT_EQ(real_path_under(root.path(), root.path() + "/lib/link"), root.path() + "/real");
+}
+
+TEST(MarkerOperand, HasAllThePartsOfAnAddress) {
+  const MarkerOperand operand = parse_marker_operand("-2@8+table-0x10(%r9,%ecx,4)");
+  EXPECT_EQ(operand.kind, MarkerOperand::Kind::in_memory);
+  EXPECT_EQ(operand.size, 2);
+  EXPECT_TRUE(operand.is_signed);
+  EXPECT_EQ(operand.symbol, "table");
+  EXPECT_EQ(operand.offset, -8);
+  EXPECT_EQ(operand.base.value().index, STP_R9);
+  EXPECT_EQ(operand.index.value().bits, 32);
+  EXPECT_EQ(operand.scale, 4);
+}
+
+TEST(MarkerOperand, RefusesWhatItCannotRead) {
+  for (const char* text :
+       {"", "3@%rax", "8@", "8@%", "8@%xmm1", "8@(%rax", "8@(%rax,%rbx,3)", "8@a+b", "8@4(%rip)", "8@$1x", "@%rax"}) {
+    EXPECT_THROW(parse_marker_operand(text), Error) << text;
+  }
+}
+
+}  // namespace
+}  // namespace spile::target
