@@ -60,7 +60,10 @@ std::vector<std::string> list_probes(library::Library& library, const probes::Pa
     Variables variables;
     if (with_variables) {
       variables = alias_variables(program.routines[probe.handler]);
-      for (std::string& variable : builder.site_of(i).list_variables()) variables.push_back(std::move(variable));
+      for (std::string& variable : builder.site_of(i).list_variables()) {
+        if (std::find(variables.begin(), variables.end(), variable) == variables.end())
+          variables.push_back(std::move(variable));
+      }
     }
     const auto [entry, is_new] = found.try_emplace(probe.name, variables);
     std::erase_if(entry->second, [&](const std::string& variable) {

@@ -43,11 +43,11 @@ Node Lowerer::set_presets() {
       ir::walk(routine_.body, [&, local = local, &value = value](Node& part) {
         if (part.op == Op::local && part.index() == local) part = value;
       });
-      routine_.locals[local].where = {};
       continue;
     }
-    assignments.operands.emplace_back(Op::assign, ir::Type::unknown, 0,
-                                      ir::list(Node(Op::local, ir::Type::unknown, static_cast<int64_t>(local)), value));
+    Node target(Op::local, ir::Type::unknown, static_cast<int64_t>(local));
+    target.where = value.where;
+    assignments.operands.emplace_back(Op::assign, ir::Type::unknown, 0, ir::list(std::move(target), value));
   }
   return assignments;
 }
