@@ -35,7 +35,7 @@ set_target_properties(in-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 target_link_libraries(in-guest PRIVATE spile_vm)
 add_dependencies(in-guest guest-init guest-agent)
 
-foreach(suite parse semantic build host run/language run/kernel run/process)
+foreach(suite parse semantic build host run/language run/kernel run/process run/tools run/tapsets)
   string(REPLACE "/" "." name ${suite})
   add_test(NAME dejagnu.${name}
     COMMAND ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})

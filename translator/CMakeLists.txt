@@ -13,6 +13,12 @@ find_path(ANTLR_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIR
 find_library(ANTLR_LIBRARY NAMES libantlr4-runtime.a antlr4-runtime REQUIRED)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/grammar)
+# One header of ANTLR 4.9 is not valid for clang, which lint and the fuzzers use. Build against a corrected copy.
+file(COPY ${ANTLR_INCLUDE_DIR}/ DESTINATION ${generated} PATTERN Vocabulary.h EXCLUDE)
+file(READ ${ANTLR_INCLUDE_DIR}/Vocabulary.h vocabulary)
+string(REPLACE "Vocabulary() = default;" "Vocabulary() : _literalNames(), _symbolicNames(), _displayNames() {}"
+       vocabulary "${vocabulary}")
+file(CONFIGURE OUTPUT ${generated}/Vocabulary.h CONTENT "@vocabulary@" @ONLY)
 add_custom_command(
   OUTPUT ${generated}/StapLexer.cpp ${generated}/StapLexer.h ${generated}/StapParser.cpp ${generated}/StapParser.h
   COMMAND ${ANTLR_TOOL} -Dlanguage=Cpp -Werror -no-listener -package spile::grammar -o ${generated}
@@ -22,7 +28,7 @@ add_custom_command(
   COMMENT "Generating the lexer and parser"
   VERBATIM)
 add_library(spile_grammar STATIC ${generated}/StapLexer.cpp ${generated}/StapParser.cpp)
-target_include_directories(spile_grammar SYSTEM PUBLIC ${ANTLR_INCLUDE_DIR} ${generated})
+target_include_directories(spile_grammar SYSTEM PUBLIC ${generated})
 target_compile_options(spile_grammar PUBLIC -fno-char8_t PRIVATE -w -O1)
 target_link_libraries(spile_grammar PUBLIC ${ANTLR_LIBRARY})
 
@@ -53,8 +59,21 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/fetch-kernel ${PROJECT_BINARY_DIR
 install(TARGETS guest-init guest-agent DESTINATION ${SPILE_LIBEXEC_DIR})
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/fetch-kernel DESTINATION ${SPILE_LIBEXEC_DIR})
 
-spile_library(driver spile_sema spile_emit spile_build spile_vm)
+spile_library(report spile_base)
+spile_library(driver spile_report spile_sema spile_emit spile_build spile_vm)
 target_link_libraries(spile_driver PRIVATE Boost::program_options)
 add_executable(stap driver/main.cpp)
 target_link_libraries(stap PRIVATE spile_driver)
 install(TARGETS stap DESTINATION bin)
+
+file(GLOB_RECURSE tapsets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tapset/*)
+set(reference ${PROJECT_BINARY_DIR}/tapset-reference.md)
+add_custom_command(
+  OUTPUT ${reference}
+  COMMAND ${CMAKE_COMMAND} -E env --unset=SYSTEMTAP_TAPSET SYSTEMTAP_DIR=${CMAKE_CURRENT_BINARY_DIR}
+          $<TARGET_FILE:stap> --disable-cache --dump-reference > ${reference}
+  DEPENDS stap ${tapsets}
+  COMMENT "Generating the tapset reference"
+  VERBATIM)
+add_custom_target(reference ALL DEPENDS ${reference})
+install(FILES ${reference} DESTINATION share/doc/spile)

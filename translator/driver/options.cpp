@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "build/builder.hpp"
 #include "driver/limits.hpp"
+#include "driver/manual.hpp"
 
 namespace spile::driver {
 namespace {
@@ -20,6 +21,7 @@ namespace po = boost::program_options;
 /// The options, and what is only settled once all of them are seen.
 struct Parsed : Options {
   bool suppress_time_limits = false;
+  bool runs_example = false;
 };
 
 using Text = const std::string&;
@@ -104,10 +106,13 @@ const std::vector<Flag> flags{
     {",E", "SCRIPT", "run this script as well", [](Parsed& o, Text v) { o.more_scripts.push_back(v); }},
     {",l", "POINT", "list the probe points that match", [](Parsed& o, Text v) { set_script(o, v, Action::list); }},
     {",L", "POINT", "list them with their variables", [](Parsed& o, Text v) { set_script(o, v, Action::list_with_variables); }},
+    {"example", nullptr, "list the ready-made tools, or run the one that is named in place of FILE", [](Parsed& o, Text) { o.runs_example = true; }},
+    {"doc", "NAME", "describe a tapset's function, probe alias or global", [](Parsed& o, Text v) { o.action = Action::describe; o.described_name = v; }},
     {",c", "COMMAND", "run this command as the target, and stop when it ends", [](Parsed& o, Text v) { o.command = v; }},
     {",x", "PID", "make this process the target", [](Parsed& o, Text v) { o.pid = static_cast<int>(number_in("-x", v, 1, INT32_MAX)); }},
     {",T", "SECONDS", "stop after this long", [](Parsed& o, Text v) { o.timeout_seconds = number_in("-T", v, 1, 86'400); }},
     {",o", "FILE", "write the script's output to this file", [](Parsed& o, Text v) { o.output_file = v; }},
+    {"flamegraph", "FILE", "draw the folded stacks that the script prints as an SVG flame graph", [](Parsed& o, Text v) { o.flame_graph = v; }},
     {"vm", "[RELEASE]", "run in a throw-away QEMU guest", [](Parsed& o, Text v) { o.guest_kernel = v; }},
     {"kvm", nullptr, "with --vm, use KVM in place of emulation", [](Parsed& o, Text) { o.use_kvm = true; }},
     {"runtime", "NAME", "'kernel', or 'user' to run as a process with no privileges", set_runtime},
@@ -142,6 +147,7 @@ const std::vector<Flag> flags{
     {"dump-functions", nullptr, "list the tapsets' functions", [](Parsed& o, Text) { o.action = Action::dump_functions; }},
     {"dump-probe-aliases", nullptr, "list the tapsets' probe aliases", [](Parsed& o, Text) { o.action = Action::dump_aliases; }},
     {"dump-probe-types", nullptr, "list the built-in probe points", [](Parsed& o, Text) { o.action = Action::dump_probe_types; }},
+    {"dump-reference", nullptr, "print the tapsets' reference, in Markdown", [](Parsed& o, Text) { o.action = Action::dump_reference; }},
     {"version,V", nullptr, "show the version", [](Parsed& o, Text) { o.action = Action::version; }},
     {"help,h", nullptr, "show this text", [](Parsed& o, Text) { o.action = Action::help; }},
     {"colour", "[WHEN]", nullptr, set_colour},
@@ -161,7 +167,6 @@ const std::vector<std::string> unsupported{"-b",
                                            "--bpf",
                                            "--dyninst",
                                            "--privilege",
-                                           "--example",
                                            "--sign-module",
                                            "--target-namespaces",
                                            "--monitor",
@@ -256,9 +261,7 @@ void settle(Parsed& options) {
   }
 }
 
-}  // namespace
-
-Options parse_options(const std::vector<std::string>& words) {
+Parsed apply_flags(const std::vector<std::string>& words) {
   Parsed options;
   options.language_level = language_level;
   for (const po::option& option : tokenize(words)) {
@@ -271,7 +274,25 @@ Options parse_options(const std::vector<std::string>& words) {
       flag_named(option.string_key).apply(options, value);
     }
   }
-  if (options.action != Action::help && options.action != Action::version) settle(options);
+  return options;
+}
+
+}  // namespace
+
+Options parse_options(const std::vector<std::string>& words) {
+  Parsed options = apply_flags(words);
+  if (options.action == Action::help || options.action == Action::version) return options;
+  if (options.runs_example && options.arguments.empty()) {
+    options.action = Action::list_examples;
+  } else if (options.runs_example) {
+    if (options.script_text) throw misuse("--example and -e both give the script", "add to an example with -E");
+    // The tool's own options come first, so that the user's override them.
+    Example example = find_example(options.arguments[0]);
+    example.options.insert(example.options.end(), words.begin(), words.end());
+    options = apply_flags(example.options);
+    options.arguments[0] = example.path;
+  }
+  settle(options);
   return options;
 }
 
@@ -280,7 +301,8 @@ std::string usage() {
       "Usage: stap [options] FILE [ARGUMENT...]\n"
       "       stap [options] - [ARGUMENT...]\n"
       "       stap [options] -e SCRIPT [ARGUMENT...]\n"
-      "       stap [options] -l POINT\n\n";
+      "       stap [options] -l POINT\n"
+      "       stap [options] --example [NAME [ARGUMENT...]]\n\n";
   for (const Flag& flag : flags) {
     if (!flag.help) continue;
     std::vector<std::string> spellings;

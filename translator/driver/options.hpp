@@ -14,7 +14,19 @@ namespace spile::driver {
 
 constexpr int pass_count = 5;
 
-enum class Action { run, help, version, list, list_with_variables, dump_functions, dump_aliases, dump_probe_types };
+enum class Action {
+  run,
+  help,
+  version,
+  list,
+  list_with_variables,
+  list_examples,
+  describe,
+  dump_functions,
+  dump_aliases,
+  dump_probe_types,
+  dump_reference,
+};
 enum class Colour { automatic, always, never };
 
 struct Options {
@@ -28,6 +40,7 @@ struct Options {
   std::vector<std::string> arguments;
   std::vector<std::string> include_path;
   std::string language_level;
+  std::string described_name;  ///< --doc
 
   std::string kernel;  ///< -r
   std::string sysroot;
@@ -48,6 +61,7 @@ struct Options {
   std::optional<std::string> command;
   int pid = 0;
   std::optional<std::string> output_file;
+  std::optional<std::string> flame_graph;
   std::vector<std::string> settings;  ///< -G
   std::vector<std::string> symbol_files;
   std::optional<int64_t> timeout_seconds;

@@ -11,9 +11,12 @@
 #include "base/text.hpp"
 #include "build/builder.hpp"
 #include "driver/console.hpp"
+#include "driver/flame_output.hpp"
 #include "driver/inventory.hpp"
+#include "driver/manual.hpp"
 #include "driver/run.hpp"
 #include "ir/printer.hpp"
+#include "probes/syscall_table.hpp"
 #include "probes/targets.hpp"
 #include "sema/elaborate.hpp"
 #include "syntax/limits.hpp"
@@ -155,6 +158,7 @@ class Pipeline {
       library.add_script("<-T>", fmt::format("probe timer.s({}) {{ exit() }}", *options_.timeout_seconds));
     }
     if (!diagnostics_.failed()) library.add_tapsets();
+    library.add_generated_aliases(probes::syscall_alias_names(), probes::define_syscall_alias);
     end_pass("parsed user script and indexed the tapsets");
     if (options_.last_pass > 1 || options_.action != Action::run) return;
     for (const ast::File* script : library.scripts()) print_result(syntax::print(*script));
@@ -162,6 +166,12 @@ class Pipeline {
 
   int list(library::Library& library, probes::Targets& targets) {
     const probes::PatternTree& builtins = probes::builtin_probe_points();
+    if (options_.action == Action::list_examples) return print_lines(list_examples());
+    if (options_.action == Action::describe || options_.action == Action::dump_reference) {
+      print_result(options_.action == Action::describe ? describe(library, options_.described_name)
+                                                       : reference(library));
+      return 0;
+    }
     if (options_.action == Action::dump_functions)
       return print_lines(list_functions(library, console_.verbosity() > 0));
     if (options_.action == Action::dump_aliases) return print_lines(list_aliases(library, console_.verbosity() > 0));
@@ -258,7 +268,9 @@ class Pipeline {
       if (!file_exists(file) && contains(file, "/"))
         diagnostics_.warning({"no-such-file", fmt::format("-d '{}' does not exist", file)});
     }
-    const int status = run_module(request);
+    const std::string title = options_.command.value_or(base_name(options_.script_file.value_or("stap")));
+    const int status =
+        options_.flame_graph ? run_to_flame_graph(request, *options_.flame_graph, title) : run_module(request);
     console_.finish_pass("run completed");
     if (status != 0 && console_.verbosity() > 0) console_.fail_pass();
     return status;

@@ -236,7 +236,20 @@ class TypeInference {
     }
   }
 
-  /// What no use decided is a long, but a function that returns nothing has no value.
+  /// Nothing can have set such a variable, so using it is a mistake.
+  void report_undecided() {
+    for (const ValueUse& use : values_) {
+      if (root(use.slot).type != Type::unknown || use.node->op == Op::any_key || !use.node->where.in_user_code())
+        continue;
+      report({"unresolved-type",
+              fmt::format("unresolved type: nothing shows whether '{}' is a long or a string", use.node->where.text()),
+              use.node->where, "check its spelling, or assign it somewhere"},
+             use.routine);
+      root(use.slot).type = Type::number;
+    }
+  }
+
+  /// A function that returns nothing has no value. Whatever else no use decided is a long.
   void finish() {
     const auto settle = [&](Slot slot, Type type) {
       if (root(slot).type == Type::unknown) root(slot).type = type;
@@ -245,6 +258,10 @@ class TypeInference {
       if (has_result_[i]) settle(results_[i], Type::number);
     }
     for (const Slot result : results_) settle(result, Type::none);
+    for (const ValueUse& use : values_) {
+      if (use.node->op == Op::unresolved) settle(use.slot, Type::number);
+    }
+    if (diagnostics_.error_count() == 0) report_undecided();
     for (const auto& [type, slot] : outputs_) {
       settle(slot, Type::number);
       *type = root(slot).type;

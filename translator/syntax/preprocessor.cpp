@@ -110,7 +110,8 @@ class Preprocessor {
     };
     const Token name = take_name("the macro's name");
     Macro macro{name.where};
-    if (accept("(") && !accept(")")) {
+    macro.has_parentheses = accept("(");
+    if (macro.has_parentheses && !accept(")")) {
       do {
         macro.parameters.push_back("@" + std::string(take_name("a parameter's name").text()));
       } while (accept(","));
@@ -138,6 +139,7 @@ class Preprocessor {
   }
 
   std::vector<Tokens> take_macro_arguments(const Macro& macro, const Token& use) {
+    if (!macro.has_parentheses) return {};
     if (macro.parameters.empty()) {
       const size_t left = pending_.size();
       if (left >= 2 && pending_[left - 1].is("(") && pending_[left - 2].is(")")) pending_.resize(left - 2);

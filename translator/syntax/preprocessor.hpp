@@ -14,6 +14,7 @@ struct Macro {
   Location where;
   std::vector<std::string> parameters;  ///< With their @.
   std::vector<Token> body;
+  bool has_parentheses = false;
 };
 
 /// By name, with the @.

@@ -53,6 +53,7 @@ TEST(SyntaxTest, ProbePointsJoinPiecesAndExpandBraces) {
 
 TEST(SyntaxTest, MacrosAndConditionalsIgnoreTheGrammar) {
   EXPECT_EQ(statements("@open 1, @close", "@define open %( f( %) @define close %( 2) %)"), "f(1, 2);");
+  EXPECT_EQ(statements("@f() + @g()", "@define f %( call %) @define g() %( 1 %)"), "call() + 1;");
   EXPECT_EQ(statements("@n", "%( kernel_v < \"6.10\" %? @define n %( 1 %) %: @define n %( $7 %) %)"), "1;");
   EXPECT_EQ(statements("$1 * 2; @1", "", {"a + \"\\\\\""}), R"(a + ("\\" * 2); "a + \"\\\\\"";)");
 }

@@ -1,0 +1,143 @@
+#include "driver/manual.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/installation.hpp"
+#include "base/text.hpp"
+#include "syntax/printer.hpp"
+
+namespace spile::driver {
+namespace {
+
+using library::Kind;
+
+struct Entry {
+  std::string heading;
+  Location where;
+};
+
+/// The /** */ comment that ends just above a definition, without its stars.
+std::string comment_above(const Location& place) {
+  const Location where = place.outermost();
+  const std::string_view before =
+      trim(std::string_view(where.file->text()).substr(0, where.file->start_of_line(where.line())));
+  const size_t start = before.rfind("/**");
+  if (start == std::string_view::npos || before.find("*/", start) != before.size() - 2) return {};
+  std::vector<std::string> lines;
+  for (const std::string& line : split(before.substr(start + 3, before.size() - start - 5), "\n")) {
+    std::string_view text = trim(line);
+    if (text.starts_with('*')) text.remove_prefix(text.starts_with("* ") ? 2 : 1);
+    lines.emplace_back(text);
+  }
+  return std::string(trim(join(lines, "\n")));
+}
+
+std::vector<Entry> entries_named(library::Library& library, const std::string& name) {
+  std::vector<Entry> entries;
+  for (const auto& [file, function] : library.functions(name)) {
+    if (!function->is_private)
+      entries.push_back({"function " + syntax::print_signature(*function), function->name.where});
+  }
+  for (const auto& [file, global] : library.globals(name)) {
+    if (!global->is_private) entries.push_back({"global " + name, global->name.where});
+  }
+  for (const auto& [file, alias] : library.aliases(name)) entries.push_back({"probe " + name, alias->where});
+  return entries;
+}
+
+std::vector<std::string> public_names(library::Library& library) {
+  std::vector<std::string> names;
+  for (const Kind kind : {Kind::function, Kind::global, Kind::alias}) {
+    for (const std::string_view name : library.names(kind)) {
+      if (!name.starts_with('_')) names.emplace_back(name);
+    }
+  }
+  std::sort(names.begin(), names.end());
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+std::string examples_directory() {
+  return installed_data("tapset") + "/examples";
+}
+
+std::vector<std::string> example_names() {
+  std::vector<std::string> names;
+  for (const std::string& file : list_directory(examples_directory())) {
+    if (file.ends_with(".stp")) names.push_back(file.substr(0, file.size() - 4));
+  }
+  return names;
+}
+
+std::vector<std::string> lines_of_example(const std::string& name) {
+  return split(read_file(fmt::format("{}/{}.stp", examples_directory(), name)), "\n");
+}
+
+}  // namespace
+
+std::string describe(library::Library& library, const std::string& name) {
+  std::vector<std::string> parts;
+  for (const Entry& entry : entries_named(library, name)) {
+    const std::string comment = comment_above(entry.where);
+    parts.push_back(fmt::format("{}\n{}    ({})\n", entry.heading,
+                                comment.empty() ? "" : "    " + replace_all(comment, "\n", "\n    ") + "\n",
+                                entry.where.outermost().describe()));
+  }
+  if (!parts.empty()) return join(parts, "\n");
+  NearNames near(name);
+  for (const std::string& known : public_names(library)) near.consider(known);
+  throw Error("unknown-name", fmt::format("the tapsets have no function, probe alias or global '{}'", name),
+              near.hint("--dump-functions and --dump-probe-aliases list them"));
+}
+
+std::string reference(library::Library& library) {
+  // By file, and then by place in it. Definitions that share a comment share an entry.
+  std::map<std::string, std::map<uint32_t, std::vector<Entry>>> files;
+  for (const std::string& name : public_names(library)) {
+    for (const Entry& entry : entries_named(library, name)) {
+      const Location where = entry.where.outermost();
+      if (!comment_above(where).empty()) files[base_name(where.file->name())][where.offset].push_back(entry);
+    }
+  }
+  std::string text = "# Tapset reference\n\nMade from the tapsets' own comments. `stap --doc NAME` shows one entry.\n";
+  for (const auto& [file, places] : files) {
+    text += fmt::format("\n## {}\n", file.substr(0, file.find('.')));
+    for (const auto& [offset, entries] : places) {
+      std::vector<std::string> headings;
+      for (const Entry& entry : entries) headings.push_back("`" + entry.heading + "`");
+      text += fmt::format("\n### {}\n\n{}\n", join(headings, ", "), comment_above(entries[0].where));
+    }
+  }
+  return text;
+}
+
+Example find_example(const std::string& name) {
+  const std::string stem = name.ends_with(".stp") ? name.substr(0, name.size() - 4) : name;
+  const std::vector<std::string> names = example_names();
+  if (std::find(names.begin(), names.end(), stem) == names.end()) {
+    NearNames near(stem);
+    for (const std::string& known : names) near.consider(known);
+    throw Error("unknown-example", fmt::format("there is no example '{}'", name),
+                near.hint("'stap --example' lists them"));
+  }
+  const std::vector<std::string> words = split(lines_of_example(stem).at(0), " ");
+  const auto program = std::find(words.begin(), words.end(), "stap");
+  return {fmt::format("{}/{}.stp", examples_directory(), stem),
+          {program == words.end() ? program : program + 1, words.end()}};
+}
+
+std::vector<std::string> list_examples() {
+  // The line after the #! reads "# NAME ARGUMENTS: what it does".
+  std::vector<std::string> lines;
+  for (const std::string& name : example_names()) {
+    const std::string summary = lines_of_example(name).at(1).substr(2);
+    const size_t colon = summary.find(": ");
+    lines.push_back(fmt::format("{:<38}{}", summary.substr(0, colon), summary.substr(colon + 2)));
+  }
+  return lines;
+}
+
+}  // namespace spile::driver
