@@ -1,4 +1,5 @@
 # A script that was translated for another build of the kernel, or of a module, does not start.
+mkdir altered && cd altered || exit
 name=$(basename "$MODULE")
 id=$(grep -aoE '[0-9a-f]{40}' "$MODULE" | head -n 1)
 sed "s/$id/${id//?/0}/g" "$MODULE" >"$name"
