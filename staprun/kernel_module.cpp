@@ -78,6 +78,7 @@ class KernelModule : public Script {
 
   void open_files() {
     const std::string folder = fmt::format(STP_PROC_ROOT "/{}/", name_);
+    procfs_folder = folder;
     control = FileDescriptor(open((folder + ".cmd").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
     if (!control) throw system_error(fmt::format("cannot open '{}.cmd'", folder), "was this module built by stap?");
     allow_many_files();

@@ -20,6 +20,8 @@ class Script {
   /// Closes the descriptors and removes the script. Throws if it will not go, or ended badly.
   virtual void unload() = 0;
 
+  /// Where its procfs files are; empty if it can have none.
+  std::string procfs_folder;
   FileDescriptor control;
   std::vector<FileDescriptor> traces;
 };

@@ -104,6 +104,7 @@ void Session::wait_and_dispatch() {
   for (size_t file = 0; file < files; file++) waits_.push_back(merger_.wait_for(file));
   waits_.push_back({parts_.signals.descriptor(), POLLIN, 0});
   waits_.push_back({control_.descriptor(), POLLIN, 0});
+  waits_.push_back({input_ && !exit_sent_ ? input_->descriptor() : -1, POLLIN, 0});
   poll(waits_.data(), waits_.size(), gap_deadline_ ? milliseconds_until(*gap_deadline_) : -1);
 
   for (size_t file = 0; file < files; file++) {
@@ -115,6 +116,7 @@ void Session::wait_and_dispatch() {
     if (gap_deadline_ && Clock::now() >= *gap_deadline_) skip_gap();
   }
   if (waits_[files].revents != 0) handle_signals();
+  if (input_ && waits_[files + 2].revents != 0) input_->forward();
   for (int count = 0; waits_[files + 1].revents != 0 && count < max_messages_between_polls; count++) {
     const std::optional<Message> message = control_.receive();
     if (!message) break;
@@ -171,6 +173,7 @@ void Session::handle_start_reply(const Message& message) {
     return;
   }
   parts_.reporter.progress("the probes are armed");
+  if (parts_.script.is_in_kernel()) input_.emplace(parts_.script.procfs_folder);
   if (parts_.command && !exit_sent_) parts_.command->release();
 }
 

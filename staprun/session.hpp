@@ -9,6 +9,7 @@
 #include "base/subprocess.hpp"
 #include "staprun/control_channel.hpp"
 #include "staprun/image_server.hpp"
+#include "staprun/input_forwarder.hpp"
 #include "staprun/reporter.hpp"
 #include "staprun/script.hpp"
 #include "staprun/target_command.hpp"
@@ -61,6 +62,7 @@ class Session {
   ControlChannel control_;
   TraceMerger merger_;
   ImageServer images_;
+  std::optional<InputForwarder> input_;  ///< Once the probes are armed.
   std::vector<pollfd> waits_;
   std::optional<Clock::time_point> gap_deadline_;
   std::vector<pid_t> shell_commands_;
