@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Natives for what a script cannot reach about processes, or not within its limit on actions. */
+#include <linux/cred.h>
+#include <linux/mm_types.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/loadavg.h>
+#include <linux/sched/signal.h>
+
+#include "abi/services.h"
+#include "core/native.h"
+
+/* These bound the time that one call can take. */
+#define MOST_ENVIRONMENT_BYTES (128UL * 1024)
+#define MOST_BITS (1LL << 20)
+
+/* It stops at memory that is not paged in. */
+STP_STRING_NATIVE(env_var, const struct stp_string *name)
+{
+	const struct mm_struct *memory = current->mm;
+	unsigned long at = memory ? memory->env_start : 0;
+	unsigned long end = memory ? min(memory->env_end, at + MOST_ENVIRONMENT_BYTES) : 0;
+	/* How much of "name=" this entry has matched, or -1. */
+	long matched = 0;
+	char piece[64];
+
+	stp_string_clear(result);
+	while (at < end) {
+		size_t length = min(sizeof(piece) - at % sizeof(piece), end - at);
+
+		if (!stp_platform_load(STP_USER_SPACE, piece, at, length))
+			return;
+		for (size_t i = 0; i < length; i++, at++) {
+			if (matched == name->length && piece[i] == '=') {
+				stp_load_string(STP_USER_SPACE, result, at + 1, end - at - 1);
+				return;
+			}
+			if (!piece[i])
+				matched = 0;
+			else if (matched >= 0)
+				matched = piece[i] == name->text[matched] ? matched + 1 : -1;
+		}
+	}
+}
+
+/* In hundredths, rounded as in /proc/loadavg. */
+STP_LONG_NATIVE(__load_average, stp_s64 index)
+{
+	return (u64)index < 3 ? (avenrun[index] + FIXED_1 / 200) * 100 >> FSHIFT : 0;
+}
+
+STP_LONG_NATIVE(__count_bits, stp_s64 bitmap, stp_s64 bits)
+{
+	s64 count = 0;
+
+	for (s64 i = 0; i < min(bits, MOST_BITS) / BITS_PER_LONG && !c->last_error; i++)
+		count += hweight64(
+			stp_load(c, STP_KERNEL_SPACE, bitmap + i * sizeof(long), sizeof(long)));
+	return count;
+}
+
+/* The sum of a per-CPU s32. */
+STP_LONG_NATIVE(__sum_over_cpus, stp_s64 pointer)
+{
+	s64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (!pointer || c->last_error)
+			break;
+		sum += (s32)stp_load(c, STP_KERNEL_SPACE, pointer + per_cpu_offset(cpu),
+				     sizeof(s32));
+	}
+	return sum;
+}
+
+/* A user or group ID as the process `viewer` sees it. */
+STP_LONG_NATIVE(__id_seen_by, stp_s64 viewer, stp_s64 id, stp_s64 is_group)
+{
+	struct task_struct *task = pid_task(find_pid_ns(viewer, &init_pid_ns), PIDTYPE_PID);
+	struct user_namespace *space;
+
+	if (!task) {
+		stp_fail(c, "there is no process %lld to take the namespaces from", viewer);
+		return 0;
+	}
+	space = rcu_dereference_sched(task->real_cred)->user_ns;
+	return is_group ? from_kgid_munged(space, KGIDT_INIT(id))
+			: from_kuid_munged(space, KUIDT_INIT(id));
+}
