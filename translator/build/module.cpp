@@ -103,7 +103,8 @@ class ModuleBuilder {
   }
 
   Outcome shell(const std::string& commands) const {
-    return run_tool({{"sh", "-ec", commands}, kernel_.build_directory}, job_);
+    // kbuild exports SRCARCH, and Debian's objtool is a wrapper that chooses the real one by it.
+    return run_tool({{"sh", "-ec", "export SRCARCH=x86\n" + commands}, kernel_.build_directory}, job_);
   }
 
   /// Returns the runtime as one object, and the recipe if there is one.
