@@ -9,7 +9,7 @@ build_packages=(
 guest_packages=(qemu-system-x86 uidmap gcc-12 libssl3 kmod xz-utils)
 test_packages=(
   ccache libgtest-dev libgmock-dev dejagnu clang clang-format clang-tidy shellcheck python3 python3.11
-  systemtap-sdt-dev util-linux procps
+  systemtap-sdt-dev util-linux procps busybox-static e2fsprogs iproute2
 )
 
 as_root() {

@@ -11,7 +11,7 @@
 #include "threads.h"
 
 /* Each deferred unlock is an interrupt, which may itself hit a probe that wants a stack. */
-#define DEFERRED_UNLOCKS_PER_JIFFY 64
+#define DEFERRED_UNLOCKS_PER_JIFFY 8
 
 /* Releasing a lock can wake a task, which most handlers must not do. An interrupt does it for them.
  */
@@ -19,7 +19,7 @@ struct deferred_unlock {
 	struct irq_work work;
 	struct mm_struct *held;
 	unsigned long jiffy;
-	unsigned int used;
+	unsigned int used; /* In that jiffy. */
 };
 
 static struct deferred_unlock *unlocks;
@@ -110,6 +110,14 @@ static bool describe(struct vm_area_struct *area, struct stp_mapping *mapping)
 	return true;
 }
 
+/* Then a mapping that is remembered is trusted, which spares a busy probe an interrupt each hit. */
+static bool has_just_deferred_unlock(const struct stp_context *c)
+{
+	const struct deferred_unlock *unlock = &unlocks[raw_smp_processor_id()];
+
+	return !may_wake_tasks(c) && !unlock->held && unlock->jiffy == jiffies;
+}
+
 bool stp_find_mapping(struct stp_context *c, unsigned long address, struct stp_mapping *mapping)
 {
 	struct mm_struct *mm = current_user_mm();
@@ -117,6 +125,8 @@ bool stp_find_mapping(struct stp_context *c, unsigned long address, struct stp_m
 	bool found;
 
 	if (stp_mapping_holds(mapping, address))
+		return true;
+	if (mm && has_just_deferred_unlock(c) && stp_recall(current->tgid, address, mapping))
 		return true;
 	if (!mm || !try_lock(c, mm))
 		return stp_recall(current->tgid, address, mapping);

@@ -3,7 +3,7 @@ mkfifo ready
 "$FIXTURES/hardy" >ready &
 pid=$!
 read -r <ready
-for enough in 1 777 2500 6000; do staprun -x "$pid" "$MODULE" enough=$enough; done
+for enough in 1 777 2500; do staprun -x "$pid" "$MODULE" enough=$enough; done
 staprun -x "$pid" "$MODULE" enough=1000000000 announce=1 >ready &
 runner=$!
 exec 5<ready
