@@ -30,9 +30,10 @@ STP_VOID_NATIVE(warn, const struct stp_string *message)
 	stp_send_long_message(c, STP_WARNING_PREFIX, message->text, STP_NULL);
 }
 
-STP_VOID_NATIVE(__warn_unread, const struct stp_string *message)
+STP_LONG_NATIVE(__warn_unread, const struct stp_string *message)
 {
 	stp_fn_warn(c, message);
+	return 0;
 }
 
 STP_VOID_NATIVE(system, const struct stp_string *command)
