@@ -6,9 +6,9 @@
  *
  * A description is a list of words:
  *
- *   NAMES:FORMAT  The next argument. FORMAT is one of syscall_formats.h, and `int` if left out. It
- *                 decides which variables each plain name gives; `$x` adds the kernel's name for the
- *                 argument, `~x` a variable that holds its text, and `@x` one that holds its address.
+ *   NAMES:FORMAT  The next argument. FORMAT is one of syscall_formats.h, and `int` if left out.
+ *                 It decides which variables each plain name gives. `$x` adds the kernel's name
+ *                 for the argument, `~x` a variable for its text, and `@x` one for its address.
  *   -             An argument that is not shown.
  *   /x            A variable that is always 0, since a sibling under the same alias has it.
  *   =x            SystemTap knows the call as x, which is then its `name` and a second alias.
@@ -405,7 +405,7 @@ STP_SYSCALL(462, 462, mseal, "start:hex len:ulong flags:ulong")
 STP_SYSCALL(-1, 7, waitpid, "pid status:ptr options:wait")
 STP_SYSCALL(-1, 17, break, "?")
 STP_SYSCALL(-1, 18, oldstat, "?")
-STP_SYSCALL(-1, 22, umount, "&umount2")
+STP_SYSCALL(-1, 22, umount, "target,$name:path /flags")
 STP_SYSCALL(-1, 25, stime, "t:ptr")
 STP_SYSCALL(-1, 28, oldfstat, "?")
 STP_SYSCALL(-1, 31, stty, "?")
