@@ -28,8 +28,9 @@ std::string start_of_file(const std::string& path) {
   return is_regular_file(path) ? try_read_file(path, first_line_limit).value_or("").substr(0, first_line_limit) : "";
 }
 
-bool is_elf_file(const std::string& path) {
-  return start_of_file(path).starts_with("\177ELF");
+/// A search passes over 32-bit files, which sit beside the others on many systems and cannot be probed.
+bool is_64_bit_elf_file(const std::string& path) {
+  return start_of_file(path).starts_with("\177ELF\2");
 }
 
 std::string link_target(const std::string& path) {
@@ -164,13 +165,13 @@ std::vector<ProgramPath> Images::find_programs(const std::string& given) const {
   if (has_wildcard(given)) {
     for (const std::string& match : expand_glob(root + given)) {
       ProgramPath path = path_under(root, match.substr(root.size()));
-      if (is_elf_file(path.here)) add_once(paths, std::move(path));
+      if (is_64_bit_elf_file(path.here)) add_once(paths, std::move(path));
     }
   }
   for (const std::string& folder : contains(given, ".so") && !contains(given, "/") ? target::library_directories(root)
                                                                                    : std::vector<std::string>()) {
     ProgramPath path = path_under(root, fmt::format("{}/{}", folder.substr(root.size()), given));
-    if (paths.empty() && is_elf_file(path.here)) paths.push_back(std::move(path));
+    if (paths.empty() && is_64_bit_elf_file(path.here)) paths.push_back(std::move(path));
   }
   if (!paths.empty()) return paths;
   throw Error("no-such-program",
