@@ -43,5 +43,6 @@ build() {
   local generator=(-G Ninja)
   [[ ! -f build/CMakeCache.txt ]] || generator=()
   cmake -B build "${generator[@]}" --log-level=WARNING "$@"
-  cmake --build build --parallel "$(nproc)"
+  # With paths made relative to the checkout, ccache serves every clone.
+  CCACHE_BASEDIR=$PWD cmake --build build --parallel "$(nproc)"
 }
