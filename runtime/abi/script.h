@@ -62,6 +62,8 @@ struct stp_script {
 	stp_u32 global_count;
 	const struct stp_anchor *anchors;
 	stp_u32 anchor_count;
+	const struct stp_line_table *line_tables;
+	stp_u32 line_table_count;
 	/*
 	 * NULL, or a site whose handler recomputes every site's condition. The platform runs it
 	 * after the begin probes and then on each tick, and rearms the sites whose conditions

@@ -20,3 +20,4 @@ arguments() {
 arguments >from-btf
 (unset SYSTEMTAP_DEBUGINFO_PATH && arguments >from-dwarf)
 (($(wc -l <from-btf) > 20)) && comm -23 from-btf from-dwarf && echo same
+stap -r "$RELEASE" -p3 -e 'probe begin { println(symline(0)) }' 2>&1 >/dev/null | sed -n 's/^WARNING: //p' | mask

@@ -63,7 +63,7 @@ void apply_macros(Options& options) {
   set("MAXMAPENTRIES", limits.map_entries, 1, INT32_MAX);
   set("MAXERRORS", limits.errors, 0, huge);
   set("MAXSKIPPED", limits.skipped, 0, huge);
-  set("MAXBACKTRACE", limits.backtrace, 1, 100'000);
+  set("MAXBACKTRACE", limits.backtrace, 1, 4096);
   set("MINSTACKSPACE", limits.stack_room, 0, 1 << 20);
   set("KRETACTIVE", limits.active_returns, 1, 1'000'000);
   limits.procfs_bytes = limits.string_bytes;

@@ -64,6 +64,7 @@ struct Options {
   std::optional<std::string> flame_graph;
   std::vector<std::string> settings;  ///< -G
   std::vector<std::string> symbol_files;
+  bool wants_loaded_modules = false;  ///< --all-modules
   std::optional<int64_t> timeout_seconds;
 
   WarningMode warnings = WarningMode::show;

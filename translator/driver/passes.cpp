@@ -16,6 +16,7 @@
 #include "driver/manual.hpp"
 #include "driver/run.hpp"
 #include "ir/printer.hpp"
+#include "probes/source_lines.hpp"
 #include "probes/syscall_table.hpp"
 #include "probes/targets.hpp"
 #include "sema/elaborate.hpp"
@@ -72,7 +73,7 @@ class Pipeline {
     const ir::Program program = analyze(library, targets);
     if (options_.last_pass == 2) return 0;
 
-    const emit::Output code = translate(program);
+    const emit::Output code = translate(program, targets);
     if (options_.last_pass == 3) return 0;
 
     TemporaryDirectory work;
@@ -200,9 +201,11 @@ class Pipeline {
     return program;
   }
 
-  emit::Output translate(const ir::Program& program) {
+  emit::Output translate(const ir::Program& program, probes::Targets& targets) {
     console_.start_pass(3);
-    emit::Output code = emit::emit(program, options_.emit);
+    emit::Output code =
+        emit::emit(program, options_.emit,
+                   probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
     end_pass("translated to C");
     if (options_.last_pass == 3)
       print_result(code.script + (code.embedded.empty() ? "" : "\n/* In a file of its own: */\n" + code.embedded));

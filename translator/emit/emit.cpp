@@ -9,6 +9,7 @@
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "emit/embedded.hpp"
+#include "emit/line_tables.hpp"
 #include "emit/routine_writer.hpp"
 
 namespace spile::emit {
@@ -49,10 +50,11 @@ class FileWriter {
         frame_bytes_(program.routines.size()),
         handlers_(program.routines.size()) {}
 
-  Output write() {
+  Output write(const std::vector<ir::LineTable>& line_tables) {
     const std::string globals = write_globals();
     for (const std::vector<size_t>& component : unit_.calls().components()) write_component(component);
-    const std::string sites = write_sites();
+    const std::string sites = write_sites() + write_line_tables(unit_, line_tables);
+    line_table_count_ = line_tables.size();
     std::string text = std::string(options_.is_module ? "#define STP_FOR_MODULE\n" : "") + preamble + unit_.constants();
     for (const std::string& part : {globals, prototypes_, routines_, sites, write_descriptor(), write_module_info()}) {
       text += "\n" + part;
@@ -249,6 +251,8 @@ class FileWriter {
     add("global_count", global_count_);
     if (!unit_.anchors().empty()) add("anchors", "anchors");
     add("anchor_count", unit_.anchors().size());
+    if (line_table_count_ > 0) add("line_tables", "line_tables");
+    add("line_table_count", line_table_count_);
     if (program_.condition_updater) add("update_conditions", "&update_conditions");
     add("frame_bytes", most_frame_bytes_);
     add("regex_instructions", unit_.largest_regex());
@@ -294,12 +298,13 @@ class FileWriter {
   size_t most_frame_bytes_ = 0;
   size_t global_count_ = 0;
   size_t site_count_ = 0;
+  size_t line_table_count_ = 0;
 };
 
 }  // namespace
 
-Output emit(const ir::Program& program, const Options& options) {
-  return FileWriter(program, options).write();
+Output emit(const ir::Program& program, const Options& options, const std::vector<ir::LineTable>& line_tables) {
+  return FileWriter(program, options).write(line_tables);
 }
 
 }  // namespace spile::emit

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/line_table.hpp"
 #include "ir/program.hpp"
 
 namespace spile::emit {
@@ -48,6 +49,6 @@ struct Output {
 };
 
 /// Throws if the program exceeds what the runtime can hold.
-Output emit(const ir::Program& program, const Options& options);
+Output emit(const ir::Program& program, const Options& options, const std::vector<ir::LineTable>& line_tables = {});
 
 }  // namespace spile::emit

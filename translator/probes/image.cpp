@@ -15,15 +15,18 @@ constexpr size_t smallest_cached_file = size_t{512} << 10;
 
 }  // namespace
 
+Blob Image::derive(const target::ElfFile& file, const std::string& format, const std::string& activity,
+                   const std::function<std::string()>& make) const {
+  const std::string stamp = file_stamp(file.path());
+  if (file.image().size() < smallest_cached_file || stamp.empty()) return Blob(make());
+  return workspace_.cached(format, {file.path(), stamp}, activity + " of " + description(), make);
+}
+
 const debuginfo::DwarfInfo* Image::dwarf() {
   if (has_sought_dwarf_) return dwarf_.get();
   if (const target::ElfFile* file = file_with_dwarf()) {
-    const auto build = [&] { return DwarfIndex::build(*file); };
-    const std::string stamp = file_stamp(file->path());
-    Blob index = file->image().size() < smallest_cached_file || stamp.empty()
-                     ? Blob(build())
-                     : workspace_.cached(DwarfIndex::format, {file->path(), stamp},
-                                         "indexing the debug information of " + description(), build);
+    Blob index =
+        derive(*file, DwarfIndex::format, "indexing the debug information", [&] { return DwarfIndex::build(*file); });
     dwarf_ = std::make_unique<debuginfo::DwarfInfo>(*file, *file_with_code(), DwarfIndex(std::move(index)), *this);
   }
   has_sought_dwarf_ = true;

@@ -53,6 +53,9 @@ class Image : public debuginfo::Binary {
   /// Null if there is no such file.
   virtual const target::ElfFile* file_with_dwarf() = 0;
   virtual const target::ElfFile* file_with_code() { return file_with_dwarf(); }
+  /// What `make` derives from a file, from the cache if the file is large.
+  Blob derive(const target::ElfFile& file, const std::string& format, const std::string& activity,
+              const std::function<std::string()>& make) const;
 
  private:
   target::Workspace workspace_;

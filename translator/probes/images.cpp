@@ -90,6 +90,14 @@ Module& Images::module(const std::string& path, const std::string& given) {
   return *known;
 }
 
+std::vector<KernelSpaceImage*> Images::opened_in_kernel_space() {
+  std::vector<KernelSpaceImage*> opened{&kernel()};
+  for (const auto& [path, known] : modules_) {
+    if (known) opened.push_back(known.get());
+  }
+  return opened;
+}
+
 std::vector<Module*> Images::modules(const std::string& given) {
   if (contains(given, "/") || given.ends_with(".ko")) return {&module(real_path(given), real_path(given))};
   const std::string pattern = contains(given, "[") ? given : replace_all(given, "-", "_");

@@ -21,6 +21,8 @@ class Images {
   Kernel& kernel();
   /// By name, by a pattern of names, or by the path of a .ko file.
   std::vector<Module*> modules(const std::string& given);
+  /// The kernel, and then the modules that have been asked for.
+  std::vector<KernelSpaceImage*> opened_in_kernel_space();
 
   /// By path, pattern of paths, or name in $PATH. A script stands for its interpreter.
   std::vector<ProgramPath> find_programs(const std::string& given) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "debuginfo/line_table.hpp"
 #include "target/flat_table.hpp"
 
 namespace spile::probes {
@@ -66,6 +67,27 @@ ir::Node KernelSpaceImage::address_of(uint64_t address) {
 
 bool KernelSpaceImage::is_exported(const Symbol& symbol) {
   return symbol.is_global && symbols().find("__ksymtab_" + std::string(symbol.name));
+}
+
+bool KernelSpaceImage::add_line_tables(std::vector<ir::LineTable>& tables) {
+  const target::ElfFile* file = file_with_dwarf();
+  if (!file) return false;
+  for (const Region& code : lasting_code()) {
+    const Blob bytes =
+        derive(*file, fmt::format("{}-{:x}", debuginfo::line_table_format, code.start), "reading the source lines",
+               [&] { return debuginfo::build_line_table(*file, code.start, code.end); });
+    ir::LineTable table = debuginfo::read_line_table(bytes.bytes());
+    if (table.rows.empty()) continue;
+    try {
+      const Position position = position_of(code.start);
+      table.anchor = position.anchor;
+      table.offset = position.offset;
+      tables.push_back(std::move(table));
+    } catch (const Unavailable&) {
+      // A section with no symbol of its own cannot be found at run time, so its addresses have no lines.
+    }
+  }
+  return true;
 }
 
 Kernel::Kernel(const target::KernelFiles& files, const target::Workspace& workspace)
@@ -208,6 +230,15 @@ const target::ElfFile* Module::file_with_dwarf() {
   if (file_.has_dwarf()) return &file_;
   if (!debug_file_) debug_file_ = target::find_module_debug_file(kernel_.files(), file_);
   return debug_file_.get();
+}
+
+std::vector<KernelSpaceImage::Region> Module::lasting_code() const {
+  std::vector<Region> regions;
+  for (const target::Section& section : file_.sections()) {
+    if (section.is_code() && section.size > 0 && !section.name.starts_with(".init"))
+      regions.push_back({section.address, section.address + section.size, section.name.c_str()});
+  }
+  return regions;
 }
 
 Module::SectionAnchor Module::anchor_of(const target::Section& section) const {

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "ir/line_table.hpp"
 #include "probes/image.hpp"
 #include "target/kernel_modules.hpp"
 
@@ -20,13 +21,24 @@ class KernelSpaceImage : public Image {
   virtual Position position_of(uint64_t address) = 0;
   /// How a probe point names it: `kernel` or `module("name")`.
   virtual std::string point() const = 0;
+  /// False if it has no DWARF.
+  bool add_line_tables(std::vector<ir::LineTable>& tables);
 
   ir::Space space() const override { return ir::Space::kernel; }
   ir::Node address_of(uint64_t address) override;
   bool is_exported(const target::Symbol& symbol) override;
 
  protected:
+  struct Region {
+    uint64_t start;
+    uint64_t end;
+    const char* name;
+  };
+
   using Image::Image;
+
+  /// The code that stays in memory.
+  virtual std::vector<Region> lasting_code() const = 0;
 };
 
 class Kernel : public KernelSpaceImage {
@@ -54,12 +66,7 @@ class Kernel : public KernelSpaceImage {
   std::string look_elsewhere(const std::string& function) override;
 
  private:
-  struct Region {
-    uint64_t start;
-    uint64_t end;
-    const char* name;
-  };
-
+  std::vector<Region> lasting_code() const override { return {text_}; }
   const target::ElfFile* file_with_dwarf() override;
   uint64_t address_of_symbol(const std::string& name);
 
@@ -107,6 +114,7 @@ class Module : public KernelSpaceImage {
 
   const target::ElfFile* file_with_dwarf() override;
   const target::ElfFile* file_with_code() override { return &file_; }
+  std::vector<Region> lasting_code() const override;
   SectionAnchor anchor_of(const target::Section& section) const;
 
   Kernel& kernel_;

@@ -2,9 +2,11 @@
 /* The kernel's stack and symbols, through the kernel's own unwinder and symbol table. */
 #include <linux/kallsyms.h>
 #include <linux/module.h>
+#include <linux/pid_namespace.h>
 #include <asm/unwind.h>
 
 #include "../frame.h"
+#include "../source_lines.h"
 #include "core/native.h"
 
 /* Unwinding */
@@ -67,15 +69,41 @@ STP_LONG_NATIVE(__stack_address, stp_s64 level)
 }
 
 /* An address that was cut short would name some other place, so it is left out. */
-STP_STRING_NATIVE(callers, stp_s64 deepest)
+static void put_address(struct stp_sink *sink, u32 level, unsigned long address)
 {
 	const ptrdiff_t room_for_one = sizeof(" 0xffffffffffffffff") - 1;
+
+	if (sink->end - sink->at >= room_for_one)
+		stp_put_format(sink, level ? " %#lx" : "%#lx", address);
+}
+
+STP_STRING_NATIVE(callers, stp_s64 deepest)
+{
 	const struct stp_cpu_state *cpu = unwound(c);
 	struct stp_sink sink = stp_sink_for_string(result);
 
 	for (u32 i = 0; i < cpu->frame_count && (deepest < 0 || i <= deepest); i++)
-		if (sink.end - sink.at >= room_for_one)
-			stp_put_format(&sink, i ? " %#lx" : "%#lx", cpu->frames[i]);
+		put_address(&sink, i, cpu->frames[i]);
+	stp_sink_finish_string(&sink, result);
+}
+
+/* By ID, since a script's pointer may be anything. RCU keeps both the task and its stack mapped. */
+STP_STRING_NATIVE(__thread_backtrace, stp_s64 thread)
+{
+	struct stp_sink sink = stp_sink_for_string(result);
+	struct task_struct *task = NULL;
+	struct unwind_state state;
+	u32 level = 0;
+
+	rcu_read_lock();
+	if (thread > 0 && thread <= PID_MAX_LIMIT)
+		task = pid_task(find_pid_ns(thread, &init_pid_ns), PIDTYPE_PID);
+	if (task && !READ_ONCE(task->on_cpu) && refcount_read(&task->stack_refcount))
+		for (unwind_start(&state, task, NULL, NULL);
+		     level < stp_stack_depth() && unwind_get_return_address(&state);
+		     unwind_next_frame(&state))
+			put_address(&sink, level++, unwind_get_return_address(&state));
+	rcu_read_unlock();
 	stp_sink_finish_string(&sink, result);
 }
 
@@ -180,6 +208,34 @@ STP_STRING_NATIVE(probemod)
 		stp_fail(c, "%s is not in the kernel or any module", site->point);
 }
 
+/* Source lines */
+
+static bool find_line(struct stp_context *c, unsigned long address, struct stp_source_line *found)
+{
+	struct symbol symbol;
+
+	if (stp_find_source_line(address, found))
+		return true;
+	if (look_up(c, address, &symbol))
+		stp_check_lines_of_module(symbol.module);
+	return false;
+}
+
+#define SOURCE_NATIVE(name, ...)                                                                   \
+	STP_STRING_NATIVE(name, stp_s64 address)                                                   \
+	{                                                                                          \
+		struct stp_source_line source;                                                     \
+                                                                                                   \
+		if (find_line(c, address, &source))                                                \
+			stp_string_format(result, __VA_ARGS__);                                    \
+		else                                                                               \
+			stp_string_format(result, "0x%llx", address);                              \
+	}
+
+SOURCE_NATIVE(symfile, "%s", source.file)
+SOURCE_NATIVE(symline, "%u", source.line)
+SOURCE_NATIVE(symfileline, "%s:%u", source.file, source.line)
+
 /* Backtraces */
 
 enum layout {
@@ -194,23 +250,26 @@ static void put_frame(struct stp_context *c, struct stp_sink *sink, unsigned lon
 	if (layout != BRIEF)
 		stp_put_format(sink, layout == FULL ? "0x%lx : " : " 0x%lx : ", address);
 	put_symbol(c, sink, address, layout == BRIEF ? WITH_OFFSET : WITH_SIZE);
-	stp_put_text(sink, "\n");
 }
 
 static void put_current_stack(struct stp_context *c, struct stp_sink *sink, enum layout layout)
 {
 	const struct stp_cpu_state *cpu = unwound(c);
 
-	for (u32 i = 0; i < cpu->frame_count; i++)
+	for (u32 i = 0; i < cpu->frame_count; i++) {
 		put_frame(c, sink, cpu->frames[i], layout);
+		stp_put_text(sink, "\n");
+	}
 }
 
 /* `text` holds hexadecimal addresses, with spaces between. */
 static void put_saved_stack(struct stp_context *c, struct stp_sink *sink, const char *text,
 			    enum layout layout)
 {
-	for (text = skip_spaces(text); *text; text = skip_spaces(text + strcspn(text, " \t\n")))
+	for (text = skip_spaces(text); *text; text = skip_spaces(text + strcspn(text, " \t\n"))) {
 		put_frame(c, sink, simple_strtoull(text, NULL, 16), layout);
+		stp_put_text(sink, "\n");
+	}
 }
 
 STP_VOID_NATIVE(print_backtrace)
@@ -218,6 +277,23 @@ STP_VOID_NATIVE(print_backtrace)
 	struct stp_sink sink = stp_sink_for_output(c);
 
 	put_current_stack(c, &sink, FULL_INDENTED);
+	stp_sink_finish_output(&sink);
+}
+
+STP_VOID_NATIVE(print_backtrace_fileline)
+{
+	const struct stp_cpu_state *cpu = unwound(c);
+	struct stp_sink sink = stp_sink_for_output(c);
+	struct stp_source_line source;
+
+	for (u32 i = 0; i < cpu->frame_count; i++) {
+		bool is_return_address = i > 0 || !c->regs;
+
+		put_frame(c, &sink, cpu->frames[i], FULL_INDENTED);
+		if (find_line(c, cpu->frames[i] - is_return_address, &source))
+			stp_put_format(&sink, " at %s:%u", source.file, source.line);
+		stp_put_text(&sink, "\n");
+	}
 	stp_sink_finish_output(&sink);
 }
 

@@ -1,0 +1,5 @@
+# shellcheck shell=bash
+# Prints "OFFSET FILE:LINE" for places all over the kernel's code, as binutils sees them. Files lose their folders.
+mapfile -t offsets < <(seq 4001 40009 8000000)
+printf '%x\n' "${offsets[@]}" | addr2line -s -j .text -e "/usr/lib/debug/boot/vmlinux-$RELEASE" |
+  cut -d ' ' -f 1 | paste -d ' ' <(printf '%s\n' "${offsets[@]}") - | grep ':[1-9]'
