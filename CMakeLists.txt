@@ -49,6 +49,7 @@ install(FILES README.md LICENSE DESTINATION share/doc/spile)
 
 add_subdirectory(translator)
 add_subdirectory(staprun)
+add_subdirectory(staprun/rules)
 if(SPILE_TESTS)
   enable_testing()
   add_subdirectory(testsuite)

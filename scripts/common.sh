@@ -4,12 +4,13 @@
 build_packages=(
   g++ make cmake ninja-build pkg-config antlr4 libantlr4-runtime-dev libboost-program-options-dev libfmt-dev
   libdw-dev libelf-dev libbpf-dev libdebuginfod-dev libxxhash-dev liblzma-dev libzstd-dev liblz4-dev zlib1g-dev
+  libjansson-dev
 )
 # The kernel's build tools need gcc-12 and libssl3. uidmap lets an ordinary user serve files to a guest.
 guest_packages=(qemu-system-x86 uidmap gcc-12 libssl3 kmod xz-utils)
 test_packages=(
   ccache libgtest-dev libgmock-dev dejagnu clang clang-format clang-tidy shellcheck python3 python3.11
-  systemtap-sdt-dev util-linux procps busybox-static e2fsprogs iproute2
+  systemtap-sdt-dev util-linux procps busybox-static e2fsprogs iproute2 babeltrace2 liblttng-ctl-dev
 )
 
 as_root() {
