@@ -17,11 +17,15 @@ using target::Symbol;
 struct SymbolPattern {
   std::string name;
   uint64_t offset = 0;
+  bool names_one_place = false;  ///< It has an offset, and no wildcard.
 };
 
 SymbolPattern parse_pattern(const Request& request) {
   const std::string text = request.text("function").value_or("");
   const size_t plus = text.find('+');
+  if (text.empty() || plus == 0) {
+    throw Error("empty-name", "the symbol's name is empty", "write SYMBOL, SYMBOL+OFFSET or an address");
+  }
   if (plus == std::string::npos) return {text};
   const std::optional<int64_t> offset = parse_integer(text.substr(plus + 1));
   if (!offset || *offset < 0) {
@@ -32,10 +36,46 @@ SymbolPattern parse_pattern(const Request& request) {
     throw Error("bad-pattern", "a .return probe must start at the function's first instruction",
                 "leave out the offset");
   }
-  return {text.substr(0, plus), static_cast<uint64_t>(*offset)};
+  return {text.substr(0, plus), static_cast<uint64_t>(*offset), !has_wildcard(text)};
+}
+
+/// The kernel checks an address as it does an offset, which can reach all the same places.
+DerivedProbes resolve_address(const std::string& text, const Request& request, Targets& targets) {
+  const std::optional<int64_t> address = parse_integer(text);
+  if (!address) {
+    throw Error("bad-pattern", fmt::format("{} is neither a symbol nor an address", c_quote(text)),
+                "write SYMBOL, SYMBOL+OFFSET, or an address from /proc/kallsyms after 0x");
+  }
+  if (request.has("module") || request.has("return")) {
+    throw Error("bad-pattern", "an address takes neither .module nor .return", "give the function's name");
+  }
+  ir::Site site{
+      "kprobe", {{"offset", *address}}, fmt::format("kprobe.function(\"{:#x}\")", static_cast<uint64_t>(*address))};
+  DerivedProbes probes;
+  probes.push_back(std::make_unique<BareProbe>(std::move(site), targets.images().kernel(), false));
+  return probes;
+}
+
+void check_not_ambiguous(const std::vector<Image*>& images, const std::string& name) {
+  size_t count = 0;
+  std::vector<std::string> owners;
+  for (Image* image : images) {
+    std::set<uint64_t> addresses;
+    for (const Symbol& symbol : image->symbols().named(name)) {
+      if (symbol.kind == target::SymbolKind::function) addresses.insert(symbol.address);
+    }
+    count += addresses.size();
+    if (!addresses.empty()) owners.push_back(image->description());
+  }
+  if (count < 2) return;
+  throw Error("ambiguous-symbol",
+              fmt::format("'{}' is ambiguous: {} functions have that name, in {}", name, count, join(owners, " and ")),
+              fmt::format("give the address of one, from /proc/kallsyms, or probe them all with kprobe.function({})",
+                          c_quote(name)));
 }
 
 std::vector<CodeSite> find_symbols(const std::vector<Image*>& images, const SymbolPattern& pattern) {
+  if (pattern.names_one_place) check_not_ambiguous(images, pattern.name);
   std::vector<CodeSite> sites;
   for (Image* image : images) {
     std::set<uint64_t> addresses;
@@ -79,6 +119,8 @@ Error unknown_symbol(const std::vector<Image*>& images, const SymbolPattern& pat
 }
 
 DerivedProbes resolve(const Request& request, Targets& targets) {
+  const std::string text = request.text("function").value_or("");
+  if (text.find_first_of("0123456789") == 0) return resolve_address(text, request, targets);
   const SymbolPattern pattern = parse_pattern(request);
   const std::vector<Image*> images = kernel_images_of(request, targets);
   std::vector<CodeSite> sites = find_symbols(images, pattern);
