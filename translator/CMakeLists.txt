@@ -61,7 +61,7 @@ install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/fetch-kernel DESTINATION ${SPILE_
 
 spile_library(report spile_base)
 spile_library(driver spile_report spile_sema spile_emit spile_build spile_vm)
-target_link_libraries(spile_driver PRIVATE Boost::program_options)
+target_link_libraries(spile_driver PRIVATE rule_objects Boost::program_options)
 add_executable(stap driver/main.cpp)
 target_link_libraries(stap PRIVATE spile_driver)
 install(TARGETS stap DESTINATION bin)
