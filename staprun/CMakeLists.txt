@@ -7,3 +7,7 @@ target_link_libraries(staprun_library PUBLIC spile_target PRIVATE Boost::program
 add_executable(staprun main.cpp)
 target_link_libraries(staprun PRIVATE staprun_library)
 install(TARGETS staprun DESTINATION bin)
+
+add_executable(stap-merge merge/main.cpp)
+target_link_libraries(stap-merge PRIVATE spile_base Boost::program_options)
+install(TARGETS stap-merge DESTINATION bin)

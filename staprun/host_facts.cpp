@@ -30,20 +30,29 @@ std::optional<uint64_t> find_kernel_symbol(const std::string& path, const std::s
   return std::nullopt;
 }
 
-void send_host_facts(const ControlChannel& control, bool is_in_kernel) {
+void send_host_facts(const ControlChannel& control, const HostFacts& facts) {
   const auto send = [&](stp_message_type type, std::string_view payload, const std::string& what) {
     // A program that has already gone is reported, with its own last words, when its channel is read.
-    if (!control.send(type, payload) && is_in_kernel) throw system_error("the module refused " + what);
+    if (!control.send(type, payload) && facts.is_in_kernel && !facts.may_be_repeated) {
+      throw system_error("the module refused " + what);
+    }
   };
   // Whoever can load a module can do anything.
-  const stp_credentials_message credentials{STP_PRIVILEGE_STAPUSR | STP_PRIVILEGE_STAPSYS | STP_PRIVILEGE_STAPDEV};
+  constexpr int32_t everything = STP_PRIVILEGE_STAPUSR | STP_PRIVILEGE_STAPSYS | STP_PRIVILEGE_STAPDEV;
+  const stp_credentials_message credentials{facts.user ? facts.user->credentials : everything};
   send(STP_PRIVILEGE_CREDENTIALS, bytes_of(credentials), "the credentials");
-  if (is_in_kernel) {
+  if (facts.user) send(STP_OWNER, bytes_of(stp_owner_message{facts.user->uid}), "its user");
+  if (facts.is_in_kernel) {
     // Where addresses are hidden this is 0, which only the scripts that probe an address mind.
     const stp_relocation_message text{"kernel", "_stext", find_kernel_symbol("/proc/kallsyms", "_stext").value_or(0)};
     send(STP_RELOCATION, bytes_of(text), "the kernel's address");
   }
   send(STP_TZINFO, bytes_of(local_timezone()), "the time zone");
+  if (const std::optional<RemoteIdentity>& remote = facts.options.remote) {
+    stp_remote_id_message identity{remote->id, {}};
+    remote->uri.copy(identity.uri, sizeof identity.uri - 1);
+    send(STP_REMOTE_ID, bytes_of(identity), "its remote identity");
+  }
 }
 
 }  // namespace spile::staprun

@@ -6,11 +6,20 @@
 #include <string>
 
 #include "staprun/control_channel.hpp"
+#include "staprun/options.hpp"
+#include "staprun/user.hpp"
 
 namespace spile::staprun {
 
-/// The credentials, the time zone and, for a kernel module, where the kernel is. Throws if one is refused.
-void send_host_facts(const ControlChannel& control, bool is_in_kernel);
+struct HostFacts {
+  const Options& options;
+  const User* user;  ///< Null for whoever runs staprun.
+  bool is_in_kernel;
+  bool may_be_repeated = false;  ///< An earlier staprun may have sent some, so a refusal is no error.
+};
+
+/// The credentials, the time zone, the remote identity and where the kernel is. Throws if one is refused.
+void send_host_facts(const ControlChannel& control, const HostFacts& facts);
 
 /// Looks `name` up in a file like /proc/kallsyms, and reads no further than it must.
 std::optional<uint64_t> find_kernel_symbol(const std::string& path, const std::string& name);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/rotating_output.hpp"
+
 namespace spile::staprun {
 
 struct Setting {
@@ -12,7 +14,13 @@ struct Setting {
   std::string value;
 };
 
-enum class Action { run, show_help, show_version };
+/// One run among those of 'stap --remote'.
+struct RemoteIdentity {
+  int id = -1;
+  std::string uri;
+};
+
+enum class Action { run, attach, remove, serve, show_help, show_version };
 
 struct Options {
   Action action = Action::run;
@@ -20,10 +28,18 @@ struct Options {
   std::vector<Setting> settings;
   std::optional<std::string> command;
   int pid = 0;
+  int namespaces_pid = 0;
+  std::optional<std::string> user;
+  std::optional<RemoteIdentity> remote;
   std::optional<std::string> output_file;
+  Rotation rotation;
+  int buffer_megabytes = 0;
   std::vector<std::string> symbol_files;
+  bool detaches = false;  ///< -L
+  bool is_daemon = false;
   bool unique_name = false;
   bool hide_warnings = false;
+  std::optional<bool> colour;  ///< By default, on a terminal.
   int verbosity = 0;
 };
 

@@ -1,5 +1,8 @@
 #include "staprun/reporter.hpp"
 
+#include <fmt/core.h>
+#include <syslog.h>
+
 #include "abi/control.h"
 #include "base/files.hpp"
 
@@ -8,8 +11,15 @@ namespace {
 
 /// A script that warns in ever new words must not grow staprun without end.
 constexpr size_t max_remembered_warnings = 10000;
+constexpr int red = 31;
+constexpr int yellow = 33;
 
 }  // namespace
+
+void Reporter::send_to_system_log() {
+  openlog("staprun", LOG_PID, LOG_DAEMON);
+  uses_system_log_ = true;
+}
 
 void Reporter::relay(std::string_view text) {
   if (text.starts_with(STP_ERROR_PREFIX)) saw_error_ = true;
@@ -41,7 +51,17 @@ bool Reporter::should_show_warning(std::string_view text) {
 }
 
 void Reporter::show(std::string_view text) const {
-  write_all(descriptor_, std::string(text) + (text.ends_with('\n') ? "" : "\n"));
+  const bool is_error = text.starts_with(STP_ERROR_PREFIX);
+  std::string line = std::string(text) + (text.ends_with('\n') ? "" : "\n");
+  if (uses_system_log_) {
+    syslog(is_error ? LOG_ERR : LOG_WARNING, "%s", line.c_str());
+    return;
+  }
+  if (uses_colour_ && (is_error || text.starts_with(STP_WARNING_PREFIX))) {
+    const size_t label = line.find(' ');
+    line = fmt::format("\033[1;{}m{}\033[0m{}", is_error ? red : yellow, line.substr(0, label), line.substr(label));
+  }
+  write_all(descriptor_, line);
 }
 
 }  // namespace spile::staprun

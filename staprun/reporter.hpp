@@ -14,11 +14,16 @@ class Reporter {
   Reporter(int descriptor, int verbosity, bool hide_warnings)
       : descriptor_(descriptor), verbosity_(verbosity), hide_warnings_(hide_warnings) {}
 
+  void use_colour(bool is_on) { uses_colour_ = is_on; }
+  /// For a daemon.
+  void send_to_system_log();
+
   /// The text of an OOB_DATA message, with its own prefix.
   void relay(std::string_view text);
   void warning(const std::string& text);
   void error(const std::string& text);
   void error(const Error& error);
+  void notice(const std::string& text) const { show(text); }
   /// Shown with -v.
   void progress(const std::string& text) const;
   bool saw_error() const { return saw_error_; }
@@ -30,6 +35,8 @@ class Reporter {
   int descriptor_;
   int verbosity_;
   bool hide_warnings_;
+  bool uses_colour_ = false;
+  bool uses_system_log_ = false;
   bool saw_error_ = false;
   std::unordered_set<std::string> shown_warnings_;
 };

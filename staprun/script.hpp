@@ -20,6 +20,11 @@ class Script {
   /// Closes the descriptors and removes the script. Throws if it will not go, or ended badly.
   virtual void unload() = 0;
 
+  std::string name;
+  /// Whether a message that it does not accept fails to be sent.
+  bool can_refuse = false;
+  /// If not, it stays loaded when this object goes.
+  bool is_ours_to_unload = true;
   /// Where its procfs files are; empty if it can have none.
   std::string procfs_folder;
   FileDescriptor control;
@@ -27,6 +32,10 @@ class Script {
 };
 
 std::unique_ptr<Script> load_kernel_module(target::ModuleFile file, const Options& options, Reporter& reporter);
+/// `module` is a loaded script's name, or its file. The script is not yet ours to unload.
+std::unique_ptr<Script> attach_to_module(const std::string& module);
+/// Unloads one detached script or, for "*", all of them.
+void remove_modules(const std::string& module, Reporter& reporter);
 std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options);
 
 }  // namespace spile::staprun

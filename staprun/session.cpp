@@ -15,12 +15,9 @@ namespace spile::staprun {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
-/// A CPU may be paused between numbering a record and finishing it, but not for this long.
-constexpr auto patience_with_gap = 5s;
 constexpr auto patience_with_shell_commands = 5s;
-/// A busy script never runs dry, and must not hold its own messages back for ever.
-constexpr int max_batches_before_message = 64;
 constexpr int max_messages_between_polls = 256;
 constexpr size_t bulk_question_bytes = 127;
 
@@ -55,67 +52,83 @@ class InterruptibleArming {
   sigset_t signals_{};
 };
 
-std::vector<int> descriptors_of(const std::vector<FileDescriptor>& files) {
-  std::vector<int> numbers;
-  numbers.reserve(files.size());
-  for (const FileDescriptor& file : files) numbers.push_back(file.get());
-  return numbers;
-}
-
-int milliseconds_until(std::chrono::steady_clock::time_point deadline) {
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+int milliseconds_until(Clock::time_point deadline) {
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
   return static_cast<int>(std::max(left, 0ms).count());
 }
 
 }  // namespace
 
 std::vector<int> session_signals() {
-  return stop_signals({SIGCHLD, SIGQUIT, SIGXFSZ});
+  return stop_signals({SIGCHLD, SIGQUIT, SIGUSR2, SIGXFSZ});
 }
 
 Session::Session(const SessionParts& parts)
-    : parts_(parts),
-      control_(parts.script.control.get()),
-      merger_(descriptors_of(parts.script.traces)),
-      images_(control_, parts.reporter, parts.images) {
-  // With a reader that has stalled, one Ctrl-C turns the probes off and a second abandons the output.
-  parts_.output.watch(parts_.signals.descriptor(), [this] {
-    handle_signals();
-    return stop_signals_ < 2;
-  });
-}
+    : parts_(parts), control_(parts.script.control.get()), images_(control_, parts.reporter, parts.images) {}
 
 int Session::run() {
-  send_host_facts(control_, parts_.script.is_in_kernel());
-  images_.send_planned();
-  control_.send(STP_READY);
-  while (!ended_ && !control_.is_closed()) wait_and_dispatch();
-  drain_to_the_end();
-  parts_.script.unload();
-  parts_.reporter.progress("unloaded the script");
-  if (!ended_ && !parts_.reporter.saw_error()) parts_.reporter.error("the script went away before it was told to end");
-  wait_for_shell_commands();
+  if (parts_.options.action == Action::attach) {
+    take_over();
+  } else {
+    introduce();
+  }
+  const auto may_detach = [this] { return wants_to_detach_ && is_running_ && !exit_sent_; };
+  while (!ended_ && !control_.is_closed() && !may_detach()) wait_and_dispatch();
+  if (may_detach() && !ended_) {
+    leave_running();
+  } else {
+    finish();
+  }
   return failed_ || parts_.reporter.saw_error() ? 1 : 0;
 }
 
+void Session::introduce() {
+  send_host_facts(control_, {parts_.options, parts_.user, parts_.script.is_in_kernel()});
+  images_.send_planned();
+  control_.send(STP_READY);
+}
+
+void Session::take_over() {
+  open_output();
+  if (!control_.send(STP_ATTACH)) {
+    throw system_error(fmt::format("cannot attach to '{}'", parts_.script.name),
+                       "if another tracer built the module, attach with that one's staprun");
+  }
+  // Messages from while nobody listened come first, but must wait for the output that came before them.
+  std::vector<Message> backlog;
+  std::optional<Message> message;
+  while ((message = control_.receive()) && message->type != STP_ATTACH) backlog.push_back(*message);
+  const auto state = message ? message->as<stp_attach_message>() : std::nullopt;
+  if (!state) throw Error("bad-reply", fmt::format("'{}' did not answer the request to attach", parts_.script.name));
+
+  parts_.script.is_ours_to_unload = true;
+  handle(*message);
+  start_sent_ = state->has_started != 0;
+  if (start_sent_) {
+    note_running();
+    images_.send_wanted();
+  } else {
+    send_host_facts(control_, {parts_.options, parts_.user, true, true});
+  }
+  for (const Message& earlier : backlog) handle(earlier);
+}
+
 void Session::wait_and_dispatch() {
-  const size_t files = merger_.file_count();
   waits_.clear();
-  for (size_t file = 0; file < files; file++) waits_.push_back(merger_.wait_for(file));
+  if (output_) output_->add_waits(waits_);
+  const size_t files = waits_.size();
   waits_.push_back({parts_.signals.descriptor(), POLLIN, 0});
   waits_.push_back({control_.descriptor(), POLLIN, 0});
   waits_.push_back({input_ && !exit_sent_ ? input_->descriptor() : -1, POLLIN, 0});
-  poll(waits_.data(), waits_.size(), gap_deadline_ ? milliseconds_until(*gap_deadline_) : -1);
+  const auto deadline = output_ ? output_->deadline() : std::nullopt;
+  poll(waits_.data(), waits_.size(), deadline ? milliseconds_until(*deadline) : -1);
 
-  for (size_t file = 0; file < files; file++) {
-    if (waits_[file].revents != 0) merger_.read(file);
-  }
-  write_merged_output();
-  if (gap_deadline_ && Clock::now() >= *gap_deadline_) {
-    drain_output();
-    if (gap_deadline_ && Clock::now() >= *gap_deadline_) skip_gap();
-  }
+  if (output_) output_->transfer(waits_);
   if (waits_[files].revents != 0) handle_signals();
+  if (output_ && std::exchange(wants_next_file_, false)) {
+    output_->catch_up();
+    output_->switch_files();
+  }
   if (input_ && waits_[files + 2].revents != 0) input_->forward();
   for (int count = 0; waits_[files + 1].revents != 0 && count < max_messages_between_polls; count++) {
     const std::optional<Message> message = control_.receive();
@@ -128,15 +141,23 @@ void Session::handle(const Message& message) {
   switch (message.type) {
     case STP_TRANSPORT: start(); break;
     case STP_START: handle_start_reply(message); break;
-    case STP_REQUEST_EXIT: request_exit(); break;
+    case STP_REQUEST_EXIT:
+      // With -L, the end probes wait for whoever attaches.
+      if (!parts_.options.detaches) request_exit();
+      break;
     case STP_IMAGES_WANTED: images_.send_wanted(); break;
-    case STP_EXIT: ended_ = true; break;
+    case STP_EXIT: ended_ = exit_sent_ = true; break;
+    case STP_ATTACH:
+      if (const auto state = message.as<stp_attach_message>(); state && output_) {
+        output_->resume_after(state->last_sequence);
+      }
+      break;
     case STP_OOB_DATA:
-      drain_output();
+      catch_up_with_output();
       parts_.reporter.relay(message.text());
       break;
     case STP_SYSTEM:
-      drain_output();
+      catch_up_with_output();
       run_shell_command(message.text());
       break;
     default:
@@ -144,12 +165,31 @@ void Session::handle(const Message& message) {
   }
 }
 
+void Session::open_output() {
+  if (output_) return;
+  const bool is_bulk = control_.send(STP_BULK, std::string(bulk_question_bytes, '\0')) && parts_.script.can_refuse;
+  output_.emplace(parts_.script.traces, parts_.output, is_bulk, parts_.reporter, [this] { request_exit(); });
+  // With a reader that has stalled, one Ctrl-C turns the probes off and a second abandons the output.
+  output_->watch(parts_.signals.descriptor(), [this] {
+    handle_signals();
+    return stop_signals_ < 2;
+  });
+}
+
+void Session::catch_up_with_output() {
+  if (output_) output_->catch_up();
+}
+
 void Session::start() {
   if (exit_sent_ || std::exchange(start_sent_, true)) return;
-  // The records are the same in bulk mode, and staprun merges them whichever the answer is.
-  control_.send(STP_BULK, std::string(bulk_question_bytes, '\0'));
+  if (!parts_.options.detaches) open_output();
+  if (const stp_namespaces_message viewer{parts_.options.namespaces_pid}; viewer.pid != 0) {
+    if (!control_.send(STP_NAMESPACES_PID, bytes_of(viewer))) {
+      throw system_error(fmt::format("cannot use the namespaces of process {}", viewer.pid));
+    }
+  }
 
-  const stp_start_message request{parts_.command ? parts_.command->pid() : parts_.target_pid, 0};
+  const stp_start_message request{parts_.command ? parts_.command->pid() : parts_.options.pid, 0};
   int cause = 0;
   {
     const InterruptibleArming interruptible;
@@ -163,7 +203,7 @@ void Session::start() {
 
 void Session::handle_start_reply(const Message& message) {
   // What the begin probes printed comes before anything that the command prints.
-  drain_output();
+  catch_up_with_output();
   const int result = message.as<stp_start_message>().value_or(stp_start_message{0, -EPROTO}).result;
   if (result != 0) {
     if (!parts_.reporter.saw_error() && stop_signals_ == 0) {
@@ -173,8 +213,18 @@ void Session::handle_start_reply(const Message& message) {
     return;
   }
   parts_.reporter.progress("the probes are armed");
-  if (parts_.script.is_in_kernel()) input_.emplace(parts_.script.procfs_folder);
+  note_running();
   if (parts_.command && !exit_sent_) parts_.command->release();
+}
+
+void Session::note_running() {
+  const bool stays = !parts_.options.detaches && !parts_.options.is_daemon;
+  // A script that failed in a begin probe is ended here, where the user sees the status.
+  if (!stays && parts_.reporter.saw_error()) request_exit();
+  if (exit_sent_ || std::exchange(is_running_, true)) return;
+  if (stays && parts_.script.is_in_kernel()) input_.emplace(parts_.script.procfs_folder);
+  if (parts_.options.detaches) wants_to_detach_ = true;
+  if (parts_.on_running) parts_.on_running();
 }
 
 void Session::request_exit() {
@@ -182,16 +232,39 @@ void Session::request_exit() {
   parts_.reporter.progress("stopping the script");
   // The end probes may name addresses in images that were met a moment ago.
   images_.send_wanted();
-  if (control_.send(STP_EXIT) || !parts_.script.is_in_kernel()) return;
+  // A script that an earlier staprun ended refuses a second EXIT, and has its reply on the way.
+  if (control_.send(STP_EXIT) || !parts_.script.is_in_kernel() || parts_.options.action == Action::attach) return;
   parts_.reporter.error(system_error("the module refused to stop"));
   ended_ = true;
 }
 
+void Session::leave_running() {
+  if (output_) output_->leave();
+  parts_.script.is_ours_to_unload = false;
+  parts_.reporter.notice(
+      fmt::format("The script runs on, detached. To read its output: staprun -A {}", parts_.script.name));
+}
+
+void Session::finish() {
+  exit_sent_ = true;
+  if (start_sent_) open_output();
+  if (output_) output_->finish();
+  parts_.script.unload();
+  parts_.reporter.progress("unloaded the script");
+  if (!ended_ && !parts_.reporter.saw_error()) parts_.reporter.error("the script went away before it was told to end");
+  wait_for_shell_commands();
+}
+
+/// It may run in the middle of a write, so it leaves the output alone.
 void Session::handle_signals() {
   while (const std::optional<SignalQueue::Signal> signal = parts_.signals.take()) {
     if (signal->number == SIGCHLD) {
       reap_shell_commands();
       check_command();
+    } else if (signal->number == SIGUSR2) {
+      wants_next_file_ = true;
+    } else if (signal->number == SIGQUIT && parts_.script.is_in_kernel()) {
+      wants_to_detach_ = true;
     } else {
       stop_signals_++;
       request_exit();
@@ -201,7 +274,7 @@ void Session::handle_signals() {
 
 void Session::check_command() {
   const std::optional<int> status = parts_.command ? parts_.command->try_wait() : std::nullopt;
-  if (!status || exit_sent_) return;
+  if (!status || exit_sent_ || wants_to_detach_) return;
   failed_ = *status != 0;
   if (WIFSIGNALED(*status)) {
     parts_.reporter.warning(
@@ -216,6 +289,7 @@ void Session::run_shell_command(const std::string& line) {
   const pid_t child = fork();
   if (child == 0) {
     restore_default_signals();
+    if (parts_.user) parts_.user->become();
     execute({"/bin/sh", "-c", line});
     _exit(1);
   }
@@ -229,7 +303,6 @@ void Session::reap_shell_commands() {
 
 /// So that what an end probe gave to system() is done when staprun returns. A long-lived command is left to run.
 void Session::wait_for_shell_commands() {
-  exit_sent_ = true;
   const Clock::time_point deadline = Clock::now() + patience_with_shell_commands;
   const int earlier_signals = stop_signals_;
   reap_shell_commands();
@@ -238,48 +311,6 @@ void Session::wait_for_shell_commands() {
     if (poll(&signal, 1, milliseconds_until(deadline)) == 0) return;
     handle_signals();
   }
-}
-
-bool Session::read_all_traces() {
-  bool got_any = false;
-  for (size_t file = 0; file < merger_.file_count(); file++) {
-    if (merger_.read(file)) got_any = true;
-  }
-  return got_any;
-}
-
-void Session::write_merged_output() {
-  const std::string_view text = merger_.merge();
-  try {
-    parts_.output.write(text);
-  } catch (const Error& error) {
-    parts_.reporter.error(error);
-    request_exit();
-  }
-  if (!merger_.is_waiting()) {
-    gap_deadline_.reset();
-  } else if (!gap_deadline_ || !text.empty()) {
-    gap_deadline_ = Clock::now() + patience_with_gap;
-  }
-}
-
-void Session::drain_output() {
-  for (int batch = 0; batch < max_batches_before_message && read_all_traces(); batch++) write_merged_output();
-}
-
-void Session::drain_to_the_end() {
-  exit_sent_ = true;
-  while (true) {
-    while (read_all_traces()) write_merged_output();
-    if (!merger_.is_waiting()) return;
-    skip_gap();
-  }
-}
-
-void Session::skip_gap() {
-  parts_.reporter.warning(fmt::format("{} of output never arrived", count_of(merger_.skip_gap(), "record")));
-  gap_deadline_.reset();
-  write_merged_output();
 }
 
 }  // namespace spile::staprun

@@ -18,13 +18,15 @@ namespace {
 constexpr int status_if_not_executable = 126;
 
 /// The child waits stopped, not in a read, so the first system call that a probe sees it make is its execve.
-[[noreturn]] void stop_then_execute(const std::string& program, std::vector<std::string> words) {
+[[noreturn]] void stop_then_execute(const std::string& program, std::vector<std::string> words,
+                                    const CommandSetup& setup) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   restore_default_signals();
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (setup.before_exec) setup.before_exec();
+  if (!setup.outlives_staprun) prctl(PR_SET_PDEATHSIG, SIGKILL);
   kill(getpid(), SIGSTOP);
   execvp(program.c_str(), arguments.data());
   write_all(STDERR_FILENO, fmt::format("ERROR: cannot run '{}': {}\n", program, std::strerror(errno)));
@@ -33,7 +35,8 @@ constexpr int status_if_not_executable = 126;
 
 }  // namespace
 
-TargetCommand::TargetCommand(const std::string& line) {
+TargetCommand::TargetCommand(const std::string& line, const CommandSetup& setup)
+    : outlives_staprun_(setup.outlives_staprun) {
   std::optional<std::vector<std::string>> words = split_command(line);
   // What is not in PATH may be built into the shell.
   const std::optional<std::string> found = words ? find_program(words->front()) : std::nullopt;
@@ -42,13 +45,13 @@ TargetCommand::TargetCommand(const std::string& line) {
 
   pid_ = fork();
   if (pid_ < 0) throw system_error("cannot start the -c command");
-  if (pid_ == 0) stop_then_execute(program_, *words);
+  if (pid_ == 0) stop_then_execute(program_, *words, setup);
   int status = 0;
   if (waitpid(pid_, &status, WUNTRACED) == pid_ && !WIFSTOPPED(status)) wait_status_ = status;
 }
 
 TargetCommand::~TargetCommand() {
-  if (try_wait()) return;
+  if (try_wait() || (released_ && outlives_staprun_)) return;
   kill(pid_, released_ ? SIGTERM : SIGKILL);
   if (!released_) waitpid(pid_, nullptr, 0);
 }

@@ -3,14 +3,21 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 
 namespace spile::staprun {
 
+struct CommandSetup {
+  /// Runs in the child before it is held. It may set variables, or exit.
+  std::function<void()> before_exec;
+  bool outlives_staprun = false;
+};
+
 class TargetCommand {
  public:
-  explicit TargetCommand(const std::string& line);
+  explicit TargetCommand(const std::string& line, const CommandSetup& setup = {});
   TargetCommand(const TargetCommand&) = delete;
   TargetCommand& operator=(const TargetCommand&) = delete;
   /// Kills a command that was never released, and asks one that is still running to end.
@@ -26,6 +33,7 @@ class TargetCommand {
  private:
   std::string program_;
   pid_t pid_ = -1;
+  bool outlives_staprun_;
   bool released_ = false;
   std::optional<int> wait_status_;
 };

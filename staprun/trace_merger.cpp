@@ -64,44 +64,101 @@ bool TraceMerger::read(size_t file) {
   return true;
 }
 
-bool TraceMerger::take_records(File& file) {
+bool TraceMerger::take_records(File& file, size_t room, End& end) {
   const size_t first = file.start;
   text_.resize(std::max(text_.size(), text_length_ + file.end - file.start));
-  char* to = text_.data() + text_length_;
+  size_t length = text_length_;
   while (const std::optional<stp_record_header> header = file.first_record()) {
     // A record from behind the sequence was given up on. Late is better than never.
     const int32_t ahead = distance(next_sequence_, header->sequence);
     if (ahead > 0) break;
+    if (length + header->length > room) {
+      end = End::no_room;
+      break;
+    }
     if (ahead == 0) next_sequence_++;
-    to = std::copy_n(file.buffer.get() + file.start + sizeof *header, header->length, to);
+    std::copy_n(file.buffer.get() + file.start + sizeof *header, header->length, text_.data() + length);
+    length += header->length;
     file.start += sizeof *header + header->length;
+    if (header->length == 0) {
+      end = End::switch_file;
+      break;
+    }
   }
-  text_length_ = to - text_.data();
+  text_length_ = length;
   return file.start != first;
 }
 
-std::string_view TraceMerger::merge() {
+TraceMerger::Batch TraceMerger::merge(size_t room) {
   text_length_ = 0;
-  for (bool advanced = true; advanced;) {
+  End end = End::no_more;
+  for (bool advanced = true; advanced && end == End::no_more;) {
     advanced = false;
     for (File& file : files_) {
-      if (file.start != file.end && take_records(file)) advanced = true;
+      if (file.start != file.end && end == End::no_more && take_records(file, room, end)) advanced = true;
+    }
+    if (!advanced && end == End::no_more) advanced = pass_settled_gap();
+  }
+  return {{text_.data(), text_length_}, end};
+}
+
+TraceMerger::Batch TraceMerger::take_unmerged(size_t file, size_t room) {
+  File& source = files_[file];
+  const size_t first = source.start;
+  End end = End::no_more;
+  for (std::optional<stp_record_header> header; end == End::no_more && (header = source.first_record());) {
+    const size_t next = source.start + sizeof *header + header->length;
+    if (next - first > room) {
+      end = End::no_room;
+    } else {
+      source.start = next;
+      if (header->length == 0) end = End::switch_file;
     }
   }
-  return {text_.data(), text_length_};
+  return {{source.buffer.get() + first, source.start - first}, end};
+}
+
+void TraceMerger::resume_after(uint32_t last_sequence) {
+  // The sequence may have wrapped. Start as far back as leaves room for newer records to count as newer.
+  constexpr uint32_t oldest_age = uint32_t{1} << 30;
+  if (!last_settled_) next_sequence_ = last_sequence - oldest_age;
+  last_settled_ = last_sequence;
+}
+
+/// Returns whether there may be more to merge now.
+bool TraceMerger::pass_settled_gap() {
+  if (!last_settled_) return false;
+  const int32_t settled = distance(next_sequence_, *last_settled_ + 1);
+  if (settled <= 0) {
+    last_settled_.reset();
+    return false;
+  }
+  bool got_more = false;
+  for (size_t file = 0; file < files_.size(); file++) {
+    if (!files_[file].first_record() && read(file)) got_more = true;
+  }
+  if (!got_more) next_sequence_ += std::min<uint32_t>(gap_size().value_or(settled), settled);
+  return true;
 }
 
 bool TraceMerger::is_waiting() const {
-  return std::any_of(files_.begin(), files_.end(), [](const File& file) { return file.first_record().has_value(); });
+  return gap_size().has_value();
+}
+
+/// From the next number to the nearest record that is here.
+std::optional<uint32_t> TraceMerger::gap_size() const {
+  std::optional<uint32_t> nearest;
+  for (const File& file : files_) {
+    const std::optional<stp_record_header> header = file.first_record();
+    if (!header) continue;
+    const uint32_t ahead = std::max(distance(next_sequence_, header->sequence), 0);
+    nearest = std::min(nearest.value_or(UINT32_MAX), ahead);
+  }
+  return nearest;
 }
 
 uint32_t TraceMerger::skip_gap() {
-  std::optional<int32_t> nearest;
-  for (const File& file : files_) {
-    const std::optional<stp_record_header> header = file.first_record();
-    if (header) nearest = std::min(nearest.value_or(INT32_MAX), distance(next_sequence_, header->sequence));
-  }
-  const uint32_t missing = std::max(nearest.value_or(0), 0);
+  const uint32_t missing = gap_size().value_or(0);
   next_sequence_ += missing;
   return missing;
 }

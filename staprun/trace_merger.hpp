@@ -25,8 +25,19 @@ class TraceMerger {
   /// Reads one batch. False if there was nothing to read, or no room.
   bool read(size_t file);
 
-  /// The text of the records that are next in sequence. Valid until the next call.
-  std::string_view merge();
+  enum class End { no_more, no_room, switch_file };
+  /// The bytes are valid until the next call of any method.
+  struct Batch {
+    std::string_view bytes;
+    End end = End::no_more;
+  };
+
+  /// The text of the records that are next in sequence, in at most `room` bytes.
+  Batch merge(size_t room);
+  /// One file's records with their headers, for bulk mode.
+  Batch take_unmerged(size_t file, size_t room);
+  /// Records up to this one may be missing, and are not waited for.
+  void resume_after(uint32_t last_sequence);
   /// Whether records are waiting for an earlier one that has not been read.
   bool is_waiting() const;
   /// Gives up on the missing records, and returns how many those are.
@@ -44,10 +55,13 @@ class TraceMerger {
     std::optional<stp_record_header> first_record() const;
   };
 
-  bool take_records(File& file);
+  bool take_records(File& file, size_t room, End& end);
+  std::optional<uint32_t> gap_size() const;
+  bool pass_settled_gap();
 
   std::vector<File> files_;
   uint32_t next_sequence_ = 1;
+  std::optional<uint32_t> last_settled_;
   std::vector<char> text_;
   size_t text_length_ = 0;
 };

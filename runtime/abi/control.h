@@ -33,6 +33,8 @@ enum stp_message_type {
 	STP_IMAGE_TABLES = 32,
 	STP_IMAGES_WANTED = 33, /* From the module, and empty. */
 	STP_OPEN_IMAGE = 34,
+	STP_ATTACH = 48, /* Empty to the module, which answers with stp_attach_message. */
+	STP_OWNER = 49,
 };
 
 #define STP_MODULE_NAME_LEN 128
@@ -55,7 +57,10 @@ enum stp_message_type {
 #define STP_USER_CONTROL_FD 3
 #define STP_USER_TRACE_FD 4
 
-/* Precedes each record in a trace file. One sequence, from 1 and without gaps, spans all CPUs. */
+/*
+ * Precedes each record in a trace file. One sequence, from 1, spans all CPUs. It has gaps only
+ * where records were overwritten with no reader. An empty record asks for the next output file.
+ */
 struct stp_record_header {
 	stp_u32 sequence;
 	stp_u32 length;
@@ -95,6 +100,17 @@ struct stp_remote_id_message {
 
 struct stp_namespaces_message {
 	stp_s32 pid;
+};
+
+/* Whichever of TRANSPORT, REQUEST_EXIT and EXIT an earlier staprun may have taken follows it. */
+struct stp_attach_message {
+	stp_u32 last_sequence; /* A record up to this one that is in no trace file never will be. */
+	stp_u32 has_started;
+};
+
+/* The user for whom the script runs. Without it, that is whoever sends START. */
+struct stp_owner_message {
+	stp_u32 uid;
 };
 
 #endif

@@ -10,6 +10,8 @@
 #include "abi/image_tables.h"
 #include "frame.h"
 #include "messages.h"
+#include "namespaces.h"
+#include "owner.h"
 #include "userspace/userspace.h"
 
 struct stp_settings stp_settings = { .remote.id = -1 };
@@ -46,6 +48,13 @@ static int receive_exit(const void *payload, size_t length)
 	return 0;
 }
 
+static int receive_attach(const void *payload, size_t length)
+{
+	stp_session.controller = current->tgid;
+	stp_greet_new_staprun();
+	return 0;
+}
+
 static int receive_ready(const void *payload, size_t length)
 {
 	return 0;
@@ -54,7 +63,7 @@ static int receive_ready(const void *payload, size_t length)
 /* The message asks whether the module writes in bulk mode. */
 static int receive_bulk(const void *payload, size_t length)
 {
-	return -EINVAL;
+	return stp_deployment.bulk_mode ? 0 : -EINVAL;
 }
 
 /* Modules are found through their own symbol tables, so only the kernel's address is kept. */
@@ -82,9 +91,15 @@ static int receive_credentials(const void *payload, size_t length)
 {
 	const struct stp_credentials_message *message = payload;
 
-	if (!(message->groups & STP_PRIVILEGE_STAPDEV))
-		stp_report_error("this module needs the privilege of root or of the stapdev group");
+	stp_set_credentials(message->groups);
 	return 0;
+}
+
+static int receive_owner(const void *payload, size_t length)
+{
+	const struct stp_owner_message *message = payload;
+
+	return stp_set_owner(message->uid);
 }
 
 static int receive_remote_id(const void *payload, size_t length)
@@ -98,8 +113,7 @@ static int receive_namespaces(const void *payload, size_t length)
 {
 	const struct stp_namespaces_message *message = payload;
 
-	stp_settings.namespaces_pid = global_pid(message->pid);
-	return 0;
+	return stp_namespaces_choose(message->pid);
 }
 
 #define SIZE_OF(name) sizeof(struct stp_##name##_message), sizeof(struct stp_##name##_message)
@@ -117,6 +131,8 @@ static const struct stp_message_rule rules[] = {
 	[STP_REMOTE_ID] = { receive_remote_id, SIZE_OF(remote_id), SETTING },
 	[STP_NAMESPACES_PID] = { receive_namespaces, SIZE_OF(namespaces),
 				 STP_BEFORE_START | STP_ONLY_ONCE },
+	[STP_ATTACH] = { receive_attach, 0, 0, STP_ANY_TIME },
+	[STP_OWNER] = { receive_owner, SIZE_OF(owner), SETTING },
 	[STP_IMAGE_TABLES] = { stp_receive_image_tables, sizeof(struct stp_tables_message),
 			       STP_MAX_TABLES_BYTES,
 			       STP_BEFORE_START | STP_WHILE_RUNNING | STP_ONLY_ROOT },

@@ -32,10 +32,12 @@ int stp_receive_message(u32 type, const void __user *payload, size_t length);
 /* What staprun has said about this run, besides that which is in stp_session. */
 struct stp_settings {
 	unsigned long kernel_text;	     /* _stext, or 0. */
-	stp_s32 namespaces_pid;		     /* 0 if none was given. */
 	struct stp_remote_id_message remote; /* The id is -1 if none was given. */
 };
 
 extern struct stp_settings stp_settings;
+
+/* module.c: answers ATTACH. */
+void stp_greet_new_staprun(void);
 
 #endif

@@ -4,14 +4,20 @@
 #include <linux/timer.h>
 
 #include "frame.h"
+#include "messages.h"
+#include "namespaces.h"
+#include "owner.h"
 #include "transport/transport.h"
 #include "userspace/userspace.h"
 
 #define TICK_MS 10
 
 static bool has_started, has_begun, has_ended;
-static bool exit_is_requested, exit_request_is_sent;
+static bool exit_is_requested, exit_request_is_sent, exit_is_sent;
 static struct timer_list tick;
+
+/* Nothing in this file may read it, or the compiler would take this default for its value. */
+const struct stp_deployment stp_deployment __weak = { .privilege = STP_PRIVILEGE_STAPDEV };
 
 /* staprun -b sets it, under the name that every staprun uses. */
 static int buffer_megabytes;
@@ -75,8 +81,9 @@ static int attach_and_begin(void)
 {
 	int error;
 
-	if (stp_session.has_failed)
+	if (stp_session.has_failed || !stp_owner_may_start())
 		return -EPERM;
+	stp_namespaces_default_to_current();
 	if (!stp_session_prepare())
 		return -ENOMEM;
 	error = stp_contexts_create();
@@ -105,6 +112,7 @@ static void shut_down(void)
 		stp_session_end();
 	stp_control_open_reserve();
 	stp_report_losses();
+	stp_trace_report_overwritten();
 	stp_families_release();
 	stp_contexts_destroy();
 	stp_session_release();
@@ -127,9 +135,27 @@ void stp_start_script(stp_s32 target)
 void stp_end_script(void)
 {
 	shut_down();
+	stp_trace_wait_for_reader_threads();
 	exit_request_is_sent = true;
+	exit_is_sent = true;
 	stp_platform_send(STP_EXIT, NULL, 0);
 	notify_staprun();
+}
+
+/* A staprun that was killed may have taken a message that it never acted on. */
+void stp_greet_new_staprun(void)
+{
+	struct stp_attach_message reply = { stp_trace_last_sequence(), has_started };
+
+	stp_platform_send(STP_ATTACH, (const char *)&reply, sizeof(reply));
+	stp_trace_report_overwritten();
+	if (exit_is_sent)
+		stp_platform_send(STP_EXIT, NULL, 0);
+	else if (!has_started)
+		stp_platform_send(STP_TRANSPORT, NULL, 0);
+	else if (has_ended || READ_ONCE(exit_is_requested))
+		stp_platform_send(STP_REQUEST_EXIT, NULL, 0);
+	stp_control_wake_reader();
 }
 
 static void remove_transport(void)
@@ -163,6 +189,7 @@ static void __exit unload(void)
 {
 	shut_down();
 	stp_userspace_release();
+	stp_namespaces_release();
 	remove_transport();
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/subprocess.hpp"
+#include "base/text.hpp"
 #include "vm/guest.hpp"
 #include "vm/guest_kernel.hpp"
 
@@ -27,10 +28,12 @@ int main(int argc, char** argv) {
       fmt::print("{}\n{}\n", kernel.release, kernel.build_directory);
       return 0;
     }
+    const int64_t ssh_port = spile::parse_integer(spile::environment_variable("GUEST_SSH_PORT")).value_or(0);
     return spile::vm::run_in_guest({.kernel = kernel,
                                     .words = {argv + 2, argv + argc},
                                     .forwards_input = true,
-                                    .scratch_disk_bytes = scratch_disk_bytes});
+                                    .scratch_disk_bytes = scratch_disk_bytes,
+                                    .ssh_port = static_cast<int>(ssh_port)});
   } catch (const spile::Error& error) {
     fmt::print(stderr, "{}", render(error.diagnostic(), "ERROR", false));
     return status_if_guest_failed;

@@ -21,6 +21,7 @@ class OutputStream {
   /// Throws at the first failure, and discards everything after that.
   void write(std::string_view bytes);
   bool has_failed() const { return failed_; }
+  bool is_regular_file() const { return !can_stall_; }
 
  private:
   bool write_in_pieces(std::string_view bytes);

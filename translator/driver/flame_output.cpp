@@ -5,6 +5,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "report/flame_graph.hpp"
 
 namespace spile::driver {
@@ -17,8 +18,8 @@ int run_to_flame_graph(RunRequest request, const std::string& svg_path, const st
   }
   const TemporaryDirectory scratch;
   const bool keeps_output = request.output_file.has_value();
-  const std::string output_path = request.output_file.value_or(scratch.path() + "/output");
-  request.output_file = output_path;
+  const std::string output_path = keeps_output ? expand_time(*request.output_file) : scratch.path() + "/output";
+  request.output_file = replace_all(output_path, "%", "%%");
   const int status = run_module(request);
 
   const std::string output = try_read_file(output_path).value_or("");

@@ -12,6 +12,7 @@
 #include "build/builder.hpp"
 #include "driver/limits.hpp"
 #include "driver/manual.hpp"
+#include "driver/placement.hpp"
 
 namespace spile::driver {
 namespace {
@@ -94,6 +95,13 @@ void set_language_level(Parsed& options, Text level) {
   options.language_level = level;
 }
 
+void set_privilege(Parsed& options, Text level) {
+  if (level != "stapusr" && level != "stapsys" && level != "stapdev" && !level.empty())
+    throw misuse(fmt::format("'{}' does not suit --privilege", level), "use stapusr, stapsys or stapdev");
+  options.deployment.privilege = level == "stapsys" ? STP_PRIVILEGE_STAPSYS : STP_PRIVILEGE_STAPUSR;
+  if (level == "stapdev") options.deployment.privilege = STP_PRIVILEGE_STAPDEV;
+}
+
 void check_architecture(Parsed& /*options*/, Text name) {
   if (name != "x86_64") throw misuse(fmt::format("cannot build for '{}'", name), "only x86_64 is supported");
 }
@@ -112,9 +120,19 @@ const std::vector<Flag> flags{
     {",x", "PID", "make this process the target", [](Parsed& o, Text v) { o.pid = static_cast<int>(number_in("-x", v, 1, INT32_MAX)); }},
     {",T", "SECONDS", "stop after this long", [](Parsed& o, Text v) { o.timeout_seconds = number_in("-T", v, 1, 86'400); }},
     {",o", "FILE", "write the script's output to this file", [](Parsed& o, Text v) { o.output_file = v; }},
+    {",S", "MB[,N]", "start a new output file after MB megabytes, and keep N files", [](Parsed& o, Text v) { o.rotation = parse_rotation(v); }},
+    {",b", nullptr, "bulk mode: write a file for each CPU, for stap-merge", [](Parsed& o, Text) { o.deployment.bulk_mode = true; }},
+    {",F", nullptr, "flight recorder: leave the script running, detached or, with -o, as a daemon", [](Parsed& o, Text) { o.runs_in_background = true; }},
     {"flamegraph", "FILE", "draw the folded stacks that the script prints as an SVG flame graph", [](Parsed& o, Text v) { o.flame_graph = v; }},
     {"vm", "[RELEASE]", "run in a throw-away QEMU guest", [](Parsed& o, Text v) { o.guest_kernel = v; }},
     {"kvm", nullptr, "with --vm, use KVM in place of emulation", [](Parsed& o, Text) { o.use_kvm = true; }},
+    {"remote", "URI", "run on [ssh://][USER@]HOST[:PORT]; may be repeated", [](Parsed& o, Text v) { o.remotes.push_back(v); }},
+    {"remote-prefix", nullptr, "start each line from a host with the host's number", [](Parsed& o, Text) { o.prefixes_remote_lines = true; }},
+    {"target-namespaces", "PID", "give ns_pid() and its kin this process's namespaces", [](Parsed& o, Text v) { o.namespaces_pid = static_cast<int>(number_in("--target-namespaces", v, 1, INT32_MAX)); }},
+    {"privilege", "[LEVEL]", "hold the script to what stapusr, stapsys or stapdev may do", set_privilege},
+    {"unprivileged", nullptr, "the same as --privilege=stapusr", set_privilege},
+    {"user", "NAME", "run the script on this user's behalf, with that user's rights", [](Parsed& o, Text v) { o.user = v; }},
+    {"sign-module", "KEY", "sign the module; KEY is KEY,CERTIFICATE, a PEM file or a folder", [](Parsed& o, Text v) { o.signing_key = v; }},
     {"runtime", "NAME", "'kernel', or 'user' to run as a process with no privileges", set_runtime},
     {",p", "N", "stop after pass N: 1 parse, 2 analyze, 3 translate, 4 compile, 5 run", [](Parsed& o, Text v) { o.last_pass = static_cast<int>(number_in("-p", v, 1, pass_count)); }},
     {",r", "RELEASE", "build for this kernel release or build tree", [](Parsed& o, Text v) { o.kernel = v; }},
@@ -158,20 +176,7 @@ const std::vector<Flag> flags{
 // clang-format on
 
 /// SystemTap's, and not yet ours.
-const std::vector<std::string> unsupported{"-b",
-                                           "-F",
-                                           "-S",
-                                           "-i",
-                                           "--remote",
-                                           "--remote-prefix",
-                                           "--bpf",
-                                           "--dyninst",
-                                           "--privilege",
-                                           "--sign-module",
-                                           "--target-namespaces",
-                                           "--monitor",
-                                           "--use-server",
-                                           "--unprivileged"};
+const std::vector<std::string> unsupported{"-i", "--bpf", "--dyninst", "--monitor", "--use-server"};
 
 std::string long_name(const Flag& flag) {
   const std::string names = flag.names;
@@ -246,14 +251,7 @@ void settle(Parsed& options) {
     options.script_file = options.arguments.front();
     options.arguments.erase(options.arguments.begin());
   }
-  if (options.command && options.pid != 0) throw misuse("-c and -x both choose the target", "give only one of them");
-  if (options.use_kvm && !options.guest_kernel) throw misuse("--kvm has no guest to run", "add --vm");
-  if (options.guest_kernel && !options.sema.has_kernel)
-    throw misuse("--runtime=user runs without a guest", "leave out --vm");
-  if (options.guest_kernel && !options.guest_kernel->empty() && !options.kernel.empty() &&
-      options.kernel != options.guest_kernel) {
-    throw misuse("-r and --vm name different kernels", "give the release once, as --vm=RELEASE");
-  }
+  check_placement(options);
   if (!options.sysroot.empty()) {
     if (!is_directory(options.sysroot))
       throw misuse(fmt::format("--sysroot '{}' is not a folder", options.sysroot), "");

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "base/diagnostics.hpp"
+#include "base/rotating_output.hpp"
+#include "emit/deployment.hpp"
 #include "emit/emit.hpp"
 #include "sema/options.hpp"
 
@@ -46,12 +48,16 @@ struct Options {
   std::string sysroot;
   std::optional<std::string> guest_kernel;  ///< --vm; empty for the default one.
   bool use_kvm = false;
+  std::vector<std::string> remotes;
+  bool prefixes_remote_lines = false;
 
   sema::Options sema;
   emit::Options emit;
+  emit::Deployment deployment;
   bool match_any_caller = false;
 
   std::optional<std::string> module_name;
+  std::optional<std::string> signing_key;
   std::string runtime_directory;
   std::vector<std::string> make_variables;
   bool use_plain_make = false;
@@ -60,7 +66,11 @@ struct Options {
 
   std::optional<std::string> command;
   int pid = 0;
+  int namespaces_pid = 0;
+  std::optional<std::string> user;
   std::optional<std::string> output_file;
+  Rotation rotation;
+  bool runs_in_background = false;  ///< -F
   std::optional<std::string> flame_graph;
   std::vector<std::string> settings;  ///< -G
   std::vector<std::string> symbol_files;

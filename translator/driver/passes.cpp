@@ -15,11 +15,13 @@
 #include "driver/inventory.hpp"
 #include "driver/manual.hpp"
 #include "driver/run.hpp"
+#include "driver/signing.hpp"
 #include "ir/printer.hpp"
 #include "probes/source_lines.hpp"
 #include "probes/syscall_table.hpp"
 #include "probes/targets.hpp"
 #include "sema/elaborate.hpp"
+#include "sema/privilege.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/printer.hpp"
 #include "vm/guest_kernel.hpp"
@@ -50,15 +52,41 @@ std::string unused_argument_hint(const std::string& argument) {
   return "a script reads its arguments as $1 or @1, or from argv";
 }
 
+std::string read_standard_input() {
+  const std::optional<std::string> text = read_all(STDIN_FILENO, syntax::max_script_bytes);
+  if (!text) throw system_error("cannot read the script from standard input");
+  return *text;
+}
+
+int run_pipeline(const Options& options, HostBuild* host_build);
+
+/// The passes run for each kernel, once a host has named it.
+std::function<HostBuild(const std::string&)> builder_for_hosts(Options options) {
+  if (options.script_file == "-") options.script_text = read_standard_input();
+  options.remotes.clear();
+  // It is a process on the hosts, so there is nothing to learn from it here.
+  options.pid = 0;
+  return [options](const std::string& release) mutable {
+    options.kernel = release;
+    HostBuild build;
+    build.status = run_pipeline(options, &build);
+    return build;
+  };
+}
+
 class Pipeline {
  public:
-  Pipeline(const Options& options, Console& console, Diagnostics& diagnostics)
+  /// With `host_build`, the module goes there in place of pass 5.
+  Pipeline(const Options& options, HostBuild* host_build, Console& console, Diagnostics& diagnostics)
       : options_(options),
+        host_build_(host_build),
         console_(console),
         diagnostics_(diagnostics),
         cache_(options.use_cache ? Cache(settings_directory() + "/cache/spile", diagnostics) : Cache()) {}
 
   int run() {
+    if (options_.signing_key) signing_key_ = SigningKey::find(*options_.signing_key);
+    if (!options_.remotes.empty()) return execute("");
     kernel_ = options_.guest_kernel
                   ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel,
                                             options_.sysroot)
@@ -78,13 +106,16 @@ class Pipeline {
 
     TemporaryDirectory work;
     const std::string module = compile(code, work);
-    return options_.last_pass == 4 ? 0 : execute(module);
+    if (options_.last_pass == 4) return 0;
+    if (!host_build_) return execute(module);
+    host_build_->module = read_file(module);
+    return 0;
   }
 
  private:
   bool runs_in_this_kernel() const {
     return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.has_kernel &&
-           !options_.guest_kernel;
+           !options_.guest_kernel && !host_build_;
   }
 
   library::Settings library_settings() {
@@ -138,9 +169,7 @@ class Pipeline {
       const bool is_listing = options_.action != Action::run;
       library.add_script("<input>", is_listing ? "probe " + *options_.script_text + " {}" : *options_.script_text);
     } else if (options_.script_file == "-") {
-      const std::optional<std::string> text = read_all(STDIN_FILENO, syntax::max_script_bytes);
-      if (!text) throw system_error("cannot read the script from standard input");
-      library.add_script("<input>", *text);
+      library.add_script("<input>", read_standard_input());
     } else if (options_.script_file) {
       const std::string& path = *options_.script_file;
       const std::optional<std::string> text = try_read_file(path, syntax::max_script_bytes);
@@ -184,6 +213,7 @@ class Pipeline {
   ir::Program analyze(library::Library& library, probes::Targets& targets) {
     ir::Program program =
         sema::elaborate(library, probes::builtin_probe_points(), targets, options_.sema, diagnostics_);
+    if (!diagnostics_.failed()) sema::check_privilege(program, options_.deployment.privilege, diagnostics_);
     for (const size_t number : library.unused_arguments()) {
       const std::string& argument = options_.arguments[number - 1];
       diagnostics_.warning({.tag = "unused-argument",
@@ -206,6 +236,7 @@ class Pipeline {
     emit::Output code =
         emit::emit(program, options_.emit,
                    probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
+    code.script += emit::write_deployment(options_.deployment);
     end_pass("translated to C");
     if (options_.last_pass == 3)
       print_result(code.script + (code.embedded.empty() ? "" : "\n/* In a file of its own: */\n" + code.embedded));
@@ -234,13 +265,17 @@ class Pipeline {
         .progress = [this](const std::string& text) { console_.progress(text); },
         .log = [this](const std::string& text) { console_.say(text, 2); }};
     const bool is_module = options_.sema.has_kernel;
-    const Blob built = is_module ? build::build_module(job, kernel_, cache_) : build::build_program(job, cache_);
+    Blob built = is_module ? build::build_module(job, kernel_, cache_) : build::build_program(job, cache_);
 
     const std::string file = is_module ? job.name + ".ko" : job.name;
     const int mode = is_module ? 0644 : 0755;
     std::string path = work.path() + "/out/" + file;
     make_directories(directory_name(path));
     write_file(path, built.bytes(), mode);
+    if (signing_key_) {
+      signing_key_->sign(path, kernel_);
+      built = Blob(read_file(path));
+    }
     const bool stops_here = options_.last_pass == 4;
     std::optional<std::string> saved;
     if (stops_here && !options_.module_name) saved = cache_.publish(file, built.bytes(), mode);
@@ -259,12 +294,23 @@ class Pipeline {
                        .needs_unique_name = !options_.module_name,
                        .command = options_.command,
                        .pid = options_.pid,
+                       .namespaces_pid = options_.namespaces_pid,
+                       .user = options_.user,
                        .output_file = options_.output_file,
+                       .rotation = options_.rotation,
+                       .runs_in_background = options_.runs_in_background,
                        .settings = options_.settings,
                        .verbosity = std::max(console_.verbosity() - 1, 0),
-                       .hide_warnings = options_.warnings == WarningMode::hide};
+                       .hide_warnings = options_.warnings == WarningMode::hide,
+                       .hosts = options_.remotes,
+                       .prefixes_lines = options_.prefixes_remote_lines};
+    if (options_.colour != Colour::automatic) request.colour = options_.colour == Colour::always;
     if (options_.guest_kernel) request.place = Place::guest;
     if (!options_.sema.has_kernel) request.place = Place::process;
+    if (!options_.remotes.empty()) {
+      request.place = Place::hosts;
+      request.build_for = builder_for_hosts(options_);
+    }
     for (const std::string& file : options_.symbol_files) {
       // A bare name is the kernel or one of its modules, whose symbols need no loading.
       if (file_exists(file) && !contains(base_name(file), ".ko")) request.symbol_files.push_back(real_path(file));
@@ -280,21 +326,21 @@ class Pipeline {
   }
 
   const Options& options_;
+  HostBuild* host_build_;
   Console& console_;
   Diagnostics& diagnostics_;
   Cache cache_;
   Sources sources_;
   target::KernelFiles kernel_;
   std::optional<std::string> kernel_config_;
+  std::optional<SigningKey> signing_key_;
 };
 
-}  // namespace
-
-int run_passes(const Options& options) {
+int run_pipeline(const Options& options, HostBuild* host_build) {
   Console console(options);
   Diagnostics diagnostics([&](const Diagnostic& diagnostic, bool is_error) { console.show(diagnostic, is_error); },
                           options.warnings);
-  Pipeline pipeline(options, console, diagnostics);
+  Pipeline pipeline(options, host_build, console, diagnostics);
   try {
     return pipeline.run();
   } catch (const Error& error) {
@@ -306,6 +352,12 @@ int run_passes(const Options& options) {
   }
   console.fail_pass();
   return 1;
+}
+
+}  // namespace
+
+int run_passes(const Options& options) {
+  return run_pipeline(options, nullptr);
 }
 
 }  // namespace spile::driver

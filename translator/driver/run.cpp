@@ -13,6 +13,7 @@
 #include "base/installation.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "driver/fleet.hpp"
 #include "vm/guest.hpp"
 
 namespace spile::driver {
@@ -24,23 +25,52 @@ bool may_load_modules() {
   return syscall(SYS_capget, &header, sets.data()) == 0 && (sets[0].effective & CAP_TO_MASK(CAP_SYS_MODULE)) != 0;
 }
 
-std::vector<std::string> staprun_words(const RunRequest& request, const std::optional<std::string>& output_file) {
-  std::vector<std::string> words{installed_program("staprun")};
-  words.insert(words.end(), std::max(request.verbosity - 1, 0), "-v");
+/// All but those about the output file, which differs by place.
+std::vector<std::string> staprun_options(const RunRequest& request) {
+  std::vector<std::string> words(std::max(request.verbosity - 1, 0), "-v");
   if (request.hide_warnings) words.emplace_back("-w");
+  if (request.colour) words.emplace_back(*request.colour ? "-Calways" : "-Cnever");
   if (request.needs_unique_name) words.emplace_back("-R");
   if (request.command) words.insert(words.end(), {"-c", *request.command});
-  if (request.pid != 0) words.insert(words.end(), {"-x", std::to_string(request.pid)});
-  if (output_file) words.insert(words.end(), {"-o", *output_file});
+  if (request.pid != 0) words.push_back(fmt::format("-x{}", request.pid));
+  if (request.namespaces_pid != 0) words.push_back(fmt::format("-N{}", request.namespaces_pid));
+  if (request.user) words.insert(words.end(), {"--user", *request.user});
+  if (request.runs_in_background) words.emplace_back(request.output_file ? "-D" : "-L");
   for (const std::string& file : request.symbol_files) words.push_back("--symbols=" + file);
+  return words;
+}
+
+std::vector<std::string> staprun_words(const RunRequest& request, const std::optional<std::string>& output_file) {
+  std::vector<std::string> words = staprun_options(request);
+  words.insert(words.begin(), installed_program("staprun"));
+  if (output_file) words.insert(words.end(), {"-o", *output_file});
+  if (const Rotation& rotation = request.rotation; rotation.file_bytes != 0) {
+    words.push_back(fmt::format("-S{},{}", rotation.file_bytes >> 20, rotation.file_count));
+  }
   words.insert(words.end(), {"--", request.module_path});
   words.insert(words.end(), request.settings.begin(), request.settings.end());
   return words;
 }
 
+RemoteJob remote_job(const RunRequest& request) {
+  constexpr int64_t usual_seconds = 60;
+  constexpr int64_t fewest_seconds = 2 * remote_heartbeat.count();
+  constexpr int64_t most_seconds = 86'400;
+  const std::string timeout = environment_variable("STAP_REMOTE_TIMEOUT");
+  const int64_t seconds = timeout.empty() ? usual_seconds : parse_integer(timeout).value_or(0);
+  if (seconds < fewest_seconds || seconds > most_seconds) {
+    throw Error("usage", fmt::format("'{}' does not suit STAP_REMOTE_TIMEOUT", timeout),
+                fmt::format("give it a number of seconds from {} to {}", fewest_seconds, most_seconds));
+  }
+  return {.keeps_output_apart = request.output_file.has_value(),
+          .patience = std::chrono::seconds(seconds),
+          .options = staprun_options(request),
+          .settings = request.settings};
+}
+
 int run_here(const RunRequest& request) {
   std::signal(SIGCHLD, SIG_DFL);
-  SignalQueue signals(stop_signals({SIGCHLD, SIGQUIT}));
+  SignalQueue signals(stop_signals({SIGCHLD, SIGQUIT, SIGUSR2}));
   Subprocess staprun({.words = staprun_words(request, request.output_file), .signal_on_parent_death = SIGTERM});
   while (!staprun.try_wait()) {
     pollfd wait{signals.descriptor(), POLLIN, 0};
@@ -54,16 +84,19 @@ int run_here(const RunRequest& request) {
 }
 
 int run_in_guest(const RunRequest& request) {
-  if (request.pid != 0) {
-    throw Error("pid-in-guest", "-x names a process of this machine, and a guest cannot see those",
+  if (request.pid != 0 || request.namespaces_pid != 0) {
+    throw Error("pid-in-guest",
+                fmt::format("{} names a process of this machine, and a guest cannot see those",
+                            request.pid != 0 ? "-x" : "--target-namespaces"),
                 "start the program in the guest with -c");
   }
   const auto guest_output = request.output_file ? std::optional<std::string>(vm::guest_output_path) : std::nullopt;
-  return vm::run_in_guest({.kernel = request.kernel,
-                           .words = staprun_words(request, guest_output),
-                           .output_file = request.output_file,
-                           .forwards_input = request.command.has_value(),
-                           .use_kvm = request.use_kvm});
+  return vm::run_in_guest(
+      {.kernel = request.kernel,
+       .words = staprun_words(request, guest_output),
+       .output_file = request.output_file ? std::optional(expand_time(*request.output_file)) : std::nullopt,
+       .forwards_input = request.command.has_value(),
+       .use_kvm = request.use_kvm});
 }
 
 }  // namespace
@@ -91,6 +124,7 @@ void check_this_kernel_can_run(const target::KernelFiles& kernel) {
 }
 
 int run_module(const RunRequest& request) {
+  if (request.place == Place::hosts) return run_on_hosts(request, remote_job(request));
   return request.place == Place::guest ? run_in_guest(request) : run_here(request);
 }
 

@@ -1,15 +1,22 @@
-// Pass 5: hands a built script to staprun, here or in a guest.
+// Pass 5: hands a built script to staprun, here, in a guest or on other hosts.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/rotating_output.hpp"
 #include "target/kernel_files.hpp"
 
 namespace spile::driver {
 
-enum class Place { this_kernel, guest, process };
+enum class Place { this_kernel, guest, process, hosts };
+
+struct HostBuild {
+  int status = 0;                     ///< The passes have explained a failure.
+  std::optional<std::string> module;  ///< Its bytes. None after a failure, or if stap stops before pass 5.
+};
 
 struct RunRequest {
   Place place = Place::this_kernel;
@@ -19,12 +26,22 @@ struct RunRequest {
   bool needs_unique_name = false;  ///< No -m was given, so the same module may already be loaded.
   std::optional<std::string> command;
   int pid = 0;
-  std::optional<std::string> output_file;
+  int namespaces_pid = 0;
+  std::optional<std::string> user;
+  std::optional<std::string> output_file;  ///< A strftime format.
+  Rotation rotation;
+  bool runs_in_background = false;    ///< -F
   std::vector<std::string> settings;  ///< name=value
   /// -d: programs and libraries whose symbols and unwind tables should be there from the start.
   std::vector<std::string> symbol_files;
   int verbosity = 0;
   bool hide_warnings = false;
+  std::optional<bool> colour;
+
+  /// For Place::hosts, which has no `module_path`.
+  std::vector<std::string> hosts;
+  bool prefixes_lines = false;
+  std::function<HostBuild(const std::string& release)> build_for;
 };
 
 /// Throws, naming the cause and --vm, if scripts cannot run in this machine's kernel.

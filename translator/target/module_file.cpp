@@ -13,6 +13,7 @@ namespace {
 
 /// In struct module, a state and a list head come before the name.
 constexpr size_t name_offset_in_module = 24;
+constexpr std::string_view signature_marker = "~Module signature appended~\n";
 
 Error not_a_module(const std::string& path, std::string_view why) {
   return {"bad-module", fmt::format("'{}' is not a built script: {}", path, why), "build one with 'stap -p4'"};
@@ -76,7 +77,12 @@ std::string ModuleFile::name() const {
   return std::string(up_to_nul(std::string_view(bytes_).substr(name_offset_, max_name_length)));
 }
 
+bool ModuleFile::is_signed() const {
+  return bytes_.ends_with(signature_marker);
+}
+
 void ModuleFile::rename(std::string_view name) {
+  if (is_signed()) bytes_.resize(bytes_.size() - signature_marker.size());
   std::string field(name.substr(0, max_name_length));
   field.resize(max_name_length + 1);
   bytes_.replace(name_offset_, field.size(), field);

@@ -20,7 +20,9 @@ class ModuleFile {
 
   /// The name that the kernel will know the module by. Not for programs.
   std::string name() const;
-  /// Cuts `name` to max_name_length.
+  /// Whether it ends in a signature for the kernel.
+  bool is_signed() const;
+  /// Cuts `name` to max_name_length. A signature no longer holds, and is left for the kernel to ignore.
   void rename(std::string_view name);
   static constexpr size_t max_name_length = 55;
 

@@ -126,8 +126,9 @@ class Relay {
   void forward_signals() {
     while (const std::optional<SignalQueue::Signal> signal = signals_.take()) {
       if (!has_started_ || ++signal_count_ >= signals_that_end_the_guest) throw Interrupted(signal->number);
-      send({signal->from_terminal ? FrameKind::signal_group : FrameKind::signal_process,
-            std::to_string(signal->number)});
+      // SIGQUIT would detach staprun, and the guest would end without the end probes.
+      const int number = signal->number == SIGQUIT ? SIGINT : signal->number;
+      send({signal->from_terminal ? FrameKind::signal_group : FrameKind::signal_process, std::to_string(number)});
     }
   }
 

@@ -21,6 +21,8 @@ struct GuestRequest {
   bool use_kvm = false;
   /// If not 0, the size of an empty /dev/vda.
   int64_t scratch_disk_bytes = 0;
+  /// If not 0, the guest has a network card that reaches nothing, and this loopback port leads to its port 22.
+  int ssh_port = 0;
 };
 
 constexpr const char* guest_output_path = "/proc/self/fd/3";

@@ -89,6 +89,12 @@ std::vector<std::string> emulator_arguments(const GuestRequest& request) {
       " -chardev socket,id=console,fd={3} -serial chardev:console -initrd {4} -kernel {5}",
       memory, +files_socket, +port_socket, +console_socket, path_of(initramfs_file), path_of(image_file));
   if (request.scratch_disk_bytes != 0) options += " -drive if=virtio,format=raw,file=" + path_of(disk_file);
+  if (request.ssh_port != 0) {
+    options += fmt::format(
+        " -netdev user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{}-:22"
+        " -device virtio-net-pci,netdev=net,romfile=",
+        request.ssh_port);
+  }
   std::vector<std::string> words = split(options, " ");
   words.insert(words.end(), {"-append", kernel_arguments});
   return words;

@@ -48,6 +48,13 @@ STP_VOID_NATIVE(system, const struct stp_string *command)
 	stp_platform_send(STP_SYSTEM, command->text, command->length + 1);
 }
 
+/* The request travels with the output, so the file changes exactly here. */
+STP_VOID_NATIVE(switch_file)
+{
+	stp_flush(c);
+	stp_platform_write(c, "", 0);
+}
+
 /* Stands for a write that --skip-badvars left out. */
 STP_LONG_NATIVE(__discard, stp_s64 value)
 {

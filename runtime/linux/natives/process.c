@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Natives for what a script cannot reach about processes, or not within its limit on actions. */
-#include <linux/cred.h>
 #include <linux/mm_types.h>
-#include <linux/pid_namespace.h>
 #include <linux/sched/loadavg.h>
 #include <linux/sched/signal.h>
 
@@ -71,19 +69,4 @@ STP_LONG_NATIVE(__sum_over_cpus, stp_s64 pointer)
 				     sizeof(s32));
 	}
 	return sum;
-}
-
-/* A user or group ID as the process `viewer` sees it. */
-STP_LONG_NATIVE(__id_seen_by, stp_s64 viewer, stp_s64 id, stp_s64 is_group)
-{
-	struct task_struct *task = pid_task(find_pid_ns(viewer, &init_pid_ns), PIDTYPE_PID);
-	struct user_namespace *space;
-
-	if (!task) {
-		stp_fail(c, "there is no process %lld to take the namespaces from", viewer);
-		return 0;
-	}
-	space = rcu_dereference_sched(task->real_cred)->user_ns;
-	return is_group ? from_kgid_munged(space, KGIDT_INIT(id))
-			: from_kuid_munged(space, KUIDT_INIT(id));
 }

@@ -2,7 +2,9 @@
 /*
  * Output: one ring and one file for each CPU. A ring's only writer is whoever holds that CPU's
  * context, so it needs no lock. A file reads as a stream of whole records, and gives 0 when empty.
+ * A full ring drops new records while its file is open, and its oldest ones while it is not.
  */
+#include <linux/delay.h>
 #include <linux/mm.h>
 #include <linux/poll.h>
 #include <linux/proc_fs.h>
@@ -18,17 +20,22 @@
 #define MEMORY_SHARE 32
 /* And one that has grown, no more than this part. */
 #define GROWN_MEMORY_SHARE 8
+#define PATIENCE_WITH_READER (2 * HZ)
 
 struct stp_ring {
 	char *bytes;
 	size_t size;
 	u64 written;
+	bool is_overwriting;
+	unsigned long overwritten;
 
-	/* The reader's side. */
+	/* The reader's side. It is always at the start of a record, for the next reader's sake. */
 	u64 consumed ____cacheline_aligned;
+	size_t part_read; /* Of the record there. */
 	struct mutex reading;
 	wait_queue_head_t readers;
 	unsigned long is_open;
+	pid_t polling_thread;
 };
 
 static struct stp_ring *rings;
@@ -49,6 +56,38 @@ static size_t unread_bytes(struct stp_ring *ring)
 	return smp_load_acquire(&ring->written) - READ_ONCE(ring->consumed);
 }
 
+static size_t record_bytes(const struct stp_ring *ring, u64 position)
+{
+	size_t offset = (position + offsetof(struct stp_record_header, length)) & (ring->size - 1);
+	u32 length;
+
+	if (likely(offset + sizeof(length) <= ring->size)) {
+		memcpy(&length, ring->bytes + offset, sizeof(length));
+	} else {
+		for (size_t i = 0; i < sizeof(length); i++)
+			((char *)&length)[i] = ring->bytes[(offset + i) & (ring->size - 1)];
+	}
+	return sizeof(struct stp_record_header) + length;
+}
+
+u32 stp_trace_last_sequence(void)
+{
+	return atomic_read(&last_sequence);
+}
+
+void stp_trace_report_overwritten(void)
+{
+	unsigned long count = 0;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		count += xchg(&rings[cpu].overwritten, 0);
+	if (count)
+		stp_report_warning("%lu of the oldest records of output were overwritten while "
+				   "nothing read them; -s keeps more",
+				   count);
+}
+
 void stp_trace_wake_readers(void)
 {
 	unsigned int cpu;
@@ -56,6 +95,32 @@ void stp_trace_wake_readers(void)
 	for_each_possible_cpu(cpu)
 		if (unread_bytes(&rings[cpu]))
 			wake_up_interruptible(&rings[cpu].readers);
+}
+
+static void wait_for_reader(struct stp_ring *ring)
+{
+	unsigned long deadline = jiffies + PATIENCE_WITH_READER;
+
+	for (size_t unread = unread_bytes(ring); unread && time_before(jiffies, deadline);) {
+		wake_up_interruptible(&ring->readers);
+		if (msleep_interruptible(10))
+			return;
+		if (unread_bytes(ring) < unread)
+			deadline = jiffies + PATIENCE_WITH_READER;
+		unread = unread_bytes(ring);
+	}
+}
+
+void stp_trace_wait_for_reader_threads(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		pid_t reader = READ_ONCE(rings[cpu].polling_thread);
+
+		if (reader && reader != current->pid)
+			wait_for_reader(&rings[cpu]);
+	}
 }
 
 static void double_ring(struct stp_ring *ring)
@@ -78,9 +143,26 @@ static void double_ring(struct stp_ring *ring)
 	stp_platform_free(bytes);
 }
 
-/* staprun may read nothing while it waits for a begin or end probe, but such a probe can sleep. */
+/* False if the ring has a reader. open_trace() is the other half of this handshake. */
+static bool overwrite_oldest(struct stp_ring *ring, size_t bytes)
+{
+	bool is_unread;
+
+	smp_store_mb(ring->is_overwriting, true);
+	is_unread = !smp_load_acquire(&ring->is_open);
+	while (is_unread && !has_room(ring, bytes)) {
+		WRITE_ONCE(ring->consumed, ring->consumed + record_bytes(ring, ring->consumed));
+		ring->overwritten++;
+	}
+	smp_store_release(&ring->is_overwriting, false);
+	return is_unread;
+}
+
 static noinline bool make_room(struct stp_context *c, struct stp_ring *ring, size_t bytes)
 {
+	if (overwrite_oldest(ring, bytes))
+		return true;
+	/* staprun may read nothing while it waits for a begin or end probe, but those can sleep. */
 	if (!stp_context_is_serial(c))
 		return false;
 	preempt_enable();
@@ -113,28 +195,56 @@ void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length
 	smp_store_release(&ring->written, ring->written + total);
 }
 
+/* The size of as many whole records as fit. */
+static size_t whole_records(struct stp_ring *ring, size_t unread, size_t capacity)
+{
+	size_t bytes = 0;
+
+	if (unread <= capacity)
+		return unread;
+	for (;;) {
+		size_t next = bytes + record_bytes(ring, ring->consumed + bytes);
+
+		if (next > capacity)
+			return bytes;
+		bytes = next;
+	}
+}
+
+static ssize_t take_records(struct stp_ring *ring, char __user *buffer, size_t capacity)
+{
+	size_t reach = ring->part_read + capacity;
+	size_t unread = unread_bytes(ring);
+	size_t whole = whole_records(ring, unread, reach);
+	size_t offset = (ring->consumed + ring->part_read) & (ring->size - 1);
+	/* A reader may also ask for less than a record, such as just its header. */
+	size_t bytes = (whole ?: min(unread, reach)) - ring->part_read;
+	size_t before_end = min(bytes, ring->size - offset);
+
+	if (copy_to_user(buffer, ring->bytes + offset, before_end) ||
+	    copy_to_user(buffer + before_end, ring->bytes, bytes - before_end))
+		return -EFAULT;
+	ring->part_read = whole ? 0 : ring->part_read + bytes;
+	smp_store_release(&ring->consumed, ring->consumed + whole);
+	return bytes;
+}
+
 static ssize_t read_trace(struct file *file, char __user *buffer, size_t capacity, loff_t *position)
 {
 	struct stp_ring *ring = file->private_data;
-	size_t bytes, offset, before_end;
-	bool faulted;
+	ssize_t result;
 
 	mutex_lock(&ring->reading);
-	bytes = min(capacity, unread_bytes(ring));
-	offset = ring->consumed & (ring->size - 1);
-	before_end = min(bytes, ring->size - offset);
-	faulted = copy_to_user(buffer, ring->bytes + offset, before_end) ||
-		  copy_to_user(buffer + before_end, ring->bytes, bytes - before_end);
-	if (!faulted)
-		smp_store_release(&ring->consumed, ring->consumed + bytes);
+	result = take_records(ring, buffer, capacity);
 	mutex_unlock(&ring->reading);
-	return faulted ? -EFAULT : (ssize_t)bytes;
+	return result;
 }
 
 static __poll_t poll_trace(struct file *file, poll_table *table)
 {
 	struct stp_ring *ring = file->private_data;
 
+	WRITE_ONCE(ring->polling_thread, current->pid);
 	poll_wait(file, &ring->readers, table);
 	return unread_bytes(ring) ? EPOLLIN | EPOLLRDNORM : 0;
 }
@@ -142,15 +252,24 @@ static __poll_t poll_trace(struct file *file, poll_table *table)
 static int open_trace(struct inode *inode, struct file *file)
 {
 	struct stp_ring *ring = pde_data(inode);
+	int error = stp_claim_file(&ring->is_open);
 
+	if (error)
+		return error;
+	/* A writer that has not seen the claim is waited for. */
+	smp_mb();
+	while (smp_load_acquire(&ring->is_overwriting))
+		cpu_relax();
+	ring->part_read = 0;
 	file->private_data = ring;
-	return stp_claim_file(&ring->is_open) ?: stream_open(inode, file);
+	return stream_open(inode, file);
 }
 
 static int release_trace(struct inode *inode, struct file *file)
 {
 	struct stp_ring *ring = file->private_data;
 
+	WRITE_ONCE(ring->polling_thread, 0);
 	stp_release_file(&ring->is_open);
 	return 0;
 }

@@ -30,6 +30,11 @@ void stp_control_open_reserve(void);
 int stp_trace_create(s64 megabytes);
 void stp_trace_destroy(void);
 void stp_trace_wake_readers(void);
+/* SystemTap's staprun reads in other threads, and stops them as soon as EXIT is answered. */
+void stp_trace_wait_for_reader_threads(void);
+u32 stp_trace_last_sequence(void);
+/* Warns of what was overwritten since the last call. Exact while every file has a reader. */
+void stp_trace_report_overwritten(void);
 struct stp_ring *stp_trace_ring(unsigned int cpu);
 
 /* Copies into a circular buffer whose size is a power of two, at a position that only grows. */

@@ -5,6 +5,7 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "../owner.h"
 #include "programs.h"
 #include "threads.h"
 
@@ -174,7 +175,7 @@ int stp_make_filter(struct stp_process_filter *filter, const struct stp_site *si
 bool stp_filter_takes_task(const struct stp_process_filter *filter, const struct task_struct *task)
 {
 	/* Probing staprun would feed the script its own output. */
-	if (task->tgid == stp_session.controller)
+	if (task->tgid == stp_session.controller || !stp_script_may_see(task))
 		return false;
 	if (filter->pid)
 		return task->tgid == filter->pid;

@@ -6,3 +6,8 @@ stat -c '%n %a' "/proc/systemtap/$name/"{.cmd,trace0,trace1} | sed 's|.*/||'
 rmmod "$name" 2>/dev/null <"/proc/systemtap/$name/trace0" || echo "in use"
 rmmod "$name"
 [[ -e /proc/systemtap/$name ]] || echo "gone"
+for mode in race everything; do
+  insmod "$MODULE"
+  "$FIXTURES/control-client" "/proc/systemtap/$name/.cmd" $mode
+  rmmod "$name"
+done

@@ -98,7 +98,7 @@ TEST(TraceMerger, RestoresTheOrderHoweverTheBytesArrive) {
     unsent[cpu].erase(0, piece.size());
     write_all(cpus[cpu].write_end.get(), piece);
     merger.read(cpu);
-    merged += merger.merge();
+    merged += merger.merge(SIZE_MAX).bytes;
   }
   EXPECT_EQ(expected, merged);
   EXPECT_FALSE(merger.is_waiting());
@@ -112,11 +112,11 @@ TEST(TraceMerger, FollowsTheSequenceAsItWraps) {
     write_all(cpu.write_end.get(), std::string(bytes_of(stp_record_header{sequence, 1})) + "a");
     merger.read(0);
     merger.skip_gap();
-    merged += merger.merge();
+    merged += merger.merge(SIZE_MAX).bytes;
   }
   write_all(cpu.write_end.get(), std::string(bytes_of(stp_record_header{0, 1})) + "b");
   merger.read(0);
-  EXPECT_EQ("aaab", merged.append(merger.merge()));
+  EXPECT_EQ("aaab", merged.append(merger.merge(SIZE_MAX).bytes));
 }
 
 }  // namespace

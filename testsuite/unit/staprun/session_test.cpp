@@ -78,13 +78,13 @@ class SessionTest : public testing::Test {
   int run(const std::function<void()>& behaviour) {
     std::signal(SIGPIPE, SIG_IGN);
     const FileDescriptor log(open(log_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-    OutputStream output(output_descriptor.value_or(log.get()), "the output");
+    output.descriptor = output_descriptor.value_or(log.get());
     Reporter reporter(log.get(), 0, hide_warnings);
     SignalQueue signals(session_signals());
     std::optional<TargetCommand> held;
     if (command) held.emplace(*command);
     const std::jthread fake(behaviour);
-    return Session({module, output, reporter, signals, held ? &*held : nullptr, target_pid}).run();
+    return Session({module, options, output, reporter, signals, held ? &*held : nullptr}).run();
   }
 
   std::string log() const { return read_file(log_path); }
@@ -94,12 +94,13 @@ class SessionTest : public testing::Test {
   FakeModule module;
   std::optional<std::string> command;
   std::optional<int> output_descriptor;
-  int target_pid = 0;
+  OutputPlan output{.name = "the output"};
+  Options options;
   bool hide_warnings = false;
 };
 
 TEST_F(SessionTest, FollowsTheHandshake) {
-  target_pid = 4321;
+  options.pid = 4321;
   EXPECT_EQ(0, run([&] {
               EXPECT_EQ(4321, module.await_start());
               module.reply_to_start();
@@ -247,6 +248,43 @@ TEST_F(SessionTest, TwoSignalsEndARunWhoseReaderHasStalled) {
               kill(getpid(), SIGINT);
             }));
   EXPECT_TRUE(module.is_unloaded);
+}
+
+TEST_F(SessionTest, AttachesAcrossOverwrittenRecordsAndAWrappedSequence) {
+  options.action = Action::attach;
+  module.print(0, UINT32_MAX - 9, "old\n");
+  module.print(1, UINT32_MAX, "newer\n");
+  module.print(0, 3, "newest\n");
+  module.send(STP_OOB_DATA, "WARNING: while detached");
+  module.send(STP_ATTACH, bytes_of(stp_attach_message{5, 1}));
+  EXPECT_EQ(0, run([&] {
+              module.send(STP_REQUEST_EXIT);
+              module.await(STP_EXIT);
+              module.print(1, 6, "live\n");
+              module.print(1, 8, "after a true gap\n");
+              module.send(STP_EXIT);
+            }));
+  EXPECT_THAT(log(), testing::StartsWith("old\nnewer\nnewest\n"));
+  EXPECT_THAT(log(), HasSubstr("WARNING: while detached\n"));
+  EXPECT_THAT(log(), testing::EndsWith("WARNING: 1 record of output never arrived\nafter a true gap\n"));
+}
+
+TEST_F(SessionTest, RotatesBetweenRecordsAndKeepsTheNewestFiles) {
+  output.file = folder.path() + "/out";
+  output.rotation = {.file_bytes = 10, .file_count = 3};
+  EXPECT_EQ(0, run([&] {
+              module.start();
+              uint32_t sequence = 0;
+              for (const char* text : {"gone", "too", "1234", "567890", "a", "", "b"}) {
+                sequence++;
+                module.print(static_cast<int>(sequence % 2), sequence, text);
+              }
+              module.end();
+            }));
+  EXPECT_THAT(list_directory(folder.path()), ElementsAre("log", "out.1", "out.2", "out.3"));
+  EXPECT_EQ("1234567890", read_file(*output.file + ".1"));
+  EXPECT_EQ("a", read_file(*output.file + ".2"));
+  EXPECT_EQ("b", read_file(*output.file + ".3"));
 }
 
 TEST_F(SessionTest, ReportsAScriptThatVanishes) {

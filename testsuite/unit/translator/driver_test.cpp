@@ -53,7 +53,15 @@ TEST(OptionsTest, AMistakeNamesItsFix) {
   EXPECT_EQ(refusal("-m a;b x"), "'a;b' cannot name a module; give -m up to 55 letters, digits and underscores");
   EXPECT_EQ(refusal("--suppress-time-limits a"), "--suppress-time-limits is allowed only in guru mode; add -g");
   EXPECT_TRUE(contains(refusal("a -e"), "'-e'"));
-  EXPECT_TRUE(contains(refusal("-F a"), "-F is not implemented"));
+  EXPECT_TRUE(contains(refusal("--monitor a"), "--monitor is not implemented"));
+  EXPECT_TRUE(contains(refusal("-S 1 a"), "-S needs -o"));
+  EXPECT_TRUE(contains(refusal("-S 0 -o f a"), "'0' does not suit -S"));
+  EXPECT_TRUE(contains(refusal("-F --vm a"), "-F cannot be used with --vm"));
+  EXPECT_TRUE(contains(refusal("-b --remote h a"), "-b cannot be used with --remote"));
+  EXPECT_TRUE(contains(refusal("--remote=-oProxyCommand=x a"), "does not suit --remote"));
+  EXPECT_TRUE(contains(refusal("--remote libvirt://guest a"), "does not suit --remote"));
+  EXPECT_TRUE(contains(refusal("-g --privilege=stapsys a"), "-g cannot be used with --privilege"));
+  EXPECT_TRUE(contains(refusal("--privilege=root a"), "'root' does not suit --privilege"));
 }
 
 class CacheTest : public testing::Test {

@@ -21,6 +21,7 @@ echo 1 >/proc/sys/net/ipv4/ipfrag_time
 for forwarding in 0 1; do
   echo "$forwarding" >/proc/sys/net/ipv4/ip_forward
   ip netns exec sender /tmp/spile-fixtures/subsystems packets
+  # The lone fragment must time out before it is sent again, or the two would share a queue.
+  until grep -q '^FRAG: inuse 0' /proc/net/sockstat; do sleep 0.1; done
 done
-sleep 1.5
 ip netns delete sender

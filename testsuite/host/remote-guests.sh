@@ -1,0 +1,62 @@
+# --remote over OpenSSH to two guests with different kernels, and modules for a kernel that demands signatures.
+# shellcheck source=/dev/null
+source "$TEST_DIR/data/ssh-guests.sh"
+# shellcheck source=/dev/null
+source "$SOURCE_DIR/testsuite/run/kernel/data/background.sh"
+has_lines() { [[ -e $2 && $(wc -l <"$2") -ge $1 ]]; }
+is_clear() { [[ -z $(ssh "$1" ls /proc/systemtap) ]]; }
+
+echo "- a build for each kernel, a dead host, and Ctrl-C"
+script='
+  global calls
+  probe begin { printdln(" ", remote_id(), remote_uri(), %( kernel_v >= "6.12" %? "6.12" %: "6.1" %)) }
+  probe kernel.function("__x64_sys_getppid") { if (execname() == "two-cpus") printf("%-200d|\n", ++calls) }
+  probe end { println("end ", calls) }'
+setsid stap --vp 00010 --remote old --remote ssh://root@new --remote dead --remote new --remote-prefix -e "$script" \
+  >output 2>errors &
+stap=$!
+eventually has_lines 3 output
+ssh old "$FIXTURES/two-cpus" 1000 &
+ssh new "$FIXTURES/two-cpus" 1500
+wait $!
+kill -INT -- -$stap
+wait $stap
+echo "status $?"
+grep -v '|$' output | sort
+grep -E '^.: [0-9 ]{200}[|]$' output | cut -c 1 | sort | uniq -c | tr -s ' '
+grep -c '^Pass 4' errors
+grep ^ERROR errors
+
+echo "- a dropped connection unloads the module"
+stap --remote new -e "$script" >dropped 2>errors &
+eventually has_lines 1 dropped
+pkill -KILL -P $! -x ssh
+wait $!
+echo "status $?"
+grep ^ERROR errors
+eventually is_clear new
+
+echo "- the flight recorder"
+stap -F -m recorder --remote old -e "$script" 2>&1
+ssh old staprun -d recorder
+
+echo "- signatures"
+openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=spile-test -keyout 'my key' -outform DER -out certificate 2>/dev/null
+hello='probe begin { println("hello") exit() }'
+for host in old new; do
+  stap --remote $host '--sign-module=my key,certificate' -m "signed_$host" -e "$hello"
+  modinfo -F signer "signed_$host.ko"
+  ssh $host 'echo 1 >/sys/module/module/parameters/sig_enforce'
+done
+# A module ends in its signature, 12 bytes that give the signature's length, and a marker of 28.
+length=$(tail -c 32 signed_old.ko | od -An -N4 -tu4 --endian=big)
+head -c -$((length + 40)) signed_old.ko >content
+tail -c $((length + 40)) signed_old.ko | head -c $((length)) >signature
+openssl x509 -inform DER -in certificate -out certificate.pem
+openssl cms -verify -binary -inform DER -in signature -content content -certfile certificate.pem \
+  -CAfile certificate.pem -out /dev/null 2>&1
+{
+  stap --remote old --remote new -e "$hello"
+  stap --remote old '--sign-module=my key,certificate' -e "$hello"
+} 2>&1 | sed -n "s|'/[^']*'|MODULE|p"
+stop_guests

@@ -1,0 +1,28 @@
+# A stapusr script runs only for members of the groups, and sees its owner's ordinary processes alone.
+# shellcheck source=/dev/null
+source "$TEST_DIR/../data/background.sh"
+printf '%s\n' member:x:4001:4001::/:/bin/sh outsider:x:4002:4002::/:/bin/sh >>/etc/passwd
+sed -i '/^stap/d' /etc/group
+echo stapusr:x:4100:member >>/etc/group
+as() { setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}"; }
+cd /tmp || exit
+for name in seen unseen-setuid unseen-setgid; do cp /bin/true $name; done
+chmod u+s unseen-setuid
+chmod g+s unseen-setgid
+
+modinfo -F spile_privilege "$MODULE"
+staprun --user outsider "$MODULE" 2>&1
+echo "status $?"
+
+staprun --user member -o seen.log "$MODULE" &
+eventually grep -qs ready seen.log
+for uid in 0 4001 4002; do
+  as $uid sh -c "./seen; ./unseen-setuid; ./unseen-setgid; $FIXTURES/calls"
+done
+for file in .cmd trace0; do
+  as 4001 cat "$(script_file $file)" 2>&1 | sed 's|.*/||'
+done
+kill -INT $!
+wait $!
+cat seen.log system-user
+staprun --user member -c 'id -u' "$MODULE"

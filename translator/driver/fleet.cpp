@@ -1,0 +1,214 @@
+#include "driver/fleet.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <deque>
+#include <map>
+
+#include "abi/control.h"
+#include "base/text.hpp"
+#include "driver/remote_host.hpp"
+
+namespace spile::driver {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using State = RemoteHost::State;
+
+/// The hosts start together, but those that have answered wait no longer than this for the rest.
+constexpr std::chrono::seconds wait_for_stragglers{5};
+constexpr int poll_milliseconds = 250;
+
+void report(const Error& error) {
+  write_all(STDERR_FILENO, render(error.diagnostic(), "ERROR", false));
+}
+
+RotatingOutput open_output(const RunRequest& request) {
+  if (request.output_file) return {*request.output_file, request.rotation};
+  return RotatingOutput(OutputStream(STDOUT_FILENO, "standard output"));
+}
+
+class Fleet {
+ public:
+  Fleet(const RunRequest& request, RemoteJob job)
+      : request_(request),
+        job_(std::move(job)),
+        output_(open_output(request)),
+        signals_(stop_signals({SIGCHLD, SIGQUIT, SIGUSR2})) {
+    output_.watch(signals_.descriptor(), [this] {
+      take_signals();
+      return stop_signals_ < 2;
+    });
+    for (const std::string& uri : request.hosts) {
+      const size_t id = hosts_.size();
+      hosts_.emplace_back(uri, [this, id](std::string_view lines, bool is_errors) { deliver(id, lines, is_errors); });
+    }
+  }
+
+  int run() {
+    while (count(State::done) < hosts_.size()) {
+      wait_for_news();
+      for (RemoteHost& host : hosts_) host.advance();
+      take_signals();
+      if (std::exchange(wants_next_file_, false)) guarded([this] { output_.switch_file(); });
+      stop_if_asked();
+      give_up_on_silent_hosts();
+      if (is_time_to_start()) start_ready_hosts();
+      for (RemoteHost& host : hosts_) {
+        if (const std::optional<Error> failure = host.take_failure()) report(*failure);
+      }
+    }
+    return summarise();
+  }
+
+ private:
+  size_t count(State state) const {
+    return std::count_if(hosts_.begin(), hosts_.end(), [&](const RemoteHost& host) { return host.state() == state; });
+  }
+
+  void wait_for_news() const {
+    std::vector<pollfd> waits{{signals_.descriptor(), POLLIN, 0}};
+    for (const RemoteHost& host : hosts_) host.add_waits(waits);
+    poll(waits.data(), waits.size(), poll_milliseconds);
+  }
+
+  /// It may run in the middle of a write, so it only takes note, and has the scripts stop.
+  void take_signals() {
+    while (const std::optional<SignalQueue::Signal> signal = signals_.take()) {
+      if (signal->number == SIGUSR2) wants_next_file_ = true;
+      if (signal->number == SIGUSR2 || signal->number == SIGCHLD) continue;
+      stop_signals_++;
+      for (RemoteHost& host : hosts_) {
+        if (host.state() == State::running) host.stop();
+      }
+    }
+  }
+
+  void stop_if_asked() {
+    for (RemoteHost& host : hosts_) {
+      if (stop_signals_ > 0 || has_failed_to_write_) host.stop();
+      if (stop_signals_ > 1) host.hang_up(Error("interrupted", fmt::format("did not wait for '{}'", host.uri())));
+    }
+  }
+
+  void give_up_on_silent_hosts() {
+    if (Clock::now() < began_ + job_.patience) return;
+    for (RemoteHost& host : hosts_) {
+      if (host.state() != State::connecting) continue;
+      host.hang_up(Error("remote-failed",
+                         fmt::format("'{}' did not answer in {} seconds", host.uri(), job_.patience.count()),
+                         "check that plain ssh logs in there; STAP_REMOTE_TIMEOUT sets the limit"));
+    }
+  }
+
+  bool is_time_to_start() {
+    if (count(State::ready) == 0) return false;
+    if (!first_answer_) first_answer_ = Clock::now();
+    return count(State::connecting) == 0 || Clock::now() >= *first_answer_ + wait_for_stragglers;
+  }
+
+  void start_ready_hosts() {
+    const Clock::time_point before = Clock::now();
+    for (const RemoteHost& host : hosts_) {
+      if (host.state() == State::ready && !builds_.contains(host.release()))
+        builds_.emplace(host.release(), request_.build_for(host.release()));
+    }
+    // Nobody listened for answers meanwhile.
+    began_ += Clock::now() - before;
+    take_signals();
+    for (size_t id = 0; id < hosts_.size() && stop_signals_ == 0; id++) {
+      if (hosts_[id].state() == State::ready) start(id);
+    }
+  }
+
+  void start(size_t id) {
+    RemoteHost& host = hosts_[id];
+    const HostBuild& build = builds_.at(host.release());
+    if (build.status != 0) {
+      host.hang_up(Error("remote-failed", fmt::format("the script does not build for '{}', which runs Linux {}",
+                                                      host.uri(), host.release())));
+    } else if (!build.module) {
+      host.hang_up(std::nullopt);
+    } else {
+      RemoteJob job = job_;
+      job.module = *build.module;
+      job.options.push_back(fmt::format("-r{}:{}", id, host.uri().substr(0, STP_REMOTE_URI_LEN - 1)));
+      host.start(job);
+    }
+  }
+
+  void deliver(size_t id, std::string_view lines, bool is_errors) {
+    std::string text;
+    for (size_t start = 0; request_.prefixes_lines && start < lines.size();) {
+      const size_t end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
+      text.append(std::to_string(id)).append(": ").append(lines.substr(start, end - start));
+      start = end;
+    }
+    if (!request_.prefixes_lines) text = lines;
+    // Another host's line must not continue this one.
+    if (!text.ends_with('\n') && (hosts_.size() > 1 || is_errors)) text += '\n';
+    if (is_errors) {
+      write_all(STDERR_FILENO, text);
+    } else {
+      guarded([&] { write_lines(text); });
+    }
+  }
+
+  void write_lines(std::string_view text) {
+    while (text.size() > output_.room()) {
+      const size_t room = output_.room();
+      size_t fitting = text.substr(0, room).rfind('\n') + 1;
+      if (fitting == 0 && room == request_.rotation.file_bytes) fitting = room;
+      output_.write(text.substr(0, fitting));
+      text.remove_prefix(fitting);
+      output_.switch_file();
+    }
+    output_.write(text);
+  }
+
+  void guarded(const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      report(error);
+      has_failed_to_write_ = true;
+    }
+  }
+
+  int summarise() const {
+    std::vector<std::string> failed;
+    for (const RemoteHost& host : hosts_) {
+      if (host.status() != 0) failed.push_back(host.uri());
+    }
+    if (!failed.empty() && hosts_.size() > 1) {
+      report(Error("remote-failed",
+                   fmt::format("{} of {} hosts failed: {}", failed.size(), hosts_.size(), join(failed, ", "))));
+    }
+    return failed.empty() && !has_failed_to_write_ ? 0 : 1;
+  }
+
+  const RunRequest& request_;
+  RemoteJob job_;
+  RotatingOutput output_;
+  SignalQueue signals_;
+  std::deque<RemoteHost> hosts_;
+  std::map<std::string, HostBuild> builds_;
+  Clock::time_point began_ = Clock::now();
+  std::optional<Clock::time_point> first_answer_;
+  int stop_signals_ = 0;
+  bool wants_next_file_ = false;
+  bool has_failed_to_write_ = false;
+};
+
+}  // namespace
+
+int run_on_hosts(const RunRequest& request, const RemoteJob& job) {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);
+  return Fleet(request, job).run();
+}
+
+}  // namespace spile::driver

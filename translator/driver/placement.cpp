@@ -1,0 +1,65 @@
+#include "driver/placement.hpp"
+
+#include <fmt/core.h>
+
+#include "driver/remote_host.hpp"
+
+namespace spile::driver {
+namespace {
+
+struct Choice {
+  const char* name;
+  bool is_made;
+};
+
+void refuse(const Choice& one, std::initializer_list<Choice> others, const char* reason) {
+  for (const Choice& other : others) {
+    if (one.is_made && other.is_made)
+      throw Error("usage", fmt::format("{} cannot be used with {}", other.name, one.name), reason);
+  }
+}
+
+void require(bool holds, const char* message, const char* hint) {
+  if (!holds) throw Error("usage", message, hint);
+}
+
+}  // namespace
+
+void check_placement(const Options& options) {
+  const bool runs = options.last_pass == pass_count;
+  const bool names_guest = options.guest_kernel && !options.guest_kernel->empty();
+  const Choice guest{"--vm", options.guest_kernel.has_value()};
+  const Choice remote{"--remote", !options.remotes.empty()};
+  const Choice background{"-F", options.runs_in_background};
+  const Choice daemon{"-F and -o", background.is_made && options.output_file};
+  const Choice bulk{"-b", options.deployment.bulk_mode};
+  const Choice bulk_run{"-b", bulk.is_made && runs};
+  const Choice rotation{"-S", options.rotation.file_bytes != 0};
+  const Choice privilege{"--privilege", options.deployment.privilege != STP_PRIVILEGE_STAPDEV};
+
+  require(!options.command || options.pid == 0, "-c and -x both choose the target", "give only one of them");
+  require(!options.use_kvm || guest.is_made, "--kvm has no guest to run", "add --vm");
+  require(!guest.is_made || options.sema.has_kernel, "--runtime=user runs without a guest", "leave out --vm");
+  require(!names_guest || options.kernel.empty() || options.kernel == options.guest_kernel,
+          "-r and --vm name different kernels", "give the release once, as --vm=RELEASE");
+  require(!rotation.is_made || options.output_file, "-S needs -o", "name the files with -o; each gets a number");
+  require(!options.prefixes_remote_lines || remote.is_made, "--remote-prefix has no hosts to number", "add --remote");
+  for (const std::string& uri : options.remotes) check_remote_uri(uri);
+
+  refuse(guest, {background, bulk_run, rotation}, "the guest, and the files that it writes, end with the run");
+  refuse(remote, {guest, {"-r", !options.kernel.empty()}}, "each host says which kernel it runs");
+  refuse(remote, {bulk_run, daemon}, "build with -p4, and run staprun on the host");
+  refuse(daemon, {{"-c", options.command.has_value()}}, "start the command yourself, and give -x its process ID");
+  refuse({"--flamegraph", options.flame_graph.has_value()}, {background, bulk, rotation},
+         "the graph is drawn from one whole output, when the script ends");
+  refuse(privilege, {{"-g", options.sema.guru_mode}}, "guru mode can do anything, so it needs stapdev");
+  refuse({"--runtime=user", !options.sema.has_kernel},
+         {bulk,
+          {"-F without -o", background.is_made && !daemon.is_made},
+          {"--sign-module", options.signing_key.has_value()},
+          {"--target-namespaces", options.namespaces_pid != 0},
+          {"--user", options.user.has_value()}},
+         "it applies to kernel modules only");
+}
+
+}  // namespace spile::driver
