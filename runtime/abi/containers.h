@@ -46,10 +46,14 @@ struct stp_element;
 void *stp_map_find(const struct stp_map *map, const union stp_value *keys);
 /* Finds the element or adds an empty one. NULL, with an error, if the array is full. */
 void *stp_map_insert(struct stp_context *c, struct stp_map *map, const union stp_value *keys);
-/* `wildcards` has a bit for each key that may be anything. */
-_Bool stp_map_contains(const struct stp_map *map, const union stp_value *keys, stp_u32 wildcards);
-void stp_map_erase(struct stp_map *map, const union stp_value *keys, stp_u32 wildcards);
+/* Takes what stp_map_find() gave, even if that is NULL. */
+void stp_map_remove(struct stp_map *map, void *value);
 void stp_map_clear(struct stp_map *map);
+/* `wildcards` has a bit for each key that may be anything. */
+_Bool stp_slice_exists(struct stp_context *c, const struct stp_map *map,
+		       const union stp_value *keys, stp_u32 wildcards);
+void stp_slice_erase(struct stp_context *c, struct stp_map *map, const union stp_value *keys,
+		     stp_u32 wildcards);
 
 #define STP_UNSORTED (-1)
 #define STP_BY_VALUE 0
@@ -71,7 +75,7 @@ struct stp_cursor {
 };
 
 /* Moves to the next element and returns its value; NULL at the end. */
-void *stp_cursor_next(struct stp_cursor *cursor);
+void *stp_cursor_next(struct stp_context *c, struct stp_cursor *cursor);
 union stp_value stp_cursor_key(const struct stp_cursor *cursor, stp_u32 index);
 
 #endif

@@ -18,6 +18,12 @@ struct pt_regs;
 #define STP_CACHED_USER_STACK 0x4
 #define STP_CACHED_MAPPINGS 0x8
 
+/* abi/locks.h uses it. */
+struct stp_lock {
+	int holders; /* The number of readers, or STP_LOCK_WRITER. */
+	int waiting_writers;
+};
+
 struct stp_context {
 	/* Set by the probe family before each hit. */
 	const struct stp_site *site;
@@ -36,6 +42,12 @@ struct stp_context {
 	stp_u32 cached;
 	stp_u32 nesting;
 	stp_s64 actions_left;
+	/* A begin, end or error probe gets its actions in slices, and yields the CPU between them.
+	 */
+	stp_s64 actions_held_back;
+	stp_u64 array_steps; /* Elements that slices and sorts have gone through. */
+	int hits_until_measured;
+	struct stp_lock tally_lock;
 
 	void *frames; /* The string locals of the handler and the functions that it calls. */
 	char *print_start, *print_at, *print_end;
@@ -44,6 +56,7 @@ struct stp_context {
 	stp_u32 tokens_used;
 	stp_u64 random_state;
 	struct stp_matcher *matcher;
+	struct stp_context *next;
 	void *platform; /* The kernel's or the process's own state for this CPU. */
 
 	/* Filled in only for embedded C, under the names that it expects. */
@@ -52,6 +65,7 @@ struct stp_context {
 	const char *probe_point, *probe_name, *last_stmt;
 
 	char error_buffer[STP_ERROR_BYTES];
+	stp_s64 shares[]; /* Of the tallies. */
 };
 
 #endif

@@ -10,48 +10,61 @@
 
 #define STP_LOCK_WRITER (-1)
 
-struct __attribute__((aligned(64))) stp_lock {
-	int holders; /* The number of readers, or STP_LOCK_WRITER. */
-	int waiting_writers;
-};
+/* Each in a cache line of its own. */
+#define STP_DEFINE_LOCK(name) static struct stp_lock name __attribute__((aligned(64)))
+/* Stands for the tally lock of the handler's own CPU, which comes last. */
+#define STP_OWN_TALLY_LOCK ((struct stp_lock *)0)
 
 struct stp_lock_use {
 	struct stp_lock *lock;
 	_Bool exclusive;
 };
 
-static inline _Bool stp_try_lock(const struct stp_lock_use *use)
+STP_INLINE struct stp_lock *stp_lock_of(struct stp_context *c, const struct stp_lock_use *use)
+{
+	return use->lock == STP_OWN_TALLY_LOCK ? &c->tally_lock : use->lock;
+}
+
+STP_INLINE _Bool stp_try_lock(struct stp_lock *lock, _Bool exclusive)
 {
 	int holders = 0;
 
-	if (!use->exclusive) {
-		holders = __atomic_load_n(&use->lock->holders, __ATOMIC_RELAXED);
-		if (holders < 0 || __atomic_load_n(&use->lock->waiting_writers, __ATOMIC_RELAXED))
+	if (!exclusive) {
+		holders = __atomic_load_n(&lock->holders, __ATOMIC_RELAXED);
+		if (holders < 0 || __atomic_load_n(&lock->waiting_writers, __ATOMIC_RELAXED))
 			return 0;
 	}
-	return __atomic_compare_exchange_n(&use->lock->holders, &holders,
-					   use->exclusive ? STP_LOCK_WRITER : holders + 1, 0,
+	return __atomic_compare_exchange_n(&lock->holders, &holders,
+					   exclusive ? STP_LOCK_WRITER : holders + 1, 0,
 					   __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
-static inline void stp_unlock_all(const struct stp_lock_use *uses, stp_size count)
+STP_INLINE void stp_unlock(struct stp_lock *lock, _Bool exclusive)
 {
-	for (stp_size i = 0; i < count; i++) {
-		if (uses[i].exclusive)
-			__atomic_store_n(&uses[i].lock->holders, 0, __ATOMIC_RELEASE);
-		else
-			__atomic_fetch_sub(&uses[i].lock->holders, 1, __ATOMIC_RELEASE);
-	}
+	if (exclusive)
+		__atomic_store_n(&lock->holders, 0, __ATOMIC_RELEASE);
+	else
+		__atomic_fetch_sub(&lock->holders, 1, __ATOMIC_RELEASE);
+}
+
+STP_INLINE void stp_unlock_all(struct stp_context *c, const struct stp_lock_use *uses,
+			       stp_size count)
+{
+#pragma GCC unroll 3
+	for (stp_size i = 0; i < count; i++)
+		stp_unlock(stp_lock_of(c, &uses[i]), uses[i].exclusive);
 }
 
 /* Waits for uses[index]. If that takes seconds, it releases those before it and raises an error. */
 _Bool stp_wait_for_lock(struct stp_context *c, const struct stp_lock_use *uses, stp_size index);
 
-static inline _Bool stp_lock_all(struct stp_context *c, const struct stp_lock_use *uses,
-				 stp_size count)
+STP_INLINE _Bool stp_lock_all(struct stp_context *c, const struct stp_lock_use *uses,
+			      stp_size count)
 {
+#pragma GCC unroll 3
 	for (stp_size i = 0; i < count; i++) {
-		if (stp_unlikely(!stp_try_lock(&uses[i])) && !stp_wait_for_lock(c, uses, i))
+		if (stp_unlikely(!stp_try_lock(stp_lock_of(c, &uses[i]), uses[i].exclusive)) &&
+		    !stp_wait_for_lock(c, uses, i))
 			return 0;
 	}
 	return 1;

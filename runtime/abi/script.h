@@ -29,7 +29,10 @@ struct stp_global {
 	stp_u32 capacity;
 	const struct stp_histogram_shape *histograms;
 	stp_u32 histogram_count;
+	stp_u32 share_offset; /* In each context's shares; see tally.h. */
+	stp_u8 has_shares;
 	stp_u8 capacity_is_declared;
+	stp_u8 grows; /* Past its capacity. */
 	stp_u8 wraps;
 	stp_u8 is_sorted;   /* By some foreach. */
 	stp_u8 is_reported; /* Printed at exit. */
@@ -38,17 +41,19 @@ struct stp_global {
 
 /* Limits are values here and not macros, so that changing one does not rebuild the runtime. */
 struct stp_limits {
-	stp_s64 actions;	  /* MAXACTION */
-	stp_s64 life_actions;	  /* MAXACTION_INTERRUPTIBLE */
-	stp_s64 nesting;	  /* MAXNESTING */
-	stp_s64 string_length;	  /* MAXSTRINGLEN - 1 */
-	stp_s64 errors;		  /* MAXERRORS */
-	stp_s64 skipped;	  /* MAXSKIPPED */
-	stp_s64 backtrace;	  /* MAXBACKTRACE */
-	stp_s64 stack_room;	  /* MINSTACKSPACE */
-	stp_s64 active_returns;	  /* KRETACTIVE; 0 for the default. */
-	stp_s64 procfs_bytes;	  /* STP_PROCFS_BUFSIZE */
-	stp_s64 buffer_megabytes; /* -s, for each CPU; 0 for the default. */
+	stp_s64 actions;	     /* MAXACTION */
+	stp_s64 life_actions;	     /* MAXACTION_INTERRUPTIBLE */
+	stp_s64 actions_per_element; /* What end and error probes get on top of that. */
+	stp_s64 memory_bytes;	     /* STP_MAXMEMORY; 0 for no bound. */
+	stp_s64 nesting;	     /* MAXNESTING */
+	stp_s64 string_length;	     /* MAXSTRINGLEN - 1 */
+	stp_s64 errors;		     /* MAXERRORS */
+	stp_s64 skipped;	     /* MAXSKIPPED */
+	stp_s64 backtrace;	     /* MAXBACKTRACE */
+	stp_s64 stack_room;	     /* MINSTACKSPACE */
+	stp_s64 active_returns;	     /* KRETACTIVE; 0 for the default. */
+	stp_s64 procfs_bytes;	     /* STP_PROCFS_BUFSIZE */
+	stp_s64 buffer_megabytes;    /* -s, for each CPU; 0 for the default. */
 	/* A CPU may spend `threshold` of every `interval` cycles in handlers; 0 for no bound. */
 	stp_s64 overload_threshold;
 	stp_s64 overload_interval;
@@ -71,9 +76,11 @@ struct stp_script {
 	 */
 	const struct stp_site *update_conditions;
 	stp_size frame_bytes;
+	stp_size share_bytes;
 	/* Of the largest regular expression. */
 	stp_u32 regex_instructions;
 	stp_u32 regex_groups;
+	stp_u8 has_growing_handlers; /* Probes that cannot sleep write to an array that grows. */
 	stp_u8 suppress_handler_errors;
 	stp_u8 time_handlers; /* -t */
 	stp_u8 skip_build_id_check;

@@ -5,8 +5,8 @@
 #define STP_ABI_SERVICES_H
 
 #include "format.h"
-#include "locks.h"
 #include "regex.h"
+#include "tally.h"
 
 /* An operation that fails sets c->last_error. Generated code then jumps to a catch, or returns. */
 #define STP_FAILED(c) stp_unlikely((c)->last_error)
@@ -20,14 +20,12 @@ STP_COLD void stp_place_error(struct stp_context *c, const char *place, _Bool is
 /* Ends the error and gives its text, unless it cannot be caught. `message` may be NULL. */
 _Bool stp_catch(struct stp_context *c, struct stp_string *message);
 
-STP_COLD void stp_fail_actions(struct stp_context *c);
+/* For when c->actions_left has gone below 0. False, with an error, if the handler has no more. */
+STP_COLD _Bool stp_renew_actions(struct stp_context *c);
 STP_COLD void stp_fail_division(struct stp_context *c);
 STP_COLD void stp_fail_overloads(struct stp_context *c, const char *function);
 /* Counts a level of calls, or fails. The callee takes it off c->nesting when it returns. */
 _Bool stp_enter_call(struct stp_context *c);
-
-/* Arithmetic wraps, whatever flags the compiler has. */
-#define STP_WRAP(left, op, right) ((stp_s64)((stp_u64)(left)op(stp_u64)(right)))
 
 /* The divisor is not 0. Dividing the most negative number by -1 would trap. */
 static inline stp_s64 stp_divide(stp_s64 left, stp_s64 right)

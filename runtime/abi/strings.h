@@ -47,6 +47,18 @@ static inline stp_size stp_string_words(const struct stp_string *string)
 	return (sizeof(*string) + string->length + 8) / 8;
 }
 
+STP_INLINE _Bool stp_same_words(const struct stp_string *left, const struct stp_string *right)
+{
+	stp_size words = stp_string_words(left), i = 0;
+
+	/* The first word holds the length, so a shorter string is never read past its end. */
+	do {
+		if (((const stp_word *)left)[i] != ((const stp_word *)right)[i])
+			return 0;
+	} while (++i < words);
+	return 1;
+}
+
 void stp_string_copy(struct stp_string *to, const struct stp_string *from);
 _Bool stp_string_equal(const struct stp_string *left, const struct stp_string *right);
 /* By unsigned bytes; negative, zero or positive. */

@@ -3,13 +3,20 @@
 
 typedef unsigned __int128 stp_u128;
 
-stp_size stp_aggregate_bytes(const struct stp_global *global)
+_Static_assert(sizeof(struct stp_aggregate) == STP_AGGREGATE_WORDS * sizeof(stp_s64), "no padding");
+
+static stp_size bucket_count(const struct stp_global *global)
 {
 	stp_size buckets = 0;
 
 	for (stp_u32 i = 0; i < global->histogram_count; i++)
 		buckets += global->histograms[i].bucket_count;
-	return sizeof(struct stp_aggregate) + buckets * sizeof(stp_s64);
+	return buckets;
+}
+
+stp_size stp_aggregate_bytes(const struct stp_global *global)
+{
+	return sizeof(struct stp_aggregate) + bucket_count(global) * sizeof(stp_s64);
 }
 
 void stp_aggregate_clear(struct stp_aggregate *aggregate, const struct stp_global *global)
@@ -17,31 +24,24 @@ void stp_aggregate_clear(struct stp_aggregate *aggregate, const struct stp_globa
 	__builtin_memset(aggregate, 0, stp_aggregate_bytes(global));
 }
 
-static stp_u128 sum_of_squares(const struct stp_aggregate *aggregate)
-{
-	return (stp_u128)aggregate->squares_high << 64 | aggregate->squares_low;
-}
-
 void stp_aggregate_add(struct stp_aggregate *aggregate, const struct stp_global *global,
 		       stp_s64 value)
 {
-	if (!aggregate->count || value < aggregate->min)
-		aggregate->min = value;
-	if (!aggregate->count || value > aggregate->max)
-		aggregate->max = value;
-	aggregate->count++;
-	aggregate->sum = STP_WRAP(aggregate->sum, +, value);
-	if (global->tracks_variance) {
-		stp_u128 squares = sum_of_squares(aggregate) + (stp_u128)value * (stp_u128)value;
+	stp_add_sample(aggregate, global, value);
+}
 
-		aggregate->squares_low = (stp_u64)squares;
-		aggregate->squares_high = (stp_u64)(squares >> 64);
-	}
-	for (stp_u32 i = 0; i < global->histogram_count; i++) {
-		const struct stp_histogram_shape *shape = &global->histograms[i];
-
-		aggregate->buckets[shape->first_bucket + stp_histogram_index(shape, value)]++;
-	}
+void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
+			 const struct stp_global *global)
+{
+	if (!to->count || from->min < to->min)
+		to->min = from->min;
+	if (!to->count || from->max > to->max)
+		to->max = from->max;
+	to->count += from->count;
+	to->sum = STP_WRAP(to->sum, +, from->sum);
+	stp_add_squares(to, stp_sum_of_squares(from));
+	for (stp_size i = 0, count = bucket_count(global); i < count; i++)
+		to->buckets[i] += from->buckets[i];
 }
 
 /* The kernel has no 128-bit division. */
@@ -69,7 +69,7 @@ static stp_s64 variance(const struct stp_aggregate *aggregate)
 
 	if (count < 2)
 		return 0;
-	result = sum_of_squares(aggregate) - divide_wide(sum * sum + count - 1, count);
+	result = stp_sum_of_squares(aggregate) - divide_wide(sum * sum + count - 1, count);
 	result = divide_wide(result, count - 1);
 	return (stp_s64)STP_SMALLER(result, (stp_u128)STP_NO_LIMIT);
 }

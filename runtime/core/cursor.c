@@ -31,10 +31,15 @@ static union stp_value sort_value(const struct stp_cursor *cursor, struct stp_el
 
 /* A heap whose top is the element that comes last. */
 struct heap {
-	struct stp_ranked *items;
+	const struct stp_map *map;
 	stp_size count;
 	_Bool of_strings, descending;
 };
+
+static inline struct stp_ranked *item_at(const struct heap *heap, stp_size index)
+{
+	return stp_ranked_at(heap->map, index);
+}
 
 static inline _Bool comes_after(const struct heap *heap, const struct stp_ranked *left,
 				const struct stp_ranked *right)
@@ -52,9 +57,9 @@ static void push(struct heap *heap, struct stp_ranked item)
 {
 	stp_size at = heap->count++;
 
-	for (; at && comes_after(heap, &item, &heap->items[(at - 1) / 2]); at = (at - 1) / 2)
-		heap->items[at] = heap->items[(at - 1) / 2];
-	heap->items[at] = item;
+	for (; at && comes_after(heap, &item, item_at(heap, (at - 1) / 2)); at = (at - 1) / 2)
+		*item_at(heap, at) = *item_at(heap, (at - 1) / 2);
+	*item_at(heap, at) = item;
 }
 
 static void replace_top(struct heap *heap, struct stp_ranked item)
@@ -63,50 +68,62 @@ static void replace_top(struct heap *heap, struct stp_ranked item)
 
 	for (stp_size child = 1; child < heap->count; child = 2 * at + 1) {
 		if (child + 1 < heap->count &&
-		    comes_after(heap, &heap->items[child + 1], &heap->items[child]))
+		    comes_after(heap, item_at(heap, child + 1), item_at(heap, child)))
 			child++;
-		if (!comes_after(heap, &heap->items[child], &item))
+		if (!comes_after(heap, item_at(heap, child), &item))
 			break;
-		heap->items[at] = heap->items[child];
+		*item_at(heap, at) = *item_at(heap, child);
 		at = child;
 	}
-	heap->items[at] = item;
+	*item_at(heap, at) = item;
 }
 
-static struct stp_element *next_in_slice(const struct stp_cursor *cursor,
+static struct stp_element *next_in_slice(struct stp_context *c, const struct stp_cursor *cursor,
 					 const struct stp_element *after)
 {
-	return stp_map_scan(cursor->map, after ? after->newer : cursor->map->oldest, cursor->slice,
-			    cursor->wildcards);
+	return stp_map_scan(c, cursor->map, after ? after->newer : cursor->map->oldest,
+			    cursor->slice, cursor->wildcards);
 }
 
-/* Keeps only the first `limit`, so a short list from a large array takes about linear time. */
-static void rank(struct stp_cursor *cursor)
+/* Each turn of the loop costs an action, so it cannot get further than this, whatever its limit. */
+static stp_size most_turns(const struct stp_context *c, const struct stp_cursor *cursor)
+{
+	stp_size actions =
+		(stp_size)STP_LARGER(c->actions_left, 0) + (stp_size)c->actions_held_back;
+
+	return STP_SMALLER((stp_size)cursor->limit, (stp_size)cursor->visited + actions);
+}
+
+/* Keeps only those that can be visited, so a short list from a large array takes about linear time.
+ */
+static void rank(struct stp_context *c, struct stp_cursor *cursor)
 {
 	struct stp_map *map = cursor->map;
-	struct heap heap = { map->ranked, 0, sorts_strings(cursor), cursor->descending };
-	struct stp_element *element = next_in_slice(cursor, STP_NULL);
+	struct heap heap = { map, 0, sorts_strings(cursor), cursor->descending };
+	struct stp_element *element = next_in_slice(c, cursor, STP_NULL);
+	stp_size wanted = most_turns(c, cursor);
 
-	for (stp_size position = 0; element; element = next_in_slice(cursor, element)) {
+	for (stp_size position = 0; element; element = next_in_slice(c, cursor, element)) {
 		struct stp_ranked item = { sort_value(cursor, element), element, position++ };
 
-		if (heap.count < (stp_size)cursor->limit)
+		if (heap.count < wanted)
 			push(&heap, item);
-		else if (comes_after(&heap, &heap.items[0], &item))
+		else if (comes_after(&heap, item_at(&heap, 0), &item))
 			replace_top(&heap, item);
 	}
 	map->ranked_count = heap.count;
 	while (heap.count > 1) {
-		struct stp_ranked last = heap.items[0];
+		struct stp_ranked last = *item_at(&heap, 0);
 
+		stp_count_step(c);
 		heap.count--;
-		replace_top(&heap, heap.items[heap.count]);
-		heap.items[heap.count] = last;
+		replace_top(&heap, *item_at(&heap, heap.count));
+		*item_at(&heap, heap.count) = last;
 	}
 	cursor->ordering = ++map->ordering;
 }
 
-void *stp_cursor_next(struct stp_cursor *cursor)
+void *stp_cursor_next(struct stp_context *c, struct stp_cursor *cursor)
 {
 	struct stp_map *map = cursor->map;
 	stp_size position = (stp_size)cursor->visited;
@@ -114,12 +131,13 @@ void *stp_cursor_next(struct stp_cursor *cursor)
 	if (cursor->visited++ >= cursor->limit)
 		return STP_NULL;
 	if (cursor->column == STP_UNSORTED) {
-		cursor->element = next_in_slice(cursor, cursor->element);
+		cursor->element = next_in_slice(c, cursor, cursor->element);
 	} else {
 		if (!position || cursor->ordering != map->ordering)
-			rank(cursor);
-		cursor->element =
-			position < map->ranked_count ? map->ranked[position].element : STP_NULL;
+			rank(c, cursor);
+		cursor->element = position < map->ranked_count
+					  ? stp_ranked_at(map, position)->element
+					  : STP_NULL;
 	}
 	return cursor->element ? stp_element_value(cursor->element) : STP_NULL;
 }

@@ -26,14 +26,30 @@ void stp_fail_fault(struct stp_context *c, enum stp_space space, stp_u64 address
 		 space == STP_USER_SPACE ? "user" : "kernel", address);
 }
 
-void stp_fail_actions(struct stp_context *c)
+static void fail_actions(struct stp_context *c)
 {
 	_Bool is_life = c->probe_type == _STP_PROBE_HANDLER_BEEN;
+	_Bool is_long = is_life || c->probe_type == _STP_PROBE_HANDLER_PROCFS;
+	stp_s64 usual = is_long ? stp_script.limits.life_actions : stp_script.limits.actions;
 
 	stp_fail(c, "MAXACTION exceeded: this handler may run %lld statements (raise that with %s)",
-		 is_life ? stp_script.limits.life_actions : stp_script.limits.actions,
-		 is_life ? "-DMAXACTION_INTERRUPTIBLE=N, by default 10 times -DMAXACTION=N"
+		 is_life ? stp_session.life_actions : usual,
+		 is_long ? "-DMAXACTION_INTERRUPTIBLE=N, by default 10 times -DMAXACTION=N"
 			 : "-DMAXACTION=N");
+}
+
+_Bool stp_renew_actions(struct stp_context *c)
+{
+	stp_s64 slice = STP_SMALLER(c->actions_held_back, STP_STEPS_PER_PAUSE - c->actions_left);
+
+	c->actions_held_back -= slice;
+	c->actions_left += slice;
+	if (c->actions_left < 0) {
+		fail_actions(c);
+		return 0;
+	}
+	stp_platform_pause(c, STP_NULL);
+	return 1;
 }
 
 void stp_fail_division(struct stp_context *c)

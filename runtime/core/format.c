@@ -212,6 +212,31 @@ static _Bool put_conversion(struct stp_context *c, struct stp_sink *sink,
 	}
 }
 
+char *stp_print_decimal(char *at, stp_s64 value)
+{
+	stp_u64 rest = (stp_u64)value;
+	char *end;
+
+	if (value < 0) {
+		*at++ = '-';
+		rest = 0 - rest;
+	}
+	end = at + 1;
+	/* No magnitude reaches 10^19, the last power that fits. */
+	for (stp_u64 power = 10; power <= rest; power *= 10)
+		end++;
+	make_digits(end, rest, 'd');
+	return end;
+}
+
+char *stp_print_field(char *at, const struct stp_format_piece *how, union stp_value value)
+{
+	struct stp_sink sink = { at, at + STP_DIRECT_PRINT_BYTES, STP_NULL };
+
+	put_conversion(STP_NULL, &sink, how, value);
+	return sink.at;
+}
+
 void stp_format(struct stp_context *c, struct stp_string *result,
 		const struct stp_format_piece *pieces, stp_size count,
 		const union stp_value *arguments)

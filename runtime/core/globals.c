@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A script's globals: their memory, name=value settings, and the report at exit. */
-#include "internal.h"
+#include "supply.h"
 
 static _Bool is_allocated(const struct stp_global *global)
 {
@@ -26,6 +26,7 @@ static void *create(const struct stp_global *global)
 
 _Bool stp_globals_create(void)
 {
+	stp_supply_create();
 	for (stp_u32 i = 0; i < stp_script.global_count; i++) {
 		const struct stp_global *global = &stp_script.globals[i];
 
@@ -55,6 +56,18 @@ void stp_globals_destroy(void)
 			stp_platform_free(*slot_of(global));
 		*slot_of(global) = STP_NULL;
 	}
+	stp_supply_destroy();
+}
+
+stp_size stp_count_elements(void)
+{
+	stp_size count = 0;
+
+	for (stp_u32 i = 0; i < stp_script.global_count; i++) {
+		if (stp_script.globals[i].key_count)
+			count += stp_map_count(*slot_of(&stp_script.globals[i]));
+	}
+	return count;
 }
 
 _Bool stp_set_global(const struct stp_global *global, const char *text)
@@ -91,7 +104,8 @@ static void put_value(struct stp_sink *sink, enum stp_value_kind kind, const voi
 			       stp_aggregate_statistic(samples, STP_AVERAGE));
 }
 
-static void put_elements(struct stp_sink *sink, const struct stp_global *global)
+static void put_elements(struct stp_context *c, struct stp_sink *sink,
+			 const struct stp_global *global)
 {
 	struct stp_cursor cursor = { .map = *slot_of(global),
 				     .column = STP_BY_VALUE,
@@ -99,7 +113,10 @@ static void put_elements(struct stp_sink *sink, const struct stp_global *global)
 				     .statistic = STP_COUNT,
 				     .limit = STP_NO_LIMIT };
 
-	for (void *value = stp_cursor_next(&cursor); value; value = stp_cursor_next(&cursor)) {
+	c->actions_left = STP_NO_LIMIT;
+	for (void *value; (value = stp_cursor_next(c, &cursor));) {
+		if (cursor.visited % STP_STEPS_PER_PAUSE == 0)
+			stp_platform_pause(c, STP_NULL);
 		stp_put_text(sink, global->name);
 		for (stp_u32 i = 0; i < global->key_count; i++) {
 			union stp_value key = stp_cursor_key(&cursor, i);
@@ -121,7 +138,7 @@ void stp_report_global(struct stp_context *c, const void *argument)
 	struct stp_sink sink = stp_sink_for_output(c);
 
 	if (global->key_count) {
-		put_elements(&sink, global);
+		put_elements(c, &sink, global);
 	} else {
 		stp_put_text(&sink, global->name);
 		put_value(&sink, global->kind,

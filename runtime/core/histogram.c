@@ -5,27 +5,10 @@
  */
 #include "internal.h"
 
-#define ZERO_BUCKET (STP_LOG_BUCKETS / 2)
 #define BAR_WIDTH 50
 /* Empty rows shown on each side of a row that has a count. */
 #define MARGIN 2
 #define LABEL_BYTES 24
-
-stp_u32 stp_histogram_index(const struct stp_histogram_shape *shape, stp_s64 value)
-{
-	stp_u64 steps;
-
-	if (!shape->step) {
-		stp_u64 magnitude = value < 0 ? 0 - (stp_u64)value : (stp_u64)value;
-		stp_u32 bits = value ? 64 - (stp_u32)__builtin_clzll(magnitude) : 0;
-
-		return value < 0 ? ZERO_BUCKET - bits : ZERO_BUCKET + bits;
-	}
-	if (value < shape->low)
-		return 0;
-	steps = ((stp_u64)value - (stp_u64)shape->low) / (stp_u64)shape->step;
-	return 1 + (stp_u32)STP_SMALLER(steps, shape->bucket_count - 2);
-}
 
 stp_s64 stp_histogram_bucket(struct stp_context *c, const struct stp_aggregate *aggregate,
 			     const struct stp_histogram_shape *shape, stp_s64 bucket)
@@ -53,10 +36,10 @@ static int make_label(char *label, const struct stp_histogram_shape *shape, int 
 		value = (stp_u64)shape->low + (stp_u64)steps * (stp_u64)shape->step;
 		if (bucket == 0 || bucket == last)
 			stp_put_text(&sink, bucket ? ">" : "<");
-	} else if (bucket > ZERO_BUCKET) {
-		value = 1ULL << (bucket - ZERO_BUCKET - 1);
-	} else if (bucket < ZERO_BUCKET) {
-		value = 0 - (1ULL << (ZERO_BUCKET - bucket - 1));
+	} else if (bucket > STP_ZERO_BUCKET) {
+		value = 1ULL << (bucket - STP_ZERO_BUCKET - 1);
+	} else if (bucket < STP_ZERO_BUCKET) {
+		value = 0 - (1ULL << (STP_ZERO_BUCKET - bucket - 1));
 	}
 	stp_put_format(&sink, "%lld", (stp_s64)value);
 	*sink.at = '\0';
@@ -83,8 +66,8 @@ static struct layout lay_out(const stp_s64 *counts, const struct stp_histogram_s
 	if (shape->step) {
 		lowest = counts[0] ? 0 : 1;
 		highest -= counts[highest] ? 0 : 1;
-	} else if (layout.first >= ZERO_BUCKET) {
-		lowest = ZERO_BUCKET;
+	} else if (layout.first >= STP_ZERO_BUCKET) {
+		lowest = STP_ZERO_BUCKET;
 	}
 	layout.first = STP_LARGER(layout.first - MARGIN, lowest);
 	layout.last = STP_SMALLER(layout.last + MARGIN, highest);

@@ -9,9 +9,8 @@
 #define STP_SMALLER(left, right) ((left) < (right) ? (left) : (right))
 #define STP_LARGER(left, right) ((left) > (right) ? (left) : (right))
 #define STP_NO_LIMIT __LONG_LONG_MAX__
-
-/* For reading text eight bytes at a time. */
-typedef stp_u64 __attribute__((may_alias)) stp_word;
+/* The actions, or elements, after which a handler that may sleep gives others a turn. */
+#define STP_STEPS_PER_PAUSE 4096
 
 static inline stp_size stp_string_limit(void)
 {
@@ -59,28 +58,29 @@ stp_s64 stp_embedded_load_text(struct stp_context *c, char *to, const void *from
 stp_s64 stp_embedded_load_bytes(struct stp_context *c, void *to, const void *from, stp_size size);
 
 /* aggregate.c */
-struct stp_aggregate {
-	stp_s64 count, sum, min, max;
-	stp_u64 squares_low, squares_high;
-	stp_s64 buckets[];
-};
-
 stp_size stp_aggregate_bytes(const struct stp_global *global);
-/* The aggregate has samples. */
+/* In these two, the aggregate that is read has samples. */
+void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
+			 const struct stp_global *global);
 stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate,
 				enum stp_statistic statistic);
 _Bool stp_aggregate_has_samples(struct stp_context *c, const struct stp_aggregate *aggregate);
 
-/* histogram.c */
-stp_u32 stp_histogram_index(const struct stp_histogram_shape *shape, stp_s64 value);
+/* tally.c. No handler may be adding to them. */
+void stp_move_shares(void);
+
+/* accounting.c. From now on STP_MAXMEMORY refuses. False, with an error, if it is exceeded. */
+_Bool stp_memory_enforce(void);
 
 /* map.c. NULL if there is no memory. */
 struct stp_map *stp_map_create(const struct stp_global *global);
 void stp_map_destroy(struct stp_map *map);
+stp_size stp_map_count(const struct stp_map *map);
 
 /* globals.c */
 _Bool stp_globals_create(void);
 void stp_globals_destroy(void);
+stp_size stp_count_elements(void);
 void stp_report_global(struct stp_context *c, const void *argument); /* A struct stp_global. */
 
 /* regex.c */

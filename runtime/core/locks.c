@@ -14,15 +14,16 @@
 _Bool stp_wait_for_lock(struct stp_context *c, const struct stp_lock_use *uses, stp_size index)
 {
 	const struct stp_lock_use *use = &uses[index];
+	struct stp_lock *lock = stp_lock_of(c, use);
 	stp_u64 last_look = 0, waited = 0;
 	_Bool taken = 0;
 
 	if (use->exclusive)
-		__atomic_fetch_add(&use->lock->waiting_writers, 1, __ATOMIC_RELAXED);
+		__atomic_fetch_add(&lock->waiting_writers, 1, __ATOMIC_RELAXED);
 	for (stp_u32 spins = 1; !taken && waited < PATIENCE_NS; spins++) {
-		int holders = __atomic_load_n(&use->lock->holders, __ATOMIC_RELAXED);
+		int holders = __atomic_load_n(&lock->holders, __ATOMIC_RELAXED);
 
-		taken = (holders == 0 || !use->exclusive) && stp_try_lock(use);
+		taken = (holders == 0 || !use->exclusive) && stp_try_lock(lock, use->exclusive);
 		if (!taken)
 			__builtin_ia32_pause();
 		if (spins % SPINS_PER_LOOK == 0) {
@@ -33,9 +34,9 @@ _Bool stp_wait_for_lock(struct stp_context *c, const struct stp_lock_use *uses, 
 		}
 	}
 	if (use->exclusive)
-		__atomic_fetch_sub(&use->lock->waiting_writers, 1, __ATOMIC_RELAXED);
+		__atomic_fetch_sub(&lock->waiting_writers, 1, __ATOMIC_RELAXED);
 	if (!taken) {
-		stp_unlock_all(uses, index);
+		stp_unlock_all(c, uses, index);
 		stp_fail(c, "a handler held a global for over %llu seconds: is guru code blocking?",
 			 PATIENCE_NS / 1000000000);
 	}

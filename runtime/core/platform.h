@@ -6,17 +6,22 @@
 #include "../abi/context.h"
 #include "../abi/control.h"
 
-/* These three may sleep, and are never called from a handler. */
+/* These four may sleep, and are never called from a handler. */
 
 /* Aligned to 8 and not zeroed. NULL if the system cannot spare that much. */
 void *stp_platform_allocate(stp_size bytes);
 void stp_platform_free(void *memory);
+stp_size stp_platform_free_memory(void);
 /* Claims a context for a begin, end or error probe, and calls `work` with it. */
 void stp_platform_run_serial(void (*work)(struct stp_context *c, const void *argument),
 			     const void *argument);
 
 /* The rest are safe in any handler. */
 
+/* If this handler may sleep, gives other tasks a turn, calls any `work`, and returns true. */
+_Bool stp_platform_pause(struct stp_context *c, void (*work)(void));
+/* Has stp_supply_refill() called soon, outside any handler. */
+void stp_platform_request_refill(void);
 /* Queues one record of output, of at most STP_PRINT_BYTES, or counts it as dropped. */
 void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length);
 /* Queues a control message, of at most STP_MAX_PAYLOAD bytes. */

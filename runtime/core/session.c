@@ -5,7 +5,7 @@ struct stp_session stp_session;
 
 _Bool stp_session_prepare(void)
 {
-	return stp_globals_create() && stp_timing_create();
+	return stp_memory_enforce() && stp_globals_create() && stp_timing_create();
 }
 
 void stp_session_release(void)
@@ -30,7 +30,21 @@ static void run_life_site(struct stp_context *c, const void *site)
 	c->site = site;
 	c->probe_type = _STP_PROBE_HANDLER_BEEN;
 	c->regs = STP_NULL;
-	stp_run_handler(c, c->site->handler, stp_script.limits.life_actions);
+	c->actions_held_back = stp_session.life_actions;
+	stp_run_handler(c, c->site->handler, 0);
+	c->actions_held_back = 0;
+}
+
+/* Enough to go through all that the script has collected. */
+static stp_s64 actions_at_end(void)
+{
+	stp_s64 actions;
+
+	if (__builtin_mul_overflow(stp_count_elements(), stp_script.limits.actions_per_element,
+				   &actions) ||
+	    __builtin_add_overflow(actions, stp_script.limits.life_actions, &actions))
+		return STP_NO_LIMIT;
+	return actions;
 }
 
 static _Bool is_due(enum stp_life_event event)
@@ -45,8 +59,11 @@ static void run_life_sites(enum stp_life_event event)
 	const struct stp_site *site;
 
 	stp_for_each_site(site, STP_FAMILY_LIFE) {
-		if (site->life.event == event && is_due(event))
-			stp_platform_run_serial(run_life_site, site);
+		if (site->life.event != event || !is_due(event))
+			continue;
+		stp_session.life_actions =
+			event == STP_LIFE_BEGIN ? stp_script.limits.life_actions : actions_at_end();
+		stp_platform_run_serial(run_life_site, site);
 	}
 }
 
@@ -55,12 +72,15 @@ void stp_session_begin(void)
 	int starting = STP_PHASE_STARTING;
 
 	run_life_sites(STP_LIFE_BEGIN);
+	if (stp_script.has_growing_handlers)
+		stp_supply_refill();
 	__atomic_compare_exchange_n(&stp_session.phase, &starting, STP_PHASE_RUNNING, 0,
 				    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
 void stp_session_end(void)
 {
+	stp_move_shares();
 	run_life_sites(STP_LIFE_END);
 	for (stp_u32 i = 0; i < stp_script.global_count && is_due(STP_LIFE_END); i++) {
 		if (stp_script.globals[i].is_reported)
@@ -107,16 +127,17 @@ static void *carve(char **memory, stp_size bytes)
 
 struct stp_context *stp_context_create(int cpu)
 {
+	stp_size own_bytes = sizeof(struct stp_context) + stp_script.share_bytes;
 	stp_size rounding = 8 * sizeof(stp_u64);
-	char *memory = stp_platform_allocate(sizeof(struct stp_context) + STP_PRINT_BYTES +
-					     2 * stp_string_bytes() + stp_matcher_bytes() +
-					     stp_script.frame_bytes + rounding);
+	char *memory =
+		stp_platform_allocate(own_bytes + STP_PRINT_BYTES + 2 * stp_string_bytes() +
+				      stp_matcher_bytes() + stp_script.frame_bytes + rounding);
 	struct stp_context *c;
 
 	if (!memory)
 		return STP_NULL;
-	c = carve(&memory, sizeof(*c));
-	__builtin_memset(c, 0, sizeof(*c));
+	c = carve(&memory, own_bytes);
+	__builtin_memset(c, 0, own_bytes);
 	c->cpu = cpu;
 	c->print_start = carve(&memory, STP_PRINT_BYTES);
 	c->print_at = c->print_start;
@@ -128,11 +149,19 @@ struct stp_context *stp_context_create(int cpu)
 	stp_matcher_prepare(c->matcher);
 	c->frames = carve(&memory, stp_script.frame_bytes);
 	c->random_state = stp_platform_realtime_ns() + ((stp_u64)cpu << 48);
+	c->next = stp_session.contexts;
+	stp_session.contexts = c;
 	return c;
 }
 
 void stp_context_destroy(struct stp_context *c)
 {
-	if (c)
-		stp_platform_free(c);
+	struct stp_context **link = &stp_session.contexts;
+
+	if (!c)
+		return;
+	while (*link != c)
+		link = &(*link)->next;
+	*link = c->next;
+	stp_platform_free(c);
 }

@@ -19,6 +19,8 @@ struct stp_session {
 	int phase;
 	int error_count;
 	_Bool has_failed;
+	struct stp_context *contexts;
+	stp_s64 life_actions; /* What the current begin, end or error probe was given. */
 	/* From staprun's messages. */
 	stp_s32 target;
 	stp_s32 controller; /* staprun's process. */
@@ -46,7 +48,14 @@ void stp_session_stop(void);
 void stp_session_end(void);
 void stp_session_release(void);
 
-/* NULL if there is no memory. */
+/* The platform's allocator calls these. False if STP_MAXMEMORY does not allow that much more. */
+_Bool stp_memory_charge(stp_size bytes);
+void stp_memory_credit(stp_size bytes);
+stp_size stp_memory_left(void);
+/* Makes memory ready for growing arrays. It may sleep, and may run beside handlers. */
+void stp_supply_refill(void);
+
+/* NULL if there is no memory. No handler may be running during either. */
 struct stp_context *stp_context_create(int cpu);
 void stp_context_destroy(struct stp_context *c);
 
@@ -55,16 +64,22 @@ void stp_finish_hit(struct stp_context *c);
 void stp_run_timed(struct stp_context *c, stp_handler handler);
 
 /* The caller has claimed `c`, and has set its site, probe_type, regs and state. */
-static inline void stp_run_handler(struct stp_context *c, stp_handler handler, stp_s64 actions)
+static inline void stp_call_handler(struct stp_context *c, stp_handler handler, stp_s64 actions,
+				    _Bool is_timed)
 {
 	c->actions_left = actions;
 	c->cached = 0;
-	if (stp_unlikely(stp_script.time_handlers))
+	if (is_timed)
 		stp_run_timed(c, handler);
 	else
 		handler(c);
 	if (stp_unlikely(c->last_error || c->print_at != c->print_start))
 		stp_finish_hit(c);
+}
+
+static inline void stp_run_handler(struct stp_context *c, stp_handler handler, stp_s64 actions)
+{
+	stp_call_handler(c, handler, actions, stp_script.time_handlers);
 }
 
 /*

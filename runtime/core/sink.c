@@ -25,11 +25,7 @@ void stp_sink_finish_string(struct stp_sink *sink, struct stp_string *string)
 
 struct stp_sink stp_sink_for_output(struct stp_context *c)
 {
-	/* Other CPUs' records can come between ours, so part them between prints, not inside one.
-	 */
-	if (c->print_end - c->print_at < STP_PRINT_BYTES / 2)
-		stp_flush(c);
-	return (struct stp_sink){ c->print_at, c->print_end, c };
+	return (struct stp_sink){ stp_start_print(c), c->print_end, c };
 }
 
 void stp_sink_finish_output(struct stp_sink *sink)

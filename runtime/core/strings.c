@@ -11,14 +11,7 @@ void stp_string_copy(struct stp_string *to, const struct stp_string *from)
 
 _Bool stp_string_equal(const struct stp_string *left, const struct stp_string *right)
 {
-	stp_size words = stp_string_words(left);
-
-	/* The first word holds the length, so a shorter string is never read past its end. */
-	for (stp_size i = 0; i < words; i++) {
-		if (((const stp_word *)left)[i] != ((const stp_word *)right)[i])
-			return 0;
-	}
-	return 1;
+	return stp_same_words(left, right);
 }
 
 int stp_string_compare(const struct stp_string *left, const struct stp_string *right)

@@ -33,9 +33,17 @@ bool stp_anchors_remove_module(struct module *module);
 /* hit.c */
 int stp_contexts_create(void);
 void stp_contexts_destroy(void);
-void stp_report_losses(void);
 /* Whether `c` is running a begin, end or error probe. */
 bool stp_context_is_serial(const struct stp_context *c);
+
+/* losses.c */
+int stp_losses_create(void);
+void stp_losses_destroy(void);
+unsigned long stp_total_loss(enum stp_loss loss);
+void stp_report_losses(void);
+
+/* refill.c. Once no handler is running: returns when no refill is either. */
+void stp_finish_refills(void);
 
 /* What c->platform points to. */
 struct stp_cpu_state {

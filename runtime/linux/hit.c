@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The per-CPU contexts, and what guards a hit: stack room, overload, and the count of losses. */
+/* The per-CPU contexts, and what guards a hit: stack room and overload. */
 #include <linux/hash.h>
 #include <linux/kallsyms.h>
 #include <linux/sched.h>
@@ -11,48 +11,6 @@
 #include "transport/transport.h"
 
 DEFINE_PER_CPU(struct stp_context *, stp_cpu_context);
-DEFINE_PER_CPU(int, stp_hits_until_measured);
-
-/* Losses */
-
-static struct {
-	atomic_long_t count;
-	const struct stp_site *latest;
-} losses[STP_LOSS_COUNT];
-
-static const char *const loss_texts[STP_LOSS_COUNT] = {
-	[STP_LOSS_REENTRY] = "probe hits were skipped because they came from within a handler",
-	[STP_LOSS_LOW_STACK] = "probe hits were skipped because the kernel's stack was nearly full",
-	[STP_LOSS_RETURN] = "returns were missed because too many calls were pending; "
-			    "raise .maxactive(N) or -DKRETACTIVE",
-	[STP_LOSS_OUTPUT] = "records of output were dropped because a buffer was full; "
-			    "print less, or raise -s",
-	[STP_LOSS_MESSAGE] =
-		"warnings or system() commands were dropped because they came too fast",
-};
-
-void stp_count_loss(enum stp_loss loss, const struct stp_site *site, unsigned long count)
-{
-	if (!count)
-		return;
-	atomic_long_add(count, &losses[loss].count);
-	if (site)
-		WRITE_ONCE(losses[loss].latest, site);
-}
-
-void stp_report_losses(void)
-{
-	for (int loss = 0; loss < STP_LOSS_COUNT; loss++) {
-		const struct stp_site *site = losses[loss].latest;
-		long count = atomic_long_read(&losses[loss].count);
-
-		if (count && site && site->point)
-			stp_report_warning("%ld %s (the last at %s)", count, loss_texts[loss],
-					   site->point);
-		else if (count)
-			stp_report_warning("%ld %s", count, loss_texts[loss]);
-	}
-}
 
 /* The stack */
 
@@ -98,7 +56,7 @@ bool stp_skip_for_low_stack(const struct stp_site *site)
 	if (stack_has_room(stp_script.limits.stack_room))
 		return false;
 	stp_count_loss(STP_LOSS_LOW_STACK, site, 1);
-	if (atomic_long_read(&losses[STP_LOSS_LOW_STACK].count) > stp_script.limits.skipped &&
+	if (stp_total_loss(STP_LOSS_LOW_STACK) > stp_script.limits.skipped &&
 	    !stp_script.suppress_handler_errors)
 		stp_report_error("skipped too many probe hits: more than MAXSKIPPED (%lld) found "
 				 "less stack than MINSTACKSPACE (%lld)",
@@ -112,6 +70,7 @@ bool stp_skip_for_low_stack(const struct stp_site *site)
 #define LONG_HIT (1 << 20)
 /* No action takes longer, on average. Time beyond it means that the virtual CPU was paused. */
 #define CYCLES_PER_ACTION 4096
+#define CYCLES_PER_ARRAY_STEP 1024
 /* An emulator's clock runs in real time while its instructions do not. */
 #define EMULATION_SLOWDOWN 32
 
@@ -148,29 +107,33 @@ static void charge(struct stp_context *c, u64 now, u64 cycles)
 				 c->site->point ?: "the probes' conditions");
 }
 
-/* Reading the clock costs as much as a small handler, so one hit in about 32 stands for all. */
+/*
+ * Reading the clock costs as much as a small handler, so one hit in about 32 stands for all. With
+ * -t, every hit comes here.
+ */
 void stp_run_measured(struct stp_context *c, stp_handler handler, stp_s64 actions)
 {
 	struct stp_cpu_state *cpu = stp_cpu_state(c);
-	u64 start = rdtsc(), cycles;
+	u64 start = rdtsc(), steps_before = c->array_steps, cycles;
 
 	stp_run_handler(c, handler, actions);
 	cycles = rdtsc() - start;
 	if (!overload_threshold || !overload_interval) {
-		raw_cpu_write(stp_hits_until_measured, INT_MAX);
+		c->hits_until_measured = stp_script.time_handlers ? 0 : INT_MAX;
 		return;
 	}
 	if (cycles < LONG_HIT) {
 		cycles *= cpu->hits_per_sample;
 		/* An irregular stride cannot fall into step with a pattern of hits. */
-		cpu->hits_per_sample = 1 + hash_64(start, 6);
+		cpu->hits_per_sample = stp_script.time_handlers ? 1 : 1 + hash_64(start, 6);
 	} else {
-		u64 actions_used = actions - c->actions_left;
+		u64 actions_used = actions - c->actions_left, steps = c->array_steps - steps_before;
 
-		cycles = min(cycles, LONG_HIT + actions_used * CYCLES_PER_ACTION);
+		cycles = min(cycles, LONG_HIT + actions_used * CYCLES_PER_ACTION +
+					     steps * CYCLES_PER_ARRAY_STEP);
 		cpu->hits_per_sample = 1;
 	}
-	raw_cpu_write(stp_hits_until_measured, cpu->hits_per_sample - 1);
+	c->hits_until_measured = cpu->hits_per_sample - 1;
 	charge(c, start, cycles);
 }
 
@@ -210,13 +173,15 @@ int stp_contexts_create(void)
 		if (!c->platform)
 			return -ENOMEM;
 	}
-	return 0;
+	return stp_losses_create();
 }
 
 void stp_contexts_destroy(void)
 {
 	unsigned int cpu;
 
+	stp_finish_refills();
+	stp_losses_destroy();
 	for_each_possible_cpu(cpu) {
 		struct stp_context *c = per_cpu(stp_cpu_context, cpu);
 
@@ -234,7 +199,26 @@ bool stp_context_is_serial(const struct stp_context *c)
 	return c == READ_ONCE(serial_context);
 }
 
-/* No other handler runs at such a time. The task stays on its CPU even while its ring grows. */
+bool stp_platform_pause(struct stp_context *c, void (*work)(void))
+{
+	bool may_sleep;
+
+	if (!stp_context_is_serial(c))
+		return false;
+	preempt_enable();
+	/* Embedded C may be holding a lock. */
+	may_sleep = !in_atomic() && !irqs_disabled() && !rcu_preempt_depth();
+	if (may_sleep) {
+		if (work)
+			work();
+		cond_resched();
+	}
+	preempt_disable();
+	c->cached &= ~STP_CACHED_MAPPINGS;
+	return may_sleep;
+}
+
+/* No other handler runs at such a time. The task stays on its CPU even while it sleeps. */
 void stp_platform_run_serial(void (*work)(struct stp_context *c, const void *argument),
 			     const void *argument)
 {

@@ -41,7 +41,6 @@ struct stp_hit {
 
 /* All modules share a few KiB of static per-CPU space, so the rest hangs from the context. */
 DECLARE_PER_CPU(struct stp_context *, stp_cpu_context);
-DECLARE_PER_CPU(int, stp_hits_until_measured);
 
 bool stp_skip_for_low_stack(const struct stp_site *site);
 void stp_run_measured(struct stp_context *c, stp_handler handler, stp_s64 actions);
@@ -52,7 +51,7 @@ static __always_inline bool stp_hit_begin(struct stp_hit *hit, const struct stp_
 {
 	struct stp_context *c;
 
-	hit->irq_flags = arch_local_irq_save();
+	local_irq_save(hit->irq_flags);
 	if (unlikely(!stp_session_is_running()))
 		goto skip;
 	c = raw_cpu_read(stp_cpu_context);
@@ -75,23 +74,23 @@ static __always_inline bool stp_hit_begin(struct stp_hit *hit, const struct stp_
 	hit->c = c;
 	return true;
 skip:
-	arch_local_irq_restore(hit->irq_flags);
+	local_irq_restore(hit->irq_flags);
 	return false;
 }
 
 static __always_inline void stp_hit_run(struct stp_hit *hit, stp_handler handler)
 {
-	if (unlikely(raw_cpu_dec_return(stp_hits_until_measured) < 0))
+	if (unlikely(--hit->c->hits_until_measured < 0))
 		stp_run_measured(hit->c, handler, stp_script.limits.actions);
 	else
-		stp_run_handler(hit->c, handler, stp_script.limits.actions);
+		stp_call_handler(hit->c, handler, stp_script.limits.actions, false);
 }
 
 static __always_inline void stp_hit_end(struct stp_hit *hit)
 {
 	barrier();
 	WRITE_ONCE(hit->c->busy, 0);
-	arch_local_irq_restore(hit->irq_flags);
+	local_irq_restore(hit->irq_flags);
 }
 
 /* A whole hit, for a family that has no state to pass. */

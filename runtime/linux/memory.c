@@ -5,23 +5,56 @@
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
-#include "core/platform.h"
+#include "core/session.h"
 
-void *stp_platform_allocate(stp_size bytes)
+/* Comes before each allocation. Its size keeps what follows on a cache line's boundary. */
+struct allocation {
+	size_t bytes;
+} __aligned(L1_CACHE_BYTES);
+
+static struct allocation *allocate(size_t bytes)
 {
 	/* Failing is better than waking the out-of-memory killer. */
 	const gfp_t flags = GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
 
 	if (bytes <= PAGE_SIZE)
-		return kmalloc(max_t(size_t, bytes, sizeof(u64)), flags);
+		return kmalloc(bytes, flags);
 	if (bytes / PAGE_SIZE > (unsigned long)si_mem_available() / 4 * 3)
 		return NULL;
 	return __vmalloc(bytes, flags);
 }
 
+void *stp_platform_allocate(stp_size bytes)
+{
+	struct allocation *allocation;
+
+	if (bytes > LONG_MAX)
+		return NULL;
+	bytes += sizeof(*allocation);
+	if (!stp_memory_charge(bytes))
+		return NULL;
+	allocation = allocate(bytes);
+	if (!allocation) {
+		stp_memory_credit(bytes);
+		return NULL;
+	}
+	allocation->bytes = bytes;
+	return allocation + 1;
+}
+
 void stp_platform_free(void *memory)
 {
-	kvfree(memory);
+	struct allocation *allocation = memory;
+
+	if (!allocation--)
+		return;
+	stp_memory_credit(allocation->bytes);
+	kvfree(allocation);
+}
+
+stp_size stp_platform_free_memory(void)
+{
+	return si_mem_available() * PAGE_SIZE;
 }
 
 bool stp_platform_load(enum stp_space space, void *to, stp_u64 from, stp_size bytes)

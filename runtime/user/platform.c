@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -20,12 +21,37 @@ static size_t batch_length;
 
 void *stp_platform_allocate(stp_size bytes)
 {
-	return malloc(bytes);
+	void *memory = malloc(bytes);
+
+	if (!memory || stp_memory_charge(malloc_usable_size(memory)))
+		return memory;
+	free(memory);
+	return STP_NULL;
 }
 
 void stp_platform_free(void *memory)
 {
+	stp_memory_credit(malloc_usable_size(memory));
 	free(memory);
+}
+
+/* The C library's count of free pages leaves out the cache, which is most of what could be had. */
+stp_size stp_platform_free_memory(void)
+{
+	return (stp_size)sysconf(_SC_PHYS_PAGES) * (stp_size)sysconf(_SC_PAGESIZE);
+}
+
+/* In a process every handler may sleep, so none has to ask for a refill. */
+_Bool stp_platform_pause(struct stp_context *c, void (*work)(void))
+{
+	(void)c;
+	if (work)
+		work();
+	return 1;
+}
+
+void stp_platform_request_refill(void)
+{
 }
 
 void stp_platform_run_serial(void (*work)(struct stp_context *c, const void *argument),

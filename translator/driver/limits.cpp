@@ -58,9 +58,12 @@ void apply_macros(Options& options) {
   set("MAXACTION", limits.actions, 1, huge);
   limits.life_actions = limits.actions * life_action_factor;
   set("MAXACTION_INTERRUPTIBLE", limits.life_actions, 1, huge);
+  limits.actions_per_element = values.contains("MAXACTION_INTERRUPTIBLE") ? 0 : limits.actions;
   set("MAXNESTING", limits.nesting, 1, 100'000);
   set("MAXSTRINGLEN", limits.string_bytes, 2, 1 << 20);
   set("MAXMAPENTRIES", limits.map_entries, 1, INT32_MAX);
+  limits.arrays_grow = !values.contains("MAXMAPENTRIES");
+  set("STP_MAXMEMORY", limits.memory_kilobytes, 1, int64_t{1} << 32);
   set("MAXERRORS", limits.errors, 0, huge);
   set("MAXSKIPPED", limits.skipped, 0, huge);
   set("MAXBACKTRACE", limits.backtrace, 1, 4096);

@@ -15,9 +15,12 @@ namespace spile::emit {
 struct Limits {
   int64_t actions = 1000;
   int64_t life_actions = 10'000;
+  int64_t actions_per_element = 1000;
   std::optional<int64_t> nesting;  ///< By default, the longest chain of calls and ten more.
   int64_t string_bytes = 512;      ///< MAXSTRINGLEN, which counts the NUL.
   int64_t map_entries = 2048;
+  bool arrays_grow = true;  ///< Past `map_entries`, if they have neither a size nor a %.
+  int64_t memory_kilobytes = 0;
   int64_t errors = 0;
   int64_t skipped = 100;
   int64_t backtrace = 20;

@@ -99,8 +99,9 @@ RoutineWriter::Value RoutineWriter::value(const Node& node) {
     case Op::element: return element(node);
     case Op::contains: {
       const std::string keys = pack(parts, values(parts));
+      if (wildcards(parts) == 0) return number(find(node.index(), keys) + " != STP_NULL");
       return number(
-          fmt::format("stp_map_contains({}, {}, {})", unit_.global_name(node.index()), keys, wildcards(parts)));
+          fmt::format("stp_slice_exists(c, {}, {}, {})", unit_.global_name(node.index()), keys, wildcards(parts)));
     }
     case Op::unary: {
       const auto op = static_cast<UnaryOperator>(node.number);
@@ -136,11 +137,21 @@ RoutineWriter::Value RoutineWriter::value(const Node& node) {
   }
 }
 
+std::string RoutineWriter::find(size_t array, const std::string& keys) {
+  return fmt::format("{}_find({}, {})", is_frequent() ? unit_.lookup(array) : "stp_map", unit_.global_name(array),
+                     keys);
+}
+
+std::string RoutineWriter::insert(size_t array, const std::string& keys) {
+  return fmt::format("{}_insert{}(c, {}, {})", is_frequent() ? unit_.lookup(array) : "stp_map",
+                     adds_to_tally(array) ? "_together" : "", unit_.global_name(array), keys);
+}
+
 RoutineWriter::Value RoutineWriter::element(const Node& node) {
   const std::string keys = pack(node.operands, values(node.operands));
   const std::string found = unique("found");
-  line(fmt::format("{}{}{} = stp_map_find({}, {});", node.type == Type::string ? "" : "const ", c_type(node.type),
-                   (node.type == Type::string ? "" : "*") + found, unit_.global_name(node.index()), keys));
+  line(fmt::format("{}{}{} = {};", node.type == Type::string ? "" : "const ", c_type(node.type),
+                   (node.type == Type::string ? "" : "*") + found, find(node.index(), keys)));
   if (node.type != Type::string) return number(fmt::format("{0} ? *{0} : 0", found));
   line(fmt::format("if (!{0}) {0} = {1};", found, unit_.literal("")));
   // Storing into a % array can recycle the very element that this points into.
@@ -227,6 +238,22 @@ RoutineWriter::Value RoutineWriter::or_else(const Node& node) {
   return result;
 }
 
+void RoutineWriter::add_to_tally(const Node& node, const std::string& element, const std::string& amount) {
+  const Node& target = node.operands[0];
+  const std::string global = fmt::format("&globals[{}]", unit_.global_position(target.index()));
+  const bool is_element = target.op == Op::element;
+  if (node.op == Op::sample && is_element) {
+    line(fmt::format("stp_tally_sample({}, {}, {});", element, global, amount));
+  } else if (node.op == Op::sample) {
+    line(fmt::format("stp_add_sample(STP_SHARE(c, struct stp_aggregate, {0}), {0}, {1});", global, amount));
+  } else if (is_element) {
+    line(fmt::format("stp_tally_number({}, {});", element, arithmetic(node, "0", amount)));
+  } else {
+    const std::string share = fmt::format("*STP_SHARE(c, stp_s64, {})", global);
+    store(share, {arithmetic(node, share, amount)}, Type::number);
+  }
+}
+
 RoutineWriter::Value RoutineWriter::assignment(const Node& node) {
   const Node& target = node.operands[0];
   const Values keys = values(target.operands, false, &node.operands[1]);
@@ -237,14 +264,18 @@ RoutineWriter::Value RoutineWriter::assignment(const Node& node) {
   if (target.op == Op::element) {
     const std::string packed = pack(target.operands, keys);
     place = unique("found");
-    line(fmt::format("void *{} = stp_map_insert(c, {}, {});", place, unit_.global_name(target.index()), packed));
+    line(fmt::format("void *{} = {};", place, insert(target.index(), packed)));
     line(fmt::format("if (stp_unlikely(!{})) {{ {} }}", place, failure(target)));
-    if (target.type == Type::number) place = "*(stp_s64 *)" + place;
   }
+  if (target.op != Op::local && adds_to_tally(target.index())) {
+    add_to_tally(node, place, given.code);
+    return given;  // Nothing uses it.
+  }
+  if (target.op == Op::element && target.type == Type::number) place = "*(stp_s64 *)" + place;
 
   if (node.op == Op::sample) {
-    line(fmt::format("stp_aggregate_add({}, &globals[{}], {});", place, unit_.global_position(target.index()),
-                     given.code));
+    line(fmt::format("{}({}, &globals[{}], {});", is_frequent() ? "stp_add_sample" : "stp_aggregate_add", place,
+                     unit_.global_position(target.index()), given.code));
     return given;
   }
   if (target.type == Type::string) {
@@ -266,8 +297,7 @@ std::string RoutineWriter::aggregate(const Node& node) {
   if (node.op == Op::global) return variable(node);
   const std::string keys = pack(node.operands, values(node.operands));
   std::string found = unique("found");
-  line(fmt::format("const struct stp_aggregate *{} = stp_map_find({}, {});", found, unit_.global_name(node.index()),
-                   keys));
+  line(fmt::format("const struct stp_aggregate *{} = {};", found, find(node.index(), keys)));
   return found;
 }
 
@@ -288,16 +318,6 @@ RoutineWriter::Value RoutineWriter::read_aggregate(const Node& node) {
                      unit_.histogram(source.index(), node.get<ir::Histogram>())));
   }
   if ((ir::own_effects(node) & ir::may_fail) != 0) check(node);
-  return result;
-}
-
-RoutineWriter::Value RoutineWriter::format(const Node& node) {
-  Value result = node.number != 0 ? new_string() : Value{"STP_NULL"};
-  const size_t frame_before = frame_used_;
-  const std::string arguments = pack(node.operands, values(node.operands));
-  line(fmt::format("stp_format(c, {}, {}, {});", result.code, unit_.format(node), arguments));
-  if ((ir::own_effects(node) & ir::may_fail) != 0) check(node);
-  frame_used_ = frame_before;
   return result;
 }
 

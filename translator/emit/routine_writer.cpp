@@ -132,14 +132,21 @@ void RoutineWriter::transfer_saved_locals(bool is_at_entry) {
 }
 
 void RoutineWriter::declare_locks(const Node& body) {
-  if (routine_.kind != Kind::handler || !unit_.options().is_module) return;
+  if (routine_.kind != Kind::handler) return;
   std::string uses;
+  bool uses_tallies = false;
   for (const auto& [global, use] : unit_.calls().global_uses(body)) {
-    if (unit_.facts(global).needs_lock)
+    if (!unit_.is_guarded(global)) continue;
+    has_locks_ = true;
+    if (unit_.facts(global).is_tally) {
+      uses_tallies = true;
+    } else {
       uses += fmt::format(" {{ &lock{}, {} }},", global, use.writes || use.sorts ? 1 : 0);
+    }
   }
-  has_locks_ = !uses.empty();
   if (!has_locks_) return;
+  gathers_ = uses_tallies && !is_frequent();
+  if (uses_tallies && !gathers_) uses += " { STP_OWN_TALLY_LOCK, 1 },";
   line("static const struct stp_lock_use locks[] = {" + uses + " };");
   line("_Bool is_locked = 0;");
 }
@@ -148,11 +155,19 @@ void RoutineWriter::declare_locks(const Node& body) {
 void RoutineWriter::lock_before(const Node& node) {
   if (!has_locks_ || is_surely_locked_) return;
   const std::map<size_t, ir::GlobalUse> uses = unit_.calls().global_uses(node);
-  if (std::none_of(uses.begin(), uses.end(), [&](const auto& use) { return unit_.facts(use.first).needs_lock; }))
-    return;
+  if (std::none_of(uses.begin(), uses.end(), [&](const auto& use) { return unit_.is_guarded(use.first); })) return;
   line("if (!is_locked && !stp_lock_all(c, locks, STP_COUNT_OF(locks))) goto out;");
+  if (gathers_) line("if (!is_locked && !stp_gather(c, locks, STP_COUNT_OF(locks))) goto out;");
   line("is_locked = 1;");
   is_surely_locked_ = true;
+}
+
+void RoutineWriter::release_locks() {
+  open("if (is_locked)");
+  if ((unit_.calls().summary(index_).effects & ir::acts) != 0) line("stp_flush(c);");
+  if (gathers_) line("stp_finish_gathering();");
+  line("stp_unlock_all(c, locks, STP_COUNT_OF(locks));");
+  close();
 }
 
 std::string RoutineWriter::write_handler(bool is_at_entry) {
@@ -166,12 +181,7 @@ std::string RoutineWriter::write_handler(bool is_at_entry) {
   text_ += "out:\n";
   // Even after an error: the return may still come, and must not find garbage.
   if (is_at_entry) transfer_saved_locals(true);
-  if (has_locks_) {
-    open("if (is_locked)");
-    if ((unit_.calls().summary(index_).effects & ir::acts) != 0) line("stp_flush(c);");
-    line("stp_unlock_all(locks, STP_COUNT_OF(locks));");
-    close();
-  }
+  if (has_locks_) release_locks();
   line("return;");
   close();
   return text_;

@@ -42,9 +42,12 @@ class RoutineWriter {
   void close();
   std::string unique(const char* prefix) { return prefix + std::to_string(next_name_++); }
   size_t reserve(size_t bytes);
+  /// Such code is made fast. The rest is made small, and so quick to compile.
+  bool is_frequent() const { return unit_.reach(index_).from_frequent; }
   void declare_locals(const ir::Node& body);
   void transfer_saved_locals(bool is_at_entry);
   void declare_locks(const ir::Node& body);
+  void release_locks();
   void lock_before(const ir::Node& node);
   void write_overload_set();
   void write_embedded_call();
@@ -77,6 +80,9 @@ class RoutineWriter {
   /// An array of union stp_value.
   std::string pack(const std::vector<ir::Node>& nodes, const Values& values);
   static unsigned wildcards(const std::vector<ir::Node>& keys);
+  /// These give a C call that returns a pointer to the element's value.
+  std::string find(size_t array, const std::string& keys);
+  std::string insert(size_t array, const std::string& keys);
   Value element(const ir::Node& node);
   Value binary(const ir::Node& node);
   static std::string arithmetic(const ir::Node& node, const std::string& left, const std::string& right);
@@ -84,14 +90,19 @@ class RoutineWriter {
   Value choice(const ir::Node& node);
   Value or_else(const ir::Node& node);
   Value assignment(const ir::Node& node);
+  void add_to_tally(const ir::Node& node, const std::string& element, const std::string& amount);
+  bool adds_to_tally(size_t global) const { return is_frequent() && unit_.facts(global).is_tally; }
   std::string aggregate(const ir::Node& node);
   Value read_aggregate(const ir::Node& node);
-  Value format(const ir::Node& node);
   Value call(const ir::Node& node);
   /// Calls `function`, with a buffer after the `leading` arguments if the result is a string.
   Value invoke(const std::string& function, ir::Type result, std::vector<std::string> leading, const Values& arguments,
                const Value& buffer);
   void note_callee(size_t callee);
+
+  // printing.cpp
+  Value format(const ir::Node& node);
+  void print_directly(const std::vector<ir::FormatPiece>& pieces, const Values& arguments);
 
   Unit& unit_;
   size_t index_;
@@ -110,6 +121,7 @@ class RoutineWriter {
   std::string on_failure_ = "out";
   std::vector<std::string> continue_labels_;
   bool has_locks_ = false;
+  bool gathers_ = false;
   bool is_surely_locked_ = false;
 };
 

@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include <utility>
-
 #include <span>
+#include <utility>
 
 #include "emit/routine_writer.hpp"
 
@@ -21,7 +20,9 @@ bool is_straight(const Node& statement) {
 }  // namespace
 
 void RoutineWriter::charge(size_t actions, const Node& node) {
-  if (actions > 0) fail_if(fmt::format("(c->actions_left -= {}) < 0", actions), "stp_fail_actions(c);", node);
+  if (actions == 0) return;
+  line(fmt::format("if (stp_unlikely((c->actions_left -= {}) < 0) && !stp_renew_actions(c)) {{ {} }}", actions,
+                   failure(node)));
 }
 
 /// The user's statements are charged for a straight run at a time. A tapset pays only for its loops and recursion.
@@ -113,7 +114,7 @@ void RoutineWriter::each_element(const Node& node) {
                    keys, wildcards(slice), how.column, how.is_descending ? 1 : 0,
                    c_statistic(how.statistic.value_or(ir::Statistic::count)), limit));
   const std::string found = unique("found");
-  open(fmt::format("for (const void *{0}; ({0} = stp_cursor_next(&{1}));)", found, cursor));
+  open(fmt::format("for (const void *{0}; ({0} = stp_cursor_next(c, &{1}));)", found, cursor));
   for (size_t i = 0; i < variables.size(); i++) {
     const bool is_string = variables[i].type == Type::string;
     std::string source = fmt::format("stp_cursor_key(&{}, {}).{}", cursor, i, is_string ? "string" : "number");
@@ -158,8 +159,10 @@ void RoutineWriter::erase(const Node& target) {
   const std::string name = variable(target);
   if (target.op == Op::element) {
     const std::string keys = pack(target.operands, values(target.operands));
-    line(
-        fmt::format("stp_map_erase({}, {}, {});", unit_.global_name(target.index()), keys, wildcards(target.operands)));
+    const unsigned any = wildcards(target.operands);
+    const std::string array = unit_.global_name(target.index());
+    line(any != 0 ? fmt::format("stp_slice_erase(c, {}, {}, {});", array, keys, any)
+                  : fmt::format("stp_map_remove({}, {});", array, find(target.index(), keys)));
   } else if (target.op == Op::global && !unit_.program().globals[target.index()].keys.empty()) {
     line(fmt::format("stp_map_clear({});", unit_.global_name(target.index())));
   } else if (target.type == Type::aggregate) {

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "ir/format.hpp"
 #include "ir/regex.hpp"
 
 namespace spile::emit {
@@ -15,6 +14,8 @@ namespace {
 using ir::Op;
 using ir::Type;
 
+/// As STP_AGGREGATE_WORDS.
+constexpr int64_t aggregate_words = 6;
 constexpr int64_t default_recursion = 10;
 /// Deeper chains of calls than this check the stack as they go.
 constexpr int64_t longest_unchecked_chain = 16;
@@ -41,6 +42,13 @@ std::string anchor_row(const ir::Anchor& anchor) {
 }
 
 }  // namespace
+
+int64_t number_field(const ir::Site& site, const std::string& name) {
+  for (const ir::SiteField& field : site.fields) {
+    if (field.name == name) return std::get<int64_t>(field.value);
+  }
+  return 0;
+}
 
 std::string c_number(int64_t value) {
   if (value == INT64_MIN) return "(-__LONG_LONG_MAX__ - 1)";
@@ -72,27 +80,46 @@ std::string c_signature(const std::string& name, Type result, const std::string&
 }
 
 Unit::Unit(const ir::Program& program, const Options& options)
-    : program_(program), options_(options), calls_(program), facts_(program.globals.size()) {
+    : program_(program),
+      options_(options),
+      calls_(program),
+      reach_(find_reach(program, calls_)),
+      facts_(program.globals.size()) {
   size_t position = 0;
   for (const ir::Global& global : program.globals) global_positions_.push_back(global.is_used ? position++ : 0);
   for (const ir::Routine& routine : program.routines) {
     if (routine.is_used) ir::walk_routine(routine, [&](const ir::Node& node) { gather_facts(node); });
   }
   measure_calls();
+  plan_sharing();
+}
 
-  // Callers come last, so going backwards carries "runs concurrently" down to every callee.
-  std::vector<bool> is_concurrent(program.routines.size());
-  for (auto component = calls_.components().rbegin(); component != calls_.components().rend(); ++component) {
-    const bool any = std::any_of(component->begin(), component->end(), [&](size_t routine) {
-      return is_concurrent[routine] || program.routines[routine].kind == ir::Routine::Kind::handler;
-    });
-    for (size_t i = 0; any && i < component->size(); i++) {
-      for (const size_t callee : calls_.callees((*component)[i])) is_concurrent[callee] = true;
-      ir::for_each_access(program.routines[(*component)[i]], [&](const ir::Access& access) {
-        if (access.is_global && (access.writes || access.sorts)) facts_[access.index].needs_lock = true;
-      });
-    }
+void Unit::plan_sharing() {
+  if (!options_.is_module) return;  // A process has one thread.
+  const std::vector<bool> is_tally = find_tallies(program_, reach_);
+  for (size_t i = 0; i < facts_.size(); i++) {
+    facts_[i].is_tally = is_tally[i];
+    if (!is_tally[i] || !program_.globals[i].keys.empty()) continue;
+    facts_[i].share_offset = share_bytes_;
+    int64_t words = program_.globals[i].type == Type::aggregate ? aggregate_words : 1;
+    for (const ir::Histogram& shape : facts_[i].histograms) words += shape.bucket_count();
+    share_bytes_ += static_cast<size_t>(words) * sizeof(int64_t);
   }
+  for (size_t i = 0; i < reach_.size(); i++) {
+    if (!reach_[i].is_concurrent()) continue;
+    ir::for_each_access(program_.routines[i], [&](const ir::Access& access) {
+      if (!access.is_global) return;
+      if (access.writes || access.sorts) facts_[access.index].is_contended = true;
+      if (is_tally[access.index] && reach_[i].from_rare) is_gathering_ = true;
+    });
+  }
+}
+
+unsigned Unit::string_keys(size_t global) const {
+  const std::vector<Type>& keys = program_.globals[global].keys;
+  unsigned mask = 0;
+  for (size_t i = 0; i < keys.size(); i++) mask |= keys[i] == Type::string ? 1U << i : 0;
+  return mask;
 }
 
 void Unit::gather_facts(const ir::Node& node) {
@@ -158,21 +185,20 @@ std::string Unit::literal(const std::string& text) {
   return "STP_STRING(" + intern("text", "STP_LITERAL(", ", " + kept + ")") + ")";
 }
 
-std::string Unit::format(const ir::Node& node) {
-  const std::vector<ir::FormatPiece>& pieces = node.get<ir::Format>().pieces;
-  if (pieces.empty()) return "STP_NULL, 0";
+std::string Unit::format(const std::vector<ir::FormatPiece>& pieces) {
+  if (pieces.empty()) return "STP_NULL";
   std::string rows;
-  for (size_t i = 0; i < pieces.size(); i++) {
-    const ir::FormatPiece& piece = pieces[i];
-    char conversion = piece.conversion;
-    // Pieces that go by type have one argument each.
-    if (conversion == ir::FormatPiece::by_type) conversion = node.operands[i].type == Type::string ? 's' : 'd';
+  for (const ir::FormatPiece& piece : pieces) {
     rows += fmt::format("\t{{ {}, {}, {}, {}, {}, {} }},\n", c_quote(piece.text), piece.text.size(),
-                        conversion != 0 ? fmt::format("'{}'", conversion) : "0", format_flags(piece.flags), piece.width,
-                        piece.precision);
+                        piece.conversion != 0 ? fmt::format("'{}'", piece.conversion) : "0", format_flags(piece.flags),
+                        piece.width, piece.precision);
   }
-  return fmt::format("{}, {}", intern("format", "static const struct stp_format_piece ", "[] = {\n" + rows + "}"),
-                     pieces.size());
+  return intern("format", "static const struct stp_format_piece ", "[] = {\n" + rows + "}");
+}
+
+std::string Unit::lookup(size_t global) {
+  return intern("keys", "STP_DEFINE_LOOKUP(",
+                fmt::format(", {}, {:#x})", program_.globals[global].keys.size(), string_keys(global)));
 }
 
 std::string Unit::regex(const ir::Regex& regex) {

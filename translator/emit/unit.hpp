@@ -7,9 +7,13 @@
 #include <vector>
 
 #include "emit/emit.hpp"
-#include "ir/analysis.hpp"
+#include "emit/tallies.hpp"
+#include "ir/format.hpp"
 
 namespace spile::emit {
+
+/// 0 if the site has no such field.
+int64_t number_field(const ir::Site& site, const std::string& name);
 
 std::string c_number(int64_t value);
 std::string c_statistic(ir::Statistic statistic);
@@ -27,7 +31,12 @@ struct GlobalFacts {
   bool is_sorted = false;
   bool tracks_variance = false;
   /// Handlers that can run at the same time change or sort it.
-  bool needs_lock = false;
+  bool is_contended = false;
+  bool is_tally = false;
+  /// Of a scalar tally: where its share is in each context.
+  std::optional<size_t> share_offset;
+
+  bool has_own_lock() const { return is_contended && !is_tally; }
 };
 
 class Unit {
@@ -38,6 +47,12 @@ class Unit {
   const Options& options() const { return options_; }
   const ir::CallGraph& calls() const { return calls_; }
   const GlobalFacts& facts(size_t global) const { return facts_[global]; }
+  const Reach& reach(size_t routine) const { return reach_[routine]; }
+  /// Whether a handler must hold some lock to use it.
+  bool is_guarded(size_t global) const { return facts_[global].is_tally ? is_gathering_ : facts_[global].is_contended; }
+  size_t share_bytes() const { return share_bytes_; }
+  /// A bit for each key of the array that is a string.
+  unsigned string_keys(size_t global) const;
   /// As STP_STRING_BYTES.
   size_t string_bytes() const;
   int64_t nesting_limit() const { return nesting_limit_; }
@@ -52,8 +67,9 @@ class Unit {
 
   // Each of these defines a constant once, and returns a C expression for it.
   std::string literal(const std::string& text);
-  /// The expression is the pieces and then their count.
-  std::string format(const ir::Node& node);
+  std::string format(const std::vector<ir::FormatPiece>& pieces);
+  /// The prefix of the functions that STP_DEFINE_LOOKUP makes for the array's keys.
+  std::string lookup(size_t global);
   std::string regex(const ir::Regex& regex);
   std::string anchor(const ir::Anchor& anchor);
   void declare(const ir::Native& native);
@@ -68,14 +84,18 @@ class Unit {
  private:
   void gather_facts(const ir::Node& node);
   void measure_calls();
+  void plan_sharing();
   /// The definition is `before`, its name and `after`. Returns the name.
   std::string intern(const char* prefix, const std::string& before, const std::string& after);
 
   const ir::Program& program_;
   const Options& options_;
   ir::CallGraph calls_;
+  std::vector<Reach> reach_;
   std::vector<GlobalFacts> facts_;
   std::vector<size_t> global_positions_;
+  size_t share_bytes_ = 0;
+  bool is_gathering_ = false;
   bool reads_groups_ = false;
   bool has_recursion_ = false;
   int64_t longest_chain_ = 0;

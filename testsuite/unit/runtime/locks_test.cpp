@@ -1,6 +1,5 @@
 // With real threads: an emulated guest interleaves its CPUs, but never overlaps them.
 #include <atomic>
-#include <thread>
 
 #include "platform.hpp"
 
@@ -17,8 +16,7 @@ TEST(LockTest, WritersAreAtomicAndReadersSeeNoHalfWrite) {
   std::atomic<int> torn = 0;
   std::atomic<int> refused = 0;
 
-  const auto work = [&] {
-    stp_context* c = stp_context_create(0);
+  const auto work = [&](stp_context* c) {
     for (int i = 0; i < 2 * rounds; i++) {
       const auto& uses = i % 2 == 0 ? writing : reading;
       if (!stp_lock_all(c, uses.data(), uses.size())) refused++;
@@ -27,13 +25,10 @@ TEST(LockTest, WritersAreAtomicAndReadersSeeNoHalfWrite) {
         first = first + 1;
         second = second + 1;
       }
-      stp_unlock_all(uses.data(), uses.size());
+      stp_unlock_all(c, uses.data(), uses.size());
     }
-    stp_context_destroy(c);
   };
-  std::thread other(work);
-  work();
-  other.join();
+  on_two_cpus(work);
   EXPECT_EQ(first + 0, 2 * rounds);
   EXPECT_EQ(torn, 0);
   EXPECT_EQ(refused, 0);

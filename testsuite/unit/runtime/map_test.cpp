@@ -70,8 +70,8 @@ class MapTest : public RuntimeTest {
     return ((wildcards & 1) != 0 || entry.number == slice.number) && ((wildcards & 2) != 0 || entry.name == slice.name);
   }
 
-  static bool advance(stp_cursor& cursor, Entries& seen) {
-    const auto* value = static_cast<const stp_s64*>(stp_cursor_next(&cursor));
+  bool advance(stp_cursor& cursor, Entries& seen) {
+    const auto* value = static_cast<const stp_s64*>(stp_cursor_next(c, &cursor));
     if (value) seen.push_back({stp_cursor_key(&cursor, 0).number, stp_cursor_key(&cursor, 1).string->text, *value});
     return value != nullptr;
   }
@@ -109,12 +109,15 @@ TEST_F(MapTest, BehavesAsItsModel) {
       const Keys keys(entry.number, entry.name);
       const auto wildcards = static_cast<stp_u32>(below(3) == 0 ? below(4) : 0);
       const auto is_named = [&](const Entry& other) { return in_slice(other, entry, wildcards); };
-      ASSERT_EQ(stp_map_contains(map, keys.get(), wildcards), std::any_of(model.begin(), model.end(), is_named));
+      const bool exists =
+          wildcards != 0 ? stp_slice_exists(c, map, keys.get(), wildcards) : stp_map_find(map, keys.get()) != nullptr;
+      ASSERT_EQ(exists, std::any_of(model.begin(), model.end(), is_named));
       const int action = below(100);
       if (action < 70) {
         store(entry);
       } else if (action < 80) {
-        stp_map_erase(map, keys.get(), wildcards);
+        if (wildcards == 0) stp_map_remove(map, stp_map_find(map, keys.get()));
+        if (wildcards != 0) stp_slice_erase(c, map, keys.get(), wildcards);
         std::erase_if(model, is_named);
       } else if (action < 81) {
         stp_map_clear(map);

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 namespace {
@@ -14,6 +15,9 @@ extern "C" {
 
 const struct stp_script stp_script = {
     .limits = {.actions = 1000, .nesting = 5, .string_length = spile::test::string_limit},
+    .globals = spile::test::tallies.data(),
+    .global_count = spile::test::tallies.size(),
+    .share_bytes = (1 + STP_AGGREGATE_WORDS) * sizeof(stp_s64),
     .regex_instructions = 4001,
     .regex_groups = 64};
 
@@ -24,6 +28,19 @@ void* stp_platform_allocate(stp_size bytes) {
 
 void stp_platform_free(void* memory) {
   std::free(memory);
+}
+
+stp_size stp_platform_free_memory() {
+  return spile::test::machine.free_memory;
+}
+
+bool stp_platform_pause(stp_context* /*c*/, void (*work)()) {
+  if (spile::test::machine.may_sleep && work) work();
+  return spile::test::machine.may_sleep;
+}
+
+void stp_platform_request_refill() {
+  spile::test::machine.refill_is_requested = true;
 }
 
 void stp_platform_run_serial(void (*work)(stp_context*, const void*), const void* argument) {
@@ -70,8 +87,25 @@ const char* stp_platform_script_name() {
 
 namespace spile::test {
 
+Machine machine;
+
+void on_two_cpus(const std::function<void(stp_context*)>& work) {
+  stp_context* first = stp_context_create(0);
+  stp_context* second = stp_context_create(1);
+  std::thread other(work, second);
+  work(first);
+  other.join();
+  stp_move_shares();
+  stp_context_destroy(first);
+  stp_context_destroy(second);
+}
+
 RuntimeTest::RuntimeTest() : c(stp_context_create(0)) {
   written.clear();
+  c->actions_left = STP_NO_LIMIT;
+  machine.free_memory = Machine::usual_free_memory;
+  machine.may_sleep = true;
+  machine.refill_is_requested = false;
 }
 
 std::vector<std::string>& RuntimeTest::records() {

@@ -4,16 +4,35 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <atomic>
+#include <functional>
 #include <string>
 
 #define _Bool bool
 extern "C" {
-#include "core/internal.h"
+#include "core/supply.h"
 }
 
 namespace spile::test {
 
 constexpr size_t string_limit = 63;
+
+/// What the platform answers.
+struct Machine {
+  static constexpr size_t usual_free_memory = size_t{4} << 30;
+
+  size_t free_memory = usual_free_memory;
+  bool may_sleep = true;
+  std::atomic<bool> refill_is_requested = false;
+};
+extern Machine machine;
+
+// The script's only globals.
+inline stp_s64 tallied_number;
+inline stp_aggregate* tallied_samples;
+constexpr std::array<stp_global, 2> tallies{
+    {{.storage = &tallied_number, .kind = STP_LONG, .has_shares = 1},
+     {.storage = &tallied_samples, .kind = STP_AGGREGATE, .share_offset = sizeof(stp_s64), .has_shares = 1}}};
 
 class String {
  public:
@@ -24,6 +43,9 @@ class String {
  private:
   std::array<stp_u64, STP_STRING_WORDS(string_limit)> words_{};
 };
+
+/// Runs `work` on two threads at once, each with a context of its own.
+void on_two_cpus(const std::function<void(stp_context*)>& work);
 
 class RuntimeTest : public testing::Test {
  protected:

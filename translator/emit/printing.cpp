@@ -1,0 +1,83 @@
+// printf and its kin. In code that runs often, a print is compiled to straight copies and conversions.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "emit/routine_writer.hpp"
+#include "ir/format.hpp"
+
+namespace spile::emit {
+namespace {
+
+using ir::FormatPiece;
+using ir::Node;
+
+/// As STP_DIRECT_PRINT_BYTES.
+constexpr int64_t direct_print_bytes = 8000;
+/// 22 octal digits, or fewer and a prefix.
+constexpr int64_t longest_number = 24;
+/// As STP_LONGEST_ESCAPE.
+constexpr int64_t longest_escape = 4;
+
+/// Whether the text is sure to fit in the room that stp_start_print() makes.
+bool can_print_directly(const std::vector<FormatPiece>& pieces, int64_t string_bytes) {
+  int64_t most = 0;
+  for (const FormatPiece& piece : pieces) {
+    if (piece.width == FormatPiece::from_argument || piece.precision == FormatPiece::from_argument ||
+        piece.conversion == 'm' || piece.conversion == 'M')
+      return false;
+    const int64_t string = string_bytes * (contains(piece.flags, "#") ? longest_escape : 1);
+    const int64_t field = piece.conversion == 's' ? string : longest_number + std::max(piece.precision, 0);
+    most += static_cast<int64_t>(piece.text.size()) + std::max<int64_t>(field, piece.width);
+  }
+  return most <= direct_print_bytes;
+}
+
+}  // namespace
+
+void RoutineWriter::print_directly(const std::vector<FormatPiece>& pieces, const Values& arguments) {
+  const std::string at = unique("at");
+  line(fmt::format("char *{} = stp_start_print(c);", at));
+  auto argument = arguments.begin();
+  for (const FormatPiece& piece : pieces) {
+    if (!piece.text.empty()) line(fmt::format("{0} = STP_PRINT_TEXT({0}, {1});", at, c_quote(piece.text)));
+    if (piece.conversion == 0) continue;
+    const std::string& code = (argument++)->code;
+    const bool is_string = piece.conversion == 's';
+    const bool is_plain = piece.flags.empty() && piece.width < 0 && piece.precision < 0;
+    if (is_plain && (is_string || piece.conversion == 'd')) {
+      line(fmt::format("{0} = stp_print_{1}({0}, {2});", at, is_string ? "string" : "decimal", code));
+    } else {
+      FormatPiece field = piece;
+      field.text.clear();
+      line(fmt::format("{0} = stp_print_field({0}, {1}, (union stp_value){{ .{2} = {3} }});", at, unit_.format({field}),
+                       is_string ? "string" : "number", code));
+    }
+  }
+  line(fmt::format("c->print_at = {};", at));
+}
+
+RoutineWriter::Value RoutineWriter::format(const Node& node) {
+  std::vector<FormatPiece> pieces = node.get<ir::Format>().pieces;
+  for (size_t i = 0; i < pieces.size(); i++) {
+    // Pieces that go by type have one argument each.
+    if (pieces[i].conversion == FormatPiece::by_type)
+      pieces[i].conversion = node.operands[i].type == ir::Type::string ? 's' : 'd';
+  }
+  const bool is_to_string = node.number != 0;
+  Value result = is_to_string ? new_string() : Value{"STP_NULL"};
+  const size_t frame_before = frame_used_;
+  const Values arguments = values(node.operands);
+  if (!is_to_string && is_frequent() && can_print_directly(pieces, unit_.options().limits.string_bytes)) {
+    print_directly(pieces, arguments);
+  } else {
+    const std::string packed = pack(node.operands, arguments);
+    line(fmt::format("stp_format(c, {}, {}, {}, {});", result.code, unit_.format(pieces), pieces.size(), packed));
+    if ((ir::own_effects(node) & ir::may_fail) != 0) check(node);
+  }
+  frame_used_ = frame_before;
+  return result;
+}
+
+}  // namespace spile::emit
