@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Files of the script's own, in its folder in /proc/systemtap. */
 #include <linux/proc_fs.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "../family.h"
@@ -113,7 +114,7 @@ static ssize_t write_file(struct file *file, const char __user *buffer, size_t l
 	if (IS_ERR(text))
 		return PTR_ERR(text);
 	result = length ? run_handlers(pde_data(file_inode(file)), true, text, length) : 0;
-	stp_platform_free(text);
+	kvfree(text);
 	return result < 0 ? result : (ssize_t)length;
 }
 
