@@ -12,6 +12,8 @@ script='
   probe begin { printdln(" ", remote_id(), remote_uri(), %( kernel_v >= "6.12" %? "6.12" %: "6.1" %)) }
   probe kernel.function("__x64_sys_getppid") { if (execname() == "two-cpus") printf("%-200d|\n", ++calls) }
   probe end { println("end ", calls) }'
+# With the runtimes built, the waits below are short.
+for series in 6.1 6.12; do stap -p4 -r $series -e "$script" >/dev/null; done
 setsid stap --vp 00010 --remote old --remote ssh://root@new --remote dead --remote new --remote-prefix -e "$script" \
   >output 2>errors &
 stap=$!
