@@ -48,6 +48,9 @@ void send_host_facts(const ControlChannel& control, const HostFacts& facts) {
     send(STP_RELOCATION, bytes_of(text), "the kernel's address");
   }
   send(STP_TZINFO, bytes_of(local_timezone()), "the time zone");
+  if (facts.options.records != STP_FORM_TEXT) {
+    send(STP_RECORD_FORM, bytes_of(stp_record_form_message{facts.options.records}), "to write records");
+  }
   if (const std::optional<RemoteIdentity>& remote = facts.options.remote) {
     stp_remote_id_message identity{remote->id, {}};
     remote->uri.copy(identity.uri, sizeof identity.uri - 1);

@@ -44,6 +44,7 @@ po::options_description describe_options() {
   add("user", text("NAME"), "run the script on this user's behalf, with that user's rights");
   add("remote,r", text("N:URI"), "set remote_id() and remote_uri()");
   add("serve", "run a script that 'stap --remote' sends to standard input");
+  add("records", text("WHICH"), "write typed records, of 'events' or of 'all', for 'stap --format'");
   add("symbols", text("FILE"), "load FILE's symbols and unwind table at the start; may be repeated");
   add("color,C", text("WHEN"), "colour messages: always, never or auto");
   add("verbose,v", "report each step, and show repeated warnings");
@@ -82,6 +83,11 @@ std::optional<bool> parse_colour(const std::string& when) {
   throw bad_usage(fmt::format("-C needs always, never or auto, not '{}'", when));
 }
 
+stp_record_form parse_records(const std::string& which) {
+  if (which == "events" || which == "all") return which == "all" ? STP_FORM_ALL : STP_FORM_EVENTS;
+  throw bad_usage(fmt::format("--records needs events or all, not '{}'", which));
+}
+
 void add_operand(Options& options, const std::string& word) {
   if (options.module.empty()) {
     options.module = word;
@@ -105,6 +111,7 @@ void apply_value(Options& options, const std::string& key, const std::string& va
   if (key == "rotate") options.rotation = parse_rotation(value);
   if (key == "user") options.user = value;
   if (key == "remote") options.remote = parse_remote(value);
+  if (key == "records") options.records = parse_records(value);
   if (key == "symbols") options.symbol_files.push_back(value);
   if (key == "color") options.colour = parse_colour(value);
   if (key == "verbose") options.verbosity++;
@@ -134,6 +141,7 @@ void check_combination(const Options& options, const std::set<std::string>& give
   refuse("attach", {"detach", "delete", "buffer", "command", "pid", "namespaces", "remote"},
          "the script is running already");
   refuse("daemon", {"detach", "delete", "command"}, "a daemon only carries a script's output");
+  refuse("records", {"attach", "detach", "daemon"}, "records have one reader, from the start to the end");
   refuse("delete", {"detach", "command", "pid"}, "it runs no script");
   if (options.action != Action::run && !options.settings.empty()) {
     throw bad_usage("a global can be set only when the module is loaded");

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "abi/records.h"
 #include "base/rotating_output.hpp"
 
 namespace spile::staprun {
@@ -32,6 +33,7 @@ struct Options {
   std::optional<std::string> user;
   std::optional<RemoteIdentity> remote;
   std::optional<std::string> output_file;
+  stp_record_form records = STP_FORM_TEXT;
   Rotation rotation;
   int buffer_megabytes = 0;
   std::vector<std::string> symbol_files;

@@ -5,6 +5,7 @@
 
 #include "abi/control.h"
 #include "base/files.hpp"
+#include "base/message_record.hpp"
 
 namespace spile::staprun {
 namespace {
@@ -23,7 +24,7 @@ void Reporter::send_to_system_log() {
 
 void Reporter::relay(std::string_view text) {
   if (text.starts_with(STP_ERROR_PREFIX)) saw_error_ = true;
-  if (!text.starts_with(STP_WARNING_PREFIX) || should_show_warning(text)) show(text);
+  if (!text.starts_with(STP_WARNING_PREFIX) || should_show_warning(text)) show_and_keep(text);
 }
 
 void Reporter::warning(const std::string& text) {
@@ -36,7 +37,7 @@ void Reporter::error(const std::string& text) {
 
 void Reporter::error(const Error& error) {
   saw_error_ = true;
-  show(render(error.diagnostic(), "ERROR", false));
+  show_and_keep(render(error.diagnostic(), "ERROR", false));
 }
 
 void Reporter::progress(const std::string& text) const {
@@ -48,6 +49,11 @@ bool Reporter::should_show_warning(std::string_view text) {
   if (verbosity_ > 0) return true;
   if (shown_warnings_.size() >= max_remembered_warnings) return !shown_warnings_.contains(std::string(text));
   return shown_warnings_.emplace(text).second;
+}
+
+void Reporter::show_and_keep(std::string_view text) {
+  show(text);
+  if (keeps_records_) records_ += message_record(text);
 }
 
 void Reporter::show(std::string_view text) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_set>
+#include <utility>
 
 #include "base/diagnostics.hpp"
 
@@ -15,6 +16,9 @@ class Reporter {
       : descriptor_(descriptor), verbosity_(verbosity), hide_warnings_(hide_warnings) {}
 
   void use_colour(bool is_on) { uses_colour_ = is_on; }
+  /// From now on, each warning and error is also kept as a typed record, until it is taken.
+  void keep_records() { keeps_records_ = true; }
+  std::string take_records() { return std::exchange(records_, {}); }
   /// For a daemon.
   void send_to_system_log();
 
@@ -30,6 +34,7 @@ class Reporter {
 
  private:
   bool should_show_warning(std::string_view text);
+  void show_and_keep(std::string_view text);
   void show(std::string_view text) const;
 
   int descriptor_;
@@ -38,6 +43,8 @@ class Reporter {
   bool uses_colour_ = false;
   bool uses_system_log_ = false;
   bool saw_error_ = false;
+  bool keeps_records_ = false;
+  std::string records_;
   std::unordered_set<std::string> shown_warnings_;
 };
 

@@ -64,7 +64,9 @@ std::vector<int> session_signals() {
 }
 
 Session::Session(const SessionParts& parts)
-    : parts_(parts), control_(parts.script.control.get()), images_(control_, parts.reporter, parts.images) {}
+    : parts_(parts), control_(parts.script.control.get()), images_(control_, parts.reporter, parts.images) {
+  if (parts.options.records != STP_FORM_TEXT) parts.reporter.keep_records();
+}
 
 int Session::run() {
   if (parts_.options.action == Action::attach) {
@@ -135,6 +137,7 @@ void Session::wait_and_dispatch() {
     if (!message) break;
     handle(*message);
   }
+  if (output_) output_->write_messages();
 }
 
 void Session::handle(const Message& message) {
@@ -252,6 +255,7 @@ void Session::finish() {
   parts_.script.unload();
   parts_.reporter.progress("unloaded the script");
   if (!ended_ && !parts_.reporter.saw_error()) parts_.reporter.error("the script went away before it was told to end");
+  if (output_) output_->write_messages();
   wait_for_shell_commands();
 }
 
@@ -263,7 +267,7 @@ void Session::handle_signals() {
       check_command();
     } else if (signal->number == SIGUSR2) {
       wants_next_file_ = true;
-    } else if (signal->number == SIGQUIT && parts_.script.is_in_kernel()) {
+    } else if (signal->number == SIGQUIT && parts_.script.is_in_kernel() && parts_.options.records == STP_FORM_TEXT) {
       wants_to_detach_ = true;
     } else {
       stop_signals_++;

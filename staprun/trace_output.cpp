@@ -82,6 +82,11 @@ void TraceOutput::switch_files() {
   for (RotatingOutput& output : outputs_) guarded([&] { output.switch_file(); });
 }
 
+void TraceOutput::write_messages() {
+  const std::string records = reporter_.take_records();
+  if (!records.empty()) guarded([&] { outputs_[0].write(records); });
+}
+
 bool TraceOutput::read_all() {
   bool got_any = false;
   for (size_t file = 0; file < merger_.file_count(); file++) {
@@ -91,6 +96,7 @@ bool TraceOutput::read_all() {
 }
 
 void TraceOutput::write_what_was_read() {
+  write_messages();
   if (!is_bulk_) write_merged();
   for (size_t file = 0; is_bulk_ && file < merger_.file_count(); file++) write_unmerged(file);
 }

@@ -48,6 +48,8 @@ class TraceOutput {
   /// The script runs on: writes out what was already read.
   void leave();
   void switch_files();
+  /// Adds the typed records of the warnings and errors so far. They wait, as one may come in the middle of a write.
+  void write_messages();
 
  private:
   bool read_all();

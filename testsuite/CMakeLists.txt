@@ -35,6 +35,11 @@ set_target_properties(in-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 target_link_libraries(in-guest PRIVATE spile_vm)
 add_dependencies(in-guest guest-init guest-agent)
 
+add_executable(record-rules tools/record_rules.c)
+set_target_properties(record-rules PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+target_link_libraries(record-rules PRIVATE stap-rules)
+add_dependencies(in-guest record-rules)
+
 foreach(suite parse semantic build host run/language run/kernel run/process run/tools run/tapsets)
   string(REPLACE "/" "." name ${suite})
   add_test(NAME dejagnu.${name}

@@ -56,6 +56,7 @@ struct stp_context {
 	stp_u32 tokens_used;
 	stp_u64 random_state;
 	struct stp_matcher *matcher;
+	struct stp_recorder *recorder;
 	struct stp_context *next;
 	void *platform; /* The kernel's or the process's own state for this CPU. */
 

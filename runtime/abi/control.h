@@ -33,7 +33,8 @@ enum stp_message_type {
 	STP_IMAGE_TABLES = 32,
 	STP_IMAGES_WANTED = 33, /* From the module, and empty. */
 	STP_OPEN_IMAGE = 34,
-	STP_ATTACH = 48, /* Empty to the module, which answers with stp_attach_message. */
+	STP_RECORD_FORM = 40, /* See records.h. */
+	STP_ATTACH = 48,      /* Empty to the module, which answers with stp_attach_message. */
 	STP_OWNER = 49,
 };
 

@@ -5,6 +5,7 @@
 #define STP_ABI_SERVICES_H
 
 #include "format.h"
+#include "records.h"
 #include "regex.h"
 #include "tally.h"
 

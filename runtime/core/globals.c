@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A script's globals: their memory, name=value settings, and the report at exit. */
+#include "records.h"
 #include "supply.h"
 
 static _Bool is_allocated(const struct stp_global *global)
@@ -117,6 +118,10 @@ static void put_elements(struct stp_context *c, struct stp_sink *sink,
 	for (void *value; (value = stp_cursor_next(c, &cursor));) {
 		if (cursor.visited % STP_STEPS_PER_PAUSE == 0)
 			stp_platform_pause(c, STP_NULL);
+		if (stp_record_form == STP_FORM_ALL) {
+			stp_record_global(c, global, value);
+			continue;
+		}
 		stp_put_text(sink, global->name);
 		for (stp_u32 i = 0; i < global->key_count; i++) {
 			union stp_value key = stp_cursor_key(&cursor, i);
@@ -135,14 +140,16 @@ static void put_elements(struct stp_context *c, struct stp_sink *sink,
 void stp_report_global(struct stp_context *c, const void *argument)
 {
 	const struct stp_global *global = argument;
+	const void *value = is_allocated(global) ? *slot_of(global) : global->storage;
 	struct stp_sink sink = stp_sink_for_output(c);
 
 	if (global->key_count) {
 		put_elements(c, &sink, global);
+	} else if (stp_record_form == STP_FORM_ALL) {
+		stp_record_global(c, global, value);
 	} else {
 		stp_put_text(&sink, global->name);
-		put_value(&sink, global->kind,
-			  is_allocated(global) ? *slot_of(global) : global->storage);
+		put_value(&sink, global->kind, value);
 	}
 	stp_sink_finish_output(&sink);
 	stp_flush(c);

@@ -4,6 +4,7 @@
  * one has 0 in the middle, and a bucket for each power of two on either side.
  */
 #include "internal.h"
+#include "records.h"
 
 #define BAR_WIDTH 50
 /* Empty rows shown on each side of a row that has a count. */
@@ -131,6 +132,10 @@ void stp_histogram_print(struct stp_context *c, struct stp_string *result,
 
 	if (!stp_aggregate_has_samples(c, aggregate))
 		return;
+	if (!result && stp_record_form == STP_FORM_ALL) {
+		stp_record_histogram(c, aggregate, shape);
+		return;
+	}
 	sink = stp_sink_for_result(c, result);
 	put_histogram(&sink, aggregate->buckets + shape->first_bucket, shape);
 	stp_sink_finish_result(&sink, result);

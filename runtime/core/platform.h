@@ -22,8 +22,8 @@ void stp_platform_run_serial(void (*work)(struct stp_context *c, const void *arg
 _Bool stp_platform_pause(struct stp_context *c, void (*work)(void));
 /* Has stp_supply_refill() called soon, outside any handler. */
 void stp_platform_request_refill(void);
-/* Queues one record of output, of at most STP_PRINT_BYTES, or counts it as dropped. */
-void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length);
+/* Queues one record of output, of at most STP_PRINT_BYTES, or counts it as dropped: false. */
+_Bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length);
 /* Queues a control message, of at most STP_MAX_PAYLOAD bytes. */
 void stp_platform_send(enum stp_message_type type, const char *payload, stp_u32 length);
 /* Sees to it that REQUEST_EXIT is sent, once. */

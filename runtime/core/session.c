@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "internal.h"
+#include "records.h"
 
 struct stp_session stp_session;
 
@@ -71,6 +72,7 @@ void stp_session_begin(void)
 {
 	int starting = STP_PHASE_STARTING;
 
+	stp_records_begin();
 	run_life_sites(STP_LIFE_BEGIN);
 	if (stp_script.has_growing_handlers)
 		stp_supply_refill();
@@ -93,6 +95,7 @@ void stp_session_end(void)
 		stp_report_warning("--suppress-handler-errors hid %d error%s",
 				   stp_session.error_count,
 				   stp_session.error_count == 1 ? "" : "s");
+	stp_records_end();
 }
 
 static void report_handler_error(struct stp_context *c)
@@ -129,9 +132,9 @@ struct stp_context *stp_context_create(int cpu)
 {
 	stp_size own_bytes = sizeof(struct stp_context) + stp_script.share_bytes;
 	stp_size rounding = 8 * sizeof(stp_u64);
-	char *memory =
-		stp_platform_allocate(own_bytes + STP_PRINT_BYTES + 2 * stp_string_bytes() +
-				      stp_matcher_bytes() + stp_script.frame_bytes + rounding);
+	char *memory = stp_platform_allocate(own_bytes + STP_PRINT_BYTES + 2 * stp_string_bytes() +
+					     stp_matcher_bytes() + stp_recorder_bytes() +
+					     stp_script.frame_bytes + rounding);
 	struct stp_context *c;
 
 	if (!memory)
@@ -147,6 +150,8 @@ struct stp_context *stp_context_create(int cpu)
 	stp_string_clear(c->tokens);
 	c->matcher = carve(&memory, stp_matcher_bytes());
 	stp_matcher_prepare(c->matcher);
+	c->recorder = carve(&memory, stp_recorder_bytes());
+	stp_recorder_prepare(c->recorder, c);
 	c->frames = carve(&memory, stp_script.frame_bytes);
 	c->random_state = stp_platform_realtime_ns() + ((stp_u64)cpu << 48);
 	c->next = stp_session.contexts;

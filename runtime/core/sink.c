@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where text goes: into a string, or through the context's buffer to the output. */
 #include "internal.h"
+#include "records.h"
 
 /* Below this, a loop beats the start-up cost of memcpy. */
 #define SHORT_COPY 64
@@ -9,7 +10,10 @@ void stp_flush(struct stp_context *c)
 {
 	if (c->print_at == c->print_start)
 		return;
-	stp_platform_write(c, c->print_start, (stp_u32)(c->print_at - c->print_start));
+	if (stp_unlikely(stp_record_form != STP_FORM_TEXT))
+		stp_record_text(c, c->print_start, (stp_size)(c->print_at - c->print_start));
+	else
+		stp_platform_write(c, c->print_start, (stp_u32)(c->print_at - c->print_start));
 	c->print_at = c->print_start;
 }
 

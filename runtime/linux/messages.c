@@ -8,6 +8,7 @@
 #include <linux/uaccess.h>
 
 #include "abi/image_tables.h"
+#include "core/records.h"
 #include "frame.h"
 #include "messages.h"
 #include "namespaces.h"
@@ -116,6 +117,16 @@ static int receive_namespaces(const void *payload, size_t length)
 	return stp_namespaces_choose(message->pid);
 }
 
+static int receive_record_form(const void *payload, size_t length)
+{
+	const struct stp_record_form_message *message = payload;
+
+	if (message->form < STP_FORM_TEXT || message->form > STP_FORM_ALL)
+		return -EINVAL;
+	stp_record_form = message->form;
+	return 0;
+}
+
 #define SIZE_OF(name) sizeof(struct stp_##name##_message), sizeof(struct stp_##name##_message)
 #define SETTING (STP_BEFORE_START | STP_ONLY_ONCE | STP_ONLY_ROOT)
 
@@ -131,6 +142,7 @@ static const struct stp_message_rule rules[] = {
 	[STP_REMOTE_ID] = { receive_remote_id, SIZE_OF(remote_id), SETTING },
 	[STP_NAMESPACES_PID] = { receive_namespaces, SIZE_OF(namespaces),
 				 STP_BEFORE_START | STP_ONLY_ONCE },
+	[STP_RECORD_FORM] = { receive_record_form, SIZE_OF(record_form), SETTING },
 	[STP_ATTACH] = { receive_attach, 0, 0, STP_ANY_TIME },
 	[STP_OWNER] = { receive_owner, SIZE_OF(owner), SETTING },
 	[STP_IMAGE_TABLES] = { stp_receive_image_tables, sizeof(struct stp_tables_message),

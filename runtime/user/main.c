@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "../core/records.h"
 #include "user.h"
 
 struct message {
@@ -14,6 +15,7 @@ struct message {
 	union {
 		struct stp_start_message start;
 		struct stp_timezone_message timezone;
+		struct stp_record_form_message records;
 		char bytes[STP_MAX_PAYLOAD];
 	} __attribute__((packed));
 } __attribute__((packed));
@@ -92,6 +94,8 @@ int main(int argc, char **argv)
 	while (receive(&message) && message.type != STP_EXIT) {
 		if (message.type == STP_TZINFO)
 			stp_session.timezone = message.timezone;
+		if (message.type == STP_RECORD_FORM && !has_started)
+			stp_record_form = message.records.form;
 		if (message.type == STP_START && !has_started) {
 			has_started = 1;
 			start(message.start, argv + 1);

@@ -73,7 +73,7 @@ void stp_user_flush_records(void)
 	batch_length = 0;
 }
 
-void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length)
+_Bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length)
 {
 	static stp_u32 sequence;
 	struct stp_record_header header = { ++sequence, length };
@@ -84,6 +84,7 @@ void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length
 	memcpy(batch + batch_length, &header, sizeof(header));
 	memcpy(batch + batch_length + sizeof(header), bytes, length);
 	batch_length += sizeof(header) + length;
+	return 1;
 }
 
 void stp_platform_send(enum stp_message_type type, const char *payload, stp_u32 length)

@@ -61,6 +61,7 @@ void Console::show(const Diagnostic& diagnostic, bool is_error) {
   const char* label = diagnostic.where ? error_labels[pass_ - 1] : "ERROR";
   progress("");
   write_all(STDERR_FILENO, render(diagnostic, is_error ? label : "WARNING", colour));
+  if (!is_error) warnings_.push_back(render(diagnostic, "WARNING", false));
 }
 
 void Console::say(const std::string& line, int least_verbosity) {

@@ -19,6 +19,8 @@ class Console {
   int verbosity() const { return options_.verbosity[pass_ - 1]; }
 
   void show(const Diagnostic& diagnostic, bool is_error);
+  /// Those that were shown, without colour.
+  const std::vector<std::string>& warnings() const { return warnings_; }
   void say(const std::string& line, int least_verbosity = 0);
   /// A line that the next one replaces, shown only on a terminal. An empty text removes it.
   void progress(const std::string& text);
@@ -34,6 +36,7 @@ class Console {
   int pass_ = 1;
   Times pass_start_;
   bool shows_progress_ = false;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace spile::driver

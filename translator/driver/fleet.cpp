@@ -78,7 +78,7 @@ class Fleet {
   /// It may run in the middle of a write, so it only takes note, and has the scripts stop.
   void take_signals() {
     while (const std::optional<SignalQueue::Signal> signal = signals_.take()) {
-      if (signal->number == SIGUSR2) wants_next_file_ = true;
+      if (signal->number == SIGUSR2 && !request_.records) wants_next_file_ = true;
       if (signal->number == SIGUSR2 || signal->number == SIGCHLD) continue;
       stop_signals_++;
       for (RemoteHost& host : hosts_) {
@@ -141,13 +141,17 @@ class Fleet {
   }
 
   void deliver(size_t id, std::string_view lines, bool is_errors) {
+    const bool are_records = request_.records && !is_errors;
+    // A record that a lost connection cut short could pass for a whole one.
+    if (are_records && !lines.ends_with('\n')) return;
+    const bool has_prefixes = request_.prefixes_lines || are_records;
     std::string text;
-    for (size_t start = 0; request_.prefixes_lines && start < lines.size();) {
+    for (size_t start = 0; has_prefixes && start < lines.size();) {
       const size_t end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
       text.append(std::to_string(id)).append(": ").append(lines.substr(start, end - start));
       start = end;
     }
-    if (!request_.prefixes_lines) text = lines;
+    if (!has_prefixes) text = lines;
     // Another host's line must not continue this one.
     if (!text.ends_with('\n') && (hosts_.size() > 1 || is_errors)) text += '\n';
     if (is_errors) {

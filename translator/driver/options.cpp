@@ -10,6 +10,7 @@
 #include "base/installation.hpp"
 #include "base/text.hpp"
 #include "build/builder.hpp"
+#include "driver/kprobe_rules.hpp"
 #include "driver/limits.hpp"
 #include "driver/manual.hpp"
 #include "driver/placement.hpp"
@@ -23,6 +24,7 @@ namespace po = boost::program_options;
 struct Parsed : Options {
   bool suppress_time_limits = false;
   bool runs_example = false;
+  std::vector<std::string> kprobes;
 };
 
 using Text = const std::string&;
@@ -88,6 +90,13 @@ void set_runtime(Parsed& options, Text name) {
   options.sema.has_kernel = options.emit.is_module = name == "kernel";
 }
 
+void set_format(Parsed& options, Text name) {
+  if (name != "text" && name != "json" && name != "ctf")
+    throw misuse(fmt::format("'{}' does not suit --format", name), "use text, json or ctf");
+  options.format = name == "json" ? Format::json : Format::text;
+  if (name == "ctf") options.format = Format::ctf;
+}
+
 void set_language_level(Parsed& options, Text level) {
   if (level.empty() || level.find_first_not_of("0123456789.") != std::string::npos) {
     throw misuse(fmt::format("'{}' does not suit --compatible", level), "give it a SystemTap version, such as 3.0");
@@ -112,6 +121,7 @@ void ignore(Parsed& /*options*/, Text /*value*/) {}
 const std::vector<Flag> flags{
     {",e", "SCRIPT", "run this script in place of a file", [](Parsed& o, Text v) { set_script(o, v, Action::run); }},
     {",E", "SCRIPT", "run this script as well", [](Parsed& o, Text v) { o.more_scripts.push_back(v); }},
+    {"kprobe", "PLACE", "record each hit of [NAME=]SYMBOL[+OFFSET] or [NAME=]ADDRESS; may be repeated", [](Parsed& o, Text v) { o.kprobes.push_back(v); }},
     {",l", "POINT", "list the probe points that match", [](Parsed& o, Text v) { set_script(o, v, Action::list); }},
     {",L", "POINT", "list them with their variables", [](Parsed& o, Text v) { set_script(o, v, Action::list_with_variables); }},
     {"example", nullptr, "list the ready-made tools, or run the one that is named in place of FILE", [](Parsed& o, Text) { o.runs_example = true; }},
@@ -120,6 +130,7 @@ const std::vector<Flag> flags{
     {",x", "PID", "make this process the target", [](Parsed& o, Text v) { o.pid = static_cast<int>(number_in("-x", v, 1, INT32_MAX)); }},
     {",T", "SECONDS", "stop after this long", [](Parsed& o, Text v) { o.timeout_seconds = number_in("-T", v, 1, 86'400); }},
     {",o", "FILE", "write the script's output to this file", [](Parsed& o, Text v) { o.output_file = v; }},
+    {"format", "NAME", "write events and output as text, as json, or as a ctf trace in the folder of -o", set_format},
     {",S", "MB[,N]", "start a new output file after MB megabytes, and keep N files", [](Parsed& o, Text v) { o.rotation = parse_rotation(v); }},
     {",b", nullptr, "bulk mode: write a file for each CPU, for stap-merge", [](Parsed& o, Text) { o.deployment.bulk_mode = true; }},
     {",F", nullptr, "flight recorder: leave the script running, detached or, with -o, as a daemon", [](Parsed& o, Text) { o.runs_in_background = true; }},
@@ -245,12 +256,16 @@ void settle(Parsed& options) {
   }
   if (options.emit.suppress_handler_errors) limits.skipped = INT64_MAX;
 
-  if (options.action == Action::run && !options.script_text) {
+  for (const std::string& kprobe : options.kprobes)
+    options.rule_scripts.push_back(script_for_kprobe(kprobe, limits.string_bytes - 1));
+  const bool has_only_rules = !options.kprobes.empty() && options.arguments.empty();
+  if (options.action == Action::run && !options.script_text && !has_only_rules) {
     if (options.arguments.empty())
       throw misuse("no script was given", "name a file, give - for standard input, or use -e 'SCRIPT'");
     options.script_file = options.arguments.front();
     options.arguments.erase(options.arguments.begin());
   }
+  options.sema.is_unprivileged = options.deployment.privilege == STP_PRIVILEGE_STAPUSR;
   check_placement(options);
   if (!options.sysroot.empty()) {
     if (!is_directory(options.sysroot))
@@ -299,6 +314,7 @@ std::string usage() {
       "Usage: stap [options] FILE [ARGUMENT...]\n"
       "       stap [options] - [ARGUMENT...]\n"
       "       stap [options] -e SCRIPT [ARGUMENT...]\n"
+      "       stap [options] --kprobe PLACE...\n"
       "       stap [options] -l POINT\n"
       "       stap [options] --example [NAME [ARGUMENT...]]\n\n";
   for (const Flag& flag : flags) {

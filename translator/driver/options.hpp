@@ -29,6 +29,7 @@ enum class Action {
   dump_probe_types,
   dump_reference,
 };
+enum class Format { text, json, ctf };
 enum class Colour { automatic, always, never };
 
 struct Options {
@@ -39,6 +40,7 @@ struct Options {
   std::optional<std::string> script_file;  ///< "-" is standard input.
   std::optional<std::string> script_text;  ///< -e, or the probe point of -l.
   std::vector<std::string> more_scripts;   ///< -E
+  std::vector<std::string> rule_scripts;   ///< One for each --kprobe.
   std::vector<std::string> arguments;
   std::vector<std::string> include_path;
   std::string language_level;
@@ -69,6 +71,7 @@ struct Options {
   int namespaces_pid = 0;
   std::optional<std::string> user;
   std::optional<std::string> output_file;
+  Format format = Format::text;
   Rotation rotation;
   bool runs_in_background = false;  ///< -F
   std::optional<std::string> flame_graph;

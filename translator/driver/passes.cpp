@@ -14,6 +14,7 @@
 #include "driver/flame_output.hpp"
 #include "driver/inventory.hpp"
 #include "driver/manual.hpp"
+#include "driver/record_output.hpp"
 #include "driver/run.hpp"
 #include "driver/signing.hpp"
 #include "ir/printer.hpp"
@@ -109,6 +110,7 @@ class Pipeline {
     if (options_.last_pass == 4) return 0;
     if (!host_build_) return execute(module);
     host_build_->module = read_file(module);
+    host_build_->warnings = console_.warnings();
     return 0;
   }
 
@@ -184,6 +186,8 @@ class Pipeline {
     add_main_script(library);
     for (size_t i = 0; i < options_.more_scripts.size(); i++)
       library.add_script(fmt::format("<script {}>", i + 1), options_.more_scripts[i]);
+    for (size_t i = 0; i < options_.rule_scripts.size() && options_.action == Action::run; i++)
+      library.add_script(fmt::format("<--kprobe {}>", i + 1), options_.rule_scripts[i]);
     if (options_.timeout_seconds && options_.action == Action::run) {
       library.add_script("<-T>", fmt::format("probe timer.s({}) {{ exit() }}", *options_.timeout_seconds));
     }
@@ -290,6 +294,7 @@ class Pipeline {
     console_.say("Pass 5: starting run.", 1);
     RunRequest request{.kernel = kernel_,
                        .use_kvm = options_.use_kvm,
+                       .has_fixed_addresses = !options_.rule_scripts.empty(),
                        .module_path = module,
                        .needs_unique_name = !options_.module_name,
                        .command = options_.command,
@@ -317,12 +322,18 @@ class Pipeline {
       if (!file_exists(file) && contains(file, "/"))
         diagnostics_.warning({"no-such-file", fmt::format("-d '{}' does not exist", file)});
     }
-    const std::string title = options_.command.value_or(base_name(options_.script_file.value_or("stap")));
-    const int status =
-        options_.flame_graph ? run_to_flame_graph(request, *options_.flame_graph, title) : run_module(request);
+    const int status = run_to_output(request);
     console_.finish_pass("run completed");
     if (status != 0 && console_.verbosity() > 0) console_.fail_pass();
     return status;
+  }
+
+  int run_to_output(const RunRequest& request) const {
+    if (options_.format != Format::text && options_.last_pass == pass_count && options_.action == Action::run)
+      return run_with_format(request, options_.format, console_.warnings());
+    if (!options_.flame_graph) return run_module(request);
+    const std::string title = options_.command.value_or(base_name(options_.script_file.value_or("stap")));
+    return run_to_flame_graph(request, *options_.flame_graph, title);
   }
 
   const Options& options_;

@@ -44,6 +44,8 @@ void check_placement(const Options& options) {
           "-r and --vm name different kernels", "give the release once, as --vm=RELEASE");
   require(!rotation.is_made || options.output_file, "-S needs -o", "name the files with -o; each gets a number");
   require(!options.prefixes_remote_lines || remote.is_made, "--remote-prefix has no hosts to number", "add --remote");
+  require(options.format != Format::ctf || options.output_file || !runs, "--format=ctf needs -o",
+          "name the trace's folder with -o");
   for (const std::string& uri : options.remotes) check_remote_uri(uri);
 
   refuse(guest, {background, bulk_run, rotation}, "the guest, and the files that it writes, end with the run");
@@ -52,9 +54,13 @@ void check_placement(const Options& options) {
   refuse(daemon, {{"-c", options.command.has_value()}}, "start the command yourself, and give -x its process ID");
   refuse({"--flamegraph", options.flame_graph.has_value()}, {background, bulk, rotation},
          "the graph is drawn from one whole output, when the script ends");
+  refuse({options.format == Format::json ? "--format=json" : "--format=ctf", options.format != Format::text},
+         {background, bulk, rotation, {"--flamegraph", options.flame_graph.has_value()}},
+         "stap writes that format from one whole output, while it runs; use --format=text");
   refuse(privilege, {{"-g", options.sema.guru_mode}}, "guru mode can do anything, so it needs stapdev");
   refuse({"--runtime=user", !options.sema.has_kernel},
          {bulk,
+          {"--kprobe", !options.rule_scripts.empty()},
           {"-F without -o", background.is_made && !daemon.is_made},
           {"--sign-module", options.signing_key.has_value()},
           {"--target-namespaces", options.namespaces_pid != 0},

@@ -34,6 +34,7 @@ std::vector<std::string> staprun_options(const RunRequest& request) {
   if (request.command) words.insert(words.end(), {"-c", *request.command});
   if (request.pid != 0) words.push_back(fmt::format("-x{}", request.pid));
   if (request.namespaces_pid != 0) words.push_back(fmt::format("-N{}", request.namespaces_pid));
+  if (request.records) words.push_back("--records=" + *request.records);
   if (request.user) words.insert(words.end(), {"--user", *request.user});
   if (request.runs_in_background) words.emplace_back(request.output_file ? "-D" : "-L");
   for (const std::string& file : request.symbol_files) words.push_back("--symbols=" + file);
@@ -96,7 +97,8 @@ int run_in_guest(const RunRequest& request) {
        .words = staprun_words(request, guest_output),
        .output_file = request.output_file ? std::optional(expand_time(*request.output_file)) : std::nullopt,
        .forwards_input = request.command.has_value(),
-       .use_kvm = request.use_kvm});
+       .use_kvm = request.use_kvm,
+       .has_fixed_addresses = request.has_fixed_addresses});
 }
 
 }  // namespace

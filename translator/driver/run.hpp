@@ -16,12 +16,14 @@ enum class Place { this_kernel, guest, process, hosts };
 struct HostBuild {
   int status = 0;                     ///< The passes have explained a failure.
   std::optional<std::string> module;  ///< Its bytes. None after a failure, or if stap stops before pass 5.
+  std::vector<std::string> warnings;
 };
 
 struct RunRequest {
   Place place = Place::this_kernel;
   target::KernelFiles kernel;  ///< Not for Place::process.
   bool use_kvm = false;
+  bool has_fixed_addresses = false;  ///< See vm::GuestRequest.
   std::string module_path;
   bool needs_unique_name = false;  ///< No -m was given, so the same module may already be loaded.
   std::optional<std::string> command;
@@ -29,6 +31,7 @@ struct RunRequest {
   int namespaces_pid = 0;
   std::optional<std::string> user;
   std::optional<std::string> output_file;  ///< A strftime format.
+  std::optional<std::string> records;      ///< staprun's --records.
   Rotation rotation;
   bool runs_in_background = false;    ///< -F
   std::vector<std::string> settings;  ///< name=value

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "abi/records.h"
 #include "report/ctf_writer.hpp"
 #include "report/json_writer.hpp"
 
@@ -22,7 +23,7 @@ Converter::Converter(const Settings& settings) : has_prefixes_(!settings.hosts.e
     prepare_trace_folder(*settings.trace_folder);
   } else {
     output_ = json_header();
-    for (const std::string& warning : settings.warnings) JsonWriter(output_, std::nullopt).message(warning);
+    translator_ = std::make_unique<Host>(std::make_unique<JsonWriter>(output_, std::nullopt));
   }
   for (size_t i = 0; i < std::max<size_t>(settings.hosts.size(), 1); i++) {
     const auto name = has_prefixes_ ? std::optional(settings.hosts[i]) : std::nullopt;
@@ -53,6 +54,7 @@ void Converter::feed(std::string_view bytes) {
 bool Converter::read_line(std::string_view line) {
   size_t host = 0;
   if (has_prefixes_) {
+    if (line.starts_with(STP_MARK_WHOLE)) return !translator_ || translator_->reader.read(line);
     const auto [end, problem] = std::from_chars(line.data(), line.data() + line.size(), host);
     line.remove_prefix(end - line.data());
     constexpr std::string_view separator = ": ";

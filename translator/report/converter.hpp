@@ -12,10 +12,9 @@ class Converter {
  public:
   struct Settings {
     std::optional<std::string> trace_folder;  ///< For CTF. Without it, JSON.
-    /// Under --remote. Each line then starts with "N: ", its host's place in this list.
+    /// Under --remote. Each line then starts with "N: ", its host's place in this list, unless stap wrote it.
     std::vector<std::string> hosts;
-    bool shows_host_numbers = false;    ///< Before each line of text that is printed beside a CTF trace.
-    std::vector<std::string> warnings;  ///< Those from before the run.
+    bool shows_host_numbers = false;  ///< Before each line of text that is printed beside a CTF trace.
   };
 
   /// Throws if the trace cannot be created.
@@ -35,6 +34,7 @@ class Converter {
 
   bool has_prefixes_;
   std::vector<std::unique_ptr<Host>> hosts_;
+  std::unique_ptr<Host> translator_;  ///< For its warnings. Null if the format has no place for them.
   std::string output_;
   std::string unfinished_line_;
   size_t unreadable_lines_ = 0;

@@ -41,6 +41,7 @@ ir::Program elaborate(library::Library& library, const probes::PatternTree& buil
   optimise(program, options);
   check_resolved(program, options, diagnostics);
   infer_types(program, diagnostics);
+  settle_event_fields(program);
   check_effects(program, options, diagnostics);
   return program;
 }

@@ -214,6 +214,7 @@ Lowerer::Value Lowerer::assign(const ast::Expression& target, std::optional<Bina
 Lowerer::Value Lowerer::call(const ast::Call& form, const Location& where) {
   const std::vector<std::string_view>& builtins = print_functions();
   if (std::find(builtins.begin(), builtins.end(), form.name) != builtins.end()) return {print(form)};
+  if (is_emit(form)) return {emit(form)};
   std::vector<Node> arguments;
   arguments.reserve(form.arguments.size());
   for (const ast::ExpressionPtr& argument : form.arguments) arguments.push_back(node(argument));

@@ -82,6 +82,11 @@ class Lowerer {
   static std::string literal_string(const ast::Expression& expression);
   static int64_t literal_number(const ast::Expression& expression);
 
+  // lower_emit.cpp
+  /// False if the script has a function of that name itself.
+  bool is_emit(const ast::Call& form);
+  ir::Node emit(const ast::Call& form);
+
   // lower_context.cpp
   bool is_context_access(const ast::Expression& expression);
   Value context_value(const ast::Expression& expression);

@@ -14,6 +14,8 @@ void optimise(ir::Program& program, const Options& options);
 void check_resolved(const ir::Program& program, const Options& options, Diagnostics& diagnostics);
 /// Gives every variable and node that is used its type.
 void infer_types(ir::Program& program, Diagnostics& diagnostics);
+/// Tells each emit() which of its fields are strings.
+void settle_event_fields(ir::Program& program);
 /// Checks what needs guru mode or a kernel, that no array changes inside its own foreach, and that @perf has a counter.
 void check_effects(const ir::Program& program, const Options& options, Diagnostics& diagnostics);
 

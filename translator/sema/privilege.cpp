@@ -20,7 +20,8 @@ enum class Setting { anyones, stapruns, owners };
 // A native that is in none of these lists needs stapsys, so a new one starts out refused.
 
 constexpr const char* natives_for_anywhere =
-    "exit abort error warn system switch_file target stp_pid module_name pp pn ppfunc probe_type is_return is_myproc "
+    "exit abort error warn system switch_file stp_emit_event target stp_pid module_name pp pn ppfunc probe_type "
+    "is_return is_myproc "
     "remote_id remote_uri __warn_unread __missing_value __discard stp_site_label stp_site_group "
     "gettimeofday_ns __ctime tz_gmtoff tz_name HZ jiffies get_cycles ktime_get_ns local_clock_ns cpu_clock_ns "
     "cpu mem_page_size __load_average errno_str signal_str syscall_name syscall_num randint "

@@ -19,6 +19,8 @@ struct GuestRequest {
   /// Otherwise the command's input is empty, and ours is left unread.
   bool forwards_input = false;
   bool use_kvm = false;
+  /// The kernel stays where it was linked, so that an address means the same in every boot.
+  bool has_fixed_addresses = false;
   /// If not 0, the size of an empty /dev/vda.
   int64_t scratch_disk_bytes = 0;
   /// If not 0, the guest has a network card that reaches nothing, and this loopback port leads to its port 22.

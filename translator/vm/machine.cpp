@@ -96,7 +96,8 @@ std::vector<std::string> emulator_arguments(const GuestRequest& request) {
         request.ssh_port);
   }
   std::vector<std::string> words = split(options, " ");
-  words.insert(words.end(), {"-append", kernel_arguments});
+  words.insert(words.end(),
+               {"-append", std::string(kernel_arguments) + (request.has_fixed_addresses ? " nokaslr" : "")});
   return words;
 }
 

@@ -173,7 +173,7 @@ static noinline bool make_room(struct stp_context *c, struct stp_ring *ring, siz
 	return has_room(ring, bytes);
 }
 
-void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length)
+bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length)
 {
 	struct stp_ring *ring = stp_cpu_state(c)->ring;
 	struct stp_record_header header = { .length = length };
@@ -182,7 +182,7 @@ void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length
 
 	if (unlikely(!has_room(ring, total)) && !make_room(c, ring, total)) {
 		stp_count_loss(STP_LOSS_OUTPUT, NULL, 1);
-		return;
+		return false;
 	}
 	offset = ring->written & (ring->size - 1);
 	/* Only now, so that a dropped record leaves no gap for the reader to wait at. */
@@ -193,6 +193,7 @@ void stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length
 		stp_copy_into_ring(ring->bytes, ring->size, offset, &header, sizeof(header));
 	stp_copy_into_ring(ring->bytes, ring->size, offset + sizeof(header), bytes, length);
 	smp_store_release(&ring->written, ring->written + total);
+	return true;
 }
 
 /* The size of as many whole records as fit. */

@@ -49,8 +49,9 @@ void stp_platform_run_serial(void (*work)(stp_context*, const void*), const void
   stp_context_destroy(c);
 }
 
-void stp_platform_write(stp_context* /*c*/, const char* bytes, stp_u32 length) {
+bool stp_platform_write(stp_context* /*c*/, const char* bytes, stp_u32 length) {
   written.emplace_back(bytes, length);
+  return true;
 }
 
 void stp_platform_send(stp_message_type /*type*/, const char* payload, stp_u32 length) {

@@ -1,0 +1,15 @@
+#include "base/message_record.hpp"
+
+#include <fmt/core.h>
+
+#include "abi/records.h"
+#include "base/text.hpp"
+
+namespace spile {
+
+std::string message_record(std::string_view text) {
+  const std::string escaped = replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\t", "\\t"), "\n", "\\n");
+  return fmt::format("{}0 {}\t\"{}\n", STP_MARK_WHOLE, static_cast<char>(STP_RECORD_MESSAGE), escaped);
+}
+
+}  // namespace spile
