@@ -41,6 +41,23 @@ std::string kbuild_file(std::string_view name, const std::vector<std::string>& s
       name, join(stems, ".o "));
 }
 
+/// More lines for the specimen's Kbuild. Parsing the kernel's headers would otherwise take most of its time. A
+/// precompiled header must be the first that is included, and be made with the macros of the files that use it.
+/// It may declare a name that some file uses for its own ends, so a second try builds what is missing without it.
+constexpr const char* precompiling_rules = R"(header := $(obj)/runtime/linux/precompiled.h
+users := $(addprefix $(obj)/,$(filter runtime/linux/%,$($(obj-m:.o=-y))))
+users := $(if $(wildcard $(obj)/second-try),$(wildcard $(users)),$(users))
+search-path := $(filter-out -include %.h,$(LINUXINCLUDE))
+specimen := $(notdir $(obj-m:.o=))
+$(users): $(header).gch
+$(users): private LINUXINCLUDE := -include linux/precompiled.h $(search-path)
+$(users) $(header).gch: private basename_flags := -DKBUILD_BASENAME='"runtime"'
+$(header).gch: private part-of-module := y
+$(header).gch: private modname := $(specimen)
+$(header).gch:
+	@$(CC) $(c_flags) -x c-header -o $@ $(header)
+)";
+
 class ModuleBuilder {
  public:
   ModuleBuilder(const Job& job, const target::KernelFiles& kernel, const Cache& cache)
@@ -88,11 +105,11 @@ class ModuleBuilder {
       stamps += file_stamp(find_program(name).value_or(""));
     }
     return digest({"kernel runtime 1", kernel_.release, real_path(tree), stamps, sources_.digest(), specimen_script,
-                   kbuild_file("", {}), join(job_.make_variables, "\n")});
+                   kbuild_file("", {}), precompiling_rules, join(job_.make_variables, "\n")});
   }
 
   Outcome make(const std::string& directory, const std::function<void(std::string_view)>& on_output = {}) const {
-    Command command{{"make", "--no-print-directory",
+    Command command{{"make", "--no-print-directory", "--keep-going",
                      fmt::format("-j{}", std::max(1U, std::thread::hardware_concurrency())), "-C",
                      kernel_.build_directory, "M=" + directory,
                      "CONFIG_DEBUG_INFO=", "CONFIG_DEBUG_INFO_BTF_MODULES=", "CONFIG_WERROR="}};
@@ -118,7 +135,7 @@ class ModuleBuilder {
       link.words.push_back(stems.back() + ".o");
     }
     write_file(directory + "/stap-script.c", specimen_script);
-    write_file(directory + "/Kbuild", kbuild_file(specimen_name, stems));
+    write_file(directory + "/Kbuild", kbuild_file(specimen_name, stems) + precompiling_rules);
 
     size_t steps = 0;
     const auto show_progress = [&](std::string_view output) {
@@ -128,6 +145,11 @@ class ModuleBuilder {
     };
     show_progress("");
     Outcome outcome = make(directory, show_progress);
+    if (outcome.status != 0) {
+      job_.log("Building the rest without the precompiled header");
+      write_file(directory + "/second-try", "");
+      outcome = make(directory, show_progress);
+    }
     // kbuild leaves each member as it must be for the next link: past objtool on some kernels, before it on others.
     if (outcome.status == 0) outcome = run_tool(link, job_);
     job_.progress("");

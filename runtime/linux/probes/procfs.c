@@ -9,11 +9,11 @@
 #include "core/native.h"
 
 /* A file, or a folder on the way to one. Its path is the start of some site's. */
-struct node {
+struct file_node {
 	const char *path;
 	size_t path_length;
 	bool is_folder;
-	struct node *parent;
+	struct file_node *parent;
 	struct proc_dir_entry *entry;
 	struct list_head link;
 
@@ -63,7 +63,7 @@ STP_STRING_NATIVE(__procfs_assign, const struct stp_string *text)
 /* Reads and writes */
 
 /* Runs the file's read or write probes in order. Gives the text's new length, or an error. */
-static ssize_t run_handlers(const struct node *file, bool is_write, char *text, u32 length)
+static ssize_t run_handlers(const struct file_node *file, bool is_write, char *text, u32 length)
 {
 	const struct stp_site *site;
 
@@ -120,7 +120,7 @@ static ssize_t write_file(struct file *file, const char __user *buffer, size_t l
 
 static int open_file(struct inode *inode, struct file *file)
 {
-	const struct node *node = pde_data(inode);
+	const struct file_node *node = pde_data(inode);
 	struct snapshot *snapshot;
 
 	if ((file->f_mode & FMODE_READ && !node->is_readable) ||
@@ -152,9 +152,9 @@ static const struct proc_ops file_operations = {
 
 /* The tree */
 
-static struct node *find_or_add(const char *path, size_t length, struct node *parent)
+static struct file_node *find_or_add(const char *path, size_t length, struct file_node *parent)
 {
-	struct node *node;
+	struct file_node *node;
 
 	list_for_each_entry(node, &nodes, link)
 		if (node->path_length == length && !memcmp(node->path, path, length))
@@ -162,7 +162,8 @@ static struct node *find_or_add(const char *path, size_t length, struct node *pa
 	node = stp_allocate_table(1, sizeof(*node));
 	if (!node)
 		return NULL;
-	*node = (struct node){ path, length, .is_folder = path[length] == '/', .parent = parent };
+	*node = (struct file_node){ path, length, .is_folder = path[length] == '/',
+				    .parent = parent };
 	list_add(&node->link, &nodes);
 	return node;
 }
@@ -170,7 +171,7 @@ static struct node *find_or_add(const char *path, size_t length, struct node *pa
 static int add_site(const struct stp_site *site)
 {
 	const char *path = site->procfs.path, *end = path - 1;
-	struct node *node = NULL;
+	struct file_node *node = NULL;
 
 	do {
 		end = strchrnul(end + 1, '/');
@@ -193,7 +194,7 @@ static int add_site(const struct stp_site *site)
 }
 
 /* The translator has checked the names. */
-static int create_entry(struct node *node)
+static int create_entry(struct file_node *node)
 {
 	struct proc_dir_entry *folder = node->parent ? node->parent->entry : stp_folder;
 	size_t start = node->parent ? node->parent->path_length + 1 : 0;
@@ -227,7 +228,7 @@ static int attach_files(void)
 /* Only now, so that whoever finds a file can use it. */
 static void create_files(void)
 {
-	struct node *node;
+	struct file_node *node;
 
 	list_for_each_entry_reverse(node, &nodes, link)
 		if (create_entry(node))
@@ -237,7 +238,7 @@ static void create_files(void)
 /* Removal waits for reads and writes, and releases the files that are still open. */
 static void detach_files(void)
 {
-	struct node *node, *next;
+	struct file_node *node, *next;
 
 	list_for_each_entry_safe(node, next, &nodes, link) {
 		proc_remove(node->entry);
