@@ -3,6 +3,7 @@
  * System calls, on the tracepoints sys_enter and sys_exit. The call's number leads straight to its
  * sites. A return fires only for a call whose entry was noted, because by then the number may have
  * changed (execve, sigreturn), and a new thread returns from a call that it never made.
+ * A script that watches only the entries of a few calls hooks their functions instead.
  */
 #include <linux/compat.h>
 #include <linux/hash.h>
@@ -13,6 +14,7 @@
 
 #include "../family.h"
 #include "abi/syscall_formats.h"
+#include "syscall_functions.h"
 
 #define I386_EXIT 1
 #define I386_EXECVE 11
@@ -84,27 +86,28 @@ static bool load_socket_arguments(const struct call *call, u32 *words)
 				 call->socket_argument_count * sizeof(u32));
 }
 
+/* clang-format off */
+static const struct {
+	u16 number, argument_count;
+} socket_calls[] = {
+	{ 359, 3 }, { 361, 3 }, { 362, 3 }, { 363, 2 }, { STP_SOCKETCALL_ACCEPT, 3 },
+	{ 367, 3 }, { 368, 3 }, { 360, 4 }, { STP_SOCKETCALL_SEND, 4 },
+	{ STP_SOCKETCALL_RECV, 4 }, { 369, 6 }, { 371, 6 }, { 373, 2 }, { 366, 5 },
+	{ 365, 5 }, { 370, 3 }, { 372, 3 }, { 364, 4 }, { 337, 5 }, { 345, 4 },
+};
+/* clang-format on */
+
 /* Makes an i386 socketcall into the call that it stands for. */
 static void open_socketcall(struct call *call)
 {
-	/* clang-format off */
-	static const struct {
-		u16 number, argument_count;
-	} calls[] = {
-		{ 359, 3 }, { 361, 3 }, { 362, 3 }, { 363, 2 }, { STP_SOCKETCALL_ACCEPT, 3 },
-		{ 367, 3 }, { 368, 3 }, { 360, 4 }, { STP_SOCKETCALL_SEND, 4 },
-		{ STP_SOCKETCALL_RECV, 4 }, { 369, 6 }, { 371, 6 }, { 373, 2 }, { 366, 5 },
-		{ 365, 5 }, { 370, 3 }, { 372, 3 }, { 364, 4 }, { 337, 5 }, { 345, 4 },
-	};
-	/* clang-format on */
 	u32 index = (u32)call->regs->bx - 1, words[STP_SYSCALL_ARGUMENTS];
 
-	if (index >= ARRAY_SIZE(calls))
+	if (index >= ARRAY_SIZE(socket_calls))
 		return;
 	call->socket_arguments = call->regs->cx;
-	call->socket_argument_count = calls[index].argument_count;
+	call->socket_argument_count = socket_calls[index].argument_count;
 	if (load_socket_arguments(call, words))
-		call->watch = watch_of(true, calls[index].number);
+		call->watch = watch_of(true, socket_calls[index].number);
 	else
 		call->socket_argument_count = 0;
 }
@@ -197,6 +200,13 @@ static int find_place(bool is_claim)
 	return -1;
 }
 
+static void miss_returns(const struct call *call, const struct stp_site *already_counted)
+{
+	for (const struct link *link = call->watch->returns; link; link = link->next)
+		if (link->site != already_counted && stp_session_is_running())
+			stp_count_loss(STP_LOSS_RETURN, link->site, 1);
+}
+
 static void note_call(const struct call *call)
 {
 	int place = find_place(true);
@@ -204,7 +214,7 @@ static void note_call(const struct call *call)
 	u64 *data;
 
 	if (place < 0) {
-		stp_count_loss(STP_LOSS_RETURN, call->watch->returns->site, 1);
+		miss_returns(call, NULL);
 		return;
 	}
 	note = notes + place * note_bytes;
@@ -218,6 +228,7 @@ static void note_call(const struct call *call)
 		memset(data, 0, site->entry_size);
 		if (!run(call, site, site->entry_handler, data)) {
 			smp_store_release(&owners[place], NULL);
+			miss_returns(call, site);
 			return;
 		}
 		data += entry_words(site);
@@ -373,10 +384,39 @@ static int hook(struct tracepoint **hooked, const char *name, void *callback)
 	return error;
 }
 
+static bool is_watched(bool is_32_bit, int number)
+{
+	bool is_socketcall = is_32_bit && number == I386_SOCKETCALL;
+
+	for (size_t i = 0; is_socketcall && i < ARRAY_SIZE(socket_calls); i++)
+		if (watch_of(true, socket_calls[i].number)->entries)
+			return true;
+	return watch_of(is_32_bit, number)->entries;
+}
+
+/* False if the script watches too many calls for that, or the kernel refuses. */
+static bool hook_functions(void)
+{
+	struct stp_syscall_number calls[STP_MOST_SYSCALL_FUNCTIONS];
+	unsigned int count = 0;
+
+	/* The numbers from STP_SOCKETCALL_ACCEPT on exist only within socketcall. */
+	for (int i = 0; i < 2 * STP_SOCKETCALL_ACCEPT; i++) {
+		if (!is_watched(i % 2, i / 2))
+			continue;
+		if (count == ARRAY_SIZE(calls))
+			return false;
+		calls[count++] = (struct stp_syscall_number){ i / 2, i % 2 };
+	}
+	return stp_hook_syscall_functions(calls, count, enter);
+}
+
 static int attach_syscalls(void)
 {
 	int error = link_sites() ?: make_room_for_notes();
 
+	if (!error && !note_bytes && hook_functions())
+		return 0;
 	/* The exit comes first, so that no note is left behind. */
 	if (!error && note_bytes)
 		error = hook(&sys_exit, "sys_exit", on_exit);
@@ -385,6 +425,7 @@ static int attach_syscalls(void)
 
 static void detach_syscalls(void)
 {
+	stp_unhook_syscall_functions();
 	if (sys_enter)
 		tracepoint_probe_unregister(sys_enter, on_enter, NULL);
 	if (sys_exit)
@@ -393,7 +434,8 @@ static void detach_syscalls(void)
 
 static void wait_for_syscalls(void)
 {
-	tracepoint_synchronize_unregister();
+	if (sys_enter || sys_exit)
+		tracepoint_synchronize_unregister();
 }
 
 static void release_syscalls(void)
