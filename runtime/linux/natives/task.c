@@ -26,9 +26,30 @@ STP_LONG_NATIVE(tid)
 	return current->pid;
 }
 
+/* Of the text in a word; 8 if it goes on. */
+static size_t length_in_word(u64 word)
+{
+	u64 zeros = (word - REPEAT_BYTE(1)) & ~word & REPEAT_BYTE(0x80);
+
+	return zeros ? __ffs(zeros) / BITS_PER_BYTE : sizeof(word);
+}
+
+/* Many scripts call it on every hit, so it goes by words. */
 STP_STRING_NATIVE(execname)
 {
-	stp_string_set(result, current->comm);
+	u64 words[2];
+	size_t length;
+
+	if (TASK_COMM_LEN != sizeof(words) || stp_script.limits.string_length < TASK_COMM_LEN) {
+		stp_string_set(result, current->comm);
+		return;
+	}
+	__builtin_memcpy(words, current->comm, sizeof(words));
+	__builtin_memcpy(result->text, words, sizeof(words));
+	length = length_in_word(words[0]);
+	if (length == sizeof(u64))
+		length += length_in_word(words[1]);
+	stp_string_finish(result, length);
 }
 
 STP_LONG_NATIVE(ppid)
