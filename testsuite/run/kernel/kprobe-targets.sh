@@ -1,6 +1,7 @@
-# Whose events a rule keeps: the target's and its children's, or with no target all but the reader's own.
+# Whose events a rule keeps: the target's and its children's, or with no target all but the readers' own.
+# timeout: 600
 # shellcheck source=/dev/null
-source "$TEST_DIR/data/background.sh"
+source "$TEST_DIR/data/events.sh"
 calls="$FIXTURES/rule-calls"
 mkfifo turn
 
@@ -12,12 +13,12 @@ echo >turn
 wait
 echo "with a target: $(grep -c ' group ' output)"
 
-rm output
-staprun -o output "$MODULE" &
-reader=$!
-has_started() { echo >/dev/null && [[ -s output ]]; }
-eventually has_started
+# Once an event shows, both readers have written something while the probes were armed.
+stap -m "$module_name" --kprobe group=__x64_sys_getpgrp --kprobe write=ksys_write --format=json -o json &
+has_an_event() { echo >/dev/null && grep -qs '"name":"write"' json; }
+until has_an_event || ! kill -0 $!; do sleep 0.2; done
 "$calls" 100 >/dev/null
-kill "$reader"
-wait
-echo "with none: $(grep -c ' group .* process="\(rule-calls\|a\)' output), the reader's $(grep -c " pid=$reader " output)"
+kill $!
+wait $!
+echo "with none: status $?, $(grep -c '"group".*"process":"\(rule-calls\|a\\\)' json)"
+echo "the readers' own: $(grep -c '"process":"stap\(io\|-format\)"' json)"
