@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/auxv.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,8 +50,10 @@ std::vector<std::string> mapped_code_of(pid_t process) {
 }  // namespace
 
 void ImageServer::send_planned() {
-  if (!plan_.needs.names) return;
-  send_vdso();
+  if (!plan_.needs.names || plan_.tables_socket >= 0) return;
+  if (!control_.send(STP_IMAGE_TABLES, vdso_tables().encode(STP_VDSO_DESCRIPTOR))) {
+    throw system_error("the module refused the tables of the vDSO");
+  }
   for (const std::string& path : plan_.files) {
     if (!send_path(path)) reporter_.warning(system_error(fmt::format("cannot read the symbols of '{}'", path)).what());
   }
@@ -61,6 +64,7 @@ void ImageServer::send_planned() {
 }
 
 void ImageServer::send_wanted() {
+  if (plan_.tables_socket >= 0) return answer_program();
   int descriptor = -1;
   const stp_open_image_message request{reinterpret_cast<uintptr_t>(&descriptor)};
   while (plan_.needs.names && control_.send(STP_OPEN_IMAGE, bytes_of(request))) {
@@ -69,8 +73,20 @@ void ImageServer::send_wanted() {
   }
 }
 
+void ImageServer::answer_program() {
+  stp_tables_request request{};
+  while (recv(plan_.tables_socket, &request, sizeof request, MSG_DONTWAIT) == sizeof request) {
+    const std::string path = fmt::format("/proc/{}/fd/{}", request.process, request.descriptor);
+    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    std::string reply;
+    if (request.descriptor == STP_VDSO_DESCRIPTOR) reply = vdso_tables().encode(request.descriptor);
+    if (file) reply = tables_of(file.get()).encode(request.descriptor);
+    write_all(plan_.tables_socket, std::string(bytes_of(uint64_t{reply.size()})) + reply);
+  }
+}
+
 /// Every 64-bit process has the same one as this. Its section headers are the last thing in it.
-void ImageServer::send_vdso() {
+ImageTables ImageServer::vdso_tables() const {
   ImageTables tables("vdso");
   if (const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR))) {
     std::string bytes(reinterpret_cast<const char*>(header), header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
@@ -78,9 +94,7 @@ void ImageServer::send_vdso() {
     needs.lines = false;
     tables.add(target::ElfFile(std::move(bytes), "vdso"), needs);
   }
-  if (!control_.send(STP_IMAGE_TABLES, tables.encode(STP_VDSO_DESCRIPTOR))) {
-    throw system_error("the module refused the tables of the vDSO");
-  }
+  return tables;
 }
 
 void ImageServer::send_program(const std::string& path) {
@@ -100,7 +114,7 @@ bool ImageServer::send_path(const std::string& path) {
   return true;
 }
 
-void ImageServer::send_file(int descriptor) {
+ImageTables ImageServer::tables_of(int descriptor) {
   const std::string name = name_of(descriptor);
   ImageTables tables(name);
   try {
@@ -111,6 +125,12 @@ void ImageServer::send_file(int descriptor) {
     reporter_.warning(fmt::format("stacks and names in {} may be wrong: {}", name,
                                   replace_all(error.what(), path_of(descriptor), name)));
   }
+  return tables;
+}
+
+void ImageServer::send_file(int descriptor) {
+  const std::string name = name_of(descriptor);
+  const ImageTables tables = tables_of(descriptor);
   if (!control_.send(STP_IMAGE_TABLES, tables.encode(descriptor)) && errno != EEXIST) {
     reporter_.warning(system_error(fmt::format("the module refused the tables of {}", name)).what());
     return;

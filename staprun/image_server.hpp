@@ -18,6 +18,7 @@ struct ImagePlan {
   std::vector<std::string> programs;  ///< With their libraries.
   std::vector<std::string> files;     ///< Named by the user, who hears if one cannot be read.
   pid_t process = 0;                  ///< All the code that it has mapped.
+  int tables_socket = -1;             ///< Of a --runtime=user script, which gets nothing until it asks.
 };
 
 class ImageServer {
@@ -29,7 +30,9 @@ class ImageServer {
   void send_wanted();
 
  private:
-  void send_vdso();
+  ImageTables vdso_tables() const;
+  ImageTables tables_of(int descriptor);
+  void answer_program();
   void send_program(const std::string& path);
   bool send_path(const std::string& path);
   void send_file(int descriptor);

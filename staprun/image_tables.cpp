@@ -145,11 +145,12 @@ TableNeeds needs_of(const std::vector<std::string>& natives) {
   const auto calls_any = [&](std::initializer_list<std::string_view> names) {
     return std::find_first_of(natives.begin(), natives.end(), names.begin(), names.end()) != natives.end();
   };
-  const bool prints_stack =
-      calls_any({"__print_user_stack", "__print_user_stack_lines", "print_ubacktrace_brief", "sprint_ubacktrace"});
+  const bool prints_lines = calls_any({"__print_own_stack_lines", "__print_user_stack_lines"});
+  const bool prints_stack = prints_lines || calls_any({"__print_own_stack", "__print_user_stack",
+                                                       "print_ubacktrace_brief", "sprint_ubacktrace"});
   TableNeeds needs{.unwinding = prints_stack || calls_any({"ucallers", "__user_stack_address"}),
                    .symbols = prints_stack || calls_any({"usymname", "usymdata", "print_usyms", "sprint_usyms"}),
-                   .lines = calls_any({"__user_source", "__print_user_stack_lines"})};
+                   .lines = prints_lines || calls_any({"__user_source"})};
   needs.names = needs.unwinding || needs.symbols || needs.lines || calls_any({"umodname"});
   return needs;
 }

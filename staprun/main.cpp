@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "staprun/daemon.hpp"
 #include "staprun/remote_client.hpp"
+#include "staprun/sampling.hpp"
 #include "staprun/session.hpp"
 #include "target/kernel_files.hpp"
 
@@ -38,7 +39,9 @@ void check_options_suit_program(const Options& options) {
               "leave the option out");
 }
 
-ImagePlan plan_images(const target::ModuleFile& file, const Options& options, const TargetCommand* command) {
+ImagePlan plan_images(const target::ModuleFile& file, const Options& options, const TargetCommand* command,
+                      const std::optional<Sampling>& sampling) {
+  if (sampling) return {.needs = needs_of(file.info("spile_native")), .tables_socket = sampling->tables_socket()};
   if (file.is_program()) return {};
   ImagePlan plan{needs_of(file.info("spile_native")), file.info("spile_program"), options.symbol_files, options.pid};
   if (command) plan.programs.push_back(command->program());
@@ -59,6 +62,7 @@ class Launcher {
     check_process_exists(options_.namespaces_pid, "-N");
     if (options_.user) user_ = User::find(*options_.user);
     const OutputPlan output = plan_output();
+    if (file && Sampling::is_needed_by(*file)) sampling_.emplace(options_);
     if (options_.is_daemon) daemon_.emplace();
 
     // From here on, nothing but SIGKILL may end this process and leave the module behind.
@@ -73,18 +77,21 @@ class Launcher {
     TargetCommand* const command = command_ ? &*command_ : nullptr;
     if (client_) client_->watch_connection();
     // There is no telling what a loaded module needs, and it asks only if it needs something.
-    const ImagePlan images = file ? plan_images(*file, options_, command) : ImagePlan{{true, true, true, true}};
+    const ImagePlan images =
+        file ? plan_images(*file, options_, command, sampling_) : ImagePlan{{true, true, true, true}};
     const std::unique_ptr<Script> script = file ? load(std::move(*file)) : attach_to_module(options_.module);
-    return Session({.script = *script,
-                    .options = options_,
-                    .output = output,
-                    .reporter = reporter_,
-                    .signals = signals,
-                    .command = command,
-                    .user = user_ ? &*user_ : nullptr,
-                    .images = images,
-                    .on_running = [this] { go_to_background(); }})
-        .run();
+    const int status = Session({.script = *script,
+                                .options = options_,
+                                .output = output,
+                                .reporter = reporter_,
+                                .signals = signals,
+                                .command = command,
+                                .user = user_ ? &*user_ : nullptr,
+                                .images = images,
+                                .on_running = [this] { go_to_background(); }})
+                           .run();
+    if (sampling_ && command) sampling_->end_command(*command);
+    return status;
   }
 
  private:
@@ -104,11 +111,12 @@ class Launcher {
   void hold_command(const std::string& line) {
     CommandSetup setup{.outlives_staprun = options_.detaches};
     if (user_) setup.before_exec = [user = *user_] { user.become(); };
-    command_.emplace(line, setup);
+    command_.emplace(line, sampling_ ? sampling_->command_setup() : setup);
+    if (sampling_) Sampling::check_command(*command_);
   }
 
-  std::unique_ptr<Script> load(target::ModuleFile file) const {
-    if (file.is_program()) return start_user_program(file, options_);
+  std::unique_ptr<Script> load(target::ModuleFile file) {
+    if (file.is_program()) return start_user_program(file, options_, sampling_ ? &*sampling_ : nullptr);
     return load_kernel_module(std::move(file), options_, reporter_);
   }
 
@@ -124,6 +132,7 @@ class Launcher {
   std::optional<User> user_;
   FileDescriptor device_;
   std::optional<Daemon> daemon_;
+  std::optional<Sampling> sampling_;
   std::optional<TargetCommand> command_;
 };
 

@@ -11,6 +11,8 @@
 
 namespace spile::staprun {
 
+class Sampling;
+
 /// Its descriptors are non-blocking.
 class Script {
  public:
@@ -36,6 +38,7 @@ std::unique_ptr<Script> load_kernel_module(target::ModuleFile file, const Option
 std::unique_ptr<Script> attach_to_module(const std::string& module);
 /// Unloads one detached script or, for "*", all of them.
 void remove_modules(const std::string& module, Reporter& reporter);
-std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options);
+/// `sampling` is null unless the script has timer.profile probes.
+std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options, Sampling* sampling);
 
 }  // namespace spile::staprun

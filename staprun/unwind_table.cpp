@@ -1,332 +1,38 @@
 #include "staprun/unwind_table.hpp"
 
-#include <dwarf.h>
-
-#include <array>
-#include <cstring>
 #include <map>
-#include <optional>
-
-#include "abi/probe_state.h"
 
 namespace spile::staprun {
 namespace {
 
-/// In DWARF's order.
-constexpr std::array<stp_register, 17> registers{STP_RAX, STP_RDX, STP_RCX, STP_RBX, STP_RSI, STP_RDI,
-                                                 STP_RBP, STP_RSP, STP_R8,  STP_R9,  STP_R10, STP_R11,
-                                                 STP_R12, STP_R13, STP_R14, STP_R15, STP_RIP};
-constexpr uint64_t dwarf_rbx = 3;
-constexpr uint64_t dwarf_rbp = 6;
-constexpr uint64_t dwarf_return_address = 16;
-constexpr int64_t word_bytes = 8;
-
-struct Damaged {};
-
-class Reader {
- public:
-  Reader(std::string_view bytes, uint64_t address) : bytes_(bytes), address_(address) {}
-
-  bool at_end() const { return bytes_.empty(); }
-  uint64_t address() const { return address_; }
-
-  Reader take(uint64_t length) {
-    if (length > bytes_.size()) throw Damaged();
-    const Reader part(bytes_.substr(0, length), address_);
-    bytes_.remove_prefix(length);
-    address_ += length;
-    return part;
-  }
-
-  template <typename Number>
-  Number fixed() {
-    Number number;
-    std::memcpy(&number, take(sizeof number).bytes_.data(), sizeof number);
-    return number;
-  }
-
-  uint8_t byte() { return fixed<uint8_t>(); }
-  uint64_t unsigned_number() { return variable(false); }
-  int64_t signed_number() { return static_cast<int64_t>(variable(true)); }
-  Reader block() { return take(unsigned_number()); }
-
-  std::string_view text() {
-    const std::string_view found = take(bytes_.find('\0')).bytes_;
-    byte();
-    return found;
-  }
-
-  bool skip(uint8_t wanted) {
-    if (at_end() || static_cast<uint8_t>(bytes_.front()) != wanted) return false;
-    byte();
-    return true;
-  }
-
-  uint64_t pointer(uint8_t encoding) {
-    const uint64_t base = (encoding & 0x70) == DW_EH_PE_pcrel ? address_ : 0;
-    switch (encoding & 0x0f) {
-      case DW_EH_PE_absptr:
-      case DW_EH_PE_udata8:
-      case DW_EH_PE_sdata8: return base + fixed<uint64_t>();
-      case DW_EH_PE_udata4: return base + fixed<uint32_t>();
-      case DW_EH_PE_sdata4: return base + fixed<int32_t>();
-      case DW_EH_PE_udata2: return base + fixed<uint16_t>();
-      case DW_EH_PE_sdata2: return base + fixed<int16_t>();
-      case DW_EH_PE_uleb128: return base + unsigned_number();
-      case DW_EH_PE_sleb128: return base + signed_number();
-      default: throw Damaged();
-    }
-  }
-
- private:
-  /// LEB128.
-  uint64_t variable(bool is_signed) {
-    uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-      const uint8_t part = byte();
-      value |= uint64_t{part & 0x7fU} << shift;
-      if ((part & 0x80) != 0) continue;
-      const bool is_negative = is_signed && (part & 0x40) != 0 && shift + 7 < 64;
-      return is_negative ? value | ~uint64_t{0} << (shift + 7) : value;
-    }
-    throw Damaged();
-  }
-
-  std::string_view bytes_;
-  uint64_t address_;
-};
-
-/// Where a register of the caller's is.
-struct Saved {
-  enum Kind { unchanged, undefined, in_frame, at_rbp, in_register, elsewhere } kind = unchanged;
-  int64_t value = 0;
-};
-
-struct State {
-  stp_unwind_rule rule = STP_UNWIND_UNKNOWN;
-  uint64_t base = 0;
-  int64_t offset = 0;
-  int64_t extra = 0;
-  Saved rbx;
-  Saved rbp;
-  Saved return_address;
-};
-
-/// What the entries of many functions share: a CIE.
-struct Common {
-  uint64_t code_unit = 1;
-  int64_t data_unit = 1;
-  uint8_t pointer_encoding = DW_EH_PE_absptr;
-  bool has_augmentation_data = false;
-  bool is_signal_frame = false;
-  State initial;
-};
-
-short slot_of(const Saved& saved) {
-  if (saved.kind == Saved::unchanged) return STP_SLOT_UNCHANGED;
-  if (saved.kind == Saved::at_rbp) return STP_SLOT_AT_RBP;
-  const bool fits = saved.kind == Saved::in_frame && saved.value < 0 && saved.value >= INT16_MIN;
-  return static_cast<short>(fits ? saved.value : STP_SLOT_LOST);
-}
-
-stp_unwind_row row_of(const State& state, const Common& common) {
-  const Saved& returns_to = state.return_address;
-  if (common.is_signal_frame) return {.rule = STP_UNWIND_SIGNAL};
-  if (returns_to.kind == Saved::undefined) return {.rule = STP_UNWIND_OUTERMOST};
-  stp_unwind_row row{.offset = static_cast<stp_s32>(state.offset),
-                     .rbp_slot = slot_of(state.rbp),
-                     .rbx_slot = slot_of(state.rbx),
-                     .extra = static_cast<short>(state.extra),
-                     .rule = static_cast<stp_u8>(state.rule)};
-  if (state.base >= registers.size() || row.offset != state.offset || row.extra != state.extra) return {};
-  row.base = registers[state.base];
-  if (returns_to.kind == Saved::in_frame && returns_to.value == -word_bytes) return row;
-  const auto holder = static_cast<uint64_t>(returns_to.value);
-  if (returns_to.kind != Saved::in_register || holder >= registers.size() || row.rule != STP_UNWIND_DIRECT) return {};
-  row.rule = STP_UNWIND_REGISTER;
-  row.extra = static_cast<short>(registers[holder]);
-  return row;
-}
-
-/// Knows the expressions that linkers write for the PLT, and compilers and assembly code for a realigned stack.
-void define_frame_by_expression(State& state, Reader code) {
-  state.rule = STP_UNWIND_UNKNOWN;
-  state.extra = 0;
-  state.base = code.byte() - uint64_t{DW_OP_breg0};
-  if (state.base >= registers.size()) return;
-  state.offset = code.signed_number();
-  if (code.skip(DW_OP_deref)) {
-    if (code.skip(DW_OP_plus_uconst)) state.extra = static_cast<int64_t>(code.unsigned_number());
-    if (code.at_end()) state.rule = STP_UNWIND_INDIRECT;
-    return;
-  }
-  if (!code.skip(DW_OP_breg16) || !code.skip(0) || !code.skip(DW_OP_lit15) || !code.skip(DW_OP_and)) return;
-  state.extra = code.byte() - DW_OP_lit0;
-  if (code.skip(DW_OP_ge) && code.skip(DW_OP_lit3) && code.skip(DW_OP_shl) && code.skip(DW_OP_plus) && code.at_end()) {
-    state.rule = STP_UNWIND_LINKAGE;
-  }
-}
-
-class Interpreter {
- public:
-  /// For a function from `start` to `end`.
-  Interpreter(const Common& common, uint64_t start, uint64_t end, std::vector<UnwindRange>& ranges)
-      : common_(common), state_(common.initial), at_(start), end_(end), ranges_(ranges) {}
-
-  State run(Reader code) {
-    while (!code.at_end()) step(code);
-    advance_to(end_);
-    return state_;
-  }
-
- private:
-  void advance_to(uint64_t address) {
-    address = std::min(address, end_);
-    if (address <= at_) return;
-    ranges_.push_back({at_, address, row_of(state_, common_)});
-    at_ = address;
-  }
-
-  void advance(uint64_t units) { advance_to(at_ + units * common_.code_unit); }
-  int64_t scaled(uint64_t units) const { return static_cast<int64_t>(units * common_.data_unit); }
-
-  void save(uint64_t number, Saved where) {
-    if (number == dwarf_rbx) state_.rbx = where;
-    if (number == dwarf_rbp) state_.rbp = where;
-    if (number == dwarf_return_address) state_.return_address = where;
-  }
-
-  void restore(uint64_t number) {
-    const State& initial = common_.initial;
-    save(number, number == dwarf_rbx ? initial.rbx : number == dwarf_rbp ? initial.rbp : initial.return_address);
-  }
-
-  void set_base(uint64_t number) {
-    state_.rule = STP_UNWIND_DIRECT;
-    state_.base = number;
-    state_.extra = 0;
-  }
-
-  void step(Reader& code) {
-    const uint8_t operation = code.byte();
-    const uint8_t operand = operation & 0x3f;
-    switch (operation & 0xc0) {
-      case DW_CFA_advance_loc: return advance(operand);
-      case DW_CFA_offset: return save(operand, {Saved::in_frame, scaled(code.unsigned_number())});
-      case DW_CFA_restore: return restore(operand);
-      default: break;
-    }
-    switch (operation) {
-      case DW_CFA_nop: return;
-      case DW_CFA_GNU_args_size: code.unsigned_number(); return;
-      case DW_CFA_set_loc: return advance_to(code.pointer(common_.pointer_encoding));
-      case DW_CFA_advance_loc1: return advance(code.byte());
-      case DW_CFA_advance_loc2: return advance(code.fixed<uint16_t>());
-      case DW_CFA_advance_loc4: return advance(code.fixed<uint32_t>());
-      case DW_CFA_remember_state: return remembered_.push_back(state_);
-      case DW_CFA_restore_state:
-        if (remembered_.empty()) throw Damaged();
-        state_ = remembered_.back();
-        return remembered_.pop_back();
-      case DW_CFA_def_cfa_register: return set_base(code.unsigned_number());
-      case DW_CFA_def_cfa: set_base(code.unsigned_number()); [[fallthrough]];
-      case DW_CFA_def_cfa_offset: state_.offset = static_cast<int64_t>(code.unsigned_number()); return;
-      case DW_CFA_def_cfa_sf: set_base(code.unsigned_number()); [[fallthrough]];
-      case DW_CFA_def_cfa_offset_sf: state_.offset = scaled(code.signed_number()); return;
-      case DW_CFA_def_cfa_expression: return define_frame_by_expression(state_, code.block());
-      default: return step_for_register(operation, code);
-    }
-  }
-
-  void step_for_register(uint8_t operation, Reader& code) {
-    const uint64_t number = code.unsigned_number();
-    switch (operation) {
-      case DW_CFA_restore_extended: return restore(number);
-      case DW_CFA_undefined: return save(number, {Saved::undefined});
-      case DW_CFA_same_value: return save(number, {Saved::unchanged});
-      case DW_CFA_offset_extended: return save(number, {Saved::in_frame, scaled(code.unsigned_number())});
-      case DW_CFA_offset_extended_sf: return save(number, {Saved::in_frame, scaled(code.signed_number())});
-      case DW_CFA_register: return save(number, {Saved::in_register, static_cast<int64_t>(code.unsigned_number())});
-      case DW_CFA_val_offset:
-      case DW_CFA_val_offset_sf: code.signed_number(); return save(number, {Saved::elsewhere});
-      case DW_CFA_val_expression: code.block(); return save(number, {Saved::elsewhere});
-      case DW_CFA_expression: {
-        Reader expression = code.block();
-        const bool is_at_rbp = expression.skip(DW_OP_breg6) && expression.skip(0) && expression.at_end();
-        return save(number, {is_at_rbp ? Saved::at_rbp : Saved::elsewhere});
-      }
-      default: throw Damaged();
-    }
-  }
-
-  const Common& common_;
-  State state_;
-  std::vector<State> remembered_;
-  uint64_t at_;
-  uint64_t end_;
-  std::vector<UnwindRange>& ranges_;
-};
-
-Common read_common(Reader entry) {
-  Common common;
-  const uint8_t version = entry.byte();
-  const std::string_view augmentation = entry.text();
-  common.code_unit = entry.unsigned_number();
-  common.data_unit = entry.signed_number();
-  if ((version == 1 ? entry.byte() : entry.unsigned_number()) != dwarf_return_address) throw Damaged();
-  common.has_augmentation_data = augmentation.starts_with('z');
-  if (!common.has_augmentation_data && !augmentation.empty()) throw Damaged();
-  Reader data = common.has_augmentation_data ? entry.block() : entry.take(0);
-  for (const char letter : augmentation) {
-    if (letter == 'R') common.pointer_encoding = data.byte();
-    if (letter == 'P') data.pointer(data.byte());
-    if (letter == 'L') data.byte();
-    if (letter == 'S') common.is_signal_frame = true;
-  }
-  std::vector<UnwindRange> none;
-  common.initial = Interpreter(common, 0, 0, none).run(entry);
-  return common;
-}
-
-void read_function(Reader entry, const Common& common, std::vector<UnwindRange>& ranges) {
-  const uint64_t start = entry.pointer(common.pointer_encoding);
-  const uint64_t length = entry.pointer(common.pointer_encoding & 0x0f);
-  if (common.has_augmentation_data) entry.block();
-  Interpreter(common, start, start + length, ranges).run(entry);
-}
-
-std::optional<Reader> next_entry(Reader& section) {
-  try {
-    const auto length = section.fixed<uint32_t>();
-    if (length != 0) return section.take(length == UINT32_MAX ? section.fixed<uint64_t>() : length);
-  } catch (const Damaged&) {
-    // With its length gone, nothing after this entry can be found.
-  }
-  return std::nullopt;
+bool append_range(const UnwindRange& range, void* ranges) {
+  static_cast<std::vector<UnwindRange>*>(ranges)->push_back(range);
+  return true;
 }
 
 }  // namespace
 
 std::vector<UnwindRange> reduce_call_frames(std::string_view section, uint64_t address) {
   std::vector<UnwindRange> ranges;
-  std::map<uint64_t, Common> commons;
-  Reader rest(section, address);
+  std::map<uint64_t, call_frames::Common> commons;
+  bool is_damaged = false;
+  call_frames::Reader rest(section, address, is_damaged);
   while (!rest.at_end()) {
     const uint64_t entry_address = rest.address();
-    std::optional<Reader> entry = next_entry(rest);
-    if (!entry) break;
+    call_frames::Reader entry = rest.entry();
+    // With its length gone, nothing after an entry can be found.
+    if (entry.at_end()) break;
     const size_t sound_ranges = ranges.size();
-    try {
-      const uint64_t link_address = entry->address();
-      const auto distance_to_common = entry->fixed<uint32_t>();
-      if (distance_to_common == 0) {
-        commons[entry_address] = read_common(*entry);
-      } else if (const auto common = commons.find(link_address - distance_to_common); common != commons.end()) {
-        read_function(*entry, common->second, ranges);
-      }
-    } catch (const Damaged&) {
-      ranges.resize(sound_ranges);
+    const uint64_t link_address = entry.address();
+    const auto distance_to_common = entry.fixed<uint32_t>();
+    if (distance_to_common == 0) {
+      const call_frames::Common common = read_common(entry);
+      if (!is_damaged) commons[entry_address] = common;
+    } else if (const auto common = commons.find(link_address - distance_to_common); common != commons.end()) {
+      read_function(entry, common->second, 0, append_range, &ranges);
     }
+    if (is_damaged) ranges.resize(sound_ranges);
+    is_damaged = false;
   }
   return ranges;
 }

@@ -5,16 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "abi/image_tables.h"
+#include "staprun/call_frames.hpp"
 
 namespace spile::staprun {
-
-/// A row for the addresses from `start` up to `end`. Its place is not filled in.
-struct UnwindRange {
-  uint64_t start;
-  uint64_t end;
-  stp_unwind_row row;
-};
 
 /// `address` is the section's own. An entry that is damaged, or that no row can express, is left out or marked unknown.
 std::vector<UnwindRange> reduce_call_frames(std::string_view section, uint64_t address);

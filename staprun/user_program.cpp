@@ -8,6 +8,7 @@
 
 #include "abi/control.h"
 #include "base/subprocess.hpp"
+#include "staprun/sampling.hpp"
 #include "staprun/script.hpp"
 
 namespace spile::staprun {
@@ -43,7 +44,7 @@ class UserProgram : public Script {
 
 }  // namespace
 
-std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options) {
+std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options, Sampling* sampling) {
   auto [our_control, its_control] = socket_pair(SOCK_SEQPACKET);
   Pipe trace;
   Command command{.words = {real_path(file.path())},
@@ -51,8 +52,12 @@ std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const
                   .own_process_group = true,
                   .signal_on_parent_death = SIGKILL};
   for (const Setting& setting : options.settings) command.words.push_back(setting.name + "=" + setting.value);
+  if (sampling) {
+    for (const auto& descriptor : sampling->script_descriptors()) command.descriptors.push_back(descriptor);
+  }
 
   auto program = std::make_unique<UserProgram>(command);
+  if (sampling) sampling->close_script_descriptors();
   program->control = non_blocking(std::move(our_control));
   program->traces.push_back(non_blocking(std::move(trace.read_end)));
   return program;

@@ -74,4 +74,17 @@ struct stp_open_image_message {
 	stp_u64 descriptor_address;
 };
 
+/*
+ * A --runtime=user script that samples gets two more sockets. It writes a request on the first, and
+ * sends STP_IMAGES_WANTED; the reply is a 64-bit length and the payload of STP_IMAGE_TABLES. The
+ * second is where the samplers of a -c command connect. With -x it does not listen.
+ */
+#define STP_USER_TABLES_FD 5
+#define STP_USER_SAMPLERS_FD 6
+
+struct stp_tables_request {
+	stp_s32 process;
+	stp_s32 descriptor;
+};
+
 #endif

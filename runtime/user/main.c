@@ -51,7 +51,8 @@ static void start(struct stp_start_message message, char **settings)
 		is_ready = is_ready && apply_setting(*settings);
 	message.result = is_ready ? -ENOMEM : -EINVAL;
 	stp_user_context = stp_context_create(0);
-	is_prepared = is_ready && stp_user_context && stp_session_prepare() && stp_timers_start();
+	is_prepared = is_ready && stp_user_context && stp_session_prepare() && stp_timers_start() &&
+		      stp_profiler_start();
 	if (is_prepared) {
 		stp_session_begin();
 		message.result = 0;
@@ -59,20 +60,24 @@ static void start(struct stp_start_message message, char **settings)
 	stp_platform_send(STP_START, (const char *)&message, sizeof(message));
 }
 
-/* Serves the timers until a message comes. False if staprun has gone. */
+/* Serves the timers and samplers until a message comes. False if staprun has gone. */
 static _Bool receive(struct message *message)
 {
-	struct pollfd control = { STP_USER_CONTROL_FD, POLLIN, 0 };
+	struct pollfd waits[] = { { STP_USER_CONTROL_FD, POLLIN, 0 },
+				  { stp_profiler_descriptor(), POLLIN, 0 } };
 
-	while (!control.revents) {
-		stp_u64 deadline = stp_timers_run();
+	while (!waits[0].revents) {
+		stp_u64 next_attempt = stp_profiler_run();
+		stp_u64 next_timer = stp_timers_run();
+		stp_u64 deadline = next_attempt < next_timer ? next_attempt : next_timer;
 		stp_u64 now = stp_platform_monotonic_ns();
 		stp_u64 wait = deadline > now ? deadline - now : 0;
 		struct timespec timeout = { (time_t)(wait / 1000000000),
 					    (long)(wait % 1000000000) };
 
 		stp_user_flush_records();
-		ppoll(&control, 1, deadline == STP_NEVER ? STP_NULL : &timeout, STP_NULL);
+		ppoll(waits, STP_COUNT_OF(waits), deadline == STP_NEVER ? STP_NULL : &timeout,
+		      STP_NULL);
 	}
 	memset(message, 0, sizeof(*message));
 	return read(STP_USER_CONTROL_FD, message, sizeof(*message)) >=
@@ -102,11 +107,13 @@ int main(int argc, char **argv)
 		}
 	}
 
+	stp_profiler_stop();
 	stp_session_stop();
 	if (is_prepared)
 		stp_session_end();
 	stp_platform_send(STP_EXIT, "", 0);
 	stp_timers_release();
+	stp_profiler_release();
 	stp_session_release();
 	stp_context_destroy(stp_user_context);
 	return 0;

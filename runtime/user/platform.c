@@ -3,7 +3,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -161,22 +160,4 @@ stp_u64 stp_platform_realtime_ns(void)
 const char *stp_platform_script_name(void)
 {
 	return program_invocation_short_name;
-}
-
-STP_LONG_NATIVE(pid)
-{
-	return getpid();
-}
-
-STP_LONG_NATIVE(tid)
-{
-	return gettid();
-}
-
-STP_STRING_NATIVE(execname)
-{
-	char name[16] = "";
-
-	prctl(PR_GET_NAME, name);
-	stp_string_set(result, name);
 }

@@ -18,4 +18,15 @@ _Bool stp_timers_start(void);
 stp_u64 stp_timers_run(void);
 void stp_timers_release(void);
 
+/* profiler.c. These do nothing in a script with no timer.profile probe. */
+_Bool stp_profiler_start(void);
+/* Readable when there is work; -1 if there never will be. */
+int stp_profiler_descriptor(void);
+/* Runs the handlers for the samples that have come, and returns when to call again at the latest.
+ */
+stp_u64 stp_profiler_run(void);
+/* Collects the last samples, and reports what was missed. */
+void stp_profiler_stop(void);
+void stp_profiler_release(void);
+
 #endif

@@ -9,7 +9,7 @@
 namespace spile::build {
 
 RuntimeSources::RuntimeSources(const std::string& directory, const std::string& platform) {
-  for (const std::string& folder : {std::string("abi"), std::string("core"), platform}) {
+  for (const std::string& folder : {std::string("abi"), std::string("core"), std::string("stacks"), platform}) {
     const std::string root = fmt::format("{}/{}/", directory, folder);
     for (const std::string& path : list_files_below(root)) {
       if (path.ends_with(".c") || path.ends_with(".h"))

@@ -285,6 +285,9 @@ class FileWriter {
     }
     for (const auto& [symbol, native] : unit_.natives())
       entries.push_back("spile_native=" + replace_all(symbol, "stp_fn_", ""));
+    const auto is_profile = [](const ir::Probe& probe) { return probe.site.family == "perf"; };
+    if (!options_.is_module && std::any_of(program_.probes.begin(), program_.probes.end(), is_profile))
+      entries.emplace_back("spile_samples=1");
     for (size_t i = 0; i < entries.size(); i++)
       text += fmt::format("STP_MODULE_INFO(info{}, {});\n", i, c_quote(entries[i]));
     return text;

@@ -89,7 +89,7 @@ void add_perf_probes(PatternTree& tree) {
     }
   }
   for (const char* pattern : {"timer.profile", "timer.profile.tick", "timer.profile.freq.hz(long)"}) {
-    tree.add(pattern, resolve_profile);
+    tree.add(pattern, resolve_profile, Needs::nothing);
   }
 }
 

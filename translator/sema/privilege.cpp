@@ -34,7 +34,7 @@ constexpr const char* natives_that_inspect =
     "cmdline_args env_var user_mode probing_32bit_app registers_valid returnval __register __argument "
     "stp_read_register stp_read_argument uaddr usymname usymdata umodname __user_source __probed_user_address "
     "__user_stack_address __print_user_stack __print_user_stack_lines ucallers print_ubacktrace_brief "
-    "sprint_ubacktrace print_usyms sprint_usyms";
+    "__print_own_stack __print_own_stack_lines sprint_ubacktrace print_usyms sprint_usyms";
 
 /// Their first operand chooses the kernel's memory or the current process's.
 constexpr const char* natives_that_read_memory =

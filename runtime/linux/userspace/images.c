@@ -14,14 +14,6 @@
 #define LONGEST_SEARCH 64
 #define PATIENCE (10 * HZ)
 
-struct stp_image_tables {
-	const struct stp_unwind_row *unwind;
-	const struct stp_symbol_row *symbols;
-	const struct stp_line_row *lines;
-	const char *text;
-	struct stp_tables_message counts; /* The rest of the message follows. */
-};
-
 /* Open addressing. A slot is claimed by exchanging its inode, and is never given back. */
 static struct stp_image *images;
 static struct stp_image vdso = { .is_settled = true };
@@ -169,17 +161,13 @@ static struct stp_image *image_of_descriptor(int descriptor)
 	return image;
 }
 
-/* Lookups check every index and offset that they follow, so only the sizes need be right here. */
 int stp_receive_image_tables(const void *payload, size_t length)
 {
 	const struct stp_tables_message *counts = payload;
-	size_t expected = sizeof(*counts) + counts->unwind_rows * sizeof(struct stp_unwind_row) +
-			  counts->symbol_rows * sizeof(struct stp_symbol_row) +
-			  counts->line_rows * sizeof(struct stp_line_row) + counts->text_bytes;
-	struct stp_image_tables *tables;
+	const struct stp_image_tables *tables;
 	struct stp_image *image;
 
-	if (length != expected || !counts->text_bytes || ((const char *)payload)[length - 1])
+	if (!stp_tables_are_whole(payload, length))
 		return -EINVAL;
 	if (stp_images_create())
 		return -ENOMEM;
@@ -188,14 +176,9 @@ int stp_receive_image_tables(const void *payload, size_t length)
 		return -EBADF;
 	if (image->tables)
 		return -EEXIST;
-	tables = stp_platform_allocate(sizeof(*tables) + length);
+	tables = stp_tables_create(payload, length);
 	if (!tables)
 		return -ENOMEM;
-	memcpy((char *)tables + offsetof(struct stp_image_tables, counts), payload, length);
-	tables->unwind = (const void *)(&tables->counts + 1);
-	tables->symbols = (const void *)(tables->unwind + counts->unwind_rows);
-	tables->lines = (const void *)(tables->symbols + counts->symbol_rows);
-	tables->text = (const void *)(tables->lines + counts->line_rows);
 	smp_store_release(&image->tables, tables);
 	WRITE_ONCE(image->is_settled, true);
 	return 0;
@@ -203,69 +186,17 @@ int stp_receive_image_tables(const void *payload, size_t length)
 
 /* Lookups */
 
-static const struct stp_image_tables *tables_of(const struct stp_image *image)
+const struct stp_image_tables *stp_tables_of(const struct stp_image *image)
 {
-	static const struct stp_image_tables none;
-
-	return (image ? smp_load_acquire(&image->tables) : NULL) ?: &none;
-}
-
-/* The last row at or before `place`. Every kind of row starts with its place. */
-static const void *search(const void *rows, u32 count, size_t row_bytes, u64 place)
-{
-	u32 low = 0, high = count;
-
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (*(const u32 *)(rows + middle * row_bytes) <= place)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? rows + (low - 1) * row_bytes : NULL;
-}
-
-const struct stp_unwind_row *stp_find_unwind_row(const struct stp_image *image, u64 place)
-{
-	const struct stp_image_tables *tables = tables_of(image);
-	const struct stp_unwind_row *row =
-		search(tables->unwind, tables->counts.unwind_rows, sizeof(*row), place);
-
-	return row && row->rule != STP_UNWIND_UNKNOWN ? row : NULL;
-}
-
-const struct stp_symbol_row *stp_find_symbol(const struct stp_image *image, u64 place)
-{
-	const struct stp_image_tables *tables = tables_of(image);
-	const struct stp_symbol_row *row =
-		search(tables->symbols, tables->counts.symbol_rows, sizeof(*row), place);
-
-	return row && place - row->place < row->size ? row : NULL;
-}
-
-const struct stp_line_row *stp_find_line(const struct stp_image *image, u64 place)
-{
-	const struct stp_image_tables *tables = tables_of(image);
-	const struct stp_line_row *row =
-		search(tables->lines, tables->counts.line_rows, sizeof(*row), place);
-
-	return row && row->line ? row : NULL;
-}
-
-const char *stp_image_text(const struct stp_image *image, u32 name)
-{
-	const struct stp_image_tables *tables = tables_of(image);
-
-	return name < tables->counts.text_bytes ? tables->text + name : "";
+	return smp_load_acquire(&image->tables);
 }
 
 const char *stp_image_name(const struct stp_image *image)
 {
 	const struct file *file = smp_load_acquire(&image->file);
 
-	if (tables_of(image)->text)
-		return tables_of(image)->text;
+	if (stp_tables_of(image))
+		return stp_image_text(stp_tables_of(image), 0);
 	/* A renamed file's old name is freed by RCU, which a handler holds off. */
 	return file ? (const char *)READ_ONCE(file->f_path.dentry->d_name.name) : "vdso";
 }

@@ -5,9 +5,7 @@
 
 #include <linux/fs.h>
 
-#include "abi/image_tables.h"
-
-struct stp_image_tables;
+#include "stacks/tables.h"
 
 /* Lasts until unload, and holds its file open until then, so that the inode stays its own. */
 struct stp_image {
@@ -34,11 +32,7 @@ bool stp_image_is_awaited(const struct stp_image *image);
 
 /* The path or, until the tables come, the file's name. */
 const char *stp_image_name(const struct stp_image *image);
-/* These give NULL if the image has nothing for that offset in its file. */
-const struct stp_unwind_row *stp_find_unwind_row(const struct stp_image *image, u64 place);
-const struct stp_symbol_row *stp_find_symbol(const struct stp_image *image, u64 place);
-const struct stp_line_row *stp_find_line(const struct stp_image *image, u64 place);
-/* A name in one of those rows. */
-const char *stp_image_text(const struct stp_image *image, u32 name);
+/* NULL until they come. */
+const struct stp_image_tables *stp_tables_of(const struct stp_image *image);
 
 #endif

@@ -3,24 +3,11 @@
 #include <linux/mm.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uprobes.h>
-#include <asm/sigcontext.h>
 
 #include "../frame.h"
 #include "mappings.h"
+#include "stacks/unwind_step.h"
 #include "unwind.h"
-
-/* In a ucontext: flags, a link and a stack_t. */
-#define SIGCONTEXT_OFFSET 40
-#define STUB_BYTES 16
-#define ALL_REGISTERS (BIT(STP_REGISTER_COUNT) - 1)
-#define TRACKED_REGISTERS (BIT(STP_RIP) | BIT(STP_RSP) | BIT(STP_RBP) | BIT(STP_RBX))
-
-struct frame {
-	unsigned long registers[STP_REGISTER_COUNT];
-	u32 known;	 /* A bit for each register. */
-	bool is_at_call; /* Then rip is a return address, which may lie beyond the calling function.
-			  */
-};
 
 static void *stacks;
 
@@ -40,18 +27,13 @@ void stp_user_stacks_destroy(void)
 	stp_platform_free(stacks);
 }
 
-static bool load(unsigned long *word, unsigned long address)
+static bool stp_frame_load(struct stp_frame *frame, unsigned long *word, unsigned long address)
 {
 	return stp_platform_load(STP_USER_SPACE, word, address, sizeof(*word));
 }
 
-static bool knows(const struct frame *frame, unsigned int number)
-{
-	return number < STP_REGISTER_COUNT && frame->known & BIT(number);
-}
-
 /* A return probe has put its trampoline, which starts a page, where the return address was. */
-static unsigned long undo_return_probe(unsigned long address, unsigned long slot)
+static unsigned long stp_true_return_address(unsigned long address, unsigned long slot)
 {
 	const struct return_instance *next =
 		current->utask ? current->utask->return_instances : NULL;
@@ -68,81 +50,8 @@ static unsigned long undo_return_probe(unsigned long address, unsigned long slot
 	return address;
 }
 
-static bool load_return_address(struct frame *frame, unsigned long slot)
+static void unwind(struct stp_context *c, struct stp_frame *frame, struct stp_user_stack *stack)
 {
-	if (!load(&frame->registers[STP_RIP], slot))
-		return false;
-	frame->registers[STP_RIP] = undo_return_probe(frame->registers[STP_RIP], slot);
-	return true;
-}
-
-static void restore(struct frame *frame, enum stp_register number, short slot,
-		    unsigned long address)
-{
-	unsigned long from = slot == STP_SLOT_AT_RBP ? frame->registers[STP_RBP] : address + slot;
-
-	if (slot == STP_SLOT_UNCHANGED)
-		return;
-	if (slot != STP_SLOT_LOST && load(&frame->registers[number], from))
-		frame->known |= BIT(number);
-	else
-		frame->known &= ~BIT(number);
-}
-
-static bool leave_signal_frame(struct frame *frame)
-{
-	unsigned long saved = frame->registers[STP_RSP] + SIGCONTEXT_OFFSET;
-
-	frame->known = TRACKED_REGISTERS;
-	frame->is_at_call = false;
-	return load(&frame->registers[STP_RIP], saved + offsetof(struct sigcontext_64, ip)) &&
-	       load(&frame->registers[STP_RBP], saved + offsetof(struct sigcontext_64, bp)) &&
-	       load(&frame->registers[STP_RBX], saved + offsetof(struct sigcontext_64, bx)) &&
-	       load(&frame->registers[STP_RSP], saved + offsetof(struct sigcontext_64, sp));
-}
-
-static bool follow(struct frame *frame, const struct stp_unwind_row *row)
-{
-	unsigned long address;
-
-	if (row->rule == STP_UNWIND_SIGNAL)
-		return leave_signal_frame(frame);
-	if (row->rule == STP_UNWIND_OUTERMOST || !knows(frame, row->base))
-		return false;
-	address = frame->registers[row->base] + row->offset;
-	if (row->rule == STP_UNWIND_INDIRECT) {
-		if (!load(&address, address))
-			return false;
-		address += row->extra;
-	}
-	if (row->rule == STP_UNWIND_LINKAGE && frame->registers[STP_RIP] % STUB_BYTES >= row->extra)
-		address += sizeof(long);
-
-	if (row->rule == STP_UNWIND_REGISTER) {
-		if (!knows(frame, row->extra))
-			return false;
-		frame->registers[STP_RIP] = frame->registers[row->extra];
-	} else if (address <= frame->registers[STP_RSP] ||
-		   !load_return_address(frame, address - sizeof(long))) {
-		return false;
-	}
-	restore(frame, STP_RBX, row->rbx_slot, address);
-	restore(frame, STP_RBP, row->rbp_slot, address);
-	frame->registers[STP_RSP] = address;
-	frame->known &= TRACKED_REGISTERS;
-	frame->is_at_call = true;
-	return true;
-}
-
-static void unwind(struct stp_context *c, struct frame *frame, struct stp_user_stack *stack)
-{
-	static const struct stp_unwind_row frame_pointer = {
-		.rule = STP_UNWIND_DIRECT,
-		.base = STP_RBP,
-		.offset = 2 * sizeof(long),
-		.rbp_slot = -2 * (short)sizeof(long),
-		.rbx_slot = STP_SLOT_LOST,
-	};
 	const struct stp_unwind_row *row = NULL;
 	struct stp_mapping mapping = {};
 
@@ -152,14 +61,15 @@ static void unwind(struct stp_context *c, struct frame *frame, struct stp_user_s
 		char byte;
 
 		/* rbp may have held anything, so its word counts only if it leads to memory. */
-		if (!pc || (row == &frame_pointer && !is_mapped &&
+		if (!pc || (row == &stp_frame_pointer_row && !is_mapped &&
 			    !stp_platform_load(STP_USER_SPACE, &byte, inside, 1)))
 			return;
 		stack->frames[stack->count++] = pc;
-		row = is_mapped ? stp_find_unwind_row(mapping.image, stp_place_in(&mapping, inside))
+		row = is_mapped ? stp_find_unwind_row(stp_tables_of(mapping.image),
+						      stp_place_in(&mapping, inside))
 				: NULL;
-		row = row ?: &frame_pointer;
-		if (!follow(frame, row))
+		row = row ?: &stp_frame_pointer_row;
+		if (!stp_unwind_step(frame, row))
 			return;
 	}
 }
@@ -205,7 +115,7 @@ const struct stp_user_stack *stp_user_stack(struct stp_context *c)
 {
 	struct stp_user_stack *stack = stack_of_this_cpu();
 	const struct pt_regs *regs;
-	struct frame frame;
+	struct stp_frame frame;
 
 	if (c->cached & STP_CACHED_USER_STACK)
 		return stack;
@@ -216,7 +126,7 @@ const struct stp_user_stack *stp_user_stack(struct stp_context *c)
 		return stack;
 	memcpy(frame.registers, regs, sizeof(frame.registers));
 	frame.registers[STP_RIP] = true_address(regs);
-	frame.known = ALL_REGISTERS;
+	frame.known = STP_ALL_REGISTERS;
 	frame.is_at_call = false;
 	if (user_64bit_mode((struct pt_regs *)regs))
 		unwind(c, &frame, stack);
@@ -229,7 +139,7 @@ const struct stp_user_stack *stp_user_stack_from(struct stp_context *c, unsigned
 						 unsigned long sp, unsigned long fp)
 {
 	struct stp_user_stack *stack = stack_of_this_cpu();
-	struct frame frame = {
+	struct stp_frame frame = {
 		.registers = { [STP_RIP] = pc, [STP_RSP] = sp, [STP_RBP] = fp },
 		.known = BIT(STP_RIP) | BIT(STP_RSP) | BIT(STP_RBP),
 	};

@@ -1,0 +1,187 @@
+#include "staprun/sampler/connection.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "staprun/sampler/borrowed_signal.hpp"
+
+namespace spile::sampler {
+namespace {
+
+constexpr uint64_t scan_interval = 200 * millisecond;
+/// A process with very many threads or mappings is scanned less often, so that it takes this share of a CPU.
+constexpr uint64_t scan_share_divisor = 200;
+
+/// Visits nothing if there is no /proc.
+template <typename Visit>
+void for_each_thread(const Visit& visit) {
+  const int folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  alignas(dirent64) std::array<char, 4096> entries;
+  for (ssize_t length = 0; (length = getdents64(folder, entries.data(), entries.size())) > 0;) {
+    for (ssize_t at = 0; at < length;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(entries.data() + at);
+      at += entry->d_reclen;
+      if (const pid_t id = std::atoi(entry->d_name); id > 0) visit(id);
+    }
+  }
+  close(folder);
+}
+
+bool read_name(pid_t id, ThreadName& name) {
+  std::array<char, 48> path;
+  snprintf(path.data(), path.size(), "/proc/self/task/%d/comm", id);
+  const int file = open(path.data(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  const ssize_t length = read(file, name.data(), name.size());
+  close(file);
+  // In place of the newline.
+  if (length > 0) name[length - 1] = '\0';
+  return length > 0;
+}
+
+}  // namespace
+
+void Connection::open(int descriptor) {
+  close();
+  descriptor_ = descriptor;
+  inbox_.start = inbox_.end = inbox_.padding = 0;
+  outbox_.clear();
+  state_ = State::awaiting_start;
+}
+
+void Connection::close() {
+  if (state_ == State::sampling) stop_timers();
+  if (state_ != State::closed) ::close(descriptor_);
+  state_ = State::closed;
+}
+
+pollfd Connection::wait() const {
+  const int events = (state_ == State::closing ? 0 : POLLIN) | (outbox_.is_empty() ? 0 : POLLOUT);
+  return {state_ == State::closed ? -1 : descriptor_, static_cast<short>(events), 0};
+}
+
+void Connection::serve() {
+  if (state_ == State::awaiting_start || state_ == State::sampling) receive();
+  if (state_ == State::sampling && !is_borrowed(signal_number_)) {
+    notify(signal_in_use());
+    finish();
+  }
+  if (state_ == State::sampling) {
+    scan_if_due();
+    forward_samples();
+  }
+  if (state_ == State::closed) return;
+  if (!outbox_.send_to(descriptor_) || (state_ == State::closing && outbox_.is_empty())) close();
+}
+
+void Connection::receive() {
+  const ssize_t count = stp_receive_frames(&inbox_, descriptor_);
+  if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) return close();
+  stp_sampler_message message;
+  while (state_ != State::closing) {
+    const stp_frame_result result = stp_next_frame(&inbox_, &message);
+    if (result == STP_FRAME_AWAITED) return;
+    if (result == STP_FRAME_BROKEN) return close();
+    if (message.type == STP_END_PROFILING) finish();
+    if (message.type != STP_START_PROFILING) continue;
+    if (result == STP_FRAME_DECODED && state_ == State::awaiting_start) {
+      start(message.rest);
+    } else {
+      outbox_.add(STP_START_PROFILING_REPLY, "", Outbox::with_nul("error"));
+    }
+  }
+}
+
+void Connection::start(const char* text) {
+  if (const char* fault = options_.parse(text)) return refuse(fault);
+  const auto exists = [](pid_t id) { return tgkill(getpid(), id, 0) == 0 && id != gettid(); };
+  const pid_t* chosen = options_.threads.data();
+  if (options_.thread_count != 0 && std::none_of(chosen, chosen + options_.thread_count, exists)) {
+    return refuse("tids= names no thread of this process");
+  }
+  signal_number_ = options_.signal_number != 0 ? options_.signal_number : default_signal();
+  if (!borrow_signal(signal_number_)) return refuse(signal_in_use());
+
+  outbox_.add(STP_START_PROFILING_REPLY, "", Outbox::with_nul("ok"));
+  known_threads_.fill({});
+  mappings_.forget();
+  next_scan_ = 0;
+  dropped_samples_ = 0;
+  start_timers(options_, signal_number_);
+  state_ = State::sampling;
+  time_thread(getpid());
+}
+
+void Connection::refuse(const char* reason) {
+  notify(reason);
+  outbox_.add(STP_START_PROFILING_REPLY, "", Outbox::with_nul("error"));
+}
+
+void Connection::notify(const char* reason) {
+  if (options_.wants_notices) outbox_.add(STP_SAMPLER_NOTICE, "", Outbox::with_nul(reason));
+}
+
+const char* Connection::signal_in_use() {
+  snprintf(reason_.data(), reason_.size(),
+           "it uses signal %d, which the sampler needs; set " STP_SIGNAL_VARIABLE " to a free one, from 34 to 64",
+           signal_number_);
+  return reason_.data();
+}
+
+void Connection::finish() {
+  if (state_ == State::closed || state_ == State::closing) return;
+  stp_end_reply totals{};
+  if (state_ == State::sampling) {
+    totals = stop_timers();
+    forward_samples();
+    totals.lost_samples += dropped_samples_ + samples.clear();
+  }
+  outbox_.add_fields(STP_END_PROFILING_REPLY, totals);
+  state_ = State::closing;
+}
+
+void Connection::name_thread(pid_t id, const ThreadName& name, uint64_t time) {
+  KnownThread& known = known_threads_[id % known_threads_.size()];
+  if (known.id == id && std::strcmp(known.name.data(), name.data()) == 0) return;
+  const stp_thread_info info{time, static_cast<stp_u32>(id)};
+  if (outbox_.add_fields(STP_THREAD_INFO, info, Outbox::with_nul(name.data()))) known = {id, name};
+}
+
+/// Finds what no sample has shown: threads that are idle or did not come through pthread_create, and unused code.
+void Connection::scan_if_due() {
+  const uint64_t now = read_clock(CLOCK_MONOTONIC);
+  if (now < next_scan_) return;
+  const uint64_t cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  // Samples carry names too, and an older name must not follow a newer.
+  forward_samples();
+  forget_ended_threads();
+  for_each_thread([&](pid_t id) {
+    ThreadName name;
+    if (id != gettid() && time_thread(id) && read_name(id, name)) name_thread(id, name, now);
+  });
+  mappings_.scan(outbox_);
+  next_scan_ = now + std::max(scan_interval, (read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time) * scan_share_divisor);
+}
+
+void Connection::forward_samples() {
+  // One scan serves for all the samples that were taken before it.
+  const uint64_t limit = samples.head();
+  bool has_scanned = are_mappings_stale_.exchange(false);
+  if (has_scanned) mappings_.scan(outbox_);
+  for (; const Sample* sample = samples.front(limit); samples.pop()) {
+    const uint64_t* addresses = sample->addresses.data();
+    const uint64_t* end = addresses + sample->info.address_count;
+    if (!has_scanned && !std::all_of(addresses, end, [this](uint64_t address) { return mappings_.holds(address); })) {
+      mappings_.scan(outbox_);
+      has_scanned = true;
+    }
+    name_thread(static_cast<pid_t>(sample->info.tid), sample->thread_name, sample->info.time);
+    const std::string_view chain(reinterpret_cast<const char*>(addresses), (end - addresses) * sizeof *addresses);
+    if (!outbox_.add_fields(STP_SAMPLE_INFO, sample->info, chain)) dropped_samples_++;
+  }
+}
+
+}  // namespace spile::sampler
