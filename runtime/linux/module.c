@@ -13,8 +13,8 @@
 #define TICK_MS 10
 
 static bool has_started, has_begun, has_ended;
-static bool exit_is_requested, exit_request_is_sent, exit_is_sent;
-static struct timer_list tick;
+static bool exit_is_requested, exit_request_is_sent, exit_is_received;
+static struct timer_list tick, exit_answer;
 
 /* Nothing in this file may read it, or the compiler would take this default for its value. */
 const struct stp_deployment stp_deployment __weak = { .privilege = STP_PRIVILEGE_STAPDEV };
@@ -132,14 +132,22 @@ void stp_start_script(stp_s32 target)
 		schedule_tick();
 }
 
+/* SystemTap's staprun reads in other threads, and stops them as soon as it has the answer. */
+static void answer_exit(struct timer_list *timer)
+{
+	if (stp_trace_has_busy_reader_threads())
+		mod_timer(timer, jiffies + msecs_to_jiffies(TICK_MS));
+	else
+		stp_platform_send(STP_EXIT, NULL, 0);
+	notify_staprun();
+}
+
 void stp_end_script(void)
 {
 	shut_down();
-	stp_trace_wait_for_reader_threads();
 	exit_request_is_sent = true;
-	exit_is_sent = true;
-	stp_platform_send(STP_EXIT, NULL, 0);
-	notify_staprun();
+	exit_is_received = true;
+	answer_exit(&exit_answer);
 }
 
 /* A staprun that was killed may have taken a message that it never acted on. */
@@ -149,7 +157,7 @@ void stp_greet_new_staprun(void)
 
 	stp_platform_send(STP_ATTACH, (const char *)&reply, sizeof(reply));
 	stp_trace_report_overwritten();
-	if (exit_is_sent)
+	if (exit_is_received)
 		stp_platform_send(STP_EXIT, NULL, 0);
 	else if (!has_started)
 		stp_platform_send(STP_TRANSPORT, NULL, 0);
@@ -170,6 +178,7 @@ static int __init load(void)
 	int error;
 
 	timer_setup(&tick, on_tick, 0);
+	timer_setup(&exit_answer, answer_exit, 0);
 	error = stp_folder_create();
 	if (!error)
 		error = stp_trace_create(buffer_megabytes > 0 ? buffer_megabytes
@@ -187,6 +196,7 @@ static int __init load(void)
 /* An open control or trace file pins the module, so nobody is reading or writing one by now. */
 static void __exit unload(void)
 {
+	timer_shutdown_sync(&exit_answer);
 	shut_down();
 	stp_userspace_release();
 	stp_namespaces_release();

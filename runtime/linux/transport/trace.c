@@ -4,10 +4,10 @@
  * context, so it needs no lock. A file reads as a stream of whole records, and gives 0 when empty.
  * A full ring drops new records while its file is open, and its oldest ones while it is not.
  */
-#include <linux/delay.h>
 #include <linux/mm.h>
 #include <linux/poll.h>
 #include <linux/proc_fs.h>
+#include <linux/sched/signal.h>
 
 #include "../frame.h"
 #include "transport.h"
@@ -20,7 +20,6 @@
 #define MEMORY_SHARE 32
 /* And one that has grown, no more than this part. */
 #define GROWN_MEMORY_SHARE 8
-#define PATIENCE_WITH_READER (2 * HZ)
 
 struct stp_ring {
 	char *bytes;
@@ -35,7 +34,7 @@ struct stp_ring {
 	struct mutex reading;
 	wait_queue_head_t readers;
 	unsigned long is_open;
-	pid_t polling_thread;
+	bool has_reader_thread;
 };
 
 static struct stp_ring *rings;
@@ -97,30 +96,14 @@ void stp_trace_wake_readers(void)
 			wake_up_interruptible(&rings[cpu].readers);
 }
 
-static void wait_for_reader(struct stp_ring *ring)
-{
-	unsigned long deadline = jiffies + PATIENCE_WITH_READER;
-
-	for (size_t unread = unread_bytes(ring); unread && time_before(jiffies, deadline);) {
-		wake_up_interruptible(&ring->readers);
-		if (msleep_interruptible(10))
-			return;
-		if (unread_bytes(ring) < unread)
-			deadline = jiffies + PATIENCE_WITH_READER;
-		unread = unread_bytes(ring);
-	}
-}
-
-void stp_trace_wait_for_reader_threads(void)
+bool stp_trace_has_busy_reader_threads(void)
 {
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu) {
-		pid_t reader = READ_ONCE(rings[cpu].polling_thread);
-
-		if (reader && reader != current->pid)
-			wait_for_reader(&rings[cpu]);
-	}
+	for_each_possible_cpu(cpu)
+		if (READ_ONCE(rings[cpu].has_reader_thread) && unread_bytes(&rings[cpu]))
+			return true;
+	return false;
 }
 
 static void double_ring(struct stp_ring *ring)
@@ -245,7 +228,7 @@ static __poll_t poll_trace(struct file *file, poll_table *table)
 {
 	struct stp_ring *ring = file->private_data;
 
-	WRITE_ONCE(ring->polling_thread, current->pid);
+	WRITE_ONCE(ring->has_reader_thread, !thread_group_leader(current));
 	poll_wait(file, &ring->readers, table);
 	return unread_bytes(ring) ? EPOLLIN | EPOLLRDNORM : 0;
 }
@@ -270,7 +253,7 @@ static int release_trace(struct inode *inode, struct file *file)
 {
 	struct stp_ring *ring = file->private_data;
 
-	WRITE_ONCE(ring->polling_thread, 0);
+	WRITE_ONCE(ring->has_reader_thread, false);
 	stp_release_file(&ring->is_open);
 	return 0;
 }

@@ -30,8 +30,8 @@ void stp_control_open_reserve(void);
 int stp_trace_create(s64 megabytes);
 void stp_trace_destroy(void);
 void stp_trace_wake_readers(void);
-/* SystemTap's staprun reads in other threads, and stops them as soon as EXIT is answered. */
-void stp_trace_wait_for_reader_threads(void);
+/* Whether output is waiting for a reader that is not its process's main thread. */
+bool stp_trace_has_busy_reader_threads(void);
 u32 stp_trace_last_sequence(void);
 /* Warns of what was overwritten since the last call. Exact while every file has a reader. */
 void stp_trace_report_overwritten(void);
