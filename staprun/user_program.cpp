@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstring>
@@ -54,6 +55,11 @@ std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const
   for (const Setting& setting : options.settings) command.words.push_back(setting.name + "=" + setting.value);
   if (sampling) {
     for (const auto& descriptor : sampling->script_descriptors()) command.descriptors.push_back(descriptor);
+  }
+  // Whoever reads a daemon's process ID from a pipe waits until nothing holds that pipe.
+  const FileDescriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+  for (int standard = 0; options.is_daemon && standard <= STDERR_FILENO; standard++) {
+    command.descriptors.emplace_back(standard, nothing.get());
   }
 
   auto program = std::make_unique<UserProgram>(command);
