@@ -1,8 +1,11 @@
 #include "debuginfo/pretty.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "abi/layout.h"
 #include "base/text.hpp"
 
 namespace spile::debuginfo {
@@ -12,6 +15,8 @@ using Kind = Type::Kind;
 
 /// Past this much fixed text a string of the default length is long full, and more fields only slow the compiler.
 constexpr size_t max_format_length = 2048;
+/// A layout costs little to compile, and about half of it is not shown.
+constexpr size_t max_layout_length = 16384;
 constexpr int max_depth = 32;
 
 bool reads_memory(const ir::Node& node) {
@@ -29,9 +34,13 @@ bool is_text_element(const TypePtr& element) {
   return !contains(spelling(element), "8");
 }
 
+/// A virtual base class can only be found when the probe fires.
+struct HasNoLayout {};
+
+/// Makes a format with an argument for each field or, for a structure in memory, a layout: see abi/layout.h.
 class Printer {
  public:
-  explicit Printer(bool is_deep) : is_deep_(is_deep) {}
+  explicit Printer(bool is_deep, bool makes_layout = false) : is_deep_(is_deep), makes_layout_(makes_layout) {}
 
   void add_text(std::string_view text) { format_ += replace_all(text, "%", "%%"); }
 
@@ -65,21 +74,53 @@ class Printer {
   ir::Node finish() { return ir::sprint(format_, std::move(arguments_)); }
 
  private:
+  /// False if the structure needs a field-by-field format after all.
+  bool add_by_layout(const Value& value, const Type& type, int depth) {
+    if (makes_layout_ || !value.place.is_in_memory()) return false;
+    const ir::Space space = value.place.space();
+    Printer printer(is_deep_, true);
+    try {
+      printer.add_structure({value.type, Place(space, Piece::in_memory(ir::number(0)))}, type, depth);
+    } catch (const HasNoLayout&) {
+      return false;
+    }
+    ir::Node layout = ir::table(std::move(printer.format_));
+    add_field("%s", ir::call_native(
+                        "stp_fn___show_layout", ir::Type::string, ir::may_fail,
+                        ir::list(ir::number(static_cast<int64_t>(space)), value.place.address(), std::move(layout))));
+    return true;
+  }
+
+  void add_to_layout(stp_field_kind kind, const Value& value, uint64_t size) {
+    const ir::Node offset = value.place.address();
+    if (offset.op != ir::Op::number) throw HasNoLayout();
+    format_ +=
+        fmt::format("%{:c}{},{},{};", static_cast<char>(kind), offset.number, value.bit_size == 0 ? 0 : shift_, size);
+  }
+
+  void add_scalar(const char* conversion, stp_field_kind kind, const Value& value) {
+    if (!makes_layout_) return add_field(conversion, value.read_scalar());
+    const uint64_t bits = value.bit_size != 0 ? value.bit_size : underlying(value.type)->size * byte_bits;
+    if (bits == 0 || bits > word_bits) return add_text("?");
+    add_to_layout(kind, value, bits);
+  }
+
   void add_available(const Value& value, int depth) {
     const TypePtr type = underlying(value.type);
     if (type->has_members()) return add_structure(value, *type, depth);
     if (type->is_pointer()) return add_pointer(value, *type, depth);
     if (type->kind == Kind::array) return add_array(value, *type, depth);
-    if (type->kind == Kind::character && value.bit_size == 0) return add_field("'%#c'", value.read_scalar());
+    if (type->kind == Kind::character && value.bit_size == 0) return add_scalar("'%#c'", STP_FIELD_CHARACTER, value);
     if (type->kind != Kind::integer && type->kind != Kind::character && type->kind != Kind::enumeration)
       return add_text("?");
-    add_field(type->is_signed ? "%d" : "%u", value.read_scalar());
+    add_scalar(type->is_signed ? "%d" : "%u", type->is_signed ? STP_FIELD_SIGNED : STP_FIELD_UNSIGNED, value);
   }
 
   bool is_too_deep(int depth) const { return depth > (is_deep_ ? max_depth : 0); }
 
   void add_structure(const Value& value, const Type& type, int depth) {
     if (is_too_deep(depth) || !type.members) return add_text("{...}");
+    if (add_by_layout(value, type, depth)) return;
     add_text("{");
     bool is_first = true;
     add_members(value, type, depth, is_first, 0);
@@ -102,10 +143,11 @@ class Printer {
         continue;
       }
       if (!std::exchange(is_first, false)) add_text(", ");
-      is_full_ = format_.size() > max_format_length;
+      is_full_ = format_.size() > (makes_layout_ ? max_layout_length : max_format_length);
       if (is_full_) return add_text("...");
       const char* anonymous = member_type->kind == Kind::union_type ? "<union>" : "<struct>";
       add_text((member.name.empty() ? anonymous : "." + member.name) + "=");
+      shift_ = member.bit_offset % byte_bits;
       add_value(value.member(member), depth + 1);
     }
   }
@@ -113,19 +155,21 @@ class Printer {
   void add_pointer(const Value& value, const Type& type, int depth) {
     const Kind target = underlying(type.target())->kind;
     if (target == Kind::character && type.kind == Kind::pointer) {
+      if (makes_layout_) return add_to_layout(STP_FIELD_TEXT_POINTER, value, word_bits);
       const ir::Node address = value.read_scalar();
       return add_field("%s", ir::or_else(ir::sprint("\"%s\"", ir::list(ir::load_string(value.place.space(), address))),
                                          ir::sprint("0x%x", ir::list(address))));
     }
     // Only the outermost pointer is followed, as the others may lead anywhere.
     const bool is_followed = depth == 0 && !has_followed_ && target != Kind::function && size_of(type.target());
-    if (!is_followed) return add_field("0x%x", value.read_scalar());
+    if (!is_followed) return add_scalar("0x%x", STP_FIELD_ADDRESS, value);
     has_followed_ = true;
     add_available({type.target(), value.place.follow()}, depth);
   }
 
   void add_array(const Value& value, const Type& type, int depth) {
     if (is_text_element(type.target()) && value.place.is_in_memory()) {
+      if (makes_layout_) return add_to_layout(STP_FIELD_TEXT_ARRAY, value, type.length.value_or(0));
       const auto limit = static_cast<int64_t>(type.length.value_or(0));
       return add_field("\"%s\"", ir::load_string(value.place.space(), value.place.address(), limit));
     }
@@ -138,6 +182,8 @@ class Printer {
   }
 
   bool is_deep_;
+  bool makes_layout_;
+  uint64_t shift_ = 0;  ///< Of the current member, within its first byte.
   bool has_followed_ = false;
   bool is_full_ = false;
   std::string format_;

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "emit/routine_writer.hpp"
+#include "ir/build.hpp"
 
 namespace spile::emit {
 namespace {
@@ -92,7 +93,7 @@ RoutineWriter::Value RoutineWriter::value(const Node& node) {
   const std::vector<Node>& parts = node.operands;
   switch (node.op) {
     case Op::number: return {c_number(node.number)};
-    case Op::string: return {unit_.literal(node.text())};
+    case Op::string: return {ir::is_table(node) ? unit_.whole_literal(node.text()) : unit_.literal(node.text())};
     case Op::local:
     case Op::global:
       return node.type == Type::string ? Value{variable(node), Value::Kind::variable_string} : number(variable(node));

@@ -181,8 +181,11 @@ std::string Unit::intern(const char* prefix, const std::string& before, const st
 }
 
 std::string Unit::literal(const std::string& text) {
-  const std::string kept = c_quote(text.substr(0, options_.limits.string_bytes - 1));
-  return "STP_STRING(" + intern("text", "STP_LITERAL(", ", " + kept + ")") + ")";
+  return whole_literal(text.substr(0, options_.limits.string_bytes - 1));
+}
+
+std::string Unit::whole_literal(const std::string& text) {
+  return "STP_STRING(" + intern("text", "STP_LITERAL(", ", " + c_quote(text) + ")") + ")";
 }
 
 std::string Unit::format(const std::vector<ir::FormatPiece>& pieces) {

@@ -67,6 +67,8 @@ class Unit {
 
   // Each of these defines a constant once, and returns a C expression for it.
   std::string literal(const std::string& text);
+  /// Not cut to MAXSTRINGLEN.
+  std::string whole_literal(const std::string& text);
   std::string format(const std::vector<ir::FormatPiece>& pieces);
   /// The prefix of the functions that STP_DEFINE_LOOKUP makes for the array's keys.
   std::string lookup(size_t global);

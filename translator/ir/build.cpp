@@ -29,6 +29,14 @@ Node string(std::string text) {
   return {Op::string, Type::string, 0, {}, std::move(text)};
 }
 
+Node table(std::string text) {
+  return {Op::string, Type::string, 1, {}, std::move(text)};
+}
+
+bool is_table(const Node& node) {
+  return node.op == Op::string && node.number == 1;
+}
+
 Node unary(UnaryOperator op, Node operand) {
   return {Op::unary, Type::number, static_cast<int64_t>(op), list(std::move(operand))};
 }

@@ -21,6 +21,9 @@ std::vector<Node> list(Nodes... nodes) {
 
 Node number(int64_t value);
 Node string(std::string text);
+/// A string for a native to interpret, which MAXSTRINGLEN does not cut.
+Node table(std::string text);
+bool is_table(const Node& node);
 Node unary(UnaryOperator op, Node operand);
 /// Arithmetic wraps at 64 bits. Comparison and division are signed.
 Node binary(BinaryOperator op, Node left, Node right);
