@@ -33,6 +33,12 @@ SYSTEMTAP_DEBUGINFO_PATH=$PWD/debug list 'process("lines").function("take_enum")
 cp "$FIXTURES/lines" root/usr/bin/real && ln -s /usr/bin/real root/usr/bin/linked
 stap --sysroot "$PWD/root" -L 'process("/usr/bin/linked").function("shadow")' | mask
 
+echo "dwz"
+cp "$FIXTURES/locations" bin/packed && cp bin/packed twin && mkdir debug/.dwz
+dwz -m debug/.dwz/common -M /usr/lib/debug/.dwz/common bin/packed twin
+SYSTEMTAP_DEBUGINFO_PATH=$PWD/debug list 'process("packed").function("by_value")' | cut -d' ' -f2-
+explain 'process("packed").function("by_value") {}'
+
 echo "headers"
 offset() {
   stap -r "$RELEASE" -p2 -e "probe begin { println(&@cast(0, \"$1\", \"$2\")->$3) }" | grep -o '[0-9]*)$'

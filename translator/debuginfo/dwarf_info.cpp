@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "base/text.hpp"
 #include "debuginfo/dwarf_location.hpp"
@@ -27,6 +28,19 @@ Dwarf* split_file_of(Dwarf* main, uint64_t skeleton_offset) {
     return nullptr;
   }
   return dwarf_cu_getdwarf(root.cu);
+}
+
+/// With those of the units that it imports, where dwz puts what several source files have in common.
+std::vector<Entry> declared_in(const Entry& scope) {
+  std::vector<Entry> entries = scope.children();
+  std::set<const void*> imported;
+  for (size_t i = 0; i < entries.size(); i++) {
+    const std::optional<Entry> unit =
+        entries[i].tag() == DW_TAG_imported_unit ? entries[i].own_reference(DW_AT_import) : std::nullopt;
+    if (!unit || !imported.insert(unit->identity()).second) continue;
+    for (const Entry& entry : unit->children()) entries.push_back(entry);
+  }
+  return entries;
 }
 
 }  // namespace
@@ -79,7 +93,7 @@ TypePtr DwarfInfo::find_type(const TypeName& name) const {
 
 TypePtr DwarfInfo::find_type_near(const TypeName& name, const Instance& instance) const {
   for (const Entry& scope : {entry(instance.entry).origin(), entry({instance.entry.unit, 0})}) {
-    for (const Entry& candidate : scope.children()) {
+    for (const Entry& candidate : declared_in(scope)) {
       if (accepts(name, kind_of_tag(candidate.tag())) && name.name == candidate.name() &&
           !candidate.has_own(DW_AT_declaration)) {
         return type_from(candidate, binary_);

@@ -54,13 +54,14 @@ std::string Program::dwarf_advice() const {
 }
 
 const target::ElfFile* Program::file_with_dwarf() {
-  if (file_.has_dwarf()) return &file_;
-  if (!debug_file_) {
+  if (!file_.has_dwarf() && !debug_file_) {
     debug_file_ = target::find_debug_file(file_, path_.root);
     // A container's programs may have their debug files outside it.
     if (!*debug_file_ && !path_.root.empty()) debug_file_ = target::find_debug_file(file_.build_id(), {}, "");
   }
-  return debug_file_->get();
+  const target::ElfFile* file = file_.has_dwarf() ? &file_ : debug_file_->get();
+  if (file) target::attach_shared_dwarf(*file, path_.root);
+  return file;
 }
 
 const target::SymbolTable& Program::symbols() {

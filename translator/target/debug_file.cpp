@@ -1,10 +1,12 @@
 #include "target/debug_file.hpp"
 
 #include <dlfcn.h>
+#include <elfutils/libdw.h>
 #include <fmt/core.h>
 #include <zlib.h>
 
 #include <cstdlib>
+#include <map>
 
 #include "base/text.hpp"
 #include "target/flat_table.hpp"
@@ -86,6 +88,31 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::stri
     return nullptr;
   }
   return file;
+}
+
+void attach_shared_dwarf(const ElfFile& file, const std::string& root) {
+  constexpr std::string_view standard_directory = "/usr/lib/debug/";
+  // By build ID. Each serves many files, and must outlive them.
+  static std::map<std::string, std::unique_ptr<ElfFile>> shared_files;
+
+  const std::string_view link = file.contents(".gnu_debugaltlink");
+  const std::string name(text_at(link, 0));
+  if (name.size() >= link.size()) return;
+  const std::string build_id = to_hex(link.substr(name.size() + 1));
+  std::vector<std::string> candidates{name.starts_with('/') ? root + name
+                                                            : directory_name(real_path(file.path())) + "/" + name};
+  for (const std::string& directory : debug_directories(root)) {
+    if (name.starts_with(standard_directory))
+      candidates.push_back(directory + "/" + name.substr(standard_directory.size()));
+  }
+  std::unique_ptr<ElfFile>& shared = shared_files[build_id];
+  if (!shared) shared = find_debug_file(build_id, std::move(candidates), root);
+  if (shared) dwarf_setalt(file.dwarf(), shared->dwarf());
+  if (!dwarf_getalt(file.dwarf())) {
+    throw Error("needs-dwarf",
+                fmt::format("a part of the DWARF of '{}' is in '{}', which cannot be found or read", file.path(), name),
+                "install the whole debug package, or set DEBUGINFOD_URLS");
+  }
 }
 
 }  // namespace spile::target

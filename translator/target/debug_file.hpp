@@ -20,4 +20,8 @@ std::unique_ptr<ElfFile> find_debug_file(const std::string& build_id, std::vecto
 /// The same for a program or library, whose .gnu_debuglink names the candidates.
 std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::string& root = {});
 
+/// dwz moves the DWARF that a package's files have in common to one more file, which this gives to libdw. Throws if
+/// `file` needs one that is not to be found, since its names and types are in there.
+void attach_shared_dwarf(const ElfFile& file, const std::string& root);
+
 }  // namespace spile::target
