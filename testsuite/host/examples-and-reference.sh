@@ -8,6 +8,9 @@ stap --example opensnop 2>&1
 stap --doc substr | sed -E 's/\(.*\/(.*):[0-9]+:[0-9]+\)/(\1)/'
 stap --doc subsrt 2>&1 | head -n 2
 stap --dump-reference | grep -A 2 -F 'function strlen'
+stap --doc syscall.dup2
+stap --doc nd_syscall.compat_nanosleep.return
+stap --dump-reference | grep -A 2 -F 'probe syscall.pipe`'
 
 draw() { stap --runtime=user --flamegraph 'a graph.svg' -e "probe oneshot { $1 }" 2>&1; }
 draw 'print("not a stack\nmain;f 3\nmain;<g> & \"h\"\1\377 1\nmain;f 4\n")'

@@ -7,6 +7,7 @@
 
 #include "base/installation.hpp"
 #include "base/text.hpp"
+#include "probes/syscall_table.hpp"
 #include "syntax/printer.hpp"
 
 namespace spile::driver {
@@ -48,6 +49,17 @@ std::vector<Entry> entries_named(library::Library& library, const std::string& n
   return entries;
 }
 
+/// The aliases that the translator makes have no file, and so no comment.
+std::string system_call_reference() {
+  std::string text = "\n## System calls\n\n`nd_syscall.NAME` and `tp_syscall.NAME` are the same as `syscall.NAME`.\n";
+  for (const std::string& alias : probes::syscall_alias_names()) {
+    if (alias.starts_with("syscall."))
+      text += fmt::format("\n### `probe {}`\n\n{}\n", alias,
+                          replace_all(probes::describe_syscall_alias(alias), "*", "\\*"));
+  }
+  return text;
+}
+
 std::vector<std::string> public_names(library::Library& library) {
   std::vector<std::string> names;
   for (const Kind kind : {Kind::function, Kind::global, Kind::alias}) {
@@ -81,10 +93,11 @@ std::vector<std::string> lines_of_example(const std::string& name) {
 std::string describe(library::Library& library, const std::string& name) {
   std::vector<std::string> parts;
   for (const Entry& entry : entries_named(library, name)) {
-    const std::string comment = comment_above(entry.where);
-    parts.push_back(fmt::format("{}\n{}    ({})\n", entry.heading,
-                                comment.empty() ? "" : "    " + replace_all(comment, "\n", "\n    ") + "\n",
-                                entry.where.outermost().describe()));
+    const bool is_generated = entry.where.outermost().file->name() == name;
+    const std::string comment = is_generated ? probes::describe_syscall_alias(name) : comment_above(entry.where);
+    parts.push_back(fmt::format(
+        "{}\n{}    ({})\n", entry.heading, comment.empty() ? "" : "    " + replace_all(comment, "\n", "\n    ") + "\n",
+        is_generated ? "made from the table of system calls" : entry.where.outermost().describe()));
   }
   if (!parts.empty()) return join(parts, "\n");
   NearNames near(name);
@@ -111,7 +124,7 @@ std::string reference(library::Library& library) {
       text += fmt::format("\n### {}\n\n{}\n", join(headings, ", "), comment_above(entries[0].where));
     }
   }
-  return text;
+  return text + system_call_reference();
 }
 
 Example find_example(const std::string& name) {

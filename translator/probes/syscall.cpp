@@ -206,7 +206,9 @@ class SyscallProbe : public DerivedProbe {
 
   std::optional<Event> event() const override {
     if (!call_) return std::nullopt;
-    return Event{fmt::format("syscall {} {} {}", call_->number, call_->number_32, is_return_), call_->rank};
+    // An alias for only the 32-bit callers of a call repeats one for all of them.
+    const int number = call_->number_32 == -1 ? call_->number : -1;
+    return Event{fmt::format("syscall {} {} {}", number, call_->number_32, is_return_), call_->rank};
   }
 
  private:
@@ -314,6 +316,22 @@ DerivedProbes resolve_named(const Request& request, Targets& targets) {
 }
 
 }  // namespace
+
+std::string describe_syscall_alias(const std::string& alias) {
+  const std::vector<std::string> parts = split(alias, ".");
+  const std::vector<Syscall> calls =
+      parts.size() > 1 && parts[0].ends_with("syscall") ? syscalls_named(parts[1]) : std::vector<Syscall>();
+  if (calls.empty()) return {};
+  const bool is_return = parts.back() == "return";
+  std::vector<std::string> names;
+  for (const Syscall& call : calls) {
+    if (std::find(names.begin(), names.end(), call.name) == names.end()) names.push_back(call.name);
+  }
+  const bool is_narrow = std::all_of(calls.begin(), calls.end(), [](const Syscall& call) { return call.number == -1; });
+  return fmt::format("The system call {} {}{}.\nVariables: {}.", join(names, " or "),
+                     is_return ? "returns" : "is entered", is_narrow ? ", in a 32-bit program" : "",
+                     join(SyscallProbe({}, calls[0], is_return).list_variables(), ", "));
+}
 
 void add_syscall_probes(PatternTree& tree) {
   for (const std::string suffix : {"", ".call", ".return", ".return.maxactive(long)"}) {

@@ -36,7 +36,18 @@ struct Format {
 constexpr Format formats[] = {STP_SYSCALL_FORMATS(PLAIN_FORMAT) STP_SYSCALL_NAME_SETS(NAME_SET)};
 
 /// An old name is preferred because it is the one that existing scripts know.
-enum Rank { old_name, own_name, siblings_name };
+enum Rank { old_name, own_name, siblings_name, narrow_name };
+
+/// SystemTap's aliases for the 32-bit callers of a call. Without their affixes they are that call's alias.
+constexpr std::string_view narrow_aliases =
+    "chown16 fchown16 lchown16 setregid16 setresgid16 setresuid16 setreuid16 "
+    "pwrite32 rt_sigaction32 settimeofday32 sigaction32 ustat32 "
+    "compat_adjtimex compat_clock_nanosleep compat_execve compat_execveat compat_fadvise64 compat_fadvise64_64 "
+    "compat_fallocate compat_ftruncate64 compat_futex compat_futimesat compat_getitimer compat_lookup_dcookie "
+    "compat_nanosleep compat_ppoll compat_pselect6 compat_readahead compat_recvmmsg compat_select compat_setitimer "
+    "compat_signalfd compat_sys_msgctl compat_sys_msgrcv compat_sys_msgsnd compat_sys_recvmsg compat_sys_semctl "
+    "compat_sys_semtimedop compat_sys_sendmsg compat_sys_shmat compat_sys_shmctl compat_sys_utimes "
+    "compat_truncate64 compat_utime compat_utimensat compat_vmsplice";
 
 const Format& format_named(std::string_view name) {
   for (const Format& format : formats) {
@@ -58,7 +69,18 @@ std::string_view marked_name(const Row& row, char mark) {
   return text.starts_with(mark) ? text.substr(1, text.find(' ') - 1) : "";
 }
 
-using Index = std::map<std::string_view, std::vector<std::pair<const Row*, Rank>>>;
+using Index = std::map<std::string, std::vector<std::pair<const Row*, Rank>>>;
+
+void add_narrow_aliases(Index& index) {
+  for (const std::string& alias : split(narrow_aliases, " ")) {
+    const std::string call = alias.starts_with("compat_") ? replace_all(replace_all(alias, "compat_", ""), "sys_", "")
+                                                          : alias.substr(0, alias.size() - 2);
+    for (const auto& [row, rank] : index.at(call)) {
+      const bool has_wider_ids = alias.ends_with("16") && row->name != call;
+      if (row->number_32 != -1 && rank != siblings_name && !has_wider_ids) index[alias].emplace_back(row, narrow_name);
+    }
+  }
+}
 
 const Index& rows_by_alias() {
   static const Index all = [] {
@@ -66,13 +88,14 @@ const Index& rows_by_alias() {
     for (const Row& row : rows) {
       const Row& model = model_of(row);
       if (model.description[0] == '?') continue;
-      const std::string_view old = marked_name(model, '=');
-      const std::string_view sibling = marked_name(model, '+');
+      const std::string old(marked_name(model, '='));
+      const std::string sibling(marked_name(model, '+'));
       if (!old.empty()) index[old].emplace_back(&row, old_name);
       if (!sibling.empty()) index[sibling].emplace_back(&row, siblings_name);
       // i386's old mmap and select share only their names with today's.
       if (!old.starts_with("old_")) index[model.name].emplace_back(&row, own_name);
     }
+    add_narrow_aliases(index);
     return index;
   }();
   return all;
@@ -96,7 +119,9 @@ SyscallArgument parse_argument(const std::string& word, int index, bool has_wide
 
 Syscall parse(const Row& row, Rank rank) {
   const Row& model = model_of(row);
-  Syscall call{row.number, row.number_32, std::string(rank == old_name ? marked_name(model, '=') : model.name)};
+  const std::string_view old = marked_name(model, '=');
+  const bool takes_old_name = !old.empty() && (rank == old_name || rank == narrow_name);
+  Syscall call{rank == narrow_name ? -1 : row.number, row.number_32, std::string(takes_old_name ? old : model.name)};
   call.rank = rank;
   int index = 0;
   for (const std::string& word : split(model.description, " ")) {

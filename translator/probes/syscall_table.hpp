@@ -51,5 +51,7 @@ std::vector<std::string> syscall_names();
 std::vector<std::string> syscall_alias_names();
 /// The script text that defines one of those.
 std::string define_syscall_alias(const std::string& alias);
+/// Its entry in the manual; empty if it is not one of those.
+std::string describe_syscall_alias(const std::string& alias);
 
 }  // namespace spile::probes
