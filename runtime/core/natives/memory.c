@@ -97,3 +97,16 @@ STP_VOID_NATIVE(__write_string, stp_s64 space, stp_s64 address, stp_s64 limit,
 	    !stp_platform_store(space, (stp_u64)address + length, "", 1))
 		stp_fail_fault(c, space, (stp_u64)address, 1);
 }
+
+/* The sum of one 64-bit member over an array in the kernel. It takes none of MAXACTION. */
+STP_LONG_NATIVE(__sum_words, stp_s64 first, stp_s64 stride, stp_s64 count)
+{
+	const stp_s64 most_words = 4096;
+	stp_u64 sum = 0, address = (stp_u64)first;
+
+	for (stp_s64 i = 0; i < STP_SMALLER(count, most_words) && !c->last_error; i++) {
+		sum += (stp_u64)stp_load(c, STP_KERNEL_SPACE, (stp_s64)address, sizeof(sum));
+		address += (stp_u64)stride;
+	}
+	return (stp_s64)sum;
+}
