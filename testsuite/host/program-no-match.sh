@@ -28,3 +28,5 @@ explain 'process("./bad-dwarf").function("main") {}' | sed 's/ (.*)//'
 objcopy --update-section .note.stapsdt=rubbish operands bad-notes
 explain 'process("./bad-notes").mark("*") {}'
 explain 'begin { println(@cast(0, "x", "<no/such/header.h>")->y) }' | sed 's/: types.c.*//'
+explain 'process("./lines").function("_start") { println($$parms) }'
+explain 'process("./lines").function("main") { println(@var("&absent")) }'

@@ -129,13 +129,23 @@ Error CodeProbe::undescribed(const std::string& name) const {
   return Error(std::move(diagnostic));
 }
 
+ObjectPtr CodeProbe::unknown_listing(const std::string& name) const {
+  return debuginfo::make_text(name, [this, name](debuginfo::Detail /*detail*/) {
+    diagnostics_.warning({.tag = "no-debug-information",
+                          .message = fmt::format("{} is \"?\" in the functions of {} that have no debug information",
+                                                 name, image().description()),
+                          .hint = image().dwarf() ? register_advice : image().dwarf_advice()});
+    return ir::string("?");
+  });
+}
+
 ObjectPtr CodeProbe::result_object(const std::string& name) const {
   if (moment_ != Moment::after_return) {
     throw Error("unknown-variable", fmt::format("'{}' exists only in a .return probe", name),
                 "add .return to the probe point");
   }
   const std::optional<Variables> returned = result();
-  if (name == "$$return") return listing_of(name, returned.value_or(Variables()));
+  if (name == "$$return") return returned ? listing_of(name, *returned) : unknown_listing(name);
   if (!returned) throw undescribed(name);
   if (returned->empty()) {
     throw Error("unknown-variable", fmt::format("there is no '$return', as '{}' returns nothing", code_.function),
@@ -156,6 +166,7 @@ ObjectPtr CodeProbe::summary(const std::string& name) const {
     throw Error("unknown-variable", fmt::format("{} has no variable '{}'", site().point, name),
                 "there are $$parms, $$locals, $$vars and, in a .return probe, $$return");
   }
+  if (!code_.instance && (name == "$$locals" || !signature_from_btf())) return unknown_listing(name);
   Variables variables = own_variables();
   std::erase_if(variables,
                 [&](const Variable& variable) { return name == (variable.is_parameter ? "$$locals" : "$$parms"); });

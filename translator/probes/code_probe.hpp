@@ -41,6 +41,8 @@ class CodeProbe : public ImageProbe {
   std::optional<std::vector<debuginfo::Variable>> result() const;
   debuginfo::ObjectPtr result_object(const std::string& name) const;
   debuginfo::ObjectPtr summary(const std::string& name) const;
+  /// Stands in for $$parms and its kin where nothing describes the function.
+  debuginfo::ObjectPtr unknown_listing(const std::string& name) const;
   Error undescribed(const std::string& name) const;
 
   CodeSite code_;

@@ -122,6 +122,32 @@ Error unknown_type(const TypeName& name, const std::string& written, const std::
       near.hint("name a module, program or header that has it, as in @cast(VALUE, \"TYPE\", \"kernel<linux/fs.h>\")")};
 }
 
+/// @var("&name"), which needs no type and so no debug information.
+ObjectPtr address_of_symbol(const std::string& name, const std::string& module, Search search) {
+  const auto look = [&](Image& image) -> ObjectPtr {
+    const std::vector<target::Symbol> found = image.symbols().named(name);
+    if (found.empty()) return nullptr;
+    const auto locate = [&image, found] {
+      using debuginfo::Piece;
+      try {
+        if (found.front().address != found.back().address)
+          throw debuginfo::Unavailable{"is one of several symbols of that name"};
+        if (found[0].kind == target::SymbolKind::thread_local_object) throw debuginfo::Unavailable{"is thread-local"};
+        return debuginfo::Place(image.space(), Piece::computed(image.address_of_variable(found[0].address)));
+      } catch (const debuginfo::Unavailable& unavailable) {
+        return debuginfo::Place(image.space(), Piece::missing(unavailable.why));
+      }
+    };
+    return debuginfo::make_object(
+        fmt::format("@var({})", c_quote("&" + name)),
+        debuginfo::Variable{.name = name, .type = debuginfo::pointer_to(debuginfo::void_type()), .locate = locate});
+  };
+  return search.run(module, look, [&](const std::vector<Image*>& searched) {
+    return Error("unknown-variable", fmt::format("{} has no symbol '{}'", searched.front()->description(), name),
+                 "if another module or library has it, name that: @var(\"&NAME\", \"MODULE\")");
+  });
+}
+
 }  // namespace
 
 Targets::Targets(TargetSettings settings, const Cache& cache, Diagnostics& diagnostics)
@@ -147,6 +173,7 @@ ObjectPtr Targets::cast(ir::Node value, const std::string& type, const std::stri
 }
 
 ObjectPtr Targets::global(const std::string& name, const std::string& module, const DerivedProbe* probe) {
+  if (name.starts_with('&')) return address_of_symbol(name.substr(1), module, Search(*images_, probe));
   const size_t at = name.find('@');
   const auto* in_image = dynamic_cast<const ImageProbe*>(probe);
   if (module.empty() && at == std::string::npos && in_image && in_image->has_source_variables()) {
