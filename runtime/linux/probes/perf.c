@@ -66,6 +66,9 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 	struct source *source = event->overflow_handler_context;
 	int type = is_watchpoint(source) ? _STP_PROBE_HANDLER_HWBKPT : _STP_PROBE_HANDLER_PERF;
 
+	/* What execve writes, as it clears the new program's memory, is not the program's doing. */
+	if (is_watchpoint(source) && source->site->watchpoint.in_process && current->in_execve)
+		return;
 	if (is_for_current_task(source))
 		stp_hit(source->site, type, regs);
 }
