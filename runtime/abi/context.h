@@ -17,6 +17,7 @@ struct pt_regs;
 #define STP_CACHED_KERNEL_STACK 0x2
 #define STP_CACHED_USER_STACK 0x4
 #define STP_CACHED_MAPPINGS 0x8
+#define STP_CACHED_REGPARM 0x30 /* A number: what regparm() was given. */
 
 /* abi/locks.h uses it. */
 struct stp_lock {

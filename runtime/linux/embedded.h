@@ -20,6 +20,7 @@
 #include <linux/version.h>
 
 #include "abi/context.h"
+#include "compat/features.h"
 
 static DEFINE_PER_CPU(struct stp_context *, stp_embedded_context);
 #define STP_EMBEDDED_CONTEXT (*raw_cpu_ptr(&stp_embedded_context))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Natives on the probe's registers: by name, as arguments, and as a result. */
+#include <linux/bitfield.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <asm/ptrace.h>
@@ -193,9 +194,20 @@ struct slot {
 	size_t size;
 };
 
+STP_VOID_NATIVE(regparm, stp_s64 count)
+{
+	if (!stp_fn_probing_32bit_app(c))
+		stp_fail(c, "regparm() is only for probes in 32-bit programs");
+	else if (count < 0 || count > FIELD_MAX(STP_CACHED_REGPARM))
+		stp_fail(c, "regparm() needs a number from 0 to 3, not %lld", count);
+	else
+		c->cached = u32_replace_bits(c->cached, count, STP_CACHED_REGPARM);
+}
+
 static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot)
 {
 	static const u8 of_call[] = { STP_RDI, STP_RSI, STP_RDX, STP_RCX, STP_R8, STP_R9 };
+	static const u8 of_call_32[] = { STP_RAX, STP_RDX, STP_RCX };
 	static const u8 of_syscall[] = { STP_RDI, STP_RSI, STP_RDX, STP_R10, STP_R8, STP_R9 };
 	static const u8 of_syscall_32[] = { STP_RBX, STP_RCX, STP_RDX, STP_RSI, STP_RDI, STP_RBP };
 	bool is_syscall = c->probe_type == _STP_PROBE_HANDLER_UTRACE_SYSCALL, is_32_bit;
@@ -220,11 +232,12 @@ static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot
 		return true;
 	}
 	if (is_32_bit && !is_syscall)
-		in_registers = 0;
+		in_registers = FIELD_GET(STP_CACHED_REGPARM, c->cached);
 	if (number <= in_registers) {
-		slot->index = (!is_syscall ? of_call
-			       : is_32_bit ? of_syscall_32
-					   : of_syscall)[number - 1];
+		if (is_syscall)
+			slot->index = (is_32_bit ? of_syscall_32 : of_syscall)[number - 1];
+		else
+			slot->index = (is_32_bit ? of_call_32 : of_call)[number - 1];
 		return true;
 	}
 	/* The return address comes first. */

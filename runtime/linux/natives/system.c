@@ -3,9 +3,11 @@
 #include <linux/delay.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 #include <linux/timekeeping.h>
 #include <linux/timex.h>
 
+#include "../compat/module_memory.h"
 #include "../messages.h"
 #include "core/native.h"
 
@@ -65,6 +67,21 @@ STP_LONG_NATIVE(cpu)
 STP_LONG_NATIVE(mem_page_size)
 {
 	return PAGE_SIZE;
+}
+
+STP_STRING_NATIVE(module_size)
+{
+	size_t text, data;
+
+	stp_measure_module(THIS_MODULE, &text, &data);
+	stp_string_format(result, "%zudata/%zutext kb", data / SZ_1K, text / SZ_1K);
+}
+
+/* Unlike trace_printk(), this allocates no buffers and prints no warning when a module uses it. */
+STP_VOID_NATIVE(__ftrace, const struct stp_string *line)
+{
+	if (line->length)
+		__trace_puts(_THIS_IP_, line->text, line->length);
 }
 
 STP_LONG_NATIVE(remote_id)
