@@ -1,3 +1,9 @@
 # example: offcputime
-staprun -c "$FIXTURES/chores nap" "$MODULE" |
-  awk '/^chores;.*do_syscall_64;.*clock_nanosleep;.*;schedule;/ { print ($NF >= 100000 && $NF < 60000000) }'
+# The nap lasts until a signal, which comes at least 0.2 s after the task has left its CPU.
+{
+  until napper=$(grep -ls '^chores$' /proc/[0-9]*/comm) && grep -qs nanosleep "${napper%comm}wchan"; do sleep 0.05; done
+  sleep 0.2
+  kill -USR1 "${napper//[^0-9]/}"
+} &
+staprun -c "$FIXTURES/chores nap" "$MODULE" >stacks
+awk -v most=$((SECONDS + 1))000000 '/^chores;.*do_syscall_64;.*clock_nanosleep;.*;schedule;/ { print ($NF >= 200000 && $NF < most) }' stacks

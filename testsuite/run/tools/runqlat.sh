@@ -1,4 +1,4 @@
 # example: runqlat
 # Each nap ends in a wait for a CPU.
-staprun -c "$FIXTURES/chores naps" "$MODULE" | awk 'NR == 1 { waits = $1 } /\| *@* *[0-9]+$/ { drawn += $NF }
-  END { print (waits >= 40), waits == drawn }'
+staprun -c "$FIXTURES/chores waits" "$MODULE" | awk 'NR == 1 { waits = $1 } /\| *@* *[0-9]+$/ { drawn += $NF }
+  END { print (waits >= 50), waits == drawn }'
