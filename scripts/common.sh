@@ -10,7 +10,7 @@ build_packages=(
 guest_packages=(qemu-system-x86 uidmap gcc-12 libssl3 kmod xz-utils)
 test_packages=(
   ccache libgtest-dev libgmock-dev dejagnu clang clang-format clang-tidy shellcheck python3 python3.11
-  systemtap-sdt-dev util-linux procps busybox-static e2fsprogs iproute2 babeltrace2 liblttng-ctl-dev
+  systemtap-sdt-dev util-linux procps busybox-static e2fsprogs dwz iproute2 babeltrace2 liblttng-ctl-dev
   openssh-client openssh-server openssl libnss3
 )
 
