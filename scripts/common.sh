@@ -9,6 +9,7 @@ build_packages=(
 # The kernel's build tools need gcc-12 and libssl3. uidmap lets an ordinary user serve files to a guest.
 guest_packages=(qemu-system-x86 uidmap gcc-12 libssl3 kmod xz-utils)
 test_packages=(
+  dpkg-dev file groff-base
   ccache libgtest-dev libgmock-dev dejagnu clang clang-format clang-tidy shellcheck python3 python3.11
   systemtap-sdt-dev util-linux procps busybox-static e2fsprogs dwz iproute2 babeltrace2 liblttng-ctl-dev
   openssh-client openssh-server openssl libnss3
