@@ -1,4 +1,5 @@
 # The man pages, bash completion, stap-prep and the Debian package.
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/stap-prep ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stap-prep SYMBOLIC)
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/stap-prep DESTINATION bin)
 
