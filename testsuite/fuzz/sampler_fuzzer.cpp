@@ -2,6 +2,8 @@
 // messages must be the same however the stream is cut up.
 // instrument: staprun/sampler/options.cpp
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -32,6 +32,7 @@ attach() {
   echo 'int main(void) { for (;;); }' >loop.c
   cc loop.c -o loop -Wl,--no-as-needed "$SAMPLER" -Wl,-rpath,"${SAMPLER%/*}"
   ./loop &
+  # shellcheck disable=SC2016
   local loop=$! script='global n probe timer.profile {
     if (probefunc() == @1 && ++n == 10) { printdln(" ", execname(), pid() == target(), probe_type()) if ($2) exit() } }'
   stap --runtime=user -x $loop -e "$script" main 1
@@ -56,11 +57,17 @@ attach() {
   echo "the script ends with the process: $?"
 }
 
+top_stacks() {
+  stap --runtime=user -o top -c "./obedient 'burn 300' >/dev/null" -e 'global s probe timer.profile { s[ubacktrace()] <<< 1 }
+    probe end { foreach (b in s- limit 5) { print_ustack(b) println(@count(s[b])) } }'
+  awk '/^[0-9]+$/ { exit } $3 !~ /^(0x|__libc_start_call)/ { sub(/\+.*/, "", $3); print $3 }' top | xargs
+}
+
 odd_prefix() {
   cp -r "${SAMPLER%/libexec/*}" "a b:c"
   "a b:c/bin/stap" --runtime=user -c "./obedient 'burn 200' >/dev/null" -e 'global n probe timer.profile { n++ }
     probe end { println("from an odd folder: ", n > 10) }'
 }
 
-profile() { shares && flame_graph && descendants && attach && odd_prefix; }
+profile() { shares && flame_graph && descendants && top_stacks && attach && odd_prefix; }
 as_ordinary_user profile shares obedient libburner.so

@@ -12,7 +12,10 @@ unnoticed() {
     -c './oblivious >sampled; echo "status $?" >>sampled' -e '
     global seen
     probe timer.profile {
-      if (fold_usyms(ubacktrace()) =~ ";(in_[a-z_]+)(;.*;(in_handler))?") seen[matched(1) . (matched(3) == "" ? "" : " to " . matched(3))]++
+      stack = fold_usyms(ubacktrace())
+      if (stack =~ ";(in_[a-z_]+)") seen[matched(1)]++
+      if (stack =~ ";main;raise_signal;.*;in_handler") seen["the code below a signal handler"]++
+      if (stack == "[unknown]") seen["generated code"]++
     }
     probe end { foreach (phase+ in seen) if (seen[phase] >= 5) println(phase, " was sampled") }'
   diff plain sampled && cat phases
@@ -28,6 +31,7 @@ survive() {
   exec 7<reports 5>orders 6<answers
   burn_until_report
   staprun=$report
+  # shellcheck disable=SC2034 # $1 names the variable.
   script=$(pgrep -P "$staprun" '^stap_')
   kill -KILL "${!1}"
   cat <&7
@@ -54,6 +58,9 @@ refusals() {
   cc -static empty.c -o static
   refuse "no target" staprun ./count
   refuse "static" staprun ./count -c ./static
+  printf '\177ELF\1%064d' 0 >narrow
+  chmod +x narrow
+  refuse "32-bit" staprun ./count -c ./narrow
   refuse "setuid" staprun ./count -c /usr/bin/su
   refuse "no sampler" staprun ./count -x $$
   refuse "its own handler" staprun ./count -c "./obedient 'handle 64' 'burn 200' caught"

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 
 # burn_until_report: has "obedient", on descriptors 5 and 6, work until a line comes on 7. The line goes in $report.
+# shellcheck disable=SC2034
 burn_until_report() {
   for _ in {1..300}; do
     read -r -t 0.1 -u 7 report && return
