@@ -20,6 +20,5 @@ refuse --runtime=user -e 'probe begin { exit() }' --format=ctf -o full/notes
 echo "A rule is not caught by a script's own emit, and -T adds its timer:"
 stap -r "$RELEASE" -p2 -T 3 --kprobe vfs_read -e 'function emit(s) { println(s) } probe end { emit("own") }' |
   grep -oE '^(timer|kprobe)[^ ]*|emit\(name'
-echo "The library passes an error on:"
-"$(dirname "$IN_GUEST")/record-rules" true --kprobe=vfs_raed "-r$RELEASE" -p2 2>errors
-grep -o '\[no-match\]' errors
+echo "stapusr may emit, but learns no address:"
+stap -r "$RELEASE" -p2 --privilege=stapusr -e 'probe begin { emit("mine") }' | grep -o 'emit(.*execname(), [^,]*'

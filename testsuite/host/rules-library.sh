@@ -18,5 +18,11 @@ echo "LTTng differs in:"
 ./theirs >theirs.txt
 diff theirs.txt ours.txt | grep '^[<>]' | sort | uniq -c
 
+echo "A recording runs the stap that moved with the library, and passes its error on:"
+source=$SOURCE_DIR/testsuite/tools/record_rules.c
+build record stap-rules gcc -fsanitize=address
+PATH=/usr/bin:/bin ./record true --kprobe=vfs_raed "-r$RELEASE" -p2 2>errors
+grep -o '\[no-match\]' errors
+
 echo "Exported without the prefix:"
 nm -D --defined-only 'moved here/lib/libstap-rules.so' | grep -v ' stap_' || true

@@ -141,6 +141,23 @@ TEST(CtfOutput, ReplacesOnlyATraceOfItsOwn) {
   EXPECT_THAT(record, ThrowsMessage<Error>(HasSubstr("not an earlier trace")));
 }
 
+/// The sample was recorded in a guest. Users keep such files: a change that fails this needs a new version.
+TEST(StoredFormats, AreStillWrittenAndReadAsInVersion1) {
+  const std::string sample = SPILE_SOURCE_DIR "/testsuite/samples/events-1/";
+  const std::string records = read_file(sample + "records");
+  Converter json({});
+  json.feed(records);
+  EXPECT_EQ(read_file(sample + "events.jsonl"), json.take_output());
+
+  const TemporaryDirectory folder;
+  Converter({.trace_folder = folder.path()}).feed(records);
+  EXPECT_THAT(list_directory(folder.path()), ElementsAre("cpu0", "cpu1", "metadata"));
+  for (const std::string& name : list_directory(sample + "ctf")) {
+    EXPECT_EQ(read_file(sample + "ctf/" + name), read_file(folder.path() + "/" + name)) << name;
+  }
+  EXPECT_EQ(read_file(sample + "babeltrace2.txt"), babeltrace(sample + "ctf"));
+}
+
 TEST(KprobeOption, NamesTheEventAfterItsLocation) {
   const auto script = [](const char* argument) { return driver::script_for_kprobe(argument, 20); };
   EXPECT_EQ(R"(probe kprobe.function("schedule+0x0") { __record_rule("schedule") })", script("schedule"));
