@@ -42,6 +42,13 @@ echo "- the flight recorder"
 stap -F -m recorder --remote old -e "$script" 2>&1
 ssh old staprun -d recorder
 
+echo "- rules, as JSON and as a trace for each host"
+rule=(--remote old --remote new --kprobe group=__x64_sys_getpgrp -c "$FIXTURES/rule-calls 10")
+stap "${rule[@]}" --format=json 2>/dev/null | grep '"event"' | cut -d, -f2,3 | sort | uniq -c | tr -s ' '
+stap "${rule[@]}" --format=ctf -o trace 2>/dev/null
+babeltrace2 trace 2>&1 | cut -d' ' -f3,4 | sort | uniq -c | tr -s ' '
+stap --remote new --kprobe schedule -T 1 --format=json | cut -d'"' -f4 | uniq
+
 echo "- signatures"
 openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=spile-test -keyout 'my key' -outform DER -out certificate 2>/dev/null
 hello='probe begin { println("hello") exit() }'
