@@ -25,6 +25,7 @@
 enum stp_loss {
 	STP_LOSS_REENTRY, /* The CPU was in a handler already. */
 	STP_LOSS_LOW_STACK,
+	STP_LOSS_IDLE,	  /* RCU was not watching the CPU. */
 	STP_LOSS_RETURN,  /* A return probe had no room to remember the call. */
 	STP_LOSS_OUTPUT,  /* A record did not fit in the CPU's buffer. */
 	STP_LOSS_MESSAGE, /* A warning or system() did not fit in the control queue. */

@@ -15,6 +15,9 @@ static const struct {
 	[STP_LOSS_LOW_STACK] = { "probe hits were skipped because the kernel's stack was nearly "
 				 "full",
 				 "skipped for lack of stack" },
+	[STP_LOSS_IDLE] = { "probe hits were skipped because their CPU was too deep in its idle "
+			    "loop; the cpu_idle tracepoint is safe there",
+			    "skipped in the idle loop" },
 	[STP_LOSS_RETURN] = { "returns were missed because too many calls were pending; "
 			      "raise .maxactive(N) or -DKRETACTIVE",
 			      "missed" },

@@ -11,6 +11,7 @@
 #include <linux/kprobes.h>
 #include <linux/module.h>
 
+#include "../compat/idle.h"
 #include "../family.h"
 #include "bulk.h"
 
@@ -53,6 +54,10 @@ static __always_inline bool run(struct probe *probe, int type, stp_handler handl
 {
 	struct stp_hit hit;
 
+	if (stp_is_hidden_from_rcu()) {
+		stp_count_loss(STP_LOSS_IDLE, probe->site, 1);
+		return false;
+	}
 	if (!stp_hit_begin(&hit, probe->site, type, regs))
 		return false;
 	hit.c->state.code.address = probe->address;
@@ -383,6 +388,7 @@ static void unload_batches(bool all)
 	}
 	unregister_kprobes(scratch, list_leaving(false));
 	unregister_kretprobes(scratch, list_leaving(true));
+	stp_wait_for_idle_cpus();
 }
 
 /* Hooks */
