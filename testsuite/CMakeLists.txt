@@ -40,7 +40,7 @@ set_target_properties(record-rules PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 target_link_libraries(record-rules PRIVATE stap-rules)
 add_dependencies(in-guest record-rules)
 
-foreach(suite parse semantic build host run/language run/kernel run/process run/tools run/tapsets)
+foreach(suite parse semantic build host run/language run/kernel run/process run/tools run/tapsets run/stress)
   string(REPLACE "/" "." name ${suite})
   add_test(NAME dejagnu.${name}
     COMMAND ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})

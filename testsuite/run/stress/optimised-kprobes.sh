@@ -1,0 +1,18 @@
+# module: ledger
+# Statement probes, which the kernel turns into jumps, are armed and disarmed again and again under load.
+# shellcheck source=/dev/null
+source "$TEST_DIR/data/stress.sh"
+list=/sys/kernel/debug/kprobes/list
+are_optimised() { grep -q OPTIMIZED $list; }
+are_disarmed() { ! grep -qv DISABLED $list; }
+in_background "$FIXTURES/storm"
+launch
+for _ in $(rounds 3 60); do
+  echo 1 >"$(script_file state)"
+  eventually are_optimised && eventually state_is 1 && echo "armed"
+  echo 0 >"$(script_file state)"
+  eventually are_disarmed && echo "disarmed"
+done | sort -u
+# The script goes while the kernel is still at work on them.
+echo 1 >"$(script_file state)"
+halt
