@@ -4,6 +4,7 @@
 #include "probes/code_probe.hpp"
 #include "probes/families.hpp"
 #include "probes/images.hpp"
+#include "probes/kernel_hazards.hpp"
 #include "probes/kernel_site.hpp"
 
 namespace spile::probes {
@@ -15,6 +16,7 @@ DerivedProbes resolve(const Request& request, Targets& targets) {
   const auto moment = request.has("return") ? CodeProbe::Moment::after_return : CodeProbe::Moment::instruction;
   DerivedProbes probes;
   for (CodeSite& code : find_code(kernel_images_of(request, targets), request, targets)) {
+    refuse_if_hazardous(code, targets);
     ir::Site site = kprobe_site(code, request, dynamic_cast<KernelSpaceImage&>(*code.image).point() + "." + code.point);
     probes.push_back(std::make_unique<CodeProbe>(std::move(site), std::move(code), moment, targets.diagnostics()));
   }

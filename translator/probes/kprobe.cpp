@@ -6,6 +6,7 @@
 #include "probes/code_probe.hpp"
 #include "probes/families.hpp"
 #include "probes/images.hpp"
+#include "probes/kernel_hazards.hpp"
 #include "probes/kernel_site.hpp"
 
 namespace spile::probes {
@@ -140,6 +141,7 @@ DerivedProbes resolve(const Request& request, Targets& targets) {
     const std::string point =
         fmt::format("kprobe.{}{}{}", owner == "kernel" ? "" : owner + ".", code.point, variant_suffix(request));
     code.is_one_of_many = sites.size() > 1;
+    refuse_if_hazardous(code, targets);
     probes.push_back(
         std::make_unique<BareProbe>(kprobe_site(code, request, point), *code.image, request.has("return")));
   }
