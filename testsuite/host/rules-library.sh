@@ -7,7 +7,7 @@ export PKG_CONFIG_PATH="$PWD/moved here/lib/pkgconfig"
 
 # build OUTPUT PACKAGE COMPILER...
 build() { eval "${*:3} -Wall -Wextra -Werror -o $1 \"\$source\" $(pkg-config --cflags --libs "$2")"; }
-source=$TEST_DIR/data/lttng-rules.c
+export source=$TEST_DIR/data/lttng-rules.c
 build ours stap-rules-lttng gcc -std=c99 -pedantic -fsanitize=address
 build ours-in-cxx stap-rules-lttng g++ -x c++
 build theirs lttng-ctl gcc

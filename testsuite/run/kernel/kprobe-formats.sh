@@ -4,7 +4,7 @@
 source "$TEST_DIR/data/events.sh"
 offset=$([[ $RELEASE == 6.1.* ]] && echo 5 || echo 9)
 record() {
-  stap -m "$module_name" --kprobe __x64_sys_getppid --kprobe "group=__x64_sys_getpgrp+$offset" \
+  stap -m "$MODULE_NAME" --kprobe __x64_sys_getppid --kprobe "group=__x64_sys_getpgrp+$offset" \
     -c "$FIXTURES/rule-calls 10000" "$@"
 }
 getppid=$(address_of __x64_sys_getppid)
@@ -26,7 +26,7 @@ awk -F '"time":[0-9]+' '{ print " " $1 (NF > 1 ? "TIME" : "") $2 }' json | count
 before=$EPOCHSECONDS
 record --format=ctf -o 'a trace' >/dev/null
 ls 'a trace'
-babeltrace2 --clock-seconds --no-delta 'a trace' 2>&1 >ctf
+{ babeltrace2 --clock-seconds --no-delta 'a trace' >ctf; } 2>&1
 count_rest ' ' <ctf | plainly
 IFS='[.' read -r _ second _ <ctf
 ((before - 1 <= second && second <= EPOCHSECONDS + 1)) && echo "the clock is real"

@@ -3,4 +3,4 @@
 # stderr: events lost on CPU
 # shellcheck source=/dev/null
 source "$TEST_DIR/data/events.sh"
-"$(dirname "$IN_GUEST")/record-rules" "exec $FIXTURES/rule-calls 20000 >/dev/null" "-m$module_name" -s1
+"$(dirname "$IN_GUEST")/record-rules" "exec $FIXTURES/rule-calls 20000 >/dev/null" "-m$MODULE_NAME" -s1

@@ -3,7 +3,7 @@
 # shellcheck source=/dev/null
 source "$TEST_DIR/data/events.sh"
 command="$FIXTURES/rule-calls 4000 stall"
-rules=(-m "$module_name" -s 1 --kprobe parent=__x64_sys_getppid --kprobe group=__x64_sys_getpgrp)
+rules=(-m "$MODULE_NAME" -s 1 --kprobe parent=__x64_sys_getppid --kprobe group=__x64_sys_getpgrp)
 
 # add_up FILE EVENT-PATTERN LOSS-PATTERN. Each pattern has @ for the CPU.
 add_up() {

@@ -14,7 +14,7 @@ wait
 echo "with a target: $(grep -c ' group ' output)"
 
 # Once an event shows, both readers have written something while the probes were armed.
-stap -m "$module_name" --kprobe group=__x64_sys_getpgrp --kprobe write=ksys_write --format=json -o json &
+stap -m "$MODULE_NAME" --kprobe group=__x64_sys_getpgrp --kprobe write=ksys_write --format=json -o json &
 has_an_event() { echo >/dev/null && grep -qs '"name":"write"' json; }
 until has_an_event || ! kill -0 $!; do sleep 0.2; done
 "$calls" 100 >/dev/null

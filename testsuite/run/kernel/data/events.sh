@@ -2,7 +2,8 @@
 # For tests that run stap itself in the guest. The test's .stp file is empty, and the host has built its module with
 # the same options, so stap finds that in the cache.
 export LC_ALL=C
-module_name=$(basename "$MODULE" .ko)
+MODULE_NAME=$(basename "$MODULE" .ko)
+export MODULE_NAME
 
 # Counts the lines that are the same but for the first field. `uniq` and `sort` would be slow here.
 count_rest() {
