@@ -18,7 +18,9 @@
 #define LARGEST_RING_MEGABYTES 4096
 /* By default all the rings together take no more than this part of the free memory. */
 #define MEMORY_SHARE 32
-/* And one that has grown, no more than this part. */
+/* Nor more than this part of STP_MAXMEMORY. */
+#define LIMIT_SHARE 4
+/* One that has grown takes no more than this part of the free memory. */
 #define GROWN_MEMORY_SHARE 8
 
 struct stp_ring {
@@ -267,7 +269,9 @@ static const struct proc_ops trace_operations = {
 
 static size_t choose_ring_size(s64 megabytes)
 {
-	size_t share = si_mem_available() * PAGE_SIZE / MEMORY_SHARE / num_possible_cpus();
+	size_t all =
+		min(stp_platform_free_memory() / MEMORY_SHARE, stp_memory_left() / LIMIT_SHARE);
+	size_t share = all / num_possible_cpus();
 
 	if (megabytes > 0)
 		return roundup_pow_of_two(min_t(s64, megabytes, LARGEST_RING_MEGABYTES) * MEGABYTE);
