@@ -9,7 +9,7 @@
 #define HEADROOM_SHARE 8
 #define SMALLEST_BLOCK (MEGABYTE / 4)
 /* Kept ready from the start: what one hit could add, within these bounds. */
-#define LEAST_READY (2 * MEGABYTE)
+#define LEAST_READY (8 * MEGABYTE)
 #define MOST_READY_AT_START (16 * MEGABYTE)
 /* Then as much again as the arrays have taken, up to this. */
 #define MOST_READY (64 * MEGABYTE)
@@ -18,7 +18,9 @@ static struct supply {
 	stp_size budget, block_bytes, ready_at_start;
 	/* A block is pushed only once, so this stack needs no lock and no count against reuse. */
 	struct stp_block *ready;
-	stp_size allocated, taken;
+	/* The first counts a block from before it is allocated, and the second from when it is
+	 * ready. */
+	stp_size promised, allocated, taken;
 	enum stp_shortage shortage;
 } supply;
 
@@ -74,29 +76,31 @@ stp_size stp_supply_budget(void)
 	return supply.budget;
 }
 
-static _Bool is_within_budget(void)
+/* Several CPUs may be refilling. False if the block is over the budget. */
+static _Bool promise_block(void)
 {
 	stp_size headroom = (stp_size)stp_script.limits.memory_bytes / HEADROOM_SHARE;
+	stp_size total = __atomic_add_fetch(&supply.promised, supply.block_bytes, __ATOMIC_RELAXED);
 
-	return __atomic_load_n(&supply.allocated, __ATOMIC_RELAXED) + supply.block_bytes <=
-		       supply.budget &&
-	       stp_memory_left() >= supply.block_bytes + headroom;
+	return total <= supply.budget && stp_memory_left() >= supply.block_bytes + headroom;
 }
 
 static _Bool add_block(void)
 {
-	_Bool is_allowed = is_within_budget();
+	_Bool is_allowed = promise_block();
 	struct stp_block *block = is_allowed ? stp_block_create(supply.block_bytes) : STP_NULL;
 	enum stp_shortage shortage = is_allowed ? STP_SYSTEM_HAS_NO_MEMORY : STP_BUDGET_IS_SPENT;
 
 	__atomic_store_n(&supply.shortage, block ? STP_REFILL_IS_LATE : shortage, __ATOMIC_RELAXED);
-	if (!block)
+	if (!block) {
+		__atomic_fetch_sub(&supply.promised, supply.block_bytes, __ATOMIC_RELAXED);
 		return 0;
-	__atomic_fetch_add(&supply.allocated, supply.block_bytes, __ATOMIC_RELAXED);
+	}
 	block->next = __atomic_load_n(&supply.ready, __ATOMIC_RELAXED);
 	while (!__atomic_compare_exchange_n(&supply.ready, &block->next, block, 0, __ATOMIC_RELEASE,
 					    __ATOMIC_RELAXED))
 		continue;
+	__atomic_fetch_add(&supply.allocated, supply.block_bytes, __ATOMIC_RELAXED);
 	return 1;
 }
 

@@ -42,8 +42,10 @@ void stp_losses_destroy(void);
 unsigned long stp_total_loss(enum stp_loss loss);
 void stp_report_losses(void);
 
-/* refill.c. Once no handler is running: returns when no refill is either. */
-void stp_finish_refills(void);
+/* refill.c */
+int stp_refillers_create(void);
+/* Once no handler is running. It waits for the refills that are. */
+void stp_refillers_destroy(void);
 
 /* What c->platform points to. */
 struct stp_cpu_state {

@@ -173,14 +173,14 @@ int stp_contexts_create(void)
 		if (!c->platform)
 			return -ENOMEM;
 	}
-	return stp_losses_create();
+	return stp_losses_create() ?: stp_refillers_create();
 }
 
 void stp_contexts_destroy(void)
 {
 	unsigned int cpu;
 
-	stp_finish_refills();
+	stp_refillers_destroy();
 	stp_losses_destroy();
 	for_each_possible_cpu(cpu) {
 		struct stp_context *c = per_cpu(stp_cpu_context, cpu);
