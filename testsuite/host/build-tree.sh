@@ -13,6 +13,6 @@ ln -s "${root%/usr/src/*}/usr/lib/debug/boot/vmlinux-$RELEASE" 'a tree/vmlinux'
 stap -r './a tree' --sysroot=nothing -L 'kernel.function("vfs_read").call' | sed 's/:[0-9]*"/"/'
 stap -r './a tree' -p1 -e "probe %( kernel_vr == \"$RELEASE\" && CONFIG_MODULES == \"y\" %? begin %: never %) {}" | grep -o 'probe begin'
 
-stap -r "$headers" --sysroot="${root%/usr/src/*}/" -p4 -m built -e "$script" &&
+stap -r "$headers" --sysroot="${root%/usr/src/*}/" -p4 -m built -e "$script" >/dev/null &&
   [[ $(modinfo -F vermagic built.ko) == "$RELEASE "* ]] && echo "the module is for that release"
 stap -r ./nothing -p4 -e "$script" 2>&1 | grep -o 'is not a prepared kernel build tree'
