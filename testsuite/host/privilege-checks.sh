@@ -22,3 +22,6 @@ mkdir tapsets
 echo 'function one:long() %{ STAP_RETVALUE = 1; %}' >tapsets/one.stp
 try stapsys 'probe begin { println(one()) }' -I tapsets
 try stapdev 'probe begin { println(one()) }' -I tapsets
+for types in '<sys/time.h>' kernel; do
+  try stapusr "$mine { println(@cast(1, \"struct timezone\", \"$types\")\$) }"
+done

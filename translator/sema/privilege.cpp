@@ -38,7 +38,8 @@ constexpr const char* natives_that_inspect =
 
 /// Their first operand chooses the kernel's memory or the current process's.
 constexpr const char* natives_that_read_memory =
-    "stp_load stp_load_text __read_signed __read_unsigned __read_string __read_wide_string __read_buffer_quoted";
+    "stp_load stp_load_text __read_signed __read_unsigned __read_string __read_wide_string __read_buffer_quoted "
+    "__show_layout";
 constexpr int64_t user_space = 1;
 
 /// Nothing if no setting allows it.
