@@ -49,6 +49,11 @@ stap "${rule[@]}" --format=ctf -o trace 2>/dev/null
 babeltrace2 trace 2>&1 | cut -d' ' -f3,4 | sort | uniq -c | tr -s ' '
 stap --remote new --kprobe schedule -T 1 --format=json | cut -d'"' -f4 | uniq
 
+echo "- namespaces and users"
+viewer=$(ssh old "unshare --map-user=70 sh -c 'sleep 1000 >/dev/null 2>&1 & echo \$!'")
+stap --remote old "--target-namespaces=$viewer" -e 'probe begin { println(ns_uid()) exit() }'
+stap --remote new --privilege=stapsys --user=nobody -e 'probe begin { exit() }' 2>&1
+
 echo "- signatures"
 openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=spile-test -keyout 'my key' -outform DER -out certificate 2>/dev/null
 hello='probe begin { println("hello") exit() }'

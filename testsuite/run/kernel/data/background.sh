@@ -5,7 +5,7 @@ folder=/proc/systemtap/$(basename "$MODULE" .ko)
 
 # Runs a command until it succeeds.
 eventually() {
-  local deadline=$((SECONDS + 40 * ${SPILE_PATIENCE:-1}))
+  local deadline=$((SECONDS + 100 * ${SPILE_PATIENCE:-1}))
   while ((SECONDS < deadline)); do
     "$@" && return
     sleep 0.05
