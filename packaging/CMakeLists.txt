@@ -35,7 +35,6 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # Besides the libraries: every script is compiled, and a kernel's headers bring the compiler that they need.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, binutils, make, kmod, xz-utils")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qemu-system-x86, uidmap, gcc-12, libssl3")

@@ -2,17 +2,23 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/sysinfo.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "staprun/sampler/borrowed_signal.hpp"
 
 namespace spile::sampler {
 namespace {
 
-constexpr uint64_t scan_interval = 200 * millisecond;
-/// A process with very many threads or mappings is scanned less often, so that it takes this share of a CPU.
-constexpr uint64_t scan_share_divisor = 200;
+// The sampler's own work follows the program's CPU time, so a program that mostly waits pays no larger a share.
+constexpr uint64_t shortest_scan_interval = 200 * millisecond;
+constexpr uint64_t longest_scan_interval = second;
+constexpr uint64_t scan_share_divisor = 400;
+constexpr int shortest_pause_ms = 20;
+constexpr int longest_pause_ms = 160;
+constexpr uint64_t samples_worth_waking_for = 8;
 
 /// Visits nothing if there is no /proc.
 template <typename Visit>
@@ -70,8 +76,9 @@ void Connection::serve() {
     finish();
   }
   if (state_ == State::sampling) {
-    scan_if_due();
     forward_samples();
+    if (is_scan_due()) scan();
+    adjust_pause();
   }
   if (state_ == State::closed) return;
   if (!outbox_.send_to(descriptor_) || (state_ == State::closing && outbox_.is_empty())) close();
@@ -108,7 +115,11 @@ void Connection::start(const char* text) {
   outbox_.add(STP_START_PROFILING_REPLY, "", Outbox::with_nul("ok"));
   known_threads_.fill({});
   mappings_.forget();
-  next_scan_ = 0;
+  scanned_at_ = 0;
+  pause_ms_ = shortest_pause_ms;
+  // Even if every CPU gets busy during a pause, the queue must not fill.
+  const auto safe_pause = static_cast<int>(SampleQueue::capacity / 2 * stp_tick_ns() / millisecond / get_nprocs());
+  longest_pause_ms_ = std::clamp(safe_pause, shortest_pause_ms, longest_pause_ms);
   dropped_samples_ = 0;
   start_timers(options_, signal_number_);
   state_ = State::sampling;
@@ -135,6 +146,8 @@ void Connection::finish() {
   if (state_ == State::closed || state_ == State::closing) return;
   stp_end_reply totals{};
   if (state_ == State::sampling) {
+    forward_samples();
+    scan();
     totals = stop_timers();
     forward_samples();
     totals.lost_samples += dropped_samples_ + samples.clear();
@@ -150,20 +163,34 @@ void Connection::name_thread(pid_t id, const ThreadName& name, uint64_t time) {
   if (outbox_.add_fields(STP_THREAD_INFO, info, Outbox::with_nul(name.data()))) known = {id, name};
 }
 
+void Connection::adjust_pause() {
+  const uint64_t head = samples.head();
+  const uint64_t count = head - std::exchange(samples_before_pause_, head);
+  if (count < samples_worth_waking_for / 2) pause_ms_ = std::min(pause_ms_ * 2, longest_pause_ms_);
+  if (count > samples_worth_waking_for) pause_ms_ = std::max(pause_ms_ / 2, shortest_pause_ms);
+}
+
+bool Connection::is_scan_due() const {
+  const uint64_t interval = read_clock(CLOCK_MONOTONIC) - scanned_at_;
+  const uint64_t earned = scan_cost_ * scan_share_divisor;
+  if (scanned_at_ == 0 || interval >= std::max(longest_scan_interval, earned)) return true;
+  return interval >= shortest_scan_interval && (samples.head() - samples_before_scan_) * stp_tick_ns() >= earned;
+}
+
 /// Finds what no sample has shown: threads that are idle or did not come through pthread_create, and unused code.
-void Connection::scan_if_due() {
+/// Samples carry names too, so forward them first: an older name must not follow a newer.
+void Connection::scan() {
   const uint64_t now = read_clock(CLOCK_MONOTONIC);
-  if (now < next_scan_) return;
   const uint64_t cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
-  // Samples carry names too, and an older name must not follow a newer.
-  forward_samples();
   forget_ended_threads();
   for_each_thread([&](pid_t id) {
     ThreadName name;
     if (id != gettid() && time_thread(id) && read_name(id, name)) name_thread(id, name, now);
   });
   mappings_.scan(outbox_);
-  next_scan_ = now + std::max(scan_interval, (read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time) * scan_share_divisor);
+  scanned_at_ = now;
+  samples_before_scan_ = samples.head();
+  scan_cost_ = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time;
 }
 
 void Connection::forward_samples() {

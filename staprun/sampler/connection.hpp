@@ -19,6 +19,8 @@ class Connection {
   void forget() { state_ = State::closed; }
 
   pollfd wait() const;
+  /// While sampling, how long to let samples gather.
+  int pause_ms() const { return pause_ms_; }
   /// Reads the profiler's messages, and sends whatever there is to send.
   void serve();
   /// Makes the final reply. The connection closes once that has been sent.
@@ -41,13 +43,20 @@ class Connection {
   const char* signal_in_use();
 
   void name_thread(pid_t id, const ThreadName& name, uint64_t time);
-  void scan_if_due();
+  void adjust_pause();
+  bool is_scan_due() const;
+  void scan();
   void forward_samples();
 
   std::atomic<State> state_{};
   int descriptor_{};
   int signal_number_{};
-  uint64_t next_scan_{};
+  int pause_ms_{};
+  int longest_pause_ms_{};
+  uint64_t samples_before_pause_{};
+  uint64_t scanned_at_{};
+  uint64_t scan_cost_{};
+  uint64_t samples_before_scan_{};
   uint64_t dropped_samples_{};
   std::atomic<bool> are_mappings_stale_{};
   Options options_{};

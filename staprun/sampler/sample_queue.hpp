@@ -14,6 +14,8 @@ struct Sample {
 
 class SampleQueue {
  public:
+  static constexpr size_t capacity = 1024;
+
   /// Has `fill` write a sample in place. False if the queue is full.
   template <typename Fill>
   bool push(const Fill& fill) {
@@ -52,7 +54,7 @@ class SampleQueue {
 
   std::atomic<uint64_t> head_{};
   std::atomic<uint64_t> tail_{};
-  std::array<Slot, 1024> slots_{};
+  std::array<Slot, capacity> slots_{};
 };
 
 }  // namespace spile::sampler

@@ -17,7 +17,6 @@ namespace {
 
 using State = Connection::State;
 
-constexpr int flush_milliseconds = 20;
 constexpr int idle_milliseconds = 1000;
 /// A profiler that has stalled holds the program up for no longer than these.
 constexpr uint64_t patience_at_start = 10 * second;
@@ -81,11 +80,12 @@ void answer(uint32_t request) {
 }
 
 void send_the_rest() {
+  if (connection.state() == State::sampling) connection.serve();
   if (connection.state() == State::sampling) connection.finish();
   const uint64_t deadline = read_clock(CLOCK_MONOTONIC) + patience_at_end / 2;
   while (connection.state() == State::closing && read_clock(CLOCK_MONOTONIC) < deadline) {
     pollfd wait = connection.wait();
-    poll(&wait, 1, flush_milliseconds);
+    poll(&wait, 1, connection.pause_ms());
     connection.serve();
   }
   connection.close();
@@ -101,7 +101,7 @@ void* serve(void* /*argument*/) {
 
   while (!should_stop) {
     std::array<pollfd, 2> waits{connection.wait(), {listener, POLLIN, 0}};
-    poll(waits.data(), waits.size(), connection.state() == State::sampling ? flush_milliseconds : idle_milliseconds);
+    poll(waits.data(), waits.size(), connection.state() == State::sampling ? connection.pause_ms() : idle_milliseconds);
     const uint32_t request = requests;
     if (should_stop) break;
     connection.serve();
