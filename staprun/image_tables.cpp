@@ -10,6 +10,7 @@
 #include "staprun/control_channel.hpp"
 #include "staprun/unwind_table.hpp"
 #include "target/debug_file.hpp"
+#include "target/dwarf_lines.hpp"
 
 namespace spile::staprun {
 namespace {
@@ -106,26 +107,15 @@ std::vector<stp_line_row> line_rows(const ElfFile& file, Dwarf* dwarf, std::stri
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
   while (dwarf && dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
-    Dwarf_Lines* lines = nullptr;
-    size_t count = 0;
-    if (dwarf_getsrclines(&root, &lines, &count) != 0) continue;
-    for (size_t i = 0; i < count; i++) {
-      Dwarf_Line* line = dwarf_onesrcline(lines, i);
-      Dwarf_Addr address = 0;
-      int number = 0;
-      bool ends_sequence = false;
-      dwarf_lineaddr(line, &address);
-      dwarf_lineno(line, &number);
-      dwarf_lineendsequence(line, &ends_sequence);
-      const char* name = dwarf_linesrc(line, nullptr, nullptr);
+    target::for_each_line(&root, [&](const target::LineRow& line) {
       // An end may lie just beyond its segment.
-      const std::optional<stp_u32> place = place_of(file, address - (ends_sequence ? 1 : 0));
-      if (!place || !name) continue;
-      const auto [known, is_new] = file_names.try_emplace(name);
-      if (is_new) known->second = add_text(text, name);
-      rows.push_back(ends_sequence ? stp_line_row{*place + 1, 0, 0}
-                                   : stp_line_row{*place, static_cast<stp_u32>(number), known->second});
-    }
+      const std::optional<stp_u32> place = place_of(file, line.address - (line.ends_sequence ? 1 : 0));
+      if (!place) return;
+      const auto [known, is_new] = file_names.try_emplace(line.file);
+      if (is_new) known->second = add_text(text, line.file);
+      rows.push_back(line.ends_sequence ? stp_line_row{*place + 1, 0, 0}
+                                        : stp_line_row{*place, static_cast<stp_u32>(line.number), known->second});
+    });
   }
   // The last row at a place counts, so the end of one sequence must come before the start of the next.
   std::stable_sort(rows.begin(), rows.end(), [](const stp_line_row& one, const stp_line_row& other) {

@@ -7,6 +7,7 @@
 #include "base/cache.hpp"
 #include "base/text.hpp"
 #include "debuginfo/dwarf_entry.hpp"
+#include "target/dwarf_lines.hpp"
 #include "target/flat_table.hpp"
 
 namespace spile::debuginfo {
@@ -23,24 +24,14 @@ class RowReader {
   RowReader(uint64_t start, uint64_t end) : start_(start), end_(end) {}
 
   void read_unit(const Entry& unit) {
-    Dwarf_Lines* table = nullptr;
-    size_t count = 0;
-    if (dwarf_getsrclines(unit.die(), &table, &count) != 0) return;
     std::map<const char*, uint32_t> unit_files;
-    for (size_t i = 0; i < count; i++) {
-      Dwarf_Line* line = dwarf_onesrcline(table, i);
-      const char* name = dwarf_linesrc(line, nullptr, nullptr);
-      Dwarf_Addr address = 0;
-      int number = 0;
-      bool ends_sequence = false;
-      dwarf_lineaddr(line, &address);
-      dwarf_lineno(line, &number);
-      dwarf_lineendsequence(line, &ends_sequence);
-      if (!name || address < start_ || address > end_ || (address == end_ && !ends_sequence)) continue;
-      const auto [file, is_new] = unit_files.try_emplace(name);
-      if (is_new) file->second = index_of(source_path(unit, name));
-      rows.push_back({static_cast<uint32_t>(address - start_), ends_sequence ? 0U : number, file->second});
-    }
+    target::for_each_line(unit.die(), [&](const target::LineRow& line) {
+      if (line.address < start_ || line.address > end_ || (line.address == end_ && !line.ends_sequence)) return;
+      const auto [file, is_new] = unit_files.try_emplace(line.file);
+      if (is_new) file->second = index_of(source_path(unit, line.file));
+      rows.push_back(
+          {static_cast<uint32_t>(line.address - start_), line.ends_sequence ? 0U : line.number, file->second});
+    });
   }
 
   std::vector<Row> rows;
