@@ -80,7 +80,9 @@ void confine_file_server() {
 
 std::vector<std::string> emulator_arguments(const GuestRequest& request) {
   // With a thread for each CPU, QEMU breaks a kernel that patches its own code, as arming a probe does.
-  std::string options = request.use_kvm ? "-accel kvm -cpu host" : "-accel tcg,thread=single -cpu max,la57=off";
+  // It emulates the "fast" string instructions of ERMS a byte at a time, which costs a third of a boot.
+  std::string options =
+      request.use_kvm ? "-accel kvm -cpu host" : "-accel tcg,thread=single -cpu max,la57=off,erms=off";
   options += fmt::format(
       " -smp 2 -m {0} -nodefaults -no-user-config -display none -no-reboot"
       " -object memory-backend-memfd,id=ram,size={0},share=on -machine memory-backend=ram"
