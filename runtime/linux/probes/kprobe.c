@@ -201,6 +201,12 @@ static unsigned long ftrace_call_of(const struct probe *probe)
 	return probe->site->kprobe.is_function_start ? stp_find_ftrace_call(probe->address) : 0;
 }
 
+/* The kernel refuses probes in a module as soon as it starts to go, before any notifier hears. */
+static bool is_in_departing_module(const struct stp_kprobe_site *site, int error)
+{
+	return error == -ENOENT && site->anchor && site->anchor->kind == STP_ANCHOR_MODULE;
+}
+
 static int add_probe(struct probe *probe, struct refusals *refusals)
 {
 	const struct stp_kprobe_site *site = &probe->site->kprobe;
@@ -220,6 +226,8 @@ static int add_probe(struct probe *probe, struct refusals *refusals)
 	}
 	if (probe->is_in_bulk)
 		stp_bulk_add(bulk, kprobe);
+	if (is_in_departing_module(site, error))
+		return 0;
 	if (error && (!site->may_be_refused || error == -ENOMEM || error == -E2BIG))
 		return stp_refuse_site(probe->site, error, explain(error));
 	if (error)

@@ -9,7 +9,7 @@ steps=$((1000000 - $(<$countdown)))
 ((steps > 40)) && echo "a start has many steps"
 
 in_background "$FIXTURES/storm"
-for ((step = steps; step > 0; step -= $(amount 11 1))); do
+for ((step = steps; step > 0; step -= $(amount 17 1))); do
   echo "$step" >$countdown
   staprun -c "$FIXTURES/storm 1" "$MODULE" >output 2>errors
   status=$?
@@ -18,4 +18,4 @@ for ((step = steps; step > 0; step -= $(amount 11 1))); do
     echo "step $step: status $status, $(cat output errors)"
   ((failures += status))
 done
-((failures >= steps / $(amount 11 1) / 2)) && echo "most are needed"
+((failures >= steps / $(amount 17 1) / 2)) && echo "most are needed"

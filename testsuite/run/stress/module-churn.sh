@@ -3,7 +3,9 @@
 # shellcheck source=/dev/null
 source "$TEST_DIR/data/stress.sh"
 visit() {
-  insmod "$MODULES/specimen.ko" && echo 3 >/sys/module/specimen/parameters/examine && rmmod specimen
+  insmod "$MODULES/specimen.ko" && echo 3 >/sys/module/specimen/parameters/examine || return
+  # The kernel holds the module while it registers a probe there.
+  eventually rmmod specimen 2>/dev/null
 }
 churn() {
   while [[ ! -e enough ]]; do visit || echo "a visit failed"; done
