@@ -15,3 +15,7 @@ peer_staprun() {
   echo 1 >/proc/sys/debug/kprobes-optimization
   return $status
 }
+
+peer_merge() {
+  "$peer/usr/bin/stap-merge" "$@"
+}

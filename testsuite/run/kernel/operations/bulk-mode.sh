@@ -7,7 +7,7 @@ check() { tr -d ' ' | cmp - <(seq "$1") && echo "in order"; }
 staprun -c "$FIXTURES/two-cpus 1000" "$MODULE"
 stat -c '%n %s' stpd_cpu*
 stap-merge stpd_cpu* | check 2000
-"$peer/usr/bin/stap-merge" -o theirs stpd_cpu* >/dev/null && check 2000 <theirs
+peer_merge -o theirs stpd_cpu* >/dev/null && check 2000 <theirs
 
 echo "- with rotation"
 staprun -S 1 -o parts -c "$FIXTURES/two-cpus 4000" "$MODULE"

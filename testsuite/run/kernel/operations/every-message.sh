@@ -10,6 +10,7 @@ viewer=$!
 read -r _ <ready
 show() {
   echo "status $?"
+  grep -h WARNING errors
   grep -v '^[0-9]*$' output
   grep '^[0-9]*$' output | cmp - <(seq 400)
   eventually rm ran 2>/dev/null
@@ -17,11 +18,11 @@ show() {
 
 for runner in staprun peer_staprun; do
   echo "- $runner"
-  $runner -r 7:ssh://host -N $viewer -c "$FIXTURES/two-cpus 200" "$MODULE" greeting=hello 2>&1 >output
+  $runner -r 7:ssh://host -N $viewer -c "$FIXTURES/two-cpus 200" "$MODULE" greeting=hello >output 2>errors
   show
   $runner -L "$MODULE" stays=1 >/dev/null 2>&1
   "$FIXTURES/two-cpus" 200
-  $runner -A "$(basename "$MODULE" .ko)" >output 2>/dev/null
+  $runner -A "$(basename "$MODULE" .ko)" >output 2>errors
   show
 done
 kill $viewer
