@@ -20,9 +20,9 @@ for runner in staprun peer_staprun; do
   echo "- $runner"
   $runner -r 7:ssh://host -N $viewer -c "$FIXTURES/two-cpus 200" "$MODULE" greeting=hello >output 2>errors
   show
-  $runner -L "$MODULE" stays=1 >/dev/null 2>&1
+  $runner -L "$MODULE" stays=1 >/dev/null 2>errors
   "$FIXTURES/two-cpus" 200
-  $runner -A "$(basename "$MODULE" .ko)" >output 2>errors
+  $runner -A "$(basename "$MODULE" .ko)" >output 2>>errors
   show
 done
 kill $viewer
