@@ -4,6 +4,7 @@
 #define STP_ABI_FORMAT_H
 
 #include "containers.h"
+#include "sizes.h"
 
 #define STP_FLAG_LEFT 0x01
 #define STP_FLAG_PLUS 0x02
@@ -31,10 +32,9 @@ void stp_format(struct stp_context *c, struct stp_string *result,
 		const union stp_value *arguments);
 
 /*
- * A print whose length has a bound goes straight into the context's buffer, with no checks on the
- * way. Each step returns the next place, and the last of those is stored in c->print_at.
+ * A print that fits STP_DIRECT_PRINT_BYTES goes straight into the context's buffer, with no checks
+ * on the way. Each step returns the next place, and the last of those is stored in c->print_at.
  */
-#define STP_DIRECT_PRINT_BYTES 8000
 
 /* Writes up to 4 bytes past the text. */
 STP_INLINE char *stp_print_string(char *at, const struct stp_string *string)

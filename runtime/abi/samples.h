@@ -4,6 +4,7 @@
 #define STP_ABI_SAMPLES_H
 
 #include "containers.h"
+#include "sizes.h"
 
 #define STP_ZERO_BUCKET (STP_LOG_BUCKETS / 2)
 
@@ -12,9 +13,6 @@ struct stp_aggregate {
 	stp_u64 squares_low, squares_high;
 	stp_s64 buckets[];
 };
-
-/* The translator lays out the contexts' shares by this. */
-#define STP_AGGREGATE_WORDS 6
 
 STP_INLINE stp_u32 stp_histogram_index(const struct stp_histogram_shape *shape, stp_s64 value)
 {

@@ -80,6 +80,8 @@ struct stp_script {
 	/* Of the largest regular expression. */
 	stp_u32 regex_instructions;
 	stp_u32 regex_groups;
+	stp_u32 privilege; /* The STP_PRIVILEGE_* bit that the translator held the script to. */
+	stp_u8 bulk_mode;
 	stp_u8 has_growing_handlers; /* Probes that cannot sleep write to an array that grows. */
 	stp_u8 suppress_handler_errors;
 	stp_u8 time_handlers; /* -t */

@@ -41,7 +41,6 @@ struct stp_sink stp_sink_for_result(struct stp_context *c, struct stp_string *re
 void stp_sink_finish_result(struct stp_sink *sink, struct stp_string *result);
 
 /* format.c */
-#define STP_LONGEST_ESCAPE 4
 /* Writes a byte as C would in a literal, leaving quotes and backslashes alone. Returns the length.
  */
 stp_size stp_escape_byte(char *to, stp_u8 byte);

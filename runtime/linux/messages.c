@@ -64,7 +64,7 @@ static int receive_ready(const void *payload, size_t length)
 /* The message asks whether the module writes in bulk mode. */
 static int receive_bulk(const void *payload, size_t length)
 {
-	return stp_deployment.bulk_mode ? 0 : -EINVAL;
+	return stp_script.bulk_mode ? 0 : -EINVAL;
 }
 
 /* Modules are found through their own symbol tables, so only the kernel's address is kept. */

@@ -16,9 +16,6 @@ static bool has_started, has_begun, has_ended;
 static bool exit_is_requested, exit_request_is_sent, exit_is_received;
 static struct timer_list tick, exit_answer;
 
-/* Nothing in this file may read it, or the compiler would take this default for its value. */
-const struct stp_deployment stp_deployment __weak = { .privilege = STP_PRIVILEGE_STAPDEV };
-
 /* staprun -b sets it, under the name that every staprun uses. */
 static int buffer_megabytes;
 module_param_named(_stp_bufsize, buffer_megabytes, int, 0);

@@ -40,7 +40,7 @@ static const struct level *level_of_script(void)
 {
 	const struct level *level = levels;
 
-	while (level->privilege != stp_deployment.privilege &&
+	while (level->privilege != stp_script.privilege &&
 	       level->privilege != STP_PRIVILEGE_STAPDEV)
 		level++;
 	return level;

@@ -5,7 +5,8 @@
 
 #include <linux/types.h>
 
-#include "abi/deployment.h"
+#include "abi/control.h"
+#include "abi/script.h"
 
 struct task_struct;
 
@@ -20,7 +21,7 @@ bool stp_owner_controls(const struct task_struct *task);
 
 static inline bool stp_script_may_see(const struct task_struct *task)
 {
-	return stp_deployment.privilege != STP_PRIVILEGE_STAPUSR || stp_owner_controls(task);
+	return stp_script.privilege != STP_PRIVILEGE_STAPUSR || stp_owner_controls(task);
 }
 
 #endif

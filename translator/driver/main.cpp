@@ -6,7 +6,7 @@
 #include "base/installation.hpp"
 #include "base/large_stack.hpp"
 #include "base/subprocess.hpp"
-#include "driver/passes.hpp"
+#include "driver/command.hpp"
 
 namespace {
 
@@ -22,7 +22,7 @@ int run(const std::vector<std::string>& command_line) {
     return 0;
   }
   int status = 1;
-  run_on_large_stack([&] { status = driver::run_passes(options); });
+  run_on_large_stack([&] { status = driver::carry_out(options); });
   return status;
 }
 

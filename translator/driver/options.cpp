@@ -107,8 +107,8 @@ void set_language_level(Parsed& options, Text level) {
 void set_privilege(Parsed& options, Text level) {
   if (level != "stapusr" && level != "stapsys" && level != "stapdev" && !level.empty())
     throw misuse(fmt::format("'{}' does not suit --privilege", level), "use stapusr, stapsys or stapdev");
-  options.deployment.privilege = level == "stapsys" ? STP_PRIVILEGE_STAPSYS : STP_PRIVILEGE_STAPUSR;
-  if (level == "stapdev") options.deployment.privilege = STP_PRIVILEGE_STAPDEV;
+  options.emit.privilege = level == "stapsys" ? STP_PRIVILEGE_STAPSYS : STP_PRIVILEGE_STAPUSR;
+  if (level == "stapdev") options.emit.privilege = STP_PRIVILEGE_STAPDEV;
 }
 
 void check_architecture(Parsed& /*options*/, Text name) {
@@ -132,7 +132,7 @@ const std::vector<Flag> flags{
     {",o", "FILE", "write the script's output to this file", [](Parsed& o, Text v) { o.output_file = v; }},
     {"format", "NAME", "write events and output as text, as json, or as a ctf trace in the folder of -o", set_format},
     {",S", "MB[,N]", "start a new output file after MB megabytes, and keep N files", [](Parsed& o, Text v) { o.rotation = parse_rotation(v); }},
-    {",b", nullptr, "bulk mode: write a file for each CPU, for stap-merge", [](Parsed& o, Text) { o.deployment.bulk_mode = true; }},
+    {",b", nullptr, "bulk mode: write a file for each CPU, for stap-merge", [](Parsed& o, Text) { o.emit.bulk_mode = true; }},
     {",F", nullptr, "flight recorder: leave the script running, detached or, with -o, as a daemon", [](Parsed& o, Text) { o.runs_in_background = true; }},
     {"flamegraph", "FILE", "draw the folded stacks that the script prints as an SVG flame graph", [](Parsed& o, Text v) { o.flame_graph = v; }},
     {"vm", "[RELEASE]", "run in a throw-away QEMU guest", [](Parsed& o, Text v) { o.guest_kernel = v; }},
@@ -265,7 +265,7 @@ void settle(Parsed& options) {
     options.script_file = options.arguments.front();
     options.arguments.erase(options.arguments.begin());
   }
-  options.sema.is_unprivileged = options.deployment.privilege == STP_PRIVILEGE_STAPUSR;
+  options.sema.is_unprivileged = options.emit.privilege == STP_PRIVILEGE_STAPUSR;
   check_placement(options);
   if (!options.sysroot.empty()) {
     if (!is_directory(options.sysroot))

@@ -8,7 +8,6 @@
 
 #include "base/diagnostics.hpp"
 #include "base/rotating_output.hpp"
-#include "emit/deployment.hpp"
 #include "emit/emit.hpp"
 #include "sema/options.hpp"
 
@@ -55,7 +54,6 @@ struct Options {
 
   sema::Options sema;
   emit::Options emit;
-  emit::Deployment deployment;
   bool match_any_caller = false;
 
   std::optional<std::string> module_name;

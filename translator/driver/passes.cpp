@@ -1,4 +1,3 @@
-// The five passes, in order.
 #include "driver/passes.hpp"
 
 #include <fmt/core.h>
@@ -10,11 +9,8 @@
 #include "base/installation.hpp"
 #include "base/text.hpp"
 #include "build/builder.hpp"
-#include "driver/console.hpp"
-#include "driver/flame_output.hpp"
 #include "driver/inventory.hpp"
 #include "driver/manual.hpp"
-#include "driver/record_output.hpp"
 #include "driver/run.hpp"
 #include "driver/signing.hpp"
 #include "ir/printer.hpp"
@@ -29,9 +25,6 @@
 
 namespace spile::driver {
 namespace {
-
-/// The pass has already reported why.
-struct PassFailed {};
 
 void print_result(std::string_view text) {
   if (!write_all(STDOUT_FILENO, text)) throw system_error("cannot write to standard output");
@@ -53,41 +46,16 @@ std::string unused_argument_hint(const std::string& argument) {
   return "a script reads its arguments as $1 or @1, or from argv";
 }
 
-std::string read_standard_input() {
-  const std::optional<std::string> text = read_all(STDIN_FILENO, syntax::max_script_bytes);
-  if (!text) throw system_error("cannot read the script from standard input");
-  return *text;
-}
-
-int run_pipeline(const Options& options, HostBuild* host_build);
-
-/// The passes run for each kernel, once a host has named it.
-std::function<HostBuild(const std::string&)> builder_for_hosts(Options options) {
-  if (options.script_file == "-") options.script_text = read_standard_input();
-  options.remotes.clear();
-  // It is a process on the hosts, so there is nothing to learn from it here.
-  options.pid = 0;
-  return [options](const std::string& release) mutable {
-    options.kernel = release;
-    HostBuild build;
-    build.status = run_pipeline(options, &build);
-    return build;
-  };
-}
-
 class Pipeline {
  public:
-  /// With `host_build`, the module goes there in place of pass 5.
-  Pipeline(const Options& options, HostBuild* host_build, Console& console, Diagnostics& diagnostics)
+  Pipeline(const Options& options, Console& console, Diagnostics& diagnostics)
       : options_(options),
-        host_build_(host_build),
         console_(console),
         diagnostics_(diagnostics),
         cache_(options.use_cache ? Cache(settings_directory() + "/cache/spile", diagnostics) : Cache()) {}
 
-  int run() {
+  int run(const ScriptUser& use) {
     if (options_.signing_key) signing_key_ = SigningKey::find(*options_.signing_key);
-    if (!options_.remotes.empty()) return execute("");
     kernel_ = options_.guest_kernel
                   ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel,
                                             options_.sysroot)
@@ -107,17 +75,13 @@ class Pipeline {
 
     TemporaryDirectory work;
     const std::string module = compile(code, work);
-    if (options_.last_pass == 4) return 0;
-    if (!host_build_) return execute(module);
-    host_build_->module = read_file(module);
-    host_build_->warnings = console_.warnings();
-    return 0;
+    return options_.last_pass == 4 ? 0 : use(module, kernel_);
   }
 
  private:
   bool runs_in_this_kernel() const {
     return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.has_kernel &&
-           !options_.guest_kernel && !host_build_;
+           !options_.guest_kernel && options_.remotes.empty();
   }
 
   library::Settings library_settings() {
@@ -217,7 +181,7 @@ class Pipeline {
   ir::Program analyze(library::Library& library, probes::Targets& targets) {
     ir::Program program =
         sema::elaborate(library, probes::builtin_probe_points(), targets, options_.sema, diagnostics_);
-    if (!diagnostics_.failed()) sema::check_privilege(program, options_.deployment.privilege, diagnostics_);
+    if (!diagnostics_.failed()) sema::check_privilege(program, options_.emit.privilege, diagnostics_);
     for (const size_t number : library.unused_arguments()) {
       const std::string& argument = options_.arguments[number - 1];
       diagnostics_.warning({.tag = "unused-argument",
@@ -240,7 +204,6 @@ class Pipeline {
     emit::Output code =
         emit::emit(program, options_.emit,
                    probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
-    code.script += emit::write_deployment(options_.deployment);
     end_pass("translated to C");
     if (options_.last_pass == 3)
       print_result(code.script + (code.embedded.empty() ? "" : "\n/* In a file of its own: */\n" + code.embedded));
@@ -289,55 +252,7 @@ class Pipeline {
     return path;
   }
 
-  int execute(const std::string& module) {
-    console_.start_pass(pass_count);
-    console_.say("Pass 5: starting run.", 1);
-    RunRequest request{.kernel = kernel_,
-                       .use_kvm = options_.use_kvm,
-                       .has_fixed_addresses = !options_.rule_scripts.empty(),
-                       .module_path = module,
-                       .needs_unique_name = !options_.module_name,
-                       .command = options_.command,
-                       .pid = options_.pid,
-                       .namespaces_pid = options_.namespaces_pid,
-                       .user = options_.user,
-                       .output_file = options_.output_file,
-                       .rotation = options_.rotation,
-                       .runs_in_background = options_.runs_in_background,
-                       .settings = options_.settings,
-                       .verbosity = std::max(console_.verbosity() - 1, 0),
-                       .hide_warnings = options_.warnings == WarningMode::hide,
-                       .hosts = options_.remotes,
-                       .prefixes_lines = options_.prefixes_remote_lines};
-    if (options_.colour != Colour::automatic) request.colour = options_.colour == Colour::always;
-    if (options_.guest_kernel) request.place = Place::guest;
-    if (!options_.sema.has_kernel) request.place = Place::process;
-    if (!options_.remotes.empty()) {
-      request.place = Place::hosts;
-      request.build_for = builder_for_hosts(options_);
-    }
-    for (const std::string& file : options_.symbol_files) {
-      // A bare name is the kernel or one of its modules, whose symbols need no loading.
-      if (file_exists(file) && !contains(base_name(file), ".ko")) request.symbol_files.push_back(real_path(file));
-      if (!file_exists(file) && contains(file, "/"))
-        diagnostics_.warning({"no-such-file", fmt::format("-d '{}' does not exist", file)});
-    }
-    const int status = run_to_output(request);
-    console_.finish_pass("run completed");
-    if (status != 0 && console_.verbosity() > 0) console_.fail_pass();
-    return status;
-  }
-
-  int run_to_output(const RunRequest& request) const {
-    if (options_.format != Format::text && options_.last_pass == pass_count && options_.action == Action::run)
-      return run_with_format(request, options_.format, console_.warnings());
-    if (!options_.flame_graph) return run_module(request);
-    const std::string title = options_.command.value_or(base_name(options_.script_file.value_or("stap")));
-    return run_to_flame_graph(request, *options_.flame_graph, title);
-  }
-
   const Options& options_;
-  HostBuild* host_build_;
   Console& console_;
   Diagnostics& diagnostics_;
   Cache cache_;
@@ -347,28 +262,16 @@ class Pipeline {
   std::optional<SigningKey> signing_key_;
 };
 
-int run_pipeline(const Options& options, HostBuild* host_build) {
-  Console console(options);
-  Diagnostics diagnostics([&](const Diagnostic& diagnostic, bool is_error) { console.show(diagnostic, is_error); },
-                          options.warnings);
-  Pipeline pipeline(options, host_build, console, diagnostics);
-  try {
-    return pipeline.run();
-  } catch (const Error& error) {
-    console.show(error.diagnostic(), true);
-  } catch (const TooManyErrors& limit) {
-    console.say(limit.what());
-  } catch (const PassFailed&) {
-    if (diagnostics.error_count() == 0) console.say("-W makes these warnings errors.");
-  }
-  console.fail_pass();
-  return 1;
-}
-
 }  // namespace
 
-int run_passes(const Options& options) {
-  return run_pipeline(options, nullptr);
+std::string read_standard_input() {
+  const std::optional<std::string> text = read_all(STDIN_FILENO, syntax::max_script_bytes);
+  if (!text) throw system_error("cannot read the script from standard input");
+  return *text;
+}
+
+int run_passes(const Options& options, Console& console, Diagnostics& diagnostics, const ScriptUser& use) {
+  return Pipeline(options, console, diagnostics).run(use);
 }
 
 }  // namespace spile::driver

@@ -1,10 +1,24 @@
+// Passes 1 to 4, from a script to its module, and the listings that need only the first two.
 #pragma once
 
-#include "driver/options.hpp"
+#include <functional>
+#include <string>
+
+#include "driver/console.hpp"
+#include "target/kernel_files.hpp"
 
 namespace spile::driver {
 
-/// Does what the command line asks, and returns the exit status.
-int run_passes(const Options& options);
+/// Thrown once the pass has reported why.
+struct PassFailed {};
+
+/// Is given the built script, whose file lasts until it returns an exit status.
+using ScriptUser = std::function<int(const std::string& path, const target::KernelFiles& kernel)>;
+
+/// Returns the exit status. Calls `use` unless the options stop before pass 5.
+int run_passes(const Options& options, Console& console, Diagnostics& diagnostics, const ScriptUser& use);
+
+/// The script named "-".
+std::string read_standard_input();
 
 }  // namespace spile::driver

@@ -32,10 +32,10 @@ void check_placement(const Options& options) {
   const Choice remote{"--remote", !options.remotes.empty()};
   const Choice background{"-F", options.runs_in_background};
   const Choice daemon{"-F and -o", background.is_made && options.output_file};
-  const Choice bulk{"-b", options.deployment.bulk_mode};
+  const Choice bulk{"-b", options.emit.bulk_mode};
   const Choice bulk_run{"-b", bulk.is_made && runs};
   const Choice rotation{"-S", options.rotation.file_bytes != 0};
-  const Choice privilege{"--privilege", options.deployment.privilege != STP_PRIVILEGE_STAPDEV};
+  const Choice privilege{"--privilege", options.emit.privilege != STP_PRIVILEGE_STAPDEV};
 
   require(!options.command || options.pid == 0, "-c and -x both choose the target", "give only one of them");
   require(!options.use_kvm || guest.is_made, "--kvm has no guest to run", "add --vm");

@@ -256,6 +256,8 @@ class FileWriter {
     if (program_.condition_updater) add("update_conditions", "&update_conditions");
     add("frame_bytes", most_frame_bytes_);
     add("share_bytes", unit_.share_bytes());
+    add("privilege", options_.privilege);
+    add("bulk_mode", static_cast<int>(options_.bulk_mode));
     add("has_growing_handlers", static_cast<int>(has_growing_handlers_));
     add("regex_instructions", unit_.largest_regex());
     add("regex_groups", unit_.most_groups());
@@ -288,6 +290,8 @@ class FileWriter {
     const auto is_profile = [](const ir::Probe& probe) { return probe.site.family == "perf"; };
     if (!options_.is_module && std::any_of(program_.probes.begin(), program_.probes.end(), is_profile))
       entries.emplace_back("spile_samples=1");
+    if (options_.privilege == STP_PRIVILEGE_STAPSYS) entries.emplace_back("spile_privilege=stapsys");
+    if (options_.privilege == STP_PRIVILEGE_STAPUSR) entries.emplace_back("spile_privilege=stapusr");
     for (size_t i = 0; i < entries.size(); i++)
       text += fmt::format("STP_MODULE_INFO(info{}, {});\n", i, c_quote(entries[i]));
     return text;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "abi/control.h"
 #include "ir/line_table.hpp"
 #include "ir/program.hpp"
 
@@ -41,6 +42,8 @@ struct Options {
   bool is_module = true;  ///< If not, it is for --runtime=user.
   Limits limits;
   std::vector<Macro> macros;  ///< -D, for embedded C.
+  int privilege = STP_PRIVILEGE_STAPDEV;
+  bool bulk_mode = false;
   bool suppress_handler_errors = false;
   bool time_handlers = false;
   bool skip_build_id_check = false;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "abi/sizes.h"
 #include "base/text.hpp"
 #include "emit/routine_writer.hpp"
 #include "ir/format.hpp"
@@ -13,12 +14,8 @@ namespace {
 using ir::FormatPiece;
 using ir::Node;
 
-/// As STP_DIRECT_PRINT_BYTES.
-constexpr int64_t direct_print_bytes = 8000;
 /// 22 octal digits, or fewer and a prefix.
 constexpr int64_t longest_number = 24;
-/// As STP_LONGEST_ESCAPE.
-constexpr int64_t longest_escape = 4;
 
 /// Whether the text is sure to fit in the room that stp_start_print() makes.
 bool can_print_directly(const std::vector<FormatPiece>& pieces, int64_t string_bytes) {
@@ -27,11 +24,11 @@ bool can_print_directly(const std::vector<FormatPiece>& pieces, int64_t string_b
     if (piece.width == FormatPiece::from_argument || piece.precision == FormatPiece::from_argument ||
         piece.conversion == 'm' || piece.conversion == 'M')
       return false;
-    const int64_t string = string_bytes * (contains(piece.flags, "#") ? longest_escape : 1);
+    const int64_t string = string_bytes * (contains(piece.flags, "#") ? STP_LONGEST_ESCAPE : 1);
     const int64_t field = piece.conversion == 's' ? string : longest_number + std::max(piece.precision, 0);
     most += static_cast<int64_t>(piece.text.size()) + std::max<int64_t>(field, piece.width);
   }
-  return most <= direct_print_bytes;
+  return most <= STP_DIRECT_PRINT_BYTES;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "abi/sizes.h"
 #include "base/text.hpp"
 #include "ir/regex.hpp"
 
@@ -14,8 +15,6 @@ namespace {
 using ir::Op;
 using ir::Type;
 
-/// As STP_AGGREGATE_WORDS.
-constexpr int64_t aggregate_words = 6;
 constexpr int64_t default_recursion = 10;
 /// Deeper chains of calls than this check the stack as they go.
 constexpr int64_t longest_unchecked_chain = 16;
@@ -101,7 +100,7 @@ void Unit::plan_sharing() {
     facts_[i].is_tally = is_tally[i];
     if (!is_tally[i] || !program_.globals[i].keys.empty()) continue;
     facts_[i].share_offset = share_bytes_;
-    int64_t words = program_.globals[i].type == Type::aggregate ? aggregate_words : 1;
+    int64_t words = program_.globals[i].type == Type::aggregate ? STP_AGGREGATE_WORDS : 1;
     for (const ir::Histogram& shape : facts_[i].histograms) words += shape.bucket_count();
     share_bytes_ += static_cast<size_t>(words) * sizeof(int64_t);
   }

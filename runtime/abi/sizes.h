@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sizes by which the translator lays out memory that generated code writes with no checks. */
+#ifndef STP_ABI_SIZES_H
+#define STP_ABI_SIZES_H
+
+/* The room that stp_start_print() makes. */
+#define STP_DIRECT_PRINT_BYTES 8000
+/* What %#s can turn one byte into. */
+#define STP_LONGEST_ESCAPE 4
+/* Of a struct stp_aggregate, before its buckets. */
+#define STP_AGGREGATE_WORDS 6
+
+#endif
