@@ -10,6 +10,7 @@
 
 #include "abi/control.h"
 #include "base/text.hpp"
+#include "staprun/control_channel.hpp"
 #include "staprun/script.hpp"
 #include "staprun/settings.hpp"
 #include "target/kernel_files.hpp"
@@ -114,7 +115,6 @@ class KernelModule : public Script {
   KernelModule(const std::string& module_name, bool is_new) {
     name = module_name;
     procfs_folder = folder_of(name);
-    can_refuse = true;
     is_ours_to_unload = is_new;
   }
   ~KernelModule() override { remove(); }
@@ -146,6 +146,12 @@ class KernelModule : public Script {
   }
 
   bool is_in_kernel() const override { return true; }
+
+  /// Any other module refuses the question.
+  bool is_in_bulk_mode() const override {
+    constexpr size_t question_bytes = 127;
+    return ControlChannel(control.get()).send(STP_BULK, std::string(question_bytes, '\0'));
+  }
 
   void unload() override {
     if (remove()) return;

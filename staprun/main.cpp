@@ -109,10 +109,13 @@ class Launcher {
   }
 
   void hold_command(const std::string& line) {
+    if (sampling_) {
+      Sampling::check_command(command_.emplace(line, sampling_->command_setup()));
+      return;
+    }
     CommandSetup setup{.outlives_staprun = options_.detaches};
     if (user_) setup.before_exec = [user = *user_] { user.become(); };
-    command_.emplace(line, sampling_ ? sampling_->command_setup() : setup);
-    if (sampling_) Sampling::check_command(*command_);
+    command_.emplace(line, setup);
   }
 
   std::unique_ptr<Script> load(target::ModuleFile file) {

@@ -19,12 +19,12 @@ class Script {
   virtual ~Script() = default;
 
   virtual bool is_in_kernel() const = 0;
+  /// Whether it was built with -b, to have a file for each CPU.
+  virtual bool is_in_bulk_mode() const { return false; }
   /// Closes the descriptors and removes the script. Throws if it will not go, or ended badly.
   virtual void unload() = 0;
 
   std::string name;
-  /// Whether a message that it does not accept fails to be sent.
-  bool can_refuse = false;
   /// If not, it stays loaded when this object goes.
   bool is_ours_to_unload = true;
   /// Where its procfs files are; empty if it can have none.

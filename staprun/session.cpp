@@ -19,7 +19,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr auto patience_with_shell_commands = 5s;
 constexpr int max_messages_between_polls = 256;
-constexpr size_t bulk_question_bytes = 127;
 
 volatile std::sig_atomic_t signal_while_arming = 0;
 
@@ -170,7 +169,7 @@ void Session::handle(const Message& message) {
 
 void Session::open_output() {
   if (output_) return;
-  const bool is_bulk = control_.send(STP_BULK, std::string(bulk_question_bytes, '\0')) && parts_.script.can_refuse;
+  const bool is_bulk = parts_.script.is_in_bulk_mode();
   output_.emplace(parts_.script.traces, parts_.output, is_bulk, parts_.reporter, [this] { request_exit(); });
   // With a reader that has stalled, one Ctrl-C turns the probes off and a second abandons the output.
   output_->watch(parts_.signals.descriptor(), [this] {

@@ -106,8 +106,8 @@ TEST_F(SessionTest, FollowsTheHandshake) {
               module.reply_to_start();
               module.end();
             }));
-  EXPECT_THAT(module.received, ElementsAre(STP_PRIVILEGE_CREDENTIALS, STP_RELOCATION, STP_TZINFO, STP_READY, STP_BULK,
-                                           STP_START, STP_EXIT));
+  EXPECT_THAT(module.received,
+              ElementsAre(STP_PRIVILEGE_CREDENTIALS, STP_RELOCATION, STP_TZINFO, STP_READY, STP_START, STP_EXIT));
   EXPECT_TRUE(module.is_unloaded);
   EXPECT_EQ("", log());
 }
