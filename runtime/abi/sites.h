@@ -76,6 +76,8 @@ struct stp_kprobe_site {
 	/* With no anchor, the offset is an absolute address. */
 	const struct stp_anchor *anchor;
 	stp_s64 offset;
+	/* NULL, or the functions that an absolute address must not lie in, each between spaces. */
+	const char *hazards;
 	stp_u32 max_active; /* 0 for the default. */
 	stp_u8 is_return;
 	stp_u8 is_function_start; /* Then ftrace may stand in for a kprobe. */

@@ -45,4 +45,16 @@ void refuse_if_hazardous(const CodeSite& code, Targets& targets) {
   }
 }
 
+std::string hazardous_functions(Targets& targets) {
+  std::string names = " ";
+  for (const Hazard& hazard : hazards) {
+    for (const std::string& pattern : split(hazard.patterns, " ")) {
+      for (const target::Symbol& symbol : targets.images().kernel().symbols().matching(pattern + "*")) {
+        if (glob_match(pattern, std::string(without_suffix(symbol.name)))) names.append(symbol.name).append(" ");
+      }
+    }
+  }
+  return names;
+}
+
 }  // namespace spile::probes

@@ -9,4 +9,7 @@ namespace spile::probes {
 /// Throws for such a site, except in guru mode. The runtime keeps wildcards out of them, even then.
 void refuse_if_hazardous(const CodeSite& code, Targets& targets);
 
+/// For an address that only the runtime can place: see stp_kprobe_site.hazards.
+std::string hazardous_functions(Targets& targets);
+
 }  // namespace spile::probes

@@ -40,7 +40,6 @@ SymbolPattern parse_pattern(const Request& request) {
   return {text.substr(0, plus), static_cast<uint64_t>(*offset), !has_wildcard(text)};
 }
 
-/// The kernel checks an address as it does an offset, which can reach all the same places.
 DerivedProbes resolve_address(const std::string& text, const Request& request, Targets& targets) {
   const std::optional<int64_t> address = parse_integer(text);
   if (!address) {
@@ -52,6 +51,7 @@ DerivedProbes resolve_address(const std::string& text, const Request& request, T
   }
   ir::Site site{
       "kprobe", {{"offset", *address}}, fmt::format("kprobe.function(\"{:#x}\")", static_cast<uint64_t>(*address))};
+  if (!targets.settings().guru_mode) site.fields.push_back({"hazards", hazardous_functions(targets)});
   DerivedProbes probes;
   probes.push_back(std::make_unique<BareProbe>(std::move(site), targets.images().kernel(), false));
   return probes;

@@ -7,26 +7,17 @@
  * many, they stay disabled and are called in bulk. A wildcard's entry probes are then not even
  * registered, which would take a millisecond each: whatever ftrace accepts is safe for them.
  */
-#include <linux/kallsyms.h>
-#include <linux/kprobes.h>
-#include <linux/module.h>
-
 #include "../compat/idle.h"
 #include "../family.h"
 #include "bulk.h"
+#include "single_kprobe.h"
 
-/* Below this, separate kprobes are quicker than the grace periods that removing a callback takes.
- */
+/* Below this, separate kprobes are quicker than the grace periods of removing a callback. */
 #define FEWEST_IN_BULK 16
-/* Pending returns, by default: this many shared out among the sites, up to a limit for each. */
-#define RETURN_BUDGET 32768U
-#define MOST_RETURNS_PER_SITE 512U
 
 struct probe {
-	struct kretprobe kernel; /* An entry probe uses only its `kp`. */
-	const struct stp_site *site;
+	struct stp_kprobe single;
 	struct batch *batch;
-	unsigned long address; /* The kernel may move its own copy past an ENDBR. */
 	bool is_registered, is_in_bulk;
 };
 
@@ -47,141 +38,7 @@ static void *scratch;
 #define for_each_probe(probe)                                                                      \
 	for (struct probe *probe = probes; probe < probes + probe_count; probe++)
 
-/* Handlers */
-
-static __always_inline bool run(struct probe *probe, int type, stp_handler handler,
-				struct pt_regs *regs, void *data, unsigned long return_address)
-{
-	struct stp_hit hit;
-
-	if (stp_is_hidden_from_rcu()) {
-		stp_count_loss(STP_LOSS_IDLE, probe->site, 1);
-		return false;
-	}
-	if (!stp_hit_begin(&hit, probe->site, type, regs))
-		return false;
-	hit.c->state.code.address = probe->address;
-	if (type == _STP_PROBE_HANDLER_KRETPROBE) {
-		hit.c->state.code.return_address = return_address;
-		hit.c->entry_data = data;
-	}
-	stp_hit_run(&hit, handler);
-	stp_hit_end(&hit);
-	return true;
-}
-
-static int on_entry(struct kprobe *kprobe, struct pt_regs *regs)
-{
-	struct probe *probe = container_of(kprobe, struct probe, kernel.kp);
-
-	run(probe, _STP_PROBE_HANDLER_KPROBE, probe->site->handler, regs, NULL, 0);
-	return 0;
-}
-
-/* Returns 0 to have the return probed. */
-static int on_entry_for_return(struct kretprobe_instance *call, struct pt_regs *regs)
-{
-	struct probe *probe = container_of(get_kretprobe(call), struct probe, kernel);
-	const struct stp_site *site = probe->site;
-
-	if (!site->entry_handler)
-		return !stp_session_is_running();
-	/* An error may cut the handler short, and what it leaves must still be valid. */
-	memset(call->data, 0, site->entry_size);
-	return !run(probe, _STP_PROBE_HANDLER_KRETPROBE, site->entry_handler, regs, call->data, 0);
-}
-
-static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
-{
-	struct kretprobe *kernel = get_kretprobe(call);
-	struct probe *probe = container_of(kernel, struct probe, kernel);
-
-	if (kernel)
-		run(probe, _STP_PROBE_HANDLER_KRETPROBE, probe->site->handler, regs, call->data,
-		    get_kretprobe_retaddr(call));
-	return 0;
-}
-
 /* Registration */
-
-static int active_returns(const struct stp_site *site)
-{
-	unsigned int share = min(RETURN_BUDGET / return_count, MOST_RETURNS_PER_SITE);
-
-	if (site->kprobe.max_active)
-		return site->kprobe.max_active;
-	if (stp_script.limits.active_returns)
-		return stp_script.limits.active_returns;
-	return max3(share, 6 * num_possible_cpus(), 16U);
-}
-
-static void set_up(struct probe *probe)
-{
-	const struct stp_kprobe_site *site = &probe->site->kprobe;
-
-	probe->address = (site->anchor ? stp_anchor_value(site->anchor) : 0) + site->offset;
-	probe->is_in_bulk = false;
-	memset(&probe->kernel, 0, sizeof(probe->kernel));
-	if (!site->is_return)
-		probe->kernel.kp.pre_handler = on_entry;
-}
-
-/*
- * The kernel builds a function without an ftrace call if tracing itself may use it. Breakpoints on
- * a number of those nest until the kernel gives up with a BUG, so a wildcard leaves them out.
- */
-static bool is_traceable(const struct probe *probe)
-{
-	static char symbol[KSYM_SYMBOL_LEN];
-	const char *offset;
-
-	if (probe->site->kprobe.is_function_start)
-		return stp_find_ftrace_call(probe->address);
-	sprint_symbol(symbol, probe->address);
-	offset = strchr(symbol, '+');
-	/* A function's unlikely paths have a symbol, but no entry, of their own. */
-	return offset &&
-	       (strstr(symbol, ".cold") ||
-		stp_find_ftrace_call(probe->address - simple_strtoul(offset + 1, NULL, 0)));
-}
-
-static int register_disabled(struct probe *probe)
-{
-	const struct stp_site *site = probe->site;
-	struct kretprobe *kernel = &probe->kernel;
-
-	if (within_module(probe->address, THIS_MODULE) ||
-	    (site->kprobe.may_be_refused && !is_traceable(probe)))
-		return -EINVAL;
-	kernel->kp.addr = (kprobe_opcode_t *)probe->address;
-	kernel->kp.flags = KPROBE_FLAG_DISABLED;
-	if (!site->kprobe.is_return)
-		return register_kprobe(&kernel->kp);
-	kernel->entry_handler = on_entry_for_return;
-	kernel->handler = on_return;
-	kernel->data_size = site->entry_size;
-	kernel->maxactive = active_returns(site);
-	return register_kretprobe(kernel);
-}
-
-static const char *explain(int error)
-{
-	switch (error) {
-	case -EINVAL:
-		return "the kernel allows no probe there: the code is on its blacklist, "
-		       "is patched at run time, or is not kernel code";
-	case -ENOENT:
-		return "there is no kernel code at that address";
-	case -EILSEQ:
-		return "the address is not the start of an instruction";
-	case -E2BIG:
-		return "its @entry values take more than 4096 bytes; save fewer strings";
-	case -ENOMEM:
-		return "there is not enough memory";
-	default:
-		return NULL;
-	}
-}
 
 struct refusals {
 	unsigned int count;
@@ -193,12 +50,14 @@ static void count_refusal(struct kprobe *kprobe, void *refusals_so_far)
 	struct refusals *refusals = refusals_so_far;
 
 	refusals->count++;
-	refusals->example = container_of(kprobe, struct probe, kernel.kp)->site;
+	refusals->example = container_of(kprobe, struct stp_kprobe, kernel.kp)->site;
 }
 
 static unsigned long ftrace_call_of(const struct probe *probe)
 {
-	return probe->site->kprobe.is_function_start ? stp_find_ftrace_call(probe->address) : 0;
+	return probe->single.site->kprobe.is_function_start
+		       ? stp_find_ftrace_call(probe->single.address)
+		       : 0;
 }
 
 /* The kernel refuses probes in a module as soon as it starts to go, before any notifier hears. */
@@ -209,8 +68,8 @@ static bool is_in_departing_module(const struct stp_kprobe_site *site, int error
 
 static int add_probe(struct probe *probe, struct refusals *refusals)
 {
-	const struct stp_kprobe_site *site = &probe->site->kprobe;
-	struct kprobe *kprobe = &probe->kernel.kp;
+	const struct stp_kprobe_site *site = &probe->single.site->kprobe;
+	struct kprobe *kprobe = &probe->single.kernel.kp;
 	struct stp_bulk *bulk = probe->batch->bulk;
 	int error = 0;
 
@@ -220,7 +79,7 @@ static int add_probe(struct probe *probe, struct refusals *refusals)
 		kprobe->addr = (kprobe_opcode_t *)ftrace_call_of(probe);
 	probe->is_in_bulk = kprobe->addr;
 	if (!probe->is_in_bulk) {
-		error = register_disabled(probe);
+		error = stp_kprobe_register(&probe->single, return_count);
 		probe->is_registered = !error;
 		probe->is_in_bulk = !error && bulk && kprobe_ftrace(kprobe);
 	}
@@ -229,7 +88,7 @@ static int add_probe(struct probe *probe, struct refusals *refusals)
 	if (is_in_departing_module(site, error))
 		return 0;
 	if (error && (!site->may_be_refused || error == -ENOMEM || error == -E2BIG))
-		return stp_refuse_site(probe->site, error, explain(error));
+		return stp_refuse_site(probe->single.site, error, stp_kprobe_explain(error));
 	if (error)
 		count_refusal(kprobe, refusals);
 	return 0;
@@ -244,10 +103,10 @@ static int add_probes(struct batch *batch, struct refusals *refusals)
 	int error = 0;
 
 	for (unsigned int i = 0; i < probe_count && !error; i++)
-		if (probes[i].batch == batch && probes[i].site->kprobe.is_return)
+		if (probes[i].batch == batch && probes[i].single.site->kprobe.is_return)
 			error = add_probe(&probes[i], refusals);
 	for (unsigned int i = probe_count; i-- && !error;)
-		if (probes[i].batch == batch && !probes[i].site->kprobe.is_return)
+		if (probes[i].batch == batch && !probes[i].single.site->kprobe.is_return)
 			error = add_probe(&probes[i], refusals);
 	return error;
 }
@@ -261,7 +120,8 @@ static int load_batch(struct batch *batch, struct refusals *refusals)
 	for_each_probe(probe) {
 		if (probe->batch != batch)
 			continue;
-		set_up(probe);
+		stp_kprobe_set_up(&probe->single);
+		probe->is_in_bulk = false;
 		count++;
 		ftrace_count += ftrace_call_of(probe) != 0;
 	}
@@ -297,9 +157,9 @@ static int arm(struct batch *batch)
 			continue;
 		if (stp_attach_is_interrupted())
 			return -EINTR;
-		error = enable_kprobe(&probe->kernel.kp);
+		error = enable_kprobe(&probe->single.kernel.kp);
 		if (error)
-			return stp_refuse_site(probe->site, error, NULL);
+			return stp_refuse_site(probe->single.site, error, NULL);
 	}
 	return 0;
 }
@@ -311,7 +171,7 @@ static void disarm(struct batch *batch)
 	for_each_probe(probe) {
 		if (probe->batch != batch || !is_armed_alone(probe))
 			continue;
-		disable_kprobe(&probe->kernel.kp);
+		disable_kprobe(&probe->single.kernel.kp);
 		cond_resched();
 	}
 }
@@ -370,13 +230,14 @@ static unsigned int list_leaving(bool is_return)
 
 	for_each_probe(probe) {
 		if (!probe->is_registered || !probe->batch->is_leaving ||
-		    probe->site->kprobe.is_return != is_return)
+		    probe->single.site->kprobe.is_return != is_return)
 			continue;
-		stp_count_loss(STP_LOSS_RETURN, probe->site, probe->kernel.nmissed);
-		stp_count_loss(STP_LOSS_REENTRY, probe->site, probe->kernel.kp.nmissed);
+		stp_count_loss(STP_LOSS_RETURN, probe->single.site, probe->single.kernel.nmissed);
+		stp_count_loss(STP_LOSS_REENTRY, probe->single.site,
+			       probe->single.kernel.kp.nmissed);
 		probe->is_registered = false;
 		((void **)scratch)[count++] =
-			is_return ? (void *)&probe->kernel : &probe->kernel.kp;
+			is_return ? (void *)&probe->single.kernel : &probe->single.kernel.kp;
 	}
 	return count;
 }
@@ -431,7 +292,7 @@ static int attach_kprobes(void)
 
 		if (!batch)
 			return -ENOMEM;
-		probes[probe_count++] = (struct probe){ .site = site, .batch = batch };
+		probes[probe_count++] = (struct probe){ .single.site = site, .batch = batch };
 		return_count += site->kprobe.is_return;
 	}
 	return load_present_batches();

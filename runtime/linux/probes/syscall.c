@@ -14,6 +14,7 @@
 
 #include "../family.h"
 #include "abi/syscall_formats.h"
+#include "syscall_arguments.h"
 #include "syscall_functions.h"
 
 #define I386_EXIT 1
@@ -39,18 +40,10 @@ struct watch {
 	bool may_be_pending; /* A noted call can return with this number. */
 };
 
-struct call {
-	struct pt_regs *regs;
-	const struct watch *watch;
-	int number;
-	bool is_32_bit;
-	u32 socket_arguments; /* Of a socketcall: where they are, and how many. */
-	u8 socket_argument_count;
-};
-
 /* A call that has not yet returned. */
 struct note {
-	struct call call;
+	struct stp_syscall call;
+	const struct watch *watch;
 	u64 entry_data[];
 };
 
@@ -68,114 +61,6 @@ static struct watch *watch_of(bool is_32_bit, unsigned int number)
 	return &watches[is_32_bit][min_t(unsigned int, number, UNKNOWN)];
 }
 
-/* Arguments */
-
-static unsigned long *argument_register(const struct call *call, int index)
-{
-	static const u8 registers[][STP_SYSCALL_ARGUMENTS] = {
-		{ STP_RDI, STP_RSI, STP_RDX, STP_R10, STP_R8, STP_R9 },
-		{ STP_RBX, STP_RCX, STP_RDX, STP_RSI, STP_RDI, STP_RBP },
-	};
-
-	return (unsigned long *)call->regs + registers[call->is_32_bit][index];
-}
-
-static bool load_socket_arguments(const struct call *call, u32 *words)
-{
-	return stp_platform_load(STP_USER_SPACE, words, call->socket_arguments,
-				 call->socket_argument_count * sizeof(u32));
-}
-
-/* clang-format off */
-static const struct {
-	u16 number, argument_count;
-} socket_calls[] = {
-	{ 359, 3 }, { 361, 3 }, { 362, 3 }, { 363, 2 }, { STP_SOCKETCALL_ACCEPT, 3 },
-	{ 367, 3 }, { 368, 3 }, { 360, 4 }, { STP_SOCKETCALL_SEND, 4 },
-	{ STP_SOCKETCALL_RECV, 4 }, { 369, 6 }, { 371, 6 }, { 373, 2 }, { 366, 5 },
-	{ 365, 5 }, { 370, 3 }, { 372, 3 }, { 364, 4 }, { 337, 5 }, { 345, 4 },
-};
-/* clang-format on */
-
-/* Makes an i386 socketcall into the call that it stands for. */
-static void open_socketcall(struct call *call)
-{
-	u32 index = (u32)call->regs->bx - 1, words[STP_SYSCALL_ARGUMENTS];
-
-	if (index >= ARRAY_SIZE(socket_calls))
-		return;
-	call->socket_arguments = call->regs->cx;
-	call->socket_argument_count = socket_calls[index].argument_count;
-	if (load_socket_arguments(call, words))
-		call->watch = watch_of(true, socket_calls[index].number);
-	else
-		call->socket_argument_count = 0;
-}
-
-static void read_32_bit_arguments(const struct call *call, u64 formats, u64 *words)
-{
-	u32 narrow[STP_SYSCALL_ARGUMENTS] = {};
-
-	if (call->socket_argument_count)
-		load_socket_arguments(call, narrow);
-	for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++, formats >>= STP_SYSCALL_FORMAT_BITS) {
-		u32 word = call->socket_argument_count ? narrow[i] : *argument_register(call, i);
-
-		words[i] = (u8)formats == STP_ARG_long ? (u64)(s32)word : word;
-	}
-}
-
-static void describe(const struct call *call, const struct stp_site *site, u64 *words)
-{
-	if (call->is_32_bit) {
-		read_32_bit_arguments(call, site->syscall.formats, words);
-	} else {
-#pragma GCC unroll 6
-		for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++)
-			words[i] = *argument_register(call, i);
-	}
-	words[STP_SYSCALL_NUMBER] = call->number;
-	words[STP_SYSCALL_RESULT] = call->regs->ax;
-	words[STP_SYSCALL_IS_32_BIT] = call->is_32_bit;
-}
-
-static void write_arguments(const struct call *call, const struct stp_site *site, const u64 *words)
-{
-	u64 before[STP_MAX_ARGUMENTS];
-
-	describe(call, site, before);
-	for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++) {
-		if (words[i] == before[i])
-			continue;
-		if (!call->socket_argument_count)
-			*argument_register(call, i) = words[i];
-		else if (i < call->socket_argument_count)
-			stp_platform_store(STP_USER_SPACE, call->socket_arguments + i * sizeof(u32),
-					   &words[i], sizeof(u32));
-	}
-}
-
-/* False if the handler was skipped. */
-static bool run(const struct call *call, const struct stp_site *site, stp_handler handler,
-		void *entry_data)
-{
-	struct stp_hit hit;
-	u64 *words;
-
-	if (!stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_TRACEPOINT, NULL))
-		return false;
-	words = hit.c->state.arguments;
-	describe(call, site, words);
-	hit.c->entry_data = entry_data;
-	stp_hit_run(&hit, handler);
-	if (site->syscall.may_write && site->syscall.is_return)
-		call->regs->ax = words[STP_SYSCALL_RESULT];
-	else if (site->syscall.may_write)
-		write_arguments(call, site, words);
-	stp_hit_end(&hit);
-	return true;
-}
-
 /* Pending calls */
 
 static size_t entry_words(const struct stp_site *site)
@@ -183,8 +68,7 @@ static size_t entry_words(const struct stp_site *site)
 	return DIV_ROUND_UP(site->entry_size, sizeof(u64));
 }
 
-/* The current thread's place, or with `is_claim` a free one that becomes so; -1 if there is none.
- */
+/* The current thread's place, or with `is_claim` a free one that becomes so; else -1. */
 static int find_place(bool is_claim)
 {
 	struct task_struct *wanted = is_claim ? NULL : current;
@@ -200,35 +84,36 @@ static int find_place(bool is_claim)
 	return -1;
 }
 
-static void miss_returns(const struct call *call, const struct stp_site *already_counted)
+static void miss_returns(const struct watch *watch, const struct stp_site *already_counted)
 {
-	for (const struct link *link = call->watch->returns; link; link = link->next)
+	for (const struct link *link = watch->returns; link; link = link->next)
 		if (link->site != already_counted && stp_session_is_running())
 			stp_count_loss(STP_LOSS_RETURN, link->site, 1);
 }
 
-static void note_call(const struct call *call)
+static void note_call(const struct stp_syscall *call, const struct watch *watch)
 {
 	int place = find_place(true);
 	struct note *note;
 	u64 *data;
 
 	if (place < 0) {
-		miss_returns(call, NULL);
+		miss_returns(watch, NULL);
 		return;
 	}
 	note = notes + place * note_bytes;
 	note->call = *call;
+	note->watch = watch;
 	data = note->entry_data;
-	for (const struct link *link = call->watch->returns; link; link = link->next) {
+	for (const struct link *link = watch->returns; link; link = link->next) {
 		const struct stp_site *site = link->site;
 
 		if (!site->entry_handler)
 			continue;
 		memset(data, 0, site->entry_size);
-		if (!run(call, site, site->entry_handler, data)) {
+		if (!stp_run_syscall_handler(call, site, site->entry_handler, data)) {
 			smp_store_release(&owners[place], NULL);
-			miss_returns(call, site);
+			miss_returns(watch, site);
 			return;
 		}
 		data += entry_words(site);
@@ -237,14 +122,16 @@ static void note_call(const struct call *call)
 
 static noinline void enter(struct pt_regs *regs, int number, bool is_32_bit)
 {
-	struct call call = { regs, watch_of(is_32_bit, number), number, is_32_bit };
+	struct stp_syscall call = { regs, number, is_32_bit };
+	const struct watch *watch;
 
 	if (is_32_bit && number == I386_SOCKETCALL)
-		open_socketcall(&call);
-	for (const struct link *link = call.watch->entries; link; link = link->next)
-		run(&call, link->site, link->site->handler, NULL);
-	if (call.watch->returns && stp_session_is_running())
-		note_call(&call);
+		number = stp_open_socketcall(&call);
+	watch = watch_of(is_32_bit, number);
+	for (const struct link *link = watch->entries; link; link = link->next)
+		stp_run_syscall_handler(&call, link->site, link->site->handler, NULL);
+	if (watch->returns && stp_session_is_running())
+		note_call(&call, watch);
 }
 
 static void on_enter(void *unused, struct pt_regs *regs, long number)
@@ -266,8 +153,8 @@ static noinline void leave(void)
 		return;
 	note = notes + place * note_bytes;
 	data = note->entry_data;
-	for (const struct link *link = note->call.watch->returns; link; link = link->next) {
-		run(&note->call, link->site, link->site->handler, data);
+	for (const struct link *link = note->watch->returns; link; link = link->next) {
+		stp_run_syscall_handler(&note->call, link->site, link->site->handler, data);
 		data += entry_words(link->site);
 	}
 	smp_store_release(&owners[place], NULL);
@@ -388,8 +275,8 @@ static bool is_watched(bool is_32_bit, int number)
 {
 	bool is_socketcall = is_32_bit && number == I386_SOCKETCALL;
 
-	for (size_t i = 0; is_socketcall && i < ARRAY_SIZE(socket_calls); i++)
-		if (watch_of(true, socket_calls[i].number)->entries)
+	for (unsigned int i = 0; is_socketcall && stp_socketcall_number(i) >= 0; i++)
+		if (watch_of(true, stp_socketcall_number(i))->entries)
 			return true;
 	return watch_of(is_32_bit, number)->entries;
 }

@@ -2,6 +2,8 @@
 # timeout: 600
 # shellcheck source=/dev/null
 source "$TEST_DIR/data/events.sh"
+# shellcheck source=/dev/null
+source "$TEST_DIR/data/addresses.sh"
 offset=$([[ $RELEASE == 6.1.* ]] && echo 5 || echo 9)
 record() {
   stap -m "$MODULE_NAME" --kprobe __x64_sys_getppid --kprobe "group=__x64_sys_getpgrp+$offset" \

@@ -10,7 +10,3 @@ count_rest() {
   awk -v separator="$1" '{ seen[substr($0, index($0, separator) + 1)]++ } END { for (rest in seen) print seen[rest], rest }' |
     sort -k2
 }
-
-address_of() {
-  grep -m 1 " $1\$" /proc/kallsyms | cut -d' ' -f1
-}

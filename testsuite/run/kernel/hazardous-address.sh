@@ -1,0 +1,8 @@
+# shellcheck source=/dev/null
+source "$TEST_DIR/data/addresses.sh"
+
+for function in ftrace_regs_caller cr4_init read_zero; do
+  place_address "$function" >placed.ko
+  staprun -c "$FIXTURES/reads" placed.ko 2>&1 | sed 's/.*hazardous-address.stp[:0-9]* //'
+  echo "$function: status ${PIPESTATUS[0]}"
+done
