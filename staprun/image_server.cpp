@@ -18,13 +18,9 @@
 namespace spile::staprun {
 namespace {
 
-std::string path_of(int descriptor) {
-  return fmt::format("/proc/self/fd/{}", descriptor);
-}
-
 std::string name_of(int descriptor) {
   std::array<char, PATH_MAX> name{};
-  return readlink(path_of(descriptor).c_str(), name.data(), name.size() - 1) > 0 ? name.data() : "?";
+  return readlink(path_of_descriptor(descriptor).c_str(), name.data(), name.size() - 1) > 0 ? name.data() : "?";
 }
 
 bool is_x86_64_elf(int descriptor) {
@@ -119,11 +115,12 @@ ImageTables ImageServer::tables_of(int descriptor) {
   ImageTables tables(name);
   try {
     // By its name if that leads to it here, since a debug file may lie beside it.
-    const std::string path = file_stamp(name) == file_stamp(path_of(descriptor)) ? name : path_of(descriptor);
+    const std::string path =
+        file_stamp(name) == file_stamp(path_of_descriptor(descriptor)) ? name : path_of_descriptor(descriptor);
     if (is_x86_64_elf(descriptor)) tables.add(target::ElfFile(path), plan_.needs);
   } catch (const Error& error) {
     reporter_.warning(fmt::format("stacks and names in {} may be wrong: {}", name,
-                                  replace_all(error.what(), path_of(descriptor), name)));
+                                  replace_all(error.what(), path_of_descriptor(descriptor), name)));
   }
   return tables;
 }

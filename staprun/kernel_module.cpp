@@ -1,7 +1,6 @@
 // Loads and unloads a script's module, and explains the kernel's refusals.
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -88,14 +87,6 @@ void insert(target::ModuleFile& file, const std::string& parameters, bool may_re
   throw system_error(what, hint);
 }
 
-/// There is a trace file for every possible CPU, and there may be thousands.
-void allow_many_files() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 std::string folder_of(const std::string& name) {
   return fmt::format(STP_PROC_ROOT "/{}/", name);
 }
@@ -135,7 +126,8 @@ class KernelModule : public Script {
 
   void open_files() {
     open_control();
-    allow_many_files();
+    // There is a trace file for every possible CPU, and there may be thousands.
+    allow_many_open_files();
     while (true) {
       const std::string path = fmt::format("{}trace{}", procfs_folder, traces.size());
       FileDescriptor trace(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));

@@ -119,7 +119,7 @@ class Launcher {
   }
 
   std::unique_ptr<Script> load(target::ModuleFile file) {
-    if (file.is_program()) return start_user_program(file, options_, sampling_ ? &*sampling_ : nullptr);
+    if (file.is_program()) return start_user_program(file, options_, reporter_, sampling_ ? &*sampling_ : nullptr);
     return load_kernel_module(std::move(file), options_, reporter_);
   }
 
@@ -141,7 +141,7 @@ class Launcher {
 
 int run(const Options& options, RemoteClient* client) {
   Reporter reporter(STDERR_FILENO, options.verbosity, options.hide_warnings);
-  reporter.use_colour(options.colour.value_or(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb"));
+  reporter.use_colour(options.colour.value_or(errors_take_colour()));
   try {
     if (options.action != Action::remove) return Launcher(options, reporter, client).run();
     remove_modules(options.module, reporter);

@@ -39,6 +39,7 @@ std::unique_ptr<Script> attach_to_module(const std::string& module);
 /// Unloads one detached script or, for "*", all of them.
 void remove_modules(const std::string& module, Reporter& reporter);
 /// `sampling` is null unless the script has timer.profile probes.
-std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options, Sampling* sampling);
+std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options, Reporter& reporter,
+                                           Sampling* sampling);
 
 }  // namespace spile::staprun

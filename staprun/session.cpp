@@ -102,6 +102,11 @@ void Session::take_over() {
   const auto state = message ? message->as<stp_attach_message>() : std::nullopt;
   if (!state) throw Error("bad-reply", fmt::format("'{}' did not answer the request to attach", parts_.script.name));
 
+  // Its system() calls, those in the backlog too, must not run as whoever attaches.
+  for (const Message& earlier : backlog) {
+    const auto owner = earlier.type == STP_OWNER ? earlier.as<stp_owner_message>() : std::nullopt;
+    if (owner) parts_.user = &owner_.emplace(User::with_id(owner->uid));
+  }
   parts_.script.is_ours_to_unload = true;
   handle(*message);
   start_sent_ = state->has_started != 0;
@@ -147,6 +152,7 @@ void Session::handle(const Message& message) {
       // With -L, the end probes wait for whoever attaches.
       if (!parts_.options.detaches) request_exit();
       break;
+    case STP_OWNER: break;  // take_over() has seen it.
     case STP_IMAGES_WANTED: images_.send_wanted(); break;
     case STP_EXIT: ended_ = exit_sent_ = true; break;
     case STP_ATTACH:
@@ -262,7 +268,7 @@ void Session::finish() {
 void Session::handle_signals() {
   while (const std::optional<SignalQueue::Signal> signal = parts_.signals.take()) {
     if (signal->number == SIGCHLD) {
-      reap_shell_commands();
+      shell_commands_.reap();
       check_command();
     } else if (signal->number == SIGUSR2) {
       wants_next_file_ = true;
@@ -289,27 +295,19 @@ void Session::check_command() {
 }
 
 void Session::run_shell_command(const std::string& line) {
-  const pid_t child = fork();
-  if (child == 0) {
-    restore_default_signals();
-    if (parts_.user) parts_.user->become();
-    execute({"/bin/sh", "-c", line});
-    _exit(1);
+  try {
+    shell_commands_.start(line, parts_.user);
+  } catch (const Error& error) {
+    parts_.reporter.error(error);
   }
-  if (child < 0) parts_.reporter.error(system_error(fmt::format("system() cannot run '{}'", line)));
-  if (child > 0) shell_commands_.push_back(child);
-}
-
-void Session::reap_shell_commands() {
-  std::erase_if(shell_commands_, [](pid_t child) { return waitpid(child, nullptr, WNOHANG) != 0; });
 }
 
 /// So that what an end probe gave to system() is done when staprun returns. A long-lived command is left to run.
 void Session::wait_for_shell_commands() {
   const Clock::time_point deadline = Clock::now() + patience_with_shell_commands;
   const int earlier_signals = stop_signals_;
-  reap_shell_commands();
-  while (!shell_commands_.empty() && stop_signals_ == earlier_signals) {
+  shell_commands_.reap();
+  while (!shell_commands_.are_done() && stop_signals_ == earlier_signals) {
     pollfd signal{parts_.signals.descriptor(), POLLIN, 0};
     if (poll(&signal, 1, milliseconds_until(deadline)) == 0) return;
     handle_signals();

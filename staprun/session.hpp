@@ -10,6 +10,7 @@
 #include "staprun/input_forwarder.hpp"
 #include "staprun/reporter.hpp"
 #include "staprun/script.hpp"
+#include "staprun/shell_commands.hpp"
 #include "staprun/target_command.hpp"
 #include "staprun/trace_output.hpp"
 #include "staprun/user.hpp"
@@ -56,7 +57,6 @@ class Session {
   void handle_signals();
   void check_command();
   void run_shell_command(const std::string& line);
-  void reap_shell_commands();
   void wait_for_shell_commands();
 
   SessionParts parts_;
@@ -65,7 +65,8 @@ class Session {
   std::optional<TraceOutput> output_;    ///< Once the module has said whether it is in bulk mode.
   std::optional<InputForwarder> input_;  ///< Once the probes are armed.
   std::vector<pollfd> waits_;
-  std::vector<pid_t> shell_commands_;
+  ShellCommands shell_commands_;
+  std::optional<User> owner_;  ///< Of a script that another staprun started for a user.
   int stop_signals_ = 0;
   bool start_sent_ = false;
   bool is_running_ = false;

@@ -32,14 +32,14 @@ std::string as_parameter(const Setting& setting) {
 
 }  // namespace
 
-std::string module_parameters(const std::vector<Setting>& settings, const std::vector<std::string>& declared,
-                              Reporter& reporter) {
+std::vector<Setting> checked_settings(const std::vector<Setting>& settings, const std::vector<std::string>& declared,
+                                      Reporter& reporter) {
   std::map<std::string, std::string> types;
   for (const std::string& entry : declared) {
     const size_t colon = entry.find(':');
     types[entry.substr(0, colon)] = entry.substr(colon + 1);
   }
-  std::vector<std::string> parameters;
+  std::vector<Setting> known;
   for (const Setting& setting : settings) {
     const auto type = types.find(setting.name);
     if (type == types.end()) {
@@ -54,8 +54,16 @@ std::string module_parameters(const std::vector<Setting>& settings, const std::v
                   fmt::format("the global '{}' is a number, and '{}' is not", setting.name, setting.value),
                   "give a decimal, 0x hexadecimal or 0 octal integer");
     }
-    parameters.push_back(as_parameter(setting));
+    known.push_back(setting);
   }
+  return known;
+}
+
+std::string module_parameters(const std::vector<Setting>& settings, const std::vector<std::string>& declared,
+                              Reporter& reporter) {
+  std::vector<std::string> parameters;
+  for (const Setting& setting : checked_settings(settings, declared, reporter))
+    parameters.push_back(as_parameter(setting));
   return join(parameters, " ");
 }
 

@@ -35,6 +35,13 @@ int32_t credentials_of(const User& user) {
   return bits;
 }
 
+User user_of(const passwd& account) {
+  User user{account.pw_name, account.pw_dir, account.pw_uid, account.pw_gid};
+  user.groups = groups_of(account);
+  user.credentials = credentials_of(user);
+  return user;
+}
+
 }  // namespace
 
 User User::find(const std::string& name) {
@@ -44,10 +51,14 @@ User User::find(const std::string& name) {
   if (!account) {
     throw Error("no-user", fmt::format("there is no user '{}'", name), "give --user an account's name or number");
   }
-  User user{account->pw_name, account->pw_dir, account->pw_uid, account->pw_gid};
-  user.groups = groups_of(*account);
-  user.credentials = credentials_of(user);
-  return user;
+  return user_of(*account);
+}
+
+User User::with_id(uid_t uid) {
+  const passwd* account = getpwuid(uid);
+  if (account) return user_of(*account);
+  throw Error("no-user", fmt::format("the script belongs to user {}, who has no account", uid),
+              "remove the script with staprun -d");
 }
 
 void User::become() const {

@@ -12,6 +12,8 @@ namespace spile::staprun {
 struct User {
   /// By name or number. Throws if there is none.
   static User find(const std::string& name);
+  /// Throws if that user's account has gone.
+  static User with_id(uid_t uid);
 
   /// For a forked child: gives up root for good, or exits.
   void become() const;

@@ -11,6 +11,7 @@
 #include "base/subprocess.hpp"
 #include "staprun/sampling.hpp"
 #include "staprun/script.hpp"
+#include "staprun/settings.hpp"
 
 namespace spile::staprun {
 namespace {
@@ -45,14 +46,16 @@ class UserProgram : public Script {
 
 }  // namespace
 
-std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options, Sampling* sampling) {
+std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options, Reporter& reporter,
+                                           Sampling* sampling) {
   auto [our_control, its_control] = socket_pair(SOCK_SEQPACKET);
   Pipe trace;
   Command command{.words = {real_path(file.path())},
                   .descriptors = {{STP_USER_CONTROL_FD, its_control.get()}, {STP_USER_TRACE_FD, trace.write_end.get()}},
                   .own_process_group = true,
                   .signal_on_parent_death = SIGKILL};
-  for (const Setting& setting : options.settings) command.words.push_back(setting.name + "=" + setting.value);
+  for (const Setting& setting : checked_settings(options.settings, file.info("parmtype"), reporter))
+    command.words.push_back(setting.name + "=" + setting.value);
   if (sampling) {
     for (const auto& descriptor : sampling->script_descriptors()) command.descriptors.push_back(descriptor);
   }

@@ -109,7 +109,10 @@ struct stp_attach_message {
 	stp_u32 has_started;
 };
 
-/* The user for whom the script runs. Without it, that is whoever sends START. */
+/*
+ * The user for whom the script runs. Without it, that is whoever sends START. The module sends it
+ * back ahead of its answer to ATTACH.
+ */
 struct stp_owner_message {
 	stp_u32 uid;
 };

@@ -152,6 +152,7 @@ void stp_greet_new_staprun(void)
 {
 	struct stp_attach_message reply = { stp_trace_last_sequence(), has_started };
 
+	stp_announce_owner();
 	stp_platform_send(STP_ATTACH, (const char *)&reply, sizeof(reply));
 	stp_trace_report_overwritten();
 	if (exit_is_received)

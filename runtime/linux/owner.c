@@ -23,6 +23,14 @@ int stp_set_owner(u32 uid)
 	return uid_valid(owner) ? 0 : -EINVAL;
 }
 
+void stp_announce_owner(void)
+{
+	struct stp_owner_message message = { from_kuid_munged(current_user_ns(), owner) };
+
+	if (uid_valid(owner) && !uid_eq(owner, GLOBAL_ROOT_UID))
+		stp_platform_send(STP_OWNER, (const char *)&message, sizeof(message));
+}
+
 /* Each group may also run what the lesser ones may. */
 static const struct level {
 	u32 privilege, accepted;

@@ -13,6 +13,8 @@ struct task_struct;
 /* `groups` holds STP_PRIVILEGE_* bits. */
 void stp_set_credentials(u32 groups);
 int stp_set_owner(u32 uid);
+/* To a staprun that attaches, unless the owner is root. */
+void stp_announce_owner(void);
 /* In the task that sends START. Reports why not. */
 bool stp_owner_may_start(void);
 

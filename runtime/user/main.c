@@ -33,10 +33,14 @@ static _Bool apply_setting(char *setting)
 	for (stp_u32 i = 0; i < stp_script.global_count; i++) {
 		const struct stp_global *global = &stp_script.globals[i];
 
-		if (strcmp(global->name, setting) == 0 && !stp_set_global(global, value)) {
-			stp_report_error("'%s' does not suit the global '%s'", value, setting);
-			return 0;
-		}
+		/* A later one of the same name is a tapset's own. */
+		if (strcmp(global->name, setting) != 0 || global->key_count ||
+		    global->kind == STP_AGGREGATE)
+			continue;
+		if (stp_set_global(global, value))
+			return 1;
+		stp_report_error("'%s' does not suit the global '%s'", value, setting);
+		return 0;
 	}
 	return 1;
 }

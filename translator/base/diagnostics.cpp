@@ -1,11 +1,13 @@
 #include "base/diagnostics.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace spile {
@@ -25,6 +27,16 @@ std::string printable(std::string_view text) {
   for (char& character : result) {
     if (character == '\t') character = ' ';
     if (static_cast<unsigned char>(character) < ' ' || character == '\x7f') character = '?';
+  }
+  return result;
+}
+
+/// A message may quote a tool's output, so it keeps its lines.
+std::string printable_lines(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    result += line.ends_with('\n') ? printable(line.substr(0, line.size() - 1)) + "\n" : printable(line);
   }
   return result;
 }
@@ -77,13 +89,23 @@ Error system_error(const std::string& what, std::string hint) {
 
 std::string render(const Diagnostic& diagnostic, const std::string& label, bool colour) {
   std::string text = fmt::format("{} {} [{}]\n", paint(label + ":", label == "WARNING" ? "1;33" : "1;31", colour),
-                                 diagnostic.message, diagnostic.tag);
+                                 printable_lines(diagnostic.message), diagnostic.tag);
   text += render_place(diagnostic.where, colour);
   for (const Note& note : diagnostic.notes) {
-    text += fmt::format("      note: {}\n{}", note.message, render_place(note.where, colour));
+    text += fmt::format("      note: {}\n{}", printable_lines(note.message), render_place(note.where, colour));
   }
-  if (!diagnostic.hint.empty()) text += fmt::format("      {} {}\n", paint("hint:", "1;36", colour), diagnostic.hint);
+  if (!diagnostic.hint.empty())
+    text += fmt::format("      {} {}\n", paint("hint:", "1;36", colour), printable_lines(diagnostic.hint));
   return text;
+}
+
+void print_error(const Error& error) {
+  write_all(STDERR_FILENO, render(error.diagnostic(), "ERROR", false));
+}
+
+bool errors_take_colour() {
+  return isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb" &&
+         environment_variable("NO_COLOR").empty();
 }
 
 bool Diagnostics::is_new(const Diagnostic& diagnostic) {

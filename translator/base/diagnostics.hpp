@@ -45,6 +45,10 @@ Error system_error(const std::string& what, std::string hint = {});
 
 /// `label` is "parse error", "WARNING" and the like.
 std::string render(const Diagnostic& diagnostic, const std::string& label, bool colour);
+/// To standard error, without colour.
+void print_error(const Error& error);
+/// Whether standard error is a terminal on which the user has not turned colour off.
+bool errors_take_colour();
 
 enum class WarningMode { show, hide, fatal };
 

@@ -67,6 +67,7 @@ void write_file(const std::string& path, std::string_view bytes, int mode = 0644
 void replace_file(const std::string& path, std::string_view bytes, int mode = 0644);
 
 bool file_exists(const std::string& path);
+bool is_regular_file(const std::string& path);
 bool is_directory(const std::string& path);
 void make_directories(const std::string& path, int mode = 0755);
 /// Sorted names; empty if the folder cannot be read.
@@ -81,6 +82,11 @@ std::string base_name(const std::string& path);
 std::string real_path(const std::string& path);
 /// Searches $PATH as a shell does. A name with a slash is taken as it is.
 std::optional<std::string> find_program(const std::string& name);
+
+/// A path by which this process, or a child that inherits the descriptor, reaches the open file.
+std::string path_of_descriptor(int descriptor);
+/// Raises the limit on open files as far as it goes.
+void allow_many_open_files();
 
 /// Changes whenever the file does; empty if there is no such file.
 std::string file_stamp(const std::string& path);

@@ -12,4 +12,8 @@ std::string message_record(std::string_view text) {
   return fmt::format("{}0 {}\t\"{}\n", STP_MARK_WHOLE, static_cast<char>(STP_RECORD_MESSAGE), escaped);
 }
 
+bool is_message_record(std::string_view line) {
+  return line.starts_with(fmt::format("{}0 {}\t", STP_MARK_WHOLE, static_cast<char>(STP_RECORD_MESSAGE)));
+}
+
 }  // namespace spile

@@ -57,6 +57,13 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return text;
 }
 
+std::string_view take_line(std::string_view& text) {
+  const size_t newline = text.find('\n');
+  const std::string_view line = newline == std::string_view::npos ? text : text.substr(0, newline + 1);
+  text.remove_prefix(line.size());
+  return line;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   const size_t first = text.find_first_not_of(blanks);

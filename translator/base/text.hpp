@@ -12,6 +12,8 @@ namespace spile {
 /// Splits at any of `separators` and drops empty pieces.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+/// Removes the first line from `text`, and returns it with its newline, if it has one.
+std::string_view take_line(std::string_view& text);
 std::string_view trim(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);

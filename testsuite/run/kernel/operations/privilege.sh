@@ -26,3 +26,9 @@ kill -INT $!
 wait $!
 cat seen.log system-user
 staprun --user member -c 'id -u' "$MODULE"
+
+# Whoever attaches, system() is the owner's.
+rm system-user
+staprun --user member -L "$MODULE" 2>/dev/null
+staprun -A "$MODULE" -c true
+cat system-user
