@@ -142,6 +142,10 @@ static void put_frame(struct stp_context *c, struct stp_sink *sink, unsigned lon
 	struct location location = locate(c, address);
 	const struct stp_line_row *row = STP_NULL;
 
+	/* The next function may start right after a call that never returns. */
+	if (is_return_address && location.symbol && location.symbol->place == location.place.offset)
+		location.symbol = stp_find_symbol(location.place.tables, location.place.offset - 1)
+					  ?: location.symbol;
 	if (layout >= WITH_ADDRESS)
 		stp_put_format(sink, " 0x%lx : ", address);
 	put_location(sink, &location, layout);
