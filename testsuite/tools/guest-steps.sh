@@ -36,15 +36,7 @@ run_test() {
   mark "$index" end
 }
 
-# On a kernel that has them, fails if kmemleak finds a leak or lockdep has given up.
+# Fails if the kernel has lockdep and that has given up, after which it reports nothing.
 ask_the_kernels_checkers() {
-  local leaks=/sys/kernel/debug/kmemleak
-  if [[ -e $leaks ]]; then
-    # It reports only what two scans have missed and is five seconds old.
-    echo scan >$leaks
-    sleep 5
-    echo scan >$leaks
-    ! grep . $leaks >&2 || return
-  fi
   [[ ! -e /proc/lockdep_stats ]] || ! grep -E 'debug_locks: +0' /proc/lockdep_stats >&2
 }

@@ -45,7 +45,7 @@ class Relay {
   explicit Relay(const GuestRequest& request)
       : forwards_input_(request.forwards_input),
         file_(request.output_file ? OutputStream(*request.output_file) : OutputStream(-1, "no file")),
-        signals_(stop_signals({SIGQUIT})),
+        signals_(stop_signals({SIGQUIT, SIGUSR2})),
         machine_(request, initramfs_for(request)) {
     for (OutputStream* stream : {&output_, &errors_, &file_}) {
       stream->watch(signals_.descriptor(), [this] {
@@ -108,7 +108,7 @@ class Relay {
       stream.write(bytes);
     } catch (const Error& error) {
       if (&stream == &errors_) return;
-      write_all(STDERR_FILENO, render(error.diagnostic(), "ERROR", false));
+      print_error(error);
       send({FrameKind::signal_process, std::to_string(SIGTERM)});
     }
   }
@@ -125,6 +125,7 @@ class Relay {
 
   void forward_signals() {
     while (const std::optional<SignalQueue::Signal> signal = signals_.take()) {
+      if (signal->number == SIGUSR2) continue;  // There is one output file, and no next one.
       if (!has_started_ || ++signal_count_ >= signals_that_end_the_guest) throw Interrupted(signal->number);
       // SIGQUIT would detach staprun, and the guest would end without the end probes.
       const int number = signal->number == SIGQUIT ? SIGINT : signal->number;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -38,10 +37,6 @@ FileDescriptor open_to_read(const std::string& path) {
   return file;
 }
 
-std::string path_of(int descriptor) {
-  return fmt::format("/proc/self/fd/{}", descriptor);
-}
-
 Error missing_program(const std::string& name) {
   return {"no-qemu", fmt::format("--vm needs '{}', which is not installed", name),
           "install the package 'qemu-system-x86'"};
@@ -52,7 +47,7 @@ std::pair<FileDescriptor, FileDescriptor> listener_and_connection() {
   const TemporaryDirectory folder;
   const FileDescriptor handle = open_to_read(folder.path());
   sockaddr_un address{.sun_family = AF_UNIX};
-  (path_of(handle.get()) + "/socket").copy(address.sun_path, sizeof address.sun_path - 1);
+  (path_of_descriptor(handle.get()) + "/socket").copy(address.sun_path, sizeof address.sun_path - 1);
   const auto* name = reinterpret_cast<const sockaddr*>(&address);
   FileDescriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   FileDescriptor connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
@@ -65,10 +60,7 @@ std::pair<FileDescriptor, FileDescriptor> listener_and_connection() {
 
 void confine_file_server() {
   // It holds a descriptor for every file that the guest has looked at.
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
+  allow_many_open_files();
   try {
     enter_read_only_view();
     forbid_file_changes();
@@ -83,14 +75,17 @@ std::vector<std::string> emulator_arguments(const GuestRequest& request) {
   // It emulates the "fast" string instructions of ERMS a byte at a time, which costs a third of a boot.
   std::string options =
       request.use_kvm ? "-accel kvm -cpu host" : "-accel tcg,thread=single -cpu max,la57=off,erms=off";
+  // A kernel without ACPI goes by the firmware's older table, which lists one CPU for each socket.
+  options += target::config_value(request.kernel.config(), "CONFIG_ACPI") == "y" ? " -smp 2" : " -smp 2,sockets=2";
   options += fmt::format(
-      " -smp 2 -m {0} -nodefaults -no-user-config -display none -no-reboot"
+      " -m {0} -nodefaults -no-user-config -display none -no-reboot"
       " -object memory-backend-memfd,id=ram,size={0},share=on -machine memory-backend=ram"
       " -chardev socket,id=files,fd={1} -device vhost-user-fs-pci,chardev=files,tag=host"
       " -chardev socket,id=port,fd={2} -device virtio-serial-pci,max_ports=2 -device virtserialport,chardev=port"
       " -chardev socket,id=console,fd={3} -serial chardev:console -initrd {4} -kernel {5}",
-      memory, +files_socket, +port_socket, +console_socket, path_of(initramfs_file), path_of(image_file));
-  if (request.scratch_disk_bytes != 0) options += " -drive if=virtio,format=raw,file=" + path_of(disk_file);
+      memory, +files_socket, +port_socket, +console_socket, path_of_descriptor(initramfs_file),
+      path_of_descriptor(image_file));
+  if (request.scratch_disk_bytes != 0) options += " -drive if=virtio,format=raw,file=" + path_of_descriptor(disk_file);
   if (request.ssh_port != 0) {
     options += fmt::format(
         " -netdev user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{}-:22"
@@ -160,7 +155,7 @@ void Machine::power_off() {
 }
 
 std::string Machine::log() const {
-  return std::string(trim(try_read_file(path_of(log_.get())).value_or("")));
+  return std::string(trim(try_read_file(path_of_descriptor(log_.get())).value_or("")));
 }
 
 }  // namespace spile::vm
