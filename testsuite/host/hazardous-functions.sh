@@ -8,3 +8,5 @@ for series in 6.1 6.12; do
     stap -r "$series" -g -p2 -e "probe $point {}" >/dev/null || echo "-g did not allow $point"
   done
 done | sort | uniq -c
+# Under any of its names.
+stap -r 6.1 -p2 -e 'probe kprobe.function("__memset") {}' 2>&1 | grep -o "a probe in '[a-z]*'"

@@ -201,8 +201,4 @@ Signature signature_of(const DwarfInfo& info, const Instance& instance) {
   return signature;
 }
 
-bool never_returns(const DwarfInfo& info, const Instance& instance) {
-  return info.entry(instance.entry).flag(DW_AT_noreturn);
-}
-
 }  // namespace spile::debuginfo

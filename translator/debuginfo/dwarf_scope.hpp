@@ -13,6 +13,5 @@ std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instan
                                    std::optional<uint32_t> view);
 
 Signature signature_of(const DwarfInfo& info, const Instance& instance);
-bool never_returns(const DwarfInfo& info, const Instance& instance);
 
 }  // namespace spile::debuginfo

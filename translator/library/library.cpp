@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "base/hash.hpp"
 #include "base/installation.hpp"
@@ -26,7 +25,8 @@ bool folder_applies(const std::string& name, const syntax::Environment& environm
   constexpr std::array others{"examples", "bpf",  "dyninst", "arm",   "arm64", "i386",     "i686",
                               "ia64",     "mips", "powerpc", "riscv", "s390",  "loongarch"};
   if (std::find(others.begin(), others.end(), name) != others.end() || name.starts_with('.')) return false;
-  if (std::isdigit(static_cast<unsigned char>(name[0])) == 0) return true;
+  const std::string first_part = name.substr(0, name.find('.'));
+  if (first_part.find_first_not_of("0123456789") != std::string::npos) return true;
   const std::string release = environment.kernel_release();
   return release == name || release.starts_with(name + ".") || release.starts_with(name + "-");
 }
@@ -69,16 +69,25 @@ Library::Library(Settings settings, syntax::Environment environment, Sources& so
       diagnostics_(diagnostics),
       argument_is_used_(environment_.arguments.size() + 1) {
   environment_.library_macro = [this](const std::string& name) { return find_macro(name); };
+  for (const std::string& path : settings_.search_path) folders_.push_back(list_folder(path));
+  // The same file may be reached twice, as when -I names the standard tapsets. It then stays one of those.
   std::set<std::string> seen;
-  for (const std::string& path : settings_.search_path) {
-    Folder& folder = folders_.emplace_back(list_folder(path));
-    // The same file may be reached twice, as when -I names the standard tapsets.
+  const auto drop_repeats = [&](size_t index) {
+    const std::string& path = settings_.search_path[index];
     const auto is_repeat = [&](const std::string& file) {
       return !seen.insert(real_path(path) + file.substr(path.size())).second;
     };
-    std::erase_if(folder.tapsets, is_repeat);
-    std::erase_if(folder.macro_files, is_repeat);
-  }
+    std::erase_if(folders_[index].tapsets, is_repeat);
+    std::erase_if(folders_[index].macro_files, is_repeat);
+  };
+  if (!folders_.empty()) drop_repeats(folders_.size() - 1);
+  for (size_t i = 0; i + 1 < folders_.size(); i++) drop_repeats(i);
+}
+
+bool Library::is_standard(const ast::File& file) const {
+  if (folders_.empty() || file.source->origin() != Origin::library) return false;
+  const std::vector<std::string>& standard = folders_.back().tapsets;
+  return std::find(standard.begin(), standard.end(), file.source->name()) != standard.end();
 }
 
 Library::Folder Library::list_folder(const std::string& path) const {
@@ -111,6 +120,9 @@ const syntax::Macro* Library::find_macro(const std::string& name) {
             throw Error("syntax", "a .stpm file may hold only macros", result.tokens[0].where,
                         "move this to a .stp file");
           }
+          for (const auto& [macro_name, macro] : result.macros) {
+            if (!result.used_arguments.empty()) argument_macros_.insert(macro_name);
+          }
           macros_->merge(result.macros);
         } catch (const Error& error) {
           diagnostics_.warning(skipped_tapset(path, error.diagnostic()));
@@ -118,14 +130,16 @@ const syntax::Macro* Library::find_macro(const std::string& name) {
       }
     }
   }
+  met_argument_macro_ = met_argument_macro_ || argument_macros_.contains(name);
   const auto found = macros_->find(name);
   return found == macros_->end() ? nullptr : &found->second;
 }
 
 const ast::File& Library::parse(const SourceFile& source, Diagnostics& diagnostics, bool& used_arguments) {
+  met_argument_macro_ = false;
   const syntax::Preprocessed preprocessed = syntax::preprocess(source, environment_, sources_);
   for (const size_t number : preprocessed.used_arguments) argument_is_used_[number] = true;
-  used_arguments = !preprocessed.used_arguments.empty();
+  used_arguments = !preprocessed.used_arguments.empty() || met_argument_macro_;
   return files_.emplace_back(syntax::parse(source, preprocessed.tokens, environment_.guru_mode, diagnostics));
 }
 

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,10 +51,7 @@ class Library {
   /// Sorted. It parses nothing.
   std::vector<std::string_view> names(Kind kind, std::string_view prefix = {}) const;
 
-  bool is_standard(const ast::File& file) const {
-    return !settings_.search_path.empty() && file.source->origin() == Origin::library &&
-           file.source->name().starts_with(settings_.search_path.back());
-  }
+  bool is_standard(const ast::File& file) const;
 
   /// The arguments, counted from 1, that nothing parsed so far has used.
   std::vector<size_t> unused_arguments() const;
@@ -93,6 +91,9 @@ class Library {
 
   std::vector<Folder> folders_;
   std::optional<syntax::Macros> macros_;
+  /// Those from a file that uses the script's arguments, and whether the file being parsed has named one.
+  std::set<std::string> argument_macros_;
+  bool met_argument_macro_ = false;
   std::deque<ast::File> files_;
   std::deque<Unit> units_;
   std::vector<const ast::File*> scripts_;

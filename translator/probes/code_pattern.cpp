@@ -52,8 +52,9 @@ CodePattern CodePattern::parse(const std::string& text) {
   const std::string tail = mark == std::string::npos ? "" : pattern.file.substr(mark + 1);
   // Names of files and folders have these characters too, as in "c++/list".
   const bool is_numeric = !tail.empty() && tail.find_first_not_of("0123456789,-") == std::string::npos;
+  const bool is_every_line = tail == "*" && !pattern.file.ends_with("++*");
   if (mark != std::string::npos &&
-      (is_numeric || (pattern.file[mark] == ':' && tail.find_first_of("/.") == std::string::npos))) {
+      (is_numeric || is_every_line || (pattern.file[mark] == ':' && tail.find_first_of("/.") == std::string::npos))) {
     pattern.is_relative = pattern.file[mark] == '+';
     pattern.lines = parse_lines(tail, text);
     pattern.file.resize(mark);
@@ -68,6 +69,33 @@ std::vector<LineRange> CodePattern::lines_for(uint32_t function_line) const {
     if (is_relative) range = {range.first + function_line, range.last + function_line};
   }
   return ranges;
+}
+
+std::string variant_suffix(const Request& request) {
+  std::string suffix;
+  for (const char* name : {"call", "inline", "exported", "return"}) {
+    if (request.has(name)) suffix += fmt::format(".{}", name);
+  }
+  if (const std::optional<int64_t> limit = request.number("maxactive")) suffix += fmt::format(".maxactive({})", *limit);
+  return suffix;
+}
+
+void add_code_patterns(PatternTree& tree, const std::string& prefix, const Resolver& resolver, bool has_max_active) {
+  const auto add = [&](const std::string& rest) {
+    tree.add(prefix + rest, resolver);
+    if (has_max_active && rest.ends_with(".return")) tree.add(prefix + rest + ".maxactive(long)", resolver);
+  };
+  for (const char* variant : {"", ".call", ".return"}) {
+    for (const char* function :
+         {".function(string)", ".function(long)", ".function(string).exported", ".function(string).callee(string)",
+          ".function(string).callees", ".function(string).callees(long)"}) {
+      add(std::string(function) + variant);
+    }
+  }
+  for (const char* rest : {".function(string).inline", ".function(string).label(string)", ".statement(string)",
+                           ".statement(string).nearest", ".statement(long)"}) {
+    add(rest);
+  }
 }
 
 }  // namespace spile::probes

@@ -1,9 +1,11 @@
-// The text in .function("...") and .statement("..."): NAME[@FILE[:LINES or +LINES]].
+// The forms of .function and .statement, and the text in them: NAME[@FILE[:LINES or +LINES]].
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
+
+#include "probes/pattern_tree.hpp"
 
 namespace spile::probes {
 
@@ -25,5 +27,11 @@ struct CodePattern {
   /// Then lines count from the function's first.
   bool is_relative = false;
 };
+
+/// Adds `prefix`.function, .statement and all their variants to the tree.
+void add_code_patterns(PatternTree& tree, const std::string& prefix, const Resolver& resolver, bool has_max_active);
+
+/// The end of the probe point, such as ".return".
+std::string variant_suffix(const Request& request);
 
 }  // namespace spile::probes

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "debuginfo/dwarf_code.hpp"
+#include "probes/callee_search.hpp"
+#include "probes/partial_failures.hpp"
 #include "probes/targets.hpp"
 #include "target/flat_table.hpp"
 
@@ -19,16 +20,9 @@ using debuginfo::Instance;
 using debuginfo::Statement;
 using target::Symbol;
 
-constexpr int64_t max_callee_depth = 16;
-constexpr size_t max_callee_sites = 20000;
-
 /// gcc moves a function's unlikely code to NAME.cold, and may split off its tail as NAME.part.N. No call starts there.
 bool is_fragment(std::string_view symbol) {
   return contains(symbol, ".cold") || contains(symbol, ".part.");
-}
-
-bool name_matches(const std::string& pattern, const char* name) {
-  return pattern == name || glob_match(pattern, name);
 }
 
 bool holds(const std::vector<LineRange>& ranges, uint32_t first, uint32_t last) {
@@ -45,7 +39,8 @@ class Search {
   std::vector<CodeSite> run() {
     std::vector<CodeSite> sites = request_.has("statement") ? statements() : functions();
     if (request_.has("label")) sites = labels(sites);
-    if (request_.has("callee") || request_.has("callees")) sites = callees(sites);
+    if (request_.has("callee") || request_.has("callees"))
+      sites = find_callees(sites, image_, request_, settings_.match_any_caller);
     const bool needs_a_call = request_.has("call") || request_.has("return") || request_.has("exported");
     std::erase_if(sites, [&](const CodeSite& site) {
       const bool is_inlined = site.instance != nullptr && site.instance->is_inlined();
@@ -60,26 +55,6 @@ class Search {
     const std::optional<Symbol> symbol =
         named && named->address == site.address ? named : image_.symbols().function_containing(site.address);
     return symbol && image_.is_exported(*symbol);
-  }
-
-  /// `line` 0 stands for the function's own.
-  CodeSite site_in(const Instance& instance, const char* component, uint64_t address, uint32_t line = 0) const {
-    const DwarfIndex& index = image_.dwarf()->index();
-    const DwarfIndex::Function& function = index.function_of(instance);
-    CodeSite site{.image = &image_, .address = address, .function = index.full_name(function), .instance = &instance};
-    const std::string place =
-        function.file == 0 ? "" : fmt::format("@{}:{}", index.text(function.file), line == 0 ? function.line : line);
-    site.point = fmt::format("{}({})", component, c_quote(site.function + place));
-    return site;
-  }
-
-  CodeSite site_of(const Symbol& symbol, const char* component) const {
-    const Instance* instance = image_.dwarf() ? image_.dwarf()->index().instance_containing(symbol.address) : nullptr;
-    return {.image = &image_,
-            .address = symbol.address,
-            .function = target::demangled_name(without_suffix(symbol.name)),
-            .point = fmt::format("{}({})", component, c_quote(symbol.name)),
-            .instance = instance && instance->address == symbol.address ? instance : nullptr};
   }
 
   Symbol function_at(int64_t number) const {
@@ -99,20 +74,9 @@ class Search {
     return !is_fragment(symbol->name);
   }
 
-  bool spans_lines(const DwarfIndex::Function& function, const CodePattern& pattern) const {
-    const std::vector<LineRange> lines = pattern.lines_for(function.line);
-    if (lines.empty() || holds(lines, function.line, function.line)) return true;
-    if (!holds(lines, function.line, function.line_limit - 1)) return false;
-    const std::span<const Instance> instances = image_.dwarf()->index().instances_of(function);
-    return std::any_of(instances.begin(), instances.end(), [&](const Instance& instance) {
-      const std::vector<Statement> statements = debuginfo::first_statements(*image_.dwarf(), instance);
-      return !statements.empty() && holds(lines, function.line, statements.back().line);
-    });
-  }
-
   std::vector<CodeSite> functions(const char* component = "function") const {
     if (const std::optional<int64_t> number = request_.number(component))
-      return {site_of(function_at(*number), component)};
+      return {site_of(image_, function_at(*number), component)};
     const CodePattern pattern = CodePattern::parse(request_.text(component).value_or(""));
     if (!pattern.file.empty()) image_.require_dwarf("choosing functions by their source file");
     if (request_.has("inline")) image_.require_dwarf("a probe on inlined functions");
@@ -121,7 +85,7 @@ class Search {
     if (image_.dwarf()) add_described_functions(pattern, component, sites, entries);
     if (!pattern.file.empty() || request_.has("inline")) return sites;
     for (const Symbol& symbol : symbols_matching(pattern.function, sites.empty())) {
-      if (entries.insert(symbol.address).second) sites.push_back(site_of(symbol, component));
+      if (entries.insert(symbol.address).second) sites.push_back(site_of(image_, symbol, component));
     }
     return sites;
   }
@@ -133,7 +97,7 @@ class Search {
     const bool takes_inlined =
         has_callees || !(request_.has("call") || request_.has("return") || request_.has("exported"));
     for (const DwarfIndex::Function* function : functions_matching(index, pattern)) {
-      if (!spans_lines(*function, pattern)) continue;
+      if (!spans_lines(image_, *function, pattern)) continue;
       uint64_t last_inlined = 0;
       for (const Instance& instance : index.instances_of(*function)) {
         // Labels and calls lie in a function's fragments too.
@@ -142,7 +106,7 @@ class Search {
           continue;
         const bool is_new = instance.is_inlined() ? std::exchange(last_inlined, instance.address) != instance.address
                                                   : entries.insert(instance.address).second;
-        if (is_new) sites.push_back(site_in(instance, component, instance.address));
+        if (is_new) sites.push_back(site_in(image_, instance, component, instance.address));
       }
     }
   }
@@ -175,7 +139,7 @@ class Search {
 
   CodeSite statement_at(int64_t number) const {
     const Symbol function = function_at(number);
-    CodeSite site = site_of(function, "statement");
+    CodeSite site = site_of(image_, function, "statement");
     site.address = image_.address_from_script(number);
     site.point = fmt::format("statement({:#x})", static_cast<uint64_t>(number));
     if (site.address == function.address) return site;
@@ -222,7 +186,7 @@ class Search {
            lines.empty() ? std::span<const Instance>() : dwarf.index().instances_of(*function)) {
         for (const Statement& statement : chosen(debuginfo::first_statements(dwarf, instance), lines)) {
           if (seen.emplace(statement.address, function->file, statement.line).second) {
-            sites.push_back(site_in(instance, "statement", statement.address, statement.line));
+            sites.push_back(site_in(image_, instance, "statement", statement.address, statement.line));
             sites.back().view = statement.view;
           }
         }
@@ -247,68 +211,6 @@ class Search {
     return sites;
   }
 
-  std::vector<CodeSite> called_by(const CodeSite& caller, const std::string& root_point) const {
-    std::vector<CodeSite> sites;
-    std::map<uint64_t, size_t> positions;
-    for (const debuginfo::Callee& callee : debuginfo::callees_of(*image_.dwarf(), *caller.instance)) {
-      // After a tail call the caller is no longer on the stack.
-      const std::optional<Symbol> symbol = image_.symbols().function_containing(callee.address);
-      if (!symbol || (callee.is_tail_call && !settings_.match_any_caller)) continue;
-      const bool is_inlined = callee.instance != nullptr && callee.instance->is_inlined();
-      const auto [position, is_new] =
-          is_inlined ? std::pair(positions.end(), true) : positions.try_emplace(callee.address, sites.size());
-      if (is_new) {
-        CodeSite& site = sites.emplace_back(callee.instance ? site_in(*callee.instance, "callee", callee.address)
-                                                            : site_of(*symbol, "callee"));
-        site.point = root_point + "." + site.point;
-        site.callers = caller.callers;
-        if (!is_inlined) site.callers.emplace(site.callers.begin());
-      }
-      if (!is_inlined) sites[position->second].callers.front().push_back(callee.return_address);
-    }
-    return sites;
-  }
-
-  void add_callees(const CodeSite& caller, const std::string& root_point, int64_t depth,
-                   std::vector<CodeSite>& sites) const {
-    if (depth == 0 || !caller.instance) return;
-    for (const CodeSite& callee : called_by(caller, root_point)) {
-      if (sites.size() >= max_callee_sites) {
-        throw Error("too-many-callees",
-                    fmt::format("there are more than {} ways to reach these callees", max_callee_sites),
-                    "give .callees a smaller depth");
-      }
-      sites.push_back(callee);
-      add_callees(callee, root_point, depth - 1, sites);
-    }
-  }
-
-  std::vector<CodeSite> callees(const std::vector<CodeSite>& callers) const {
-    const DwarfIndex& index = image_.require_dwarf("a probe on callees").index();
-    const int64_t depth = request_.number("callees").value_or(1);
-    if (depth < 1 || depth > max_callee_depth) {
-      throw Error("bad-depth", fmt::format(".callees({}) is out of range", depth),
-                  fmt::format("give a depth from 1 to {}", max_callee_depth));
-    }
-    std::vector<CodeSite> sites;
-    for (const CodeSite& caller : callers) add_callees(caller, caller.point, depth, sites);
-
-    const CodePattern pattern = CodePattern::parse(request_.text("callee").value_or("*"));
-    const debuginfo::ScopedName wanted = debuginfo::ScopedName::parse(pattern.function);
-    std::set<std::pair<uint64_t, std::string>> seen;
-    std::erase_if(sites, [&](const CodeSite& site) {
-      const debuginfo::ScopedName name = debuginfo::ScopedName::parse(site.function);
-      const char* file = site.instance ? index.text(index.function_of(*site.instance).file) : "";
-      return !name_matches(wanted.name, name.name.c_str()) || !wanted.accepts_scope(name.scope.c_str()) ||
-             (!pattern.file.empty() && !debuginfo::source_file_matches(pattern.file, file)) ||
-             (settings_.match_any_caller && !seen.emplace(site.address, site.function).second);
-    });
-    for (CodeSite& site : sites) {
-      if (settings_.match_any_caller) site.callers.clear();
-    }
-    return sites;
-  }
-
   Image& image_;
   const Request& request_;
   const TargetSettings& settings_;
@@ -316,13 +218,38 @@ class Search {
 
 }  // namespace
 
-std::string variant_suffix(const Request& request) {
-  std::string suffix;
-  for (const char* name : {"call", "inline", "exported", "return"}) {
-    if (request.has(name)) suffix += fmt::format(".{}", name);
-  }
-  if (const std::optional<int64_t> limit = request.number("maxactive")) suffix += fmt::format(".maxactive({})", *limit);
-  return suffix;
+bool name_matches(const std::string& pattern, const char* name) {
+  return pattern == name || glob_match(pattern, name);
+}
+
+CodeSite site_in(Image& image, const Instance& instance, const char* component, uint64_t address, uint32_t line) {
+  const DwarfIndex& index = image.dwarf()->index();
+  const DwarfIndex::Function& function = index.function_of(instance);
+  CodeSite site{.image = &image, .address = address, .function = index.full_name(function), .instance = &instance};
+  const std::string place =
+      function.file == 0 ? "" : fmt::format("@{}:{}", index.text(function.file), line == 0 ? function.line : line);
+  site.point = fmt::format("{}({})", component, c_quote(site.function + place));
+  return site;
+}
+
+CodeSite site_of(Image& image, const Symbol& symbol, const char* component) {
+  const Instance* instance = image.dwarf() ? image.dwarf()->index().instance_containing(symbol.address) : nullptr;
+  return {.image = &image,
+          .address = symbol.address,
+          .function = target::demangled_name(without_suffix(symbol.name)),
+          .point = fmt::format("{}({})", component, c_quote(symbol.name)),
+          .instance = instance && instance->address == symbol.address ? instance : nullptr};
+}
+
+bool spans_lines(Image& image, const DwarfIndex::Function& function, const CodePattern& pattern) {
+  const std::vector<LineRange> lines = pattern.lines_for(function.line);
+  if (lines.empty() || holds(lines, function.line, function.line)) return true;
+  if (!holds(lines, function.line, function.line_limit - 1)) return false;
+  const std::span<const Instance> instances = image.dwarf()->index().instances_of(function);
+  return std::any_of(instances.begin(), instances.end(), [&](const Instance& instance) {
+    const std::vector<Statement> statements = debuginfo::first_statements(*image.dwarf(), instance);
+    return !statements.empty() && holds(lines, function.line, statements.back().line);
+  });
 }
 
 std::string_view without_suffix(std::string_view symbol) {
@@ -346,24 +273,6 @@ std::vector<const DwarfIndex::Function*> functions_matching(const DwarfIndex& in
     if (fits->second) found.push_back(&function);
   }
   return found;
-}
-
-void add_code_patterns(PatternTree& tree, const std::string& prefix, const Resolver& resolver, bool has_max_active) {
-  const auto add = [&](const std::string& rest) {
-    tree.add(prefix + rest, resolver);
-    if (has_max_active && rest.ends_with(".return")) tree.add(prefix + rest + ".maxactive(long)", resolver);
-  };
-  for (const char* variant : {"", ".call", ".return"}) {
-    for (const char* function :
-         {".function(string)", ".function(long)", ".function(string).exported", ".function(string).callee(string)",
-          ".function(string).callees", ".function(string).callees(long)"}) {
-      add(std::string(function) + variant);
-    }
-  }
-  for (const char* rest : {".function(string).inline", ".function(string).label(string)", ".statement(string)",
-                           ".statement(string).nearest", ".statement(long)"}) {
-    add(rest);
-  }
 }
 
 void drop_refused(std::vector<CodeSite>& sites, const Request& request, Targets& targets) {
@@ -391,17 +300,16 @@ void drop_refused(std::vector<CodeSite>& sites, const Request& request, Targets&
 
 std::vector<CodeSite> find_code(const std::vector<Image*>& images, const Request& request, Targets& targets) {
   std::vector<CodeSite> sites;
-  std::optional<Error> first_error;
-  size_t failures = 0;
+  PartialFailures failures;
   for (Image* image : images) {
     try {
       std::vector<CodeSite> found = Search(*image, request, targets.settings()).run();
       std::move(found.begin(), found.end(), std::back_inserter(sites));
     } catch (const Error& error) {
-      if (failures++ == 0) first_error = error;
+      failures.add(error);
     }
   }
-  if (first_error && failures == images.size()) throw Error(*first_error);
+  failures.settle(images.size(), request, targets.diagnostics());
   if (sites.empty()) throw no_match(images, request);
   drop_refused(sites, request, targets);
 

@@ -28,8 +28,14 @@ struct CodeSite {
   bool is_one_of_many = false;
 };
 
-/// Adds `prefix`.function, .statement and all their variants to the tree.
-void add_code_patterns(PatternTree& tree, const std::string& prefix, const Resolver& resolver, bool has_max_active);
+/// `component` is "function", "statement" or "callee". `line` 0 stands for the function's own.
+CodeSite site_in(Image& image, const debuginfo::Instance& instance, const char* component, uint64_t address,
+                 uint32_t line = 0);
+CodeSite site_of(Image& image, const target::Symbol& symbol, const char* component);
+
+bool name_matches(const std::string& pattern, const char* name);
+/// Whether the function has any of the pattern's lines, or the pattern none.
+bool spans_lines(Image& image, const debuginfo::DwarfIndex::Function& function, const CodePattern& pattern);
 
 /// At least one site, or an Error that explains why there is none.
 std::vector<CodeSite> find_code(const std::vector<Image*>& images, const Request& request, Targets& targets);
@@ -43,9 +49,6 @@ std::vector<const debuginfo::DwarfIndex::Function*> functions_matching(const deb
 
 /// Says what was searched, and what comes nearest.
 Error no_match(const std::vector<Image*>& images, const Request& request);
-
-/// The end of the probe point, such as ".return".
-std::string variant_suffix(const Request& request);
 
 /// "foo" for "foo.isra.0", the name of a copy that gcc has changed.
 std::string_view without_suffix(std::string_view symbol);

@@ -50,4 +50,12 @@ class DerivedProbe {
 
 using DerivedProbes = std::vector<std::unique_ptr<DerivedProbe>>;
 
+/// The list of one probe, made from `arguments`.
+template <typename Probe = DerivedProbe, typename... Arguments>
+DerivedProbes only(ir::Site site, Arguments&&... arguments) {
+  DerivedProbes probes;
+  probes.push_back(std::make_unique<Probe>(std::move(site), std::forward<Arguments>(arguments)...));
+  return probes;
+}
+
 }  // namespace spile::probes

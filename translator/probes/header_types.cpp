@@ -41,7 +41,7 @@ std::string files_named_in(const std::string& rules, const std::string& folder, 
   std::set<std::string> files;
   for (const std::string& word : split(replace_all(rules, "\\ ", "\1"), " \t\n")) {
     const std::string path = replace_all(word.starts_with('/') ? word : folder + "/" + word, "\1", " ");
-    if (path.ends_with(".h") && !path.starts_with(scratch)) files.insert(path);
+    if (is_regular_file(path) && !path.starts_with(scratch)) files.insert(path);
   }
   return join({files.begin(), files.end()}, "\n");
 }
@@ -102,8 +102,9 @@ std::unique_ptr<Image> compile_headers(const std::vector<std::string>& headers, 
   }
 
   const std::string key =
-      "header-types-1-" + digest({source, kernel ? kernel->build_directory : "", kernel ? kernel->config() : "",
-                                  environment_variable("CPATH"), environment_variable("C_INCLUDE_PATH")});
+      "header-types-2-" + digest({source, kernel ? kernel->build_directory : "", kernel ? kernel->config() : "",
+                                  environment_variable("CPATH"), environment_variable("C_INCLUDE_PATH"),
+                                  file_stamp(find_program("gcc").value_or(""))});
   std::optional<Blob> entry = workspace.cache.load(key);
   if (!entry || unpack(entry->bytes()).at(2) != stamps_of(unpack(entry->bytes()).at(1))) {
     entry = Blob(compile(source, names, kernel));

@@ -33,11 +33,7 @@ std::vector<Image*> kernel_images_of(const Request& request, Targets& targets) {
 }
 
 ir::Site kprobe_site(const CodeSite& code, const Request& request, std::string point) {
-  const int64_t max_active = request.number("maxactive").value_or(0);
-  if (request.has("maxactive") && (max_active < 1 || max_active > highest_max_active)) {
-    throw Error("bad-maxactive", fmt::format(".maxactive({}) is out of range", max_active),
-                fmt::format("give a number from 1 to {}", highest_max_active));
-  }
+  const int64_t max_active = request.number_within("maxactive", 1, highest_max_active, "bad-maxactive").value_or(0);
   try {
     const KernelSpaceImage::Position position = dynamic_cast<KernelSpaceImage&>(*code.image).position_of(code.address);
     const target::Symbol function = code.image->symbols().function_containing(code.address).value_or(target::Symbol());
@@ -68,9 +64,7 @@ DerivedProbes resolve_absolute_kprobe(const Request& request, Targets& targets) 
       "kprobe",
       {{"offset", address}},
       fmt::format("{}.statement({:#x}).absolute", request.components[0].name, static_cast<uint64_t>(address))};
-  DerivedProbes probes;
-  probes.push_back(std::make_unique<BareProbe>(std::move(site), targets.images().kernel(), false));
-  return probes;
+  return only<BareProbe>(std::move(site), targets.images().kernel(), false);
 }
 
 void add_kernel_function_probes(PatternTree& tree) {

@@ -30,27 +30,41 @@ constexpr std::array hazards = {
     Hazard{"halts the CPU, which a breakpoint's single step does with interrupts off", "native_halt native_safe_halt"},
 };
 
+/// Null if there is none.
+const Hazard* hazard_in(const target::Symbol& function) {
+  const std::string name(without_suffix(function.name));
+  for (const Hazard& hazard : hazards) {
+    for (const std::string& pattern : split(hazard.patterns, " ")) {
+      if (glob_match(pattern, name)) return &hazard;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void refuse_if_hazardous(const CodeSite& code, Targets& targets) {
   if (code.is_one_of_many || targets.settings().guru_mode || code.image != &targets.images().kernel()) return;
-  const std::optional<target::Symbol> function = code.image->symbols().function_containing(code.address);
-  const std::string name(without_suffix(function ? function->name : ""));
-  for (const Hazard& hazard : hazards) {
-    for (const std::string& pattern : split(hazard.patterns, " ")) {
-      if (!glob_match(pattern, name)) continue;
-      throw Error("needs-guru", fmt::format("a probe in '{}' can crash the kernel: it {}", name, hazard.why),
-                  "probe a caller or a tracepoint, or add -g to take the risk");
-    }
+  const target::SymbolTable& symbols = code.image->symbols();
+  const std::optional<target::Symbol> function = symbols.function_containing(code.address);
+  if (!function) return;
+  for (const target::Symbol& alias : symbols.at(function->address)) {
+    const Hazard* hazard = hazard_in(alias);
+    if (!hazard) continue;
+    throw Error("needs-guru",
+                fmt::format("a probe in '{}' can crash the kernel: it {}", without_suffix(alias.name), hazard->why),
+                "probe a caller or a tracepoint, or add -g to take the risk");
   }
 }
 
 std::string hazardous_functions(Targets& targets) {
+  const target::SymbolTable& symbols = targets.images().kernel().symbols();
   std::string names = " ";
   for (const Hazard& hazard : hazards) {
     for (const std::string& pattern : split(hazard.patterns, " ")) {
-      for (const target::Symbol& symbol : targets.images().kernel().symbols().matching(pattern + "*")) {
-        if (glob_match(pattern, std::string(without_suffix(symbol.name)))) names.append(symbol.name).append(" ");
+      for (const target::Symbol& symbol : symbols.matching(pattern + "*")) {
+        if (!hazard_in(symbol)) continue;
+        for (const target::Symbol& alias : symbols.at(symbol.address)) names.append(alias.name).append(" ");
       }
     }
   }

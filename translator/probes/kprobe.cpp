@@ -52,9 +52,7 @@ DerivedProbes resolve_address(const std::string& text, const Request& request, T
   ir::Site site{
       "kprobe", {{"offset", *address}}, fmt::format("kprobe.function(\"{:#x}\")", static_cast<uint64_t>(*address))};
   if (!targets.settings().guru_mode) site.fields.push_back({"hazards", hazardous_functions(targets)});
-  DerivedProbes probes;
-  probes.push_back(std::make_unique<BareProbe>(std::move(site), targets.images().kernel(), false));
-  return probes;
+  return only<BareProbe>(std::move(site), targets.images().kernel(), false);
 }
 
 void check_not_ambiguous(const std::vector<Image*>& images, const std::string& name) {

@@ -5,12 +5,6 @@
 namespace spile::probes {
 namespace {
 
-DerivedProbes only(ir::Site site) {
-  DerivedProbes sites;
-  sites.push_back(std::make_unique<DerivedProbe>(std::move(site)));
-  return sites;
-}
-
 void add_event(PatternTree& tree, const std::string& name, stp_life_event event) {
   const Resolver resolve = [name, event](const Request& request, Targets& /*targets*/) {
     return only({"life", {{"event", int64_t{event}}, {"sequence", request.number(name).value_or(0)}}, request.point()});

@@ -154,10 +154,7 @@ DerivedProbes resolve(const Request& request, Targets& targets) {
       {"hook", find_value(request.text("hook").value_or(""), "hook", family.hooks, 0, last_hook)},
       {"priority", find_value(priority, "priority", family.priorities, first_priority, last_priority)},
   };
-  DerivedProbes probes;
-  probes.push_back(
-      std::make_unique<NetfilterProbe>(ir::Site{"netfilter", std::move(fields), request.point()}, targets));
-  return probes;
+  return only<NetfilterProbe>(ir::Site{"netfilter", std::move(fields), request.point()}, targets);
 }
 
 }  // namespace

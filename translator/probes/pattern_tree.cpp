@@ -1,7 +1,10 @@
 #include "probes/pattern_tree.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "base/diagnostics.hpp"
 #include "base/text.hpp"
 
 namespace spile::probes {
@@ -45,6 +48,14 @@ bool Request::has(std::string_view name) const {
 
 std::optional<int64_t> Request::number(std::string_view name) const {
   return argument_of<int64_t>(components, name);
+}
+
+std::optional<int64_t> Request::number_within(std::string_view name, int64_t lowest, int64_t highest,
+                                              const char* tag) const {
+  const std::optional<int64_t> value = number(name);
+  if (!value || (*value >= lowest && *value <= highest)) return value;
+  throw Error(tag, fmt::format(".{}({}) is out of range", name, *value),
+              fmt::format("give a number from {} to {}", lowest, highest));
 }
 
 std::optional<std::string> Request::text(std::string_view name) const {

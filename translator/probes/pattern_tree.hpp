@@ -25,6 +25,8 @@ struct Request {
   /// Nothing if there is no such component, or its argument is missing or of the other type.
   std::optional<int64_t> number(std::string_view name) const;
   std::optional<std::string> text(std::string_view name) const;
+  /// Nothing if there is no such number. Throws an Error with `tag` if it is out of range.
+  std::optional<int64_t> number_within(std::string_view name, int64_t lowest, int64_t highest, const char* tag) const;
   /// As a script would write it.
   std::string point() const;
 

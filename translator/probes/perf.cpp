@@ -5,11 +5,8 @@
 #include <limits>
 
 #include "base/diagnostics.hpp"
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "probes/families.hpp"
-#include "probes/targets.hpp"
-#include "target/dynamic_linking.hpp"
+#include "probes/images.hpp"
 
 namespace spile::probes {
 
@@ -20,33 +17,23 @@ constexpr int64_t default_period = 1'000'000;
 constexpr int64_t highest_frequency = 100'000;
 
 int64_t number_within(const Request& request, const char* component, int64_t lowest, int64_t highest) {
-  const int64_t value = request.number(component).value_or(0);
-  if (value < lowest || value > highest) {
-    throw Error("perf-range", fmt::format(".{}({}) is out of range", component, value),
-                fmt::format("give a number from {} to {}", lowest, highest));
-  }
-  return value;
+  return request.number_within(component, lowest, highest, "perf-range").value_or(0);
 }
 
 /// The value of stp_perf_site.process.
-std::string process_of(const Request& request, const TargetSettings& settings) {
+std::string process_of(const Request& request, Targets& targets) {
   const auto name = request.text("process");
   // The target may be given only to staprun, so the runtime checks that there is one.
   if (!name) return "";
-  const std::string path = contains(*name, "/") ? *name : find_program(*name).value_or(*name);
-  const std::string& root = settings.sysroot;
-  const std::string found = root.empty() ? real_path(path) : target::real_path_under(root, root + path);
-  if (!file_exists(found)) {
-    throw Error("no-such-program", fmt::format("cannot find the program '{}'", *name),
-                "give its path, or add it to $PATH");
-  }
-  return found.substr(root.size());
+  const std::vector<ProgramPath> found = targets.images().finder().find_programs(*name);
+  if (found.size() == 1) return found.front().there;
+  throw Error("ambiguous-program",
+              fmt::format("'{}' matches {} programs, and a perf event takes one", *name, found.size()),
+              "write a probe point for each");
 }
 
 DerivedProbes perf_site(const Request& request, std::vector<ir::SiteField> fields) {
-  DerivedProbes probes;
-  probes.push_back(std::make_unique<DerivedProbe>(ir::Site{"perf", std::move(fields), request.point()}));
-  return probes;
+  return only({"perf", std::move(fields), request.point()});
 }
 
 DerivedProbes resolve_event(const Request& request, Targets& targets) {
@@ -61,7 +48,7 @@ DerivedProbes resolve_event(const Request& request, Targets& targets) {
   } else {
     fields.push_back({"period", default_period});
   }
-  if (request.has("process")) fields.push_back({"process", process_of(request, targets.settings())});
+  if (request.has("process")) fields.push_back({"process", process_of(request, targets)});
   if (const auto name = request.text("counter")) fields.push_back({"counter", *name});
   return perf_site(request, std::move(fields));
 }

@@ -38,7 +38,12 @@ DerivedProbes resolve_plt(const Request& request, Targets& targets) {
   for (const ProbedFile& probed : files) {
     for (const target::PltEntry& entry : target::plt_entries(probed.file->file())) {
       near.consider(entry.name);
-      if (!glob_match(pattern, entry.name) || (is_return && breaks_under_return_probe(entry.name))) continue;
+      if (!glob_match(pattern, entry.name)) continue;
+      if (is_return && breaks_under_return_probe(entry.name)) {
+        if (has_wildcard(pattern)) continue;
+        throw Error("refused-function", fmt::format("'{}' {}", entry.name, why_return_probe_breaks),
+                    "probe its entry, or another function");
+      }
       ir::Site site =
           uprobe_site(probed, entry.address, fmt::format("plt({}){}", c_quote(entry.name), variant_suffix(request)),
                       is_return, has_wildcard(pattern));
@@ -60,15 +65,13 @@ DerivedProbes resolve_absolute(const Request& request, Targets& targets) {
   const auto address = static_cast<uint64_t>(request.number("statement").value_or(0));
   for (const Mapping& mapping : mappings_of(pid)) {
     if (address < mapping.start || address >= mapping.end || !mapping.is_executable) continue;
-    Program& program = targets.images().program(targets.images().path_in_process(pid, mapping.path));
+    Program& program = targets.images().program(targets.images().finder().path_in_process(pid, mapping.path));
     const std::optional<uint64_t> linked =
         program.file().address_of_file_offset(address - mapping.start + mapping.file_offset);
     if (!linked) break;
     ir::Site site = uprobe_site({&program, "", pid, fmt::format("process({})", pid)}, *linked,
                                 fmt::format("statement({:#x}).absolute", address), false, false);
-    DerivedProbes probes;
-    probes.push_back(std::make_unique<BareProbe>(std::move(site), program, false));
-    return probes;
+    return only<BareProbe>(std::move(site), program, false);
   }
   throw Error("no-match", fmt::format("process {} has no code from a file at {:#x}", pid, address),
               fmt::format("see /proc/{}/maps", pid));

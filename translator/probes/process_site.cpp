@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fmt/core.h>
 
+#include "probes/partial_failures.hpp"
 #include "target/dynamic_linking.hpp"
 
 namespace spile::probes {
@@ -15,9 +16,10 @@ int64_t pid_of(const Request& request) {
 }
 
 std::vector<ProgramPath> programs_of(const Request& request, Targets& targets) {
-  if (const std::optional<std::string> path = request.text("process")) return targets.images().find_programs(*path);
-  if (const int64_t pid = pid_of(request)) return {targets.images().program_of_process(pid)};
-  return {targets.images().target_program()};
+  if (const std::optional<std::string> path = request.text("process"))
+    return targets.images().finder().find_programs(*path);
+  if (const int64_t pid = pid_of(request)) return {targets.images().finder().program_of_process(pid)};
+  return {targets.images().finder().target_program()};
 }
 
 std::vector<ProbedFile> files_of(const Request& request, Targets& targets) {
@@ -26,7 +28,7 @@ std::vector<ProbedFile> files_of(const Request& request, Targets& targets) {
   const std::vector<ProgramPath> paths = programs_of(request, targets);
   const std::optional<std::string> library = request.text("library");
   std::vector<ProbedFile> files;
-  std::optional<Error> first_error;
+  PartialFailures failures;
   for (const ProgramPath& path : paths) {
     const std::string point = fmt::format("process({})", pid == 0 ? c_quote(path.there) : std::to_string(pid));
     try {
@@ -37,15 +39,15 @@ std::vector<ProbedFile> files_of(const Request& request, Targets& targets) {
       }
       const bool names_process = pid == 0 && !target::is_shared_library(program.file());
       for (const ProgramPath& found :
-           images.find_libraries(program, pid == 0 ? targets.settings().pid : pid, *library)) {
+           images.finder().find_libraries(program, pid == 0 ? targets.settings().pid : pid, *library)) {
         files.push_back({&images.program(found), names_process ? path.there : "", pid,
                          fmt::format("{}.library({})", point, c_quote(found.there))});
       }
     } catch (const Error& error) {
-      if (!first_error) first_error = error;
+      failures.add(error);
     }
   }
-  if (files.empty() && first_error) throw Error(*first_error);
+  failures.settle(paths.size(), request, targets.diagnostics());
   return files;
 }
 

@@ -104,11 +104,7 @@ DerivedProbes resolve(const Request& request, Targets& /*targets*/) {
   if (umask < 0 || umask > largest_umask) {
     throw Error("procfs-range", fmt::format(".umask({:#o}) is out of range", umask), "give a number from 0 to 0777");
   }
-  const auto size = request.number("maxsize");
-  if (size && (*size < 1 || *size > largest_buffer)) {
-    throw Error("procfs-range", fmt::format(".maxsize({}) is out of range", *size),
-                fmt::format("give a number of bytes from 1 to {}", largest_buffer));
-  }
+  const auto size = request.number_within("maxsize", 1, largest_buffer, "procfs-range");
   const bool is_write = request.has("write");
   std::vector<ir::SiteField> fields = {
       {"path", path},
@@ -116,9 +112,7 @@ DerivedProbes resolve(const Request& request, Targets& /*targets*/) {
       {"max_size", size.value_or(0)},
       {"is_write", int64_t{is_write ? 1 : 0}},
   };
-  DerivedProbes probes;
-  probes.push_back(std::make_unique<ProcfsProbe>(ir::Site{"procfs", std::move(fields), request.point()}, is_write));
-  return probes;
+  return only<ProcfsProbe>(ir::Site{"procfs", std::move(fields), request.point()}, is_write);
 }
 
 }  // namespace

@@ -126,8 +126,7 @@ std::optional<Refusal> Program::refusal(uint64_t address, bool is_return) {
   if (!file_.file_offset_of(address) || (section && !section->is_code()))
     return Refusal{"is not in the file's code", true};
   const std::optional<target::Symbol> function = is_return ? symbols().function_containing(address) : std::nullopt;
-  if (function && breaks_under_return_probe(function->name))
-    return Refusal{"does not return in the usual way, so a return probe would break the program", true};
+  if (function && breaks_under_return_probe(function->name)) return Refusal{why_return_probe_breaks, true};
   return std::nullopt;
 }
 

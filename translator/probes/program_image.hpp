@@ -51,5 +51,7 @@ class Program : public Image {
 
 /// A return probe replaces the word on top of the stack. These have no return address there, or return to it twice.
 bool breaks_under_return_probe(std::string_view name);
+constexpr const char* why_return_probe_breaks =
+    "does not return in the usual way, so a return probe would break the program";
 
 }  // namespace spile::probes

@@ -32,7 +32,7 @@ std::optional<Call> first_call_for_lines(const ir::Program& program) {
 void open_modules(Images& images, const std::vector<std::string>& files, bool wants_loaded_modules) {
   const target::ModulePaths& installed = images.kernel().module_paths();
   for (const std::string& file : files) {
-    const bool is_module_file = contains(base_name(file), ".ko") && file_exists(file);
+    const bool is_module_file = target::is_module_path(file) && file_exists(file);
     if (is_module_file || installed.contains(replace_all(file, "-", "_"))) images.modules(file);
   }
   if (!wants_loaded_modules) return;

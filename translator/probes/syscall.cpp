@@ -279,17 +279,15 @@ ir::Site site_for(const Request& request, const Targets& targets) {
   ir::Site site{"syscall", {}, request.point()};
   if (request.has("return")) site.fields.push_back({"is_return", int64_t{1}});
   if (targets.settings().guru_mode) site.fields.push_back({"may_write", int64_t{1}});
-  if (const std::optional<int64_t> most = request.number("maxactive"))
-    site.fields.push_back({"max_active", std::clamp<int64_t>(*most, 0, INT32_MAX)});
+  if (const std::optional<int64_t> most = request.number_within("maxactive", 0, INT32_MAX, "bad-maxactive"))
+    site.fields.push_back({"max_active", *most});
   return site;
 }
 
 DerivedProbes resolve_any(const Request& request, Targets& targets) {
   ir::Site site = site_for(request, targets);
   site.fields.push_back({"is_any", int64_t{1}});
-  DerivedProbes probes;
-  probes.push_back(std::make_unique<SyscallProbe>(std::move(site), std::nullopt, request.has("return")));
-  return probes;
+  return only<SyscallProbe>(std::move(site), std::nullopt, request.has("return"));
 }
 
 DerivedProbes resolve_named(const Request& request, Targets& targets) {

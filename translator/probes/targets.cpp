@@ -71,7 +71,7 @@ class Search {
     if (source.name.empty() && !source.headers.empty()) return {};
     if (source.name.empty()) return {probe_ ? &probe_->image() : &images_.kernel()};
     if (source.name == "kernel") return {&images_.kernel()};
-    const bool is_module_file = contains(base_name(source.name), ".ko");
+    const bool is_module_file = target::is_module_path(source.name);
     if (!is_module_file && (contains(source.name, "/") || contains(source.name, ".so"))) return programs(source.name);
     try {
       const std::vector<Module*> modules = images_.modules(source.name);
@@ -85,7 +85,7 @@ class Search {
 
   std::vector<Image*> programs(const std::string& name) {
     std::vector<Image*> found;
-    for (const ProgramPath& path : images_.find_programs(name)) found.push_back(&images_.program(path));
+    for (const ProgramPath& path : images_.finder().find_programs(name)) found.push_back(&images_.program(path));
     return found;
   }
 
@@ -102,7 +102,10 @@ TypePtr built_in_type(const TypeName& name) {
   const bool is_unsigned = name.name.starts_with("unsigned");
   const auto size =
       sizes.find(name.name == "unsigned" ? "int" : replace_all(replace_all(name.name, "unsigned ", ""), "signed ", ""));
-  return size == sizes.end() || name.kind ? nullptr : debuginfo::integer_type(size->second, !is_unsigned);
+  if (size == sizes.end() || name.kind) return nullptr;
+  debuginfo::Type type = *debuginfo::integer_type(size->second, !is_unsigned);
+  if (size->first == "char") type.kind = debuginfo::Type::Kind::character;
+  return std::make_shared<const debuginfo::Type>(std::move(type));
 }
 
 Error unknown_type(const TypeName& name, const std::string& written, const std::vector<Image*>& searched) {

@@ -30,12 +30,8 @@ constexpr std::array<Unit, 9> units{{{"s", second},
                                      {"jiffies", 0}}};
 
 DerivedProbes make_timer(const Request& request, int64_t period, int64_t spread, bool in_jiffies) {
-  DerivedProbes sites;
-  sites.push_back(std::make_unique<DerivedProbe>(
-      ir::Site{"timer",
-               {{"period", period}, {"spread", spread}, {"in_jiffies", int64_t{in_jiffies ? 1 : 0}}},
-               request.point()}));
-  return sites;
+  return only(ir::Site{
+      "timer", {{"period", period}, {"spread", spread}, {"in_jiffies", int64_t{in_jiffies ? 1 : 0}}}, request.point()});
 }
 
 void check_range(const Request& request, int64_t value, int64_t least, int64_t most) {

@@ -87,7 +87,7 @@ class TracePattern {
     return glob_match(name_, tracepoint.name) && glob_match(system_, tracepoint.system);
   }
   /// Whether a match in the kernel rules out others in modules.
-  bool is_specific() const { return !has_wildcard(name_) || !has_wildcard(system_); }
+  bool is_specific() const { return !has_wildcard(name_); }
 
   Error no_match(const Request& request, const Tracepoints& all, const std::string& searched) const {
     NearNames near(name_);
@@ -130,8 +130,9 @@ DerivedProbes resolve_in_kernel(const Request& request, Targets& targets) {
 }
 
 DerivedProbes resolve_in_modules(const Request& request, Targets& targets) {
-  const TracePattern pattern(request);
   const std::string name = request.text("module").value_or("");
+  if (name == "kernel") return resolve_in_kernel(request, targets);
+  const TracePattern pattern(request);
   Tracepoints all;
   DerivedProbes probes;
   for (Module* module : targets.images().modules(name)) {

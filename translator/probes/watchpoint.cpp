@@ -1,6 +1,7 @@
 // kernel.data, module(...).data and process.data: hardware breakpoints on memory.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "probes/code_probe.hpp"
@@ -64,20 +65,13 @@ ir::Site site_of(const Request& request, const Watch& watch) {
           request.point()};
 }
 
-DerivedProbes only(std::unique_ptr<DerivedProbe> probe) {
-  DerivedProbes probes;
-  probes.push_back(std::move(probe));
-  return probes;
-}
-
-DerivedProbes resolve_in_kernel(const Request& request, Targets& targets) {
-  auto& image = dynamic_cast<KernelSpaceImage&>(*kernel_images_of(request, targets).front());
+std::unique_ptr<DerivedProbe> watch_in(KernelSpaceImage& image, const Request& request, Kernel& kernel) {
   const Watch watch = watch_of(request, &image);
   ir::Site site = site_of(request, watch);
   KernelSpaceImage::Position position{nullptr, static_cast<int64_t>(watch.address)};
   if (const std::optional<std::string> name = request.text("data")) {
     try {
-      if (!request.has("module") && targets.images().kernel().is_per_cpu(watch.address))
+      if (&image == &kernel && kernel.is_per_cpu(watch.address))
         throw debuginfo::Unavailable{"has a copy for each CPU"};
       position = image.position_of(watch.address);
     } catch (const debuginfo::Unavailable& unavailable) {
@@ -87,21 +81,33 @@ DerivedProbes resolve_in_kernel(const Request& request, Targets& targets) {
     site.fields.push_back({"anchor", position.anchor});
   }
   site.fields.push_back({"offset", position.offset});
-  return only(std::make_unique<BareProbe>(std::move(site), image, false));
+  return std::make_unique<BareProbe>(std::move(site), image, false);
+}
+
+DerivedProbes resolve_in_kernel(const Request& request, Targets& targets) {
+  std::vector<Image*> images = kernel_images_of(request, targets);
+  const std::string name = request.text("data").value_or("");
+  const auto lacks_it = [&](Image* image) { return !image->symbols().find(name); };
+  if (!std::all_of(images.begin(), images.end(), lacks_it)) std::erase_if(images, lacks_it);
+  DerivedProbes probes;
+  for (Image* image : images)
+    probes.push_back(watch_in(dynamic_cast<KernelSpaceImage&>(*image), request, targets.images().kernel()));
+  return probes;
 }
 
 DerivedProbes resolve_in_process(const Request& request, Targets& targets) {
   const TargetSettings& settings = targets.settings();
   const int64_t pid = pid_of(request);
-  Program* program = request.text("data") ? &targets.images().program(programs_of(request, targets).front()) : nullptr;
+  const bool needs_program = request.text("data") || request.text("process");
+  Program* program = needs_program ? &targets.images().program(programs_of(request, targets).front()) : nullptr;
   Watch watch = watch_of(request, program);
-  if (program && program->file().is_position_independent())
+  if (program && request.text("data") && program->file().is_position_independent())
     watch.address += load_bias(*program, pid == 0 ? settings.pid : pid);
   ir::Site site = site_of(request, watch);
   site.fields.insert(site.fields.end(),
                      {{"offset", static_cast<int64_t>(watch.address)}, {"in_process", int64_t{1}}, {"pid", pid}});
-  if (program) return only(std::make_unique<BareProbe>(std::move(site), *program, false));
-  return only(std::make_unique<DerivedProbe>(std::move(site)));
+  if (program) return only<BareProbe>(std::move(site), *program, false);
+  return only(std::move(site));
 }
 
 }  // namespace

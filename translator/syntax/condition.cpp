@@ -19,6 +19,8 @@ struct Operand {
   std::string text;
   int64_t number = 0;
   Location where;
+
+  bool is_name() const { return comparing == Comparing::patterns || comparing == Comparing::versions; }
 };
 
 bool holds(BinaryOperator op, int order) {
@@ -29,6 +31,17 @@ bool holds(BinaryOperator op, int order) {
     case BinaryOperator::greater_equal: return order >= 0;
     case BinaryOperator::equal: return order == 0;
     default: return order != 0;
+  }
+}
+
+/// The same test, with its sides exchanged.
+BinaryOperator mirrored(BinaryOperator op) {
+  switch (op) {
+    case BinaryOperator::less: return BinaryOperator::greater;
+    case BinaryOperator::less_equal: return BinaryOperator::greater_equal;
+    case BinaryOperator::greater: return BinaryOperator::less;
+    case BinaryOperator::greater_equal: return BinaryOperator::less_equal;
+    default: return op;
   }
 }
 
@@ -80,9 +93,9 @@ class ConditionReader {
     if (name == "kernel_vr") return {Comparing::versions, environment_.kernel_release()};
     if (name == "kernel_v") {
       const std::string release = environment_.kernel_release();
-      return {Comparing::versions, release.substr(0, release.find('-'))};
+      return {Comparing::versions, release.substr(0, release.find_first_of("-+"))};
     }
-    if (name.starts_with("CONFIG_")) return {Comparing::patterns, environment_.kernel_config(name)};
+    if (name.starts_with("CONFIG_")) return {Comparing::patterns, environment_.kernel_config(name, token.where)};
     NearNames near(name);
     for (const char* known :
          {"arch", "runtime", "systemtap_privilege", "systemtap_v", "guru_mode", "kernel_vr", "kernel_v"}) {
@@ -109,27 +122,37 @@ class ConditionReader {
   }
 
   bool read_test() {
-    Operand left = read_operand();
+    const Operand left = read_operand();
     const Token& sign = take();
     const std::optional<BinaryOperator> op = binary_operator(sign.text());
     if (!op || !is_comparison(*op)) fail(fmt::format("expected a comparison, found '{}'", sign.text()), sign.where);
     const Operand right = read_operand();
+    return right.is_name() && !left.is_name() ? compare(right, mirrored(*op), left) : compare(left, *op, right);
+  }
 
-    if (left.comparing == Comparing::patterns && right.comparing == Comparing::numbers) {
-      left = {Comparing::numbers, "", parse_integer(left.text).value_or(0)};  // CONFIG_HZ > 100
+  static bool compare(Operand left, BinaryOperator op, Operand right) {
+    const bool tests_equality = op == BinaryOperator::equal || op == BinaryOperator::not_equal;
+    // CONFIG_HZ > 100, or > "100". An option that is not set counts as 0.
+    if (left.comparing == Comparing::patterns && (right.comparing == Comparing::numbers || !tests_equality)) {
+      const std::optional<int64_t> setting = left.text.empty() ? 0 : parse_integer(left.text);
+      const std::optional<int64_t> bound =
+          right.comparing == Comparing::numbers ? right.number : parse_integer(right.text);
+      if (setting && bound) {
+        left = {Comparing::numbers, "", *setting};
+        right = {Comparing::numbers, "", *bound};
+      }
     }
     if ((left.comparing == Comparing::numbers) != (right.comparing == Comparing::numbers)) {
       fail("a test cannot compare a string with a number", right.where);
     }
     if (left.comparing == Comparing::numbers) {
-      return holds(*op, left.number < right.number ? -1 : static_cast<int>(left.number > right.number));
+      return holds(op, left.number < right.number ? -1 : static_cast<int>(left.number > right.number));
     }
-    const bool tests_equality = *op == BinaryOperator::equal || *op == BinaryOperator::not_equal;
     if (left.comparing != Comparing::strings && tests_equality) {
-      return holds(*op, glob_match(right.text, left.text) ? 0 : 1);
+      return holds(op, glob_match(right.text, left.text) ? 0 : 1);
     }
-    if (left.comparing == Comparing::versions) return holds(*op, compare_versions(left.text, right.text));
-    return holds(*op, left.text.compare(right.text));
+    if (left.comparing == Comparing::versions) return holds(op, compare_versions(left.text, right.text));
+    return holds(op, left.text.compare(right.text));
   }
 
   std::span<const Token> rest_;

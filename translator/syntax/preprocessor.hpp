@@ -29,7 +29,8 @@ struct Environment {
   std::string language_level;
   bool guru_mode = false;
   std::function<std::string()> kernel_release = [] { return std::string(); };
-  std::function<std::string(const std::string&)> kernel_config = [](const std::string&) { return std::string(); };
+  std::function<std::string(const std::string&, const Location&)> kernel_config =
+      [](const std::string&, const Location&) { return std::string(); };
   std::function<const Macro*(const std::string&)> library_macro = [](const std::string&) { return nullptr; };
 };
 

@@ -60,6 +60,10 @@ class ItemBuilder : ExpressionBuilder {
 
   ast::Function function(Grammar::FunctionContext* context, bool is_private) {
     ast::Function result{plain_name(context->Identifier()), is_private, type_name(context->type(0))};
+    if (context->type(1) && type_name(context->type(1)) != result.result) {
+      throw Error("syntax", "this function has two different result types", token(context->type(1)).where,
+                  "keep one of them");
+    }
     for (auto* parameter : context->parameter()) {
       const ast::Name parameter_name = plain_name(parameter->Identifier());
       for (const ast::Parameter& earlier : result.parameters) {
@@ -102,6 +106,11 @@ class ItemBuilder : ExpressionBuilder {
     if (!context->kind) {
       file.probes.push_back({where, first, body});
       return;
+    }
+    for (const ast::ProbePoint& name : first) {
+      if (!name.condition) continue;
+      throw Error("syntax", "an alias's name cannot have a condition", name.condition->where,
+                  "put the condition after the probe point that it stands for");
     }
     const StatementPtr second = context->block(1) ? block(context->block(1)) : nullptr;
     file.aliases.push_back(

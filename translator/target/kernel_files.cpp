@@ -36,9 +36,12 @@ KernelFiles kernel_of_build_tree(const std::string& path, const std::string& sys
 
 }  // namespace
 
+std::string KernelFiles::config_path() const {
+  return file_exists(build_directory + "/.config") ? build_directory + "/.config" : root + "/boot/config-" + release;
+}
+
 std::string KernelFiles::config() const {
-  if (std::optional<std::string> text = try_read_file(build_directory + "/.config")) return *text;
-  return try_read_file(root + "/boot/config-" + release).value_or("");
+  return try_read_file(config_path()).value_or("");
 }
 
 std::string running_release() {

@@ -17,6 +17,7 @@ struct KernelFiles {
 
   std::string image() const { return root + "/boot/vmlinuz-" + release; }
   std::string modules_directory() const { return root + "/lib/modules/" + release; }
+  std::string config_path() const;
   /// The text of its .config; empty if there is none.
   std::string config() const;
 };

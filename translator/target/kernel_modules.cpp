@@ -108,4 +108,8 @@ std::vector<std::string> ModuleCatalogue::modules_with_function(const std::strin
   return modules;
 }
 
+bool is_module_path(const std::string& path) {
+  return path.ends_with(".ko") || path.ends_with(".ko.xz") || path.ends_with(".ko.zst") || path.ends_with(".ko.gz");
+}
+
 }  // namespace spile::target

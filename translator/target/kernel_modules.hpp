@@ -37,4 +37,7 @@ class ModuleCatalogue {
   std::string_view functions_;
 };
 
+/// Whether the name ends in .ko, perhaps with a compressor's suffix after that.
+bool is_module_path(const std::string& path);
+
 }  // namespace spile::target

@@ -116,6 +116,15 @@ std::optional<Symbol> SymbolTable::function_containing(uint64_t address) const {
   return nearest;
 }
 
+std::vector<Symbol> SymbolTable::at(uint64_t address) const {
+  const auto first = std::partition_point(records_.begin(), records_.end(),
+                                          [&](const Record& record) { return record.address < address; });
+  std::vector<Symbol> found;
+  for (size_t index = first - records_.begin(); index < size() && records_[index].address == address; index++)
+    found.push_back((*this)[index]);
+  return found;
+}
+
 std::string demangled_name(std::string_view symbol) {
   if (!symbol.starts_with("_Z") || symbol.size() > max_mangled_length) return std::string(symbol);
   const std::string mangled(symbol.substr(0, symbol.find('.')));

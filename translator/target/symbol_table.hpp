@@ -42,6 +42,8 @@ class SymbolTable {
   /// A global one if there is one.
   std::optional<Symbol> find(std::string_view name) const;
   std::optional<Symbol> function_containing(uint64_t address) const;
+  /// Every name for that address.
+  std::vector<Symbol> at(uint64_t address) const;
 
  private:
   struct Record {

@@ -1,1 +1,0 @@
-#include "debuginfo/object.hpp"
