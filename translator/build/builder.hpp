@@ -7,6 +7,7 @@
 
 #include "base/cache.hpp"
 #include "target/kernel_files.hpp"
+#include "target/module_file.hpp"
 
 namespace spile::build {
 
@@ -27,7 +28,7 @@ struct Job {
 };
 
 /// The longest name that the kernel allows a module.
-constexpr size_t max_name_length = 55;
+constexpr size_t max_name_length = target::ModuleFile::max_name_length;
 
 /// Returns the bytes of the .ko.
 Blob build_module(const Job& job, const target::KernelFiles& kernel, const Cache& cache);

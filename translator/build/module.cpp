@@ -104,8 +104,12 @@ class ModuleBuilder {
     for (const std::string& name : {compiler.empty() ? "cc" : compiler[0], std::string("gcc")}) {
       stamps += file_stamp(find_program(name).value_or(""));
     }
-    return digest({"kernel runtime 1", kernel_.release, real_path(tree), stamps, sources_.digest(), specimen_script,
-                   kbuild_file("", {}), precompiling_rules, join(job_.make_variables, "\n")});
+    for (const std::string& variable : job_.make_variables) {
+      if (variable.starts_with("CC=")) stamps += file_stamp(find_program(variable.substr(3)).value_or(""));
+    }
+    return digest({"kernel runtime 1", compiler_environment(), kernel_.release, real_path(tree), stamps,
+                   sources_.digest(), specimen_script, kbuild_file("", {}), precompiling_rules,
+                   join(job_.make_variables, "\n")});
   }
 
   Outcome make(const std::string& directory, const std::function<void(std::string_view)>& on_output = {}) const {

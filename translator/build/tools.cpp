@@ -63,6 +63,13 @@ Error build_failure(const std::string& what, const std::string& output, const Jo
   return {"build-failed", fmt::format("{}:\n{}\n", what, join(lines, "\n")), hint};
 }
 
+std::string compiler_environment() {
+  std::string text;
+  for (const char* name : {"ARCH", "CROSS_COMPILE", "LLVM", "CFLAGS_MODULE", "EXTRA_CFLAGS", "CPATH", "C_INCLUDE_PATH"})
+    text += environment_variable(name) + "\n";
+  return text;
+}
+
 Outcome run_tool(Command command, const Job& job, const std::function<void(std::string_view)>& on_output) {
   command.unset_variables = {"MAKEFLAGS",      "MAKELEVEL",   "MFLAGS",    "GNUMAKEFLAGS", "KBUILD_OUTPUT",
                              "KBUILD_VERBOSE", "KCFLAGS",     "KCPPFLAGS", "LC_ALL",       "LANG",

@@ -33,6 +33,8 @@ void lay_out_work(const Job& job);
 /// An Error that shows what a build tool said, and what is likely to help.
 Error build_failure(const std::string& what, const std::string& output, const Job& job);
 
+/// For a cache key: the variables that steer make and the compiler, and that run_tool() lets through.
+std::string compiler_environment();
 /// Runs a tool with none of an enclosing make's settings, and with messages in English.
 Outcome run_tool(Command command, const Job& job, const std::function<void(std::string_view)>& on_output = {});
 

@@ -10,6 +10,7 @@
 #include "driver/record_output.hpp"
 #include "driver/run.hpp"
 #include "driver/signing.hpp"
+#include "target/kernel_modules.hpp"
 
 namespace spile::driver {
 namespace {
@@ -36,7 +37,7 @@ int with_reports(const Options& options, const std::function<int(Console&, Diagn
 std::vector<std::string> symbol_files(const Options& options, Diagnostics& diagnostics) {
   std::vector<std::string> files;
   for (const std::string& file : options.symbol_files) {
-    if (file_exists(file) && !contains(base_name(file), ".ko")) files.push_back(real_path(file));
+    if (file_exists(file) && !target::is_module_path(file)) files.push_back(real_path(file));
     if (!file_exists(file) && contains(file, "/"))
       diagnostics.warning({"no-such-file", fmt::format("-d '{}' does not exist", file)});
   }

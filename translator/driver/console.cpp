@@ -56,8 +56,8 @@ void Console::fail_pass() {
 }
 
 void Console::show(const Diagnostic& diagnostic, bool is_error) {
-  const bool is_wanted = is_terminal_ && environment_variable("NO_COLOR").empty();
-  const bool colour = options_.colour == Colour::always || (options_.colour == Colour::automatic && is_wanted);
+  const bool colour =
+      options_.colour == Colour::always || (options_.colour == Colour::automatic && errors_take_colour());
   const char* label = diagnostic.where ? error_labels[pass_ - 1] : "ERROR";
   progress("");
   write_all(STDERR_FILENO, render(diagnostic, is_error ? label : "WARNING", colour));

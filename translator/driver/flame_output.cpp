@@ -20,16 +20,23 @@ int run_to_flame_graph(RunRequest request, const std::string& svg_path, const st
   const bool keeps_output = request.output_file.has_value();
   const std::string output_path = keeps_output ? expand_time(*request.output_file) : scratch.path() + "/output";
   request.output_file = replace_all(output_path, "%", "%%");
-  const int status = run_module(request);
+  const std::string earlier_stamp = file_stamp(output_path);
+  int status = 1;
+  try {
+    status = run_module(request);
+  } catch (const Error&) {
+    if (!keeps_output) write_all(STDOUT_FILENO, try_read_file(output_path).value_or(""));
+    throw;
+  }
+  // The script did not start, and what is in the file is an earlier run's.
+  if (status != 0 && file_stamp(output_path) == earlier_stamp) return status;
 
   const std::string output = try_read_file(output_path).value_or("");
   report::FlameGraph graph;
   std::string other_lines;
-  for (size_t start = 0; start < output.size();) {
-    const size_t end = std::min(output.find('\n', start), output.size() - 1) + 1;
-    const std::string_view line = std::string_view(output).substr(start, end - start);
+  for (std::string_view rest = output; !rest.empty();) {
+    const std::string_view line = take_line(rest);
     if (!graph.add_line(line)) other_lines += line;
-    start = end;
   }
   const auto show = [&](const std::string& text) { return keeps_output || write_all(STDOUT_FILENO, text); };
   try {

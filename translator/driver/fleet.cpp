@@ -22,26 +22,10 @@ using State = RemoteHost::State;
 constexpr std::chrono::seconds wait_for_stragglers{5};
 constexpr int poll_milliseconds = 250;
 
-void report(const Error& error) {
-  write_all(STDERR_FILENO, render(error.diagnostic(), "ERROR", false));
-}
-
-RotatingOutput open_output(const RunRequest& request) {
-  if (request.output_file) return {*request.output_file, request.rotation};
-  return RotatingOutput(OutputStream(STDOUT_FILENO, "standard output"));
-}
-
 class Fleet {
  public:
   Fleet(const RunRequest& request, RemoteJob job)
-      : request_(request),
-        job_(std::move(job)),
-        output_(open_output(request)),
-        signals_(stop_signals({SIGCHLD, SIGQUIT, SIGUSR2})) {
-    output_.watch(signals_.descriptor(), [this] {
-      take_signals();
-      return stop_signals_ < 2;
-    });
+      : request_(request), job_(std::move(job)), signals_(stop_signals({SIGCHLD, SIGQUIT, SIGUSR2})) {
     for (const std::string& uri : request.hosts) {
       const size_t id = hosts_.size();
       hosts_.emplace_back(uri, [this, id](std::string_view lines, bool is_errors) { deliver(id, lines, is_errors); });
@@ -53,12 +37,12 @@ class Fleet {
       wait_for_news();
       for (RemoteHost& host : hosts_) host.advance();
       take_signals();
-      if (std::exchange(wants_next_file_, false)) guarded([this] { output_.switch_file(); });
+      if (std::exchange(wants_next_file_, false) && output_) guarded([this] { output_->switch_file(); });
       stop_if_asked();
       give_up_on_silent_hosts();
       if (is_time_to_start()) start_ready_hosts();
       for (RemoteHost& host : hosts_) {
-        if (const std::optional<Error> failure = host.take_failure()) report(*failure);
+        if (const std::optional<Error> failure = host.take_failure()) print_error(*failure);
       }
     }
     return summarise();
@@ -124,6 +108,17 @@ class Fleet {
     }
   }
 
+  /// Not before a script starts, so that one which does not build leaves an earlier file alone.
+  void open_output() {
+    if (output_) return;
+    output_ = request_.output_file ? RotatingOutput(*request_.output_file, request_.rotation)
+                                   : RotatingOutput(OutputStream(STDOUT_FILENO, "standard output"));
+    output_->watch(signals_.descriptor(), [this] {
+      take_signals();
+      return stop_signals_ < 2;
+    });
+  }
+
   void start(size_t id) {
     RemoteHost& host = hosts_[id];
     const HostBuild& build = builds_.at(host.release());
@@ -133,6 +128,7 @@ class Fleet {
     } else if (!build.module) {
       host.hang_up(std::nullopt);
     } else {
+      open_output();
       RemoteJob job = job_;
       job.module = *build.module;
       job.options.push_back(fmt::format("-r{}:{}", id, host.uri().substr(0, STP_REMOTE_URI_LEN - 1)));
@@ -145,39 +141,35 @@ class Fleet {
     // A record that a lost connection cut short could pass for a whole one.
     if (are_records && !lines.ends_with('\n')) return;
     const bool has_prefixes = request_.prefixes_lines || are_records;
+    const std::string prefix = has_prefixes ? fmt::format("{}: ", id) : "";
     std::string text;
-    for (size_t start = 0; has_prefixes && start < lines.size();) {
-      const size_t end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
-      text.append(std::to_string(id)).append(": ").append(lines.substr(start, end - start));
-      start = end;
-    }
-    if (!has_prefixes) text = lines;
+    while (!lines.empty()) text.append(prefix).append(take_line(lines));
     // Another host's line must not continue this one.
     if (!text.ends_with('\n') && (hosts_.size() > 1 || is_errors)) text += '\n';
-    if (is_errors) {
+    if (is_errors || !output_) {
       write_all(STDERR_FILENO, text);
     } else {
-      guarded([&] { write_lines(text); });
+      guarded([&] { write_lines(*output_, text); });
     }
   }
 
-  void write_lines(std::string_view text) {
-    while (text.size() > output_.room()) {
-      const size_t room = output_.room();
+  void write_lines(RotatingOutput& output, std::string_view text) const {
+    while (text.size() > output.room()) {
+      const size_t room = output.room();
       size_t fitting = text.substr(0, room).rfind('\n') + 1;
       if (fitting == 0 && room == request_.rotation.file_bytes) fitting = room;
-      output_.write(text.substr(0, fitting));
+      output.write(text.substr(0, fitting));
       text.remove_prefix(fitting);
-      output_.switch_file();
+      output.switch_file();
     }
-    output_.write(text);
+    output.write(text);
   }
 
   void guarded(const std::function<void()>& step) {
     try {
       step();
     } catch (const Error& error) {
-      report(error);
+      print_error(error);
       has_failed_to_write_ = true;
     }
   }
@@ -188,15 +180,15 @@ class Fleet {
       if (host.status() != 0) failed.push_back(host.uri());
     }
     if (!failed.empty() && hosts_.size() > 1) {
-      report(Error("remote-failed",
-                   fmt::format("{} of {} hosts failed: {}", failed.size(), hosts_.size(), join(failed, ", "))));
+      print_error(Error("remote-failed",
+                        fmt::format("{} of {} hosts failed: {}", failed.size(), hosts_.size(), join(failed, ", "))));
     }
     return failed.empty() && !has_failed_to_write_ ? 0 : 1;
   }
 
   const RunRequest& request_;
   RemoteJob job_;
-  RotatingOutput output_;
+  std::optional<RotatingOutput> output_;
   SignalQueue signals_;
   std::deque<RemoteHost> hosts_;
   std::map<std::string, HostBuild> builds_;

@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
   try {
     return run({argv + 1, argv + argc});
   } catch (const Error& error) {
-    std::fputs(render(error.diagnostic(), "ERROR", false).c_str(), stderr);
+    print_error(error);
   } catch (const Interrupted& interruption) {
     // Temporary files are gone by now. Dying of the signal tells a calling shell to stop too.
     std::signal(interruption.signal_number, SIG_DFL);

@@ -187,7 +187,8 @@ const std::vector<Flag> flags{
 // clang-format on
 
 /// SystemTap's, and not yet ours.
-const std::vector<std::string> unsupported{"-i", "--bpf", "--dyninst", "--monitor", "--use-server"};
+const std::vector<std::string> unsupported{"-i",        "--bpf",       "--dyninst", "--interactive", "--list-servers",
+                                           "--monitor", "--use-server"};
 
 std::string long_name(const Flag& flag) {
   const std::string names = flag.names;

@@ -93,7 +93,7 @@ class Pipeline {
     const std::string standard = environment_variable("SYSTEMTAP_TAPSET");
     settings.search_path.push_back(standard.empty() ? installed_data("tapset") : standard);
     settings.environment_key =
-        fmt::format("{} {} {} {} {}", kernel_.release, file_stamp(kernel_.build_directory + "/.config"),
+        fmt::format("{} {} {} {} {} {}", kernel_.release, file_stamp(kernel_.config_path()), options_.emit.privilege,
                     options_.language_level, options_.sema.guru_mode, options_.sema.has_kernel);
     return settings;
   }
@@ -101,14 +101,23 @@ class Pipeline {
   syntax::Environment environment() {
     return {.arguments = options_.arguments,
             .runtime = options_.sema.has_kernel ? "kernel" : "user",
+            .privilege = emit::privilege_name(options_.emit.privilege),
             .language_level = options_.language_level,
             .guru_mode = options_.sema.guru_mode,
             .kernel_release = [this] { return kernel_.release; },
-            .kernel_config =
-                [this](const std::string& option) {
-                  if (!kernel_config_) kernel_config_ = kernel_.config();
-                  return target::config_value(*kernel_config_, option);
-                }};
+            .kernel_config = [this](const std::string& option,
+                                    const Location& where) { return kernel_option(option, where); }};
+  }
+
+  std::string kernel_option(const std::string& option, const Location& where) {
+    if (!kernel_config_) kernel_config_ = kernel_.config();
+    if (kernel_config_->empty() && where.in_user_code()) {
+      diagnostics_.warning(
+          {"no-kernel-config",
+           fmt::format("{} counts as not set: the configuration of Linux {} cannot be read", option, kernel_.release),
+           where, fmt::format("install the package 'linux-headers-{}'", kernel_.release)});
+    }
+    return target::config_value(*kernel_config_, option);
   }
 
   probes::TargetSettings target_settings() {
@@ -210,6 +219,14 @@ class Pipeline {
     return code;
   }
 
+  void save_here(const std::string& file, const Blob& built, int mode) const {
+    if (options_.script_file && real_path(*options_.script_file) == real_path(file)) {
+      throw Error("usage", fmt::format("-m would write the built script over its source, '{}'", file),
+                  "give -m another name");
+    }
+    replace_file(file, built.bytes(), mode);
+  }
+
   /// Returns the path of the module.
   std::string compile(const emit::Output& code, TemporaryDirectory& work) {
     console_.start_pass(4);
@@ -246,7 +263,7 @@ class Pipeline {
     const bool stops_here = options_.last_pass == 4;
     std::optional<std::string> saved;
     if (stops_here && !options_.module_name) saved = cache_.publish(file, built.bytes(), mode);
-    if (options_.module_name || (stops_here && !saved)) replace_file(file, built.bytes(), mode);
+    if (options_.module_name || (stops_here && !saved)) save_here(file, built, mode);
     end_pass(fmt::format("compiled C into \"{}\"", file));
     if (stops_here) print_result(saved.value_or(file) + "\n");
     return path;

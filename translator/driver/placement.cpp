@@ -48,6 +48,12 @@ void check_placement(const Options& options) {
           "name the trace's folder with -o");
   for (const std::string& uri : options.remotes) check_remote_uri(uri);
 
+  if (guest.is_made && runs && options.action == Action::run && (options.pid != 0 || options.namespaces_pid != 0)) {
+    throw Error("pid-in-guest",
+                fmt::format("{} names a process of this machine, and a guest cannot see those",
+                            options.pid != 0 ? "-x" : "--target-namespaces"),
+                "start the program in the guest with -c");
+  }
   refuse(guest, {background, bulk_run, rotation}, "the guest, and the files that it writes, end with the run");
   refuse(remote, {guest, {"-r", !options.kernel.empty()}}, "each host says which kernel it runs");
   refuse(remote, {bulk_run, daemon}, "build with -p4, and run staprun on the host");

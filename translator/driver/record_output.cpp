@@ -18,6 +18,7 @@
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "report/converter.hpp"
+#include "report/ctf_writer.hpp"
 
 namespace spile::driver {
 namespace {
@@ -26,24 +27,76 @@ constexpr int fifo_bytes = 1 << 20;
 /// How long a child that may be stuck on its own reader gets, after a signal.
 constexpr int patience_milliseconds = 2000;
 
-void show(const Error& error) {
-  write_all(STDERR_FILENO, render(error.diagnostic(), "ERROR", false));
+/// Where the converted records go.
+class Destination {
+ public:
+  /// Throws if it cannot be written. An earlier run's output is left as it is, until open().
+  Destination(const RunRequest& request, Format format)
+      : settings_{.hosts = request.hosts, .shows_host_numbers = request.prefixes_lines} {
+    const std::string path = expand_time(request.output_file.value_or(""));
+    if (format == Format::ctf) {
+      settings_.trace_folder = path;
+      if (!report::earlier_trace_in(path).empty()) return;
+    } else if (request.output_file) {
+      json_file_ = path;
+      if (is_regular_file(path) && access(path.c_str(), W_OK) == 0) return;
+    }
+    open();
+  }
+
+  bool is_open() const { return converter_ != nullptr; }
+  void open() {
+    if (json_file_) output_ = OutputStream(*json_file_);
+    converter_ = std::make_unique<report::Converter>(settings_);
+  }
+  bool is_standard_output() const { return !settings_.trace_folder && !json_file_; }
+  report::Converter& converter() { return *converter_; }
+  void flush() { output_.write(converter_->take_output()); }
+
+ private:
+  report::Converter::Settings settings_;
+  std::optional<std::string> json_file_;
+  OutputStream output_{STDOUT_FILENO, "standard output"};
+  std::unique_ptr<report::Converter> converter_;
+};
+
+/// Waits for more input. Nothing at its end. `watched` is the output, if the loss of its reader should end the run.
+std::optional<std::string_view> read_more(int input, std::vector<char>& buffer, int watched) {
+  std::array<pollfd, 2> waits{{{input, POLLIN, 0}, {watched, 0, 0}}};
+  poll(waits.data(), waits.size(), -1);
+  if (waits[0].revents == 0 && waits[1].revents != 0) {
+    errno = EPIPE;
+    throw system_error("cannot write to standard output");
+  }
+  const ssize_t count = read(input, buffer.data(), buffer.size());
+  if (count == 0) return std::nullopt;
+  return std::string_view(buffer.data(), std::max<ssize_t>(count, 0));
 }
 
-/// Copies to the end of the input. `watched` is the output, if the loss of its reader should end the run.
-void convert(int input, report::Converter& converter, OutputStream& output, int watched) {
+/// Messages come from stap and staprun too, so only another record shows that a script has started.
+bool has_record_of_script(std::string_view records) {
+  while (!records.empty()) {
+    const std::string_view line = take_line(records);
+    if (line.ends_with('\n') && !is_message_record(line)) return true;
+  }
+  return false;
+}
+
+/// Copies to the end of the input.
+void convert(int input, Destination& destination) {
   std::vector<char> buffer(fifo_bytes);
-  while (true) {
-    output.write(converter.take_output());
-    std::array<pollfd, 2> waits{{{input, POLLIN, 0}, {watched, 0, 0}}};
-    poll(waits.data(), waits.size(), -1);
-    if (waits[0].revents == 0 && waits[1].revents != 0) {
-      errno = EPIPE;
-      throw system_error("cannot write to standard output");
-    }
-    const ssize_t count = read(input, buffer.data(), buffer.size());
-    if (count == 0) break;
-    if (count > 0) converter.feed({buffer.data(), static_cast<size_t>(count)});
+  const int watched = destination.is_standard_output() ? STDOUT_FILENO : -1;
+  std::string early;
+  while (!destination.is_open()) {
+    const std::optional<std::string_view> more = read_more(input, buffer, watched);
+    if (!more) return;
+    early += *more;
+    if (has_record_of_script(early)) destination.open();
+  }
+  report::Converter& converter = destination.converter();
+  for (std::optional<std::string_view> more = early; more; more = read_more(input, buffer, watched)) {
+    converter.feed(*more);
+    destination.flush();
   }
   if (converter.unreadable_lines() == 0) return;
   throw Error("bad-record",
@@ -63,7 +116,7 @@ void stop_the_run(pid_t stap, int input) {
 
 class ConverterProcess {
  public:
-  ConverterProcess(report::Converter& converter, OutputStream& output, int watched) {
+  explicit ConverterProcess(Destination& destination) {
     if (mkfifo(path().c_str(), S_IRUSR | S_IWUSR) != 0) throw system_error(fmt::format("cannot create '{}'", path()));
     const FileDescriptor input(open(path().c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     keeps_input_open_ = FileDescriptor(open(path().c_str(), O_WRONLY | O_CLOEXEC));
@@ -84,12 +137,12 @@ class ConverterProcess {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     try {
-      convert(input.get(), converter, output, watched);
+      convert(input.get(), destination);
       _exit(0);
     } catch (const Error& error) {
-      show(error);
+      print_error(error);
     } catch (const std::exception& error) {
-      show(Error("internal", error.what()));
+      print_error(Error("internal", error.what()));
     }
     stop_the_run(stap, input.get());
     _exit(1);
@@ -113,7 +166,7 @@ class ConverterProcess {
     if (poll(waits.data(), 1, patience_milliseconds) == 0) kill(pid_, SIGKILL);
     status_ = 1;
     waitpid(pid_, &*status_, 0);
-    if (WIFSIGNALED(*status_)) show(Error("output-cut-short", "the end of the output was not written"));
+    if (WIFSIGNALED(*status_)) print_error(Error("output-cut-short", "the end of the output was not written"));
     while (signals_.take()) continue;
     return *status_ == 0;
   }
@@ -131,17 +184,10 @@ class ConverterProcess {
 }  // namespace
 
 int run_with_format(RunRequest request, Format format, const std::vector<std::string>& warnings) {
-  const bool is_json = format == Format::json;
-  const bool has_json_on_standard_output = is_json && !request.output_file;
-  const std::string path = expand_time(request.output_file.value_or(""));
-  OutputStream output =
-      is_json && request.output_file ? OutputStream(path) : OutputStream(STDOUT_FILENO, "standard output");
-  report::Converter converter({.trace_folder = is_json ? std::nullopt : std::optional(path),
-                               .hosts = request.hosts,
-                               .shows_host_numbers = request.prefixes_lines});
-  ConverterProcess child(converter, output, has_json_on_standard_output ? STDOUT_FILENO : -1);
+  Destination destination(request, format);
+  ConverterProcess child(destination);
   // What the -c command or system() prints must not pass for a record.
-  if (has_json_on_standard_output) dup2(STDERR_FILENO, STDOUT_FILENO);
+  if (destination.is_standard_output()) dup2(STDERR_FILENO, STDOUT_FILENO);
 
   child.add_warnings(warnings);
   if (request.build_for) {
@@ -152,7 +198,7 @@ int run_with_format(RunRequest request, Format format, const std::vector<std::st
     };
   }
   request.output_file = replace_all(child.path(), "%", "%%");
-  request.records = is_json ? "all" : "events";
+  request.records = format == Format::json ? "all" : "events";
   const int status = run_module(request);
   return child.finish() ? status : 1;
 }

@@ -85,12 +85,6 @@ int run_here(const RunRequest& request) {
 }
 
 int run_in_guest(const RunRequest& request) {
-  if (request.pid != 0 || request.namespaces_pid != 0) {
-    throw Error("pid-in-guest",
-                fmt::format("{} names a process of this machine, and a guest cannot see those",
-                            request.pid != 0 ? "-x" : "--target-namespaces"),
-                "start the program in the guest with -c");
-  }
   const auto guest_output = request.output_file ? std::optional<std::string>(vm::guest_output_path) : std::nullopt;
   return vm::run_in_guest(
       {.kernel = request.kernel,

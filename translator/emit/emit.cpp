@@ -290,8 +290,8 @@ class FileWriter {
     const auto is_profile = [](const ir::Probe& probe) { return probe.site.family == "perf"; };
     if (!options_.is_module && std::any_of(program_.probes.begin(), program_.probes.end(), is_profile))
       entries.emplace_back("spile_samples=1");
-    if (options_.privilege == STP_PRIVILEGE_STAPSYS) entries.emplace_back("spile_privilege=stapsys");
-    if (options_.privilege == STP_PRIVILEGE_STAPUSR) entries.emplace_back("spile_privilege=stapusr");
+    if (options_.privilege != STP_PRIVILEGE_STAPDEV)
+      entries.push_back(fmt::format("spile_privilege={}", privilege_name(options_.privilege)));
     for (size_t i = 0; i < entries.size(); i++)
       text += fmt::format("STP_MODULE_INFO(info{}, {});\n", i, c_quote(entries[i]));
     return text;
@@ -312,6 +312,11 @@ class FileWriter {
 };
 
 }  // namespace
+
+const char* privilege_name(int privilege) {
+  if (privilege == STP_PRIVILEGE_STAPUSR) return "stapusr";
+  return privilege == STP_PRIVILEGE_STAPSYS ? "stapsys" : "stapdev";
+}
 
 Output emit(const ir::Program& program, const Options& options, const std::vector<ir::LineTable>& line_tables) {
   return FileWriter(program, options).write(line_tables);

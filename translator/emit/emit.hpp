@@ -54,6 +54,9 @@ struct Output {
   std::string embedded;  ///< The script's embedded C, with real headers; empty if it has none.
 };
 
+/// "stapusr" for STP_PRIVILEGE_STAPUSR.
+const char* privilege_name(int privilege);
+
 /// Throws if the program exceeds what the runtime can hold.
 Output emit(const ir::Program& program, const Options& options, const std::vector<ir::LineTable>& line_tables = {});
 

@@ -295,8 +295,12 @@ RoutineWriter::Value RoutineWriter::assignment(const Node& node) {
 }
 
 std::string RoutineWriter::aggregate(const Node& node) {
+  return aggregate(node, values(node.operands));
+}
+
+std::string RoutineWriter::aggregate(const Node& node, const Values& key_values) {
   if (node.op == Op::global) return variable(node);
-  const std::string keys = pack(node.operands, values(node.operands));
+  const std::string keys = pack(node.operands, key_values);
   std::string found = unique("found");
   line(fmt::format("const struct stp_aggregate *{} = {};", found, find(node.index(), keys)));
   return found;
@@ -304,15 +308,19 @@ std::string RoutineWriter::aggregate(const Node& node) {
 
 RoutineWriter::Value RoutineWriter::read_aggregate(const Node& node) {
   const Node& source = node.operands[0];
-  const std::string samples = aggregate(source);
+  // A bucket's number comes before the search, since working it out may change the array.
+  std::vector<Node> operands = source.operands;
+  if (node.op == Op::bucket) operands.push_back(node.operands[1]);
+  const Values operand_values = values(operands);
+  const std::string samples = aggregate(source, operand_values);
   Value result;
   if (node.op == Op::statistic) {
     result = number(
         fmt::format("stp_aggregate_extract(c, {}, {})", samples, c_statistic(static_cast<ir::Statistic>(node.number))));
   } else if (node.op == Op::bucket) {
-    const Value bucket = value(node.operands[1]);
-    result = number(fmt::format("stp_histogram_bucket(c, {}, {}, {})", samples,
-                                unit_.histogram(source.index(), node.get<ir::Histogram>()), bucket.code));
+    result =
+        number(fmt::format("stp_histogram_bucket(c, {}, {}, {})", samples,
+                           unit_.histogram(source.index(), node.get<ir::Histogram>()), operand_values.back().code));
   } else {
     result = node.number != 0 ? new_string() : Value{"STP_NULL"};
     line(fmt::format("stp_histogram_print(c, {}, {}, {});", result.code, samples,

@@ -93,6 +93,7 @@ class RoutineWriter {
   void add_to_tally(const ir::Node& node, const std::string& element, const std::string& amount);
   bool adds_to_tally(size_t global) const { return is_frequent() && unit_.facts(global).is_tally; }
   std::string aggregate(const ir::Node& node);
+  std::string aggregate(const ir::Node& node, const Values& key_values);
   Value read_aggregate(const ir::Node& node);
   Value call(const ir::Node& node);
   /// Calls `function`, with a buffer after the `leading` arguments if the result is a string.

@@ -1,7 +1,5 @@
 #include "emit/tallies.hpp"
 
-#include "emit/unit.hpp"
-
 namespace spile::emit {
 namespace {
 

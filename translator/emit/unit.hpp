@@ -6,24 +6,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "emit/c_text.hpp"
 #include "emit/emit.hpp"
 #include "emit/tallies.hpp"
 #include "ir/format.hpp"
 
 namespace spile::emit {
-
-/// 0 if the site has no such field.
-int64_t number_field(const ir::Site& site, const std::string& name);
-
-std::string c_number(int64_t value);
-std::string c_statistic(ir::Statistic statistic);
-/// "stp_s64 " or "const struct stp_string *".
-const char* c_type(ir::Type type);
-/// Generated names start with a letter and a number, so no name in a script can clash with C or the runtime.
-std::string c_name(char kind, size_t index, const std::string& name);
-/// The declaration of a C function that takes the context, perhaps `extra`, a string result and then `parameters`.
-std::string c_signature(const std::string& name, ir::Type result, const std::string& extra,
-                        const std::vector<std::string>& parameters);
 
 /// What a global needs beyond its type.
 struct GlobalFacts {

@@ -179,7 +179,9 @@ class RegexCompiler {
     if (rest_.empty()) fail("it ends in a backslash", "write \\\\\\\\ for a backslash");
     const unsigned char character = take();
     const size_t control = std::string_view("fnrtv").find(static_cast<char>(character));
-    return control == std::string_view::npos ? character : "\f\n\r\t\v"[control];
+    if (control != std::string_view::npos) return "\f\n\r\t\v"[control];
+    if (std::isalnum(character) != 0) regex_.needless_escape = static_cast<char>(character);
+    return character;
   }
 
   void add_named_class(Regex::ByteSet& set) {
@@ -210,6 +212,14 @@ class RegexCompiler {
     const bool is_negated = accept("^");
     do {
       if (rest_.empty()) fail("a '[' has no ']'", "close it, or write \\\\[ for a bracket");
+      if (rest_.starts_with("[=") || rest_.starts_with("[.")) {
+        const std::string closing{rest_[1], ']'};
+        if (rest_.find(closing, 2) == 3) {  // In the C locale, [=a=] and [.a.] are just that character.
+          add_byte(set, static_cast<unsigned char>(rest_[2]));
+          rest_.remove_prefix(3 + closing.size());
+          continue;
+        }
+      }
       if (accept("[:")) {
         add_named_class(set);
         continue;

@@ -22,6 +22,8 @@ struct Regex {
   std::vector<Instruction> instructions;
   std::vector<ByteSet> sets;
   size_t group_count = 1;  ///< The whole match is group 0.
+  /// The d of a \d, say, which has a meaning in other dialects and only matches itself here.
+  char needless_escape = 0;
 };
 
 /// Throws an Error with no place.

@@ -25,4 +25,7 @@ struct Site {
   std::string group;     ///< $$system or $$provider
 };
 
+/// 0 if the site has no such field.
+int64_t number_field(const Site& site, const std::string& name);
+
 }  // namespace spile::ir

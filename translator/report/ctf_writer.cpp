@@ -124,7 +124,7 @@ bool list_old_trace(const std::string& folder, bool may_have_hosts, std::vector<
 
 }  // namespace
 
-void prepare_trace_folder(const std::string& folder) {
+std::vector<std::string> earlier_trace_in(const std::string& folder) {
   std::vector<std::string> old_paths;
   if (file_exists(folder) && !is_directory(folder)) {
     throw Error("bad-trace-folder", fmt::format("'{}' is not a folder, and a CTF trace needs one", folder),
@@ -134,7 +134,11 @@ void prepare_trace_folder(const std::string& folder) {
     throw Error("bad-trace-folder", fmt::format("'{}' holds files that are not an earlier trace of stap's", folder),
                 "give -o a new or empty folder: CTF readers take every file in it for a stream");
   }
-  for (const std::string& path : old_paths) {
+  return old_paths;
+}
+
+void prepare_trace_folder(const std::string& folder) {
+  for (const std::string& path : earlier_trace_in(folder)) {
     if (std::remove(path.c_str()) != 0) throw system_error(fmt::format("cannot remove the old '{}'", path));
   }
   make_directories(folder);

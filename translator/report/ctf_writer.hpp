@@ -8,6 +8,8 @@
 
 namespace spile::report {
 
+/// The paths that an earlier trace has in the folder. Throws if it holds anything else.
+std::vector<std::string> earlier_trace_in(const std::string& folder);
 /// Creates the folder, or empties it of an earlier trace. Throws, and removes nothing, if it holds anything else.
 void prepare_trace_folder(const std::string& folder);
 /// The folder for one of several hosts.

@@ -7,6 +7,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "report/utf8.hpp"
 
 namespace spile::report {
 namespace {
@@ -44,21 +45,6 @@ document.addEventListener("mouseover", event => {
 ]]></script>
 )svg";
 
-/// The length of the character at the start of `text`, or 0 if it is not one that XML allows.
-size_t character_length(std::string_view text) {
-  const auto byte = [&](size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  if (byte(0) < 0x80) return byte(0) >= ' ' ? 1 : 0;
-  const size_t length = byte(0) >= 0xf0 ? 4 : byte(0) >= 0xe0 ? 3 : 2;
-  uint32_t character = byte(0) & (0xffU >> length);
-  for (size_t i = 1; i < length; i++) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-    character = character << 6 | (byte(i) & 0x3f);
-  }
-  const uint32_t least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
-  const bool is_excluded = (character >= 0xd800 && character <= 0xdfff) || character == 0xfffe || character == 0xffff;
-  return byte(0) >= 0xc0 && character >= least && character <= 0x10ffff && !is_excluded ? length : 0;
-}
-
 /// Warm, and the same for a name wherever it appears.
 std::string colour_of(const std::string& name) {
   const uint64_t hash = checksum(name);
@@ -68,19 +54,19 @@ std::string colour_of(const std::string& name) {
 }  // namespace
 
 std::string xml_escape(std::string_view text) {
+  constexpr std::string_view replacement = "\ufffd";
   std::string escaped;
-  while (!text.empty()) {
-    const size_t length = character_length(text);
-    if (length == 0) {
-      escaped += "\xef\xbf\xbd";
-    } else if (contains("<>&\"'", text.substr(0, 1))) {
-      escaped += fmt::format("&#{};", static_cast<int>(text[0]));
+  for (const char byte : valid_utf8(text)) {
+    if (static_cast<unsigned char>(byte) < ' ') {
+      escaped += replacement;
+    } else if (contains("<>&\"'", {&byte, 1})) {
+      escaped += fmt::format("&#{};", static_cast<int>(byte));
     } else {
-      escaped += text.substr(0, length);
+      escaped += byte;
     }
-    text.remove_prefix(std::max<size_t>(length, 1));
   }
-  return escaped;
+  // XML does not allow these two either.
+  return replace_all(replace_all(escaped, "\xef\xbf\xbe", replacement), "\xef\xbf\xbf", replacement);
 }
 
 bool FlameGraph::add_line(std::string_view line) {

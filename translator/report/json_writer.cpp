@@ -5,6 +5,7 @@
 #include <array>
 
 #include "abi/control.h"
+#include "base/text.hpp"
 #include "report/utf8.hpp"
 
 namespace spile::report {
@@ -139,11 +140,7 @@ void JsonWriter::text(uint32_t cpu, std::string_view text) {
   held += text;
   std::string_view ready(held.data(), held.size() - unfinished_utf8(held));
   const size_t ready_bytes = ready.size();
-  while (!ready.empty()) {
-    const size_t line_bytes = std::min(ready.find('\n'), ready.size() - 1) + 1;
-    write_text("text", ready.substr(0, line_bytes));
-    ready.remove_prefix(line_bytes);
-  }
+  while (!ready.empty()) write_text("text", take_line(ready));
   held.erase(0, ready_bytes);
 }
 

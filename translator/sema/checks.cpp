@@ -68,13 +68,21 @@ class EffectChecker {
     const std::string& name = is_native ? call.get<ir::Native>().script_name : program_.routines[call.index()].name;
     if (name == "__perf_counter") check_counter(call);
     if (!call.where.in_user_code() && !caller.is_handler()) return;
-    if (!is_native && program_.routines[call.index()].where.in_user_code()) return;
-    const ir::Effects effects = is_native ? ir::own_effects(call) : calls_.summary(call.index()).effects;
+    const ir::Effects effects = is_native ? ir::own_effects(call) : effects_in_tapsets(call.index());
     if ((effects & ir::needs_guru) != 0 && !options_.guru_mode) throw needs_guru_mode(fmt::format("'{}'", name));
     if ((effects & ir::needs_kernel) != 0 && !options_.has_kernel) {
       throw Error("needs-kernel", fmt::format("'{}' needs a kernel, and --runtime=user has none", name),
                   "leave out --runtime=user; --vm runs the script in a guest kernel");
     }
+  }
+
+  /// The user's own functions are checked call by call. One that declines may hand the call on to a tapset's.
+  ir::Effects effects_in_tapsets(size_t index) const {
+    const ir::Routine& routine = program_.routines[index];
+    if (routine.overloads.empty()) return routine.where.in_user_code() ? ir::pure : calls_.summary(index).effects;
+    ir::Effects effects = ir::pure;
+    for (const size_t overload : routine.overloads) effects |= effects_in_tapsets(overload);
+    return effects;
   }
 
   void check_counter(const Node& call) const {

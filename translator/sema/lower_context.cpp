@@ -1,6 +1,9 @@
 // What a script reads from the probed program: $variables, @cast, @var, @entry and @defined.
 #include <fmt/core.h>
 
+#include <set>
+
+#include "ir/analysis.hpp"
 #include "ir/build.hpp"
 #include "sema/lowerer.hpp"
 #include "syntax/printer.hpp"
@@ -37,6 +40,12 @@ bool succeeds(const Action& action) {
   }
 }
 
+/// As C's comma, for numbers.
+Node after(Node first, Node second) {
+  Node always = ir::binary(BinaryOperator::bit_or, std::move(first), ir::number(1));
+  return ir::select(std::move(always), std::move(second), ir::number(0));
+}
+
 /// Throws the reason if any part of `node` did not resolve.
 void require_resolved(const Node& node) {
   ir::walk(node, [](const Node& part) {
@@ -67,6 +76,23 @@ const probes::DerivedProbe* Lowerer::consult_site() {
   return site_;
 }
 
+/// A write may use its target's address more than once, so what has effects in it is worked out beforehand.
+Node Lowerer::address_part(const ast::Expression& expression) {
+  std::optional<std::vector<Node>> steps = std::exchange(address_steps_, std::nullopt);
+  Node part = node(expression);
+  address_steps_ = std::move(steps);
+  bool may_act = false;
+  ir::walk(part, [&](const Node& inner) {
+    may_act =
+        may_act || ir::is_assignment(inner.op) || inner.op == Op::call || (ir::own_effects(inner) & ir::acts) != 0;
+  });
+  if (!address_steps_ || !may_act) return part;
+  Node saved(Op::local, Type::number,
+             static_cast<int64_t>(add_local(fmt::format("@address{}", routine_.locals.size()), {})));
+  address_steps_->emplace_back(Op::assign, Type::number, 0, ir::list(saved, std::move(part)));
+  return saved;
+}
+
 ObjectPtr Lowerer::named_object(const ast::Operator& form) {
   const bool is_cast = form.name == "@cast";
   const size_t name_at = is_cast ? 1 : 0;
@@ -77,7 +103,7 @@ ObjectPtr Lowerer::named_object(const ast::Operator& form) {
   }
   if (is_cast) {
     // The address is a number even when it is a variable whose type is not yet inferred.
-    Node address = ir::unary(UnaryOperator::plus, node(form.arguments[0]));
+    Node address = ir::unary(UnaryOperator::plus, address_part(*form.arguments[0]));
     return builder_.targets().cast(std::move(address), name, module, routine_.is_handler() ? consult_site() : nullptr);
   }
   try {
@@ -101,7 +127,7 @@ ObjectPtr Lowerer::object(const ast::Expression& expression) {
     if (const auto* index = expression.as<ast::Index>(); index && is_context_access(expression)) {
       if (index->keys.size() != 1 || !index->keys[0]) throw Error("bad-index", "a C array takes one index at a time");
       const ObjectPtr base = object(*index->base);
-      Node position = node(index->keys[0]);
+      Node position = address_part(*index->keys[0]);
       return base->element(position.op == Op::number ? position : ir::unary(UnaryOperator::plus, position));
     }
     const auto* choice = expression.as<ast::Operator>();
@@ -149,7 +175,9 @@ Lowerer::Value Lowerer::assign_context(const ast::Expression& target, std::optio
     }
     if (target.as<ast::Pretty>() || target.as<ast::AddressOf>())
       throw Error("not-assignable", "this cannot be assigned");
+    address_steps_.emplace();
     const ObjectPtr found = object(target);
+    std::vector<Node> steps = std::exchange(address_steps_, std::nullopt).value_or(std::vector<Node>());
     Node stored = op ? ir::binary(*op, found->read(), std::move(value.node)) : std::move(value.node);
     if (stored.type == Type::unknown) stored.type = found->read().type;
     Node write = found->write(std::move(stored));
@@ -158,9 +186,11 @@ Lowerer::Value Lowerer::assign_context(const ast::Expression& target, std::optio
           part.op == Op::native && !part.where && (part.get<ir::Native>().effects & ir::needs_guru) != 0;
       if (is_guarded && !builder_.options().guru_mode) throw needs_guru_mode(fmt::format("writing to '{}'", name));
     });
+    for (auto step = steps.rbegin(); step != steps.rend(); ++step) write = after(std::move(*step), std::move(write));
     if (!gives_old_value) return {std::move(write)};
     return {ir::plus(std::move(write), op == BinaryOperator::add ? -1 : 1)};
   } catch (const Error& error) {
+    address_steps_.reset();
     // Unlike a read, a write is never dead because its value is unused.
     Node unresolved = fail(error, target.where, true);
     unresolved.number = error.diagnostic().tag == "needs-guru" ? 0 : 1;
@@ -188,7 +218,22 @@ Lowerer::Value Lowerer::entry_value(const ast::Expression& expression) {
   Node saved(Op::local, Type::unknown, static_cast<int64_t>(slot));
   saved.where = expression.where;
   routine_.entry_body.operands.emplace_back(Op::assign, Type::unknown, 0, ir::list(saved, std::move(captured.node)));
+  warn_of_locals_at_entry();
   return {std::move(saved), captured.pointee};
+}
+
+void Lowerer::warn_of_locals_at_entry() {
+  std::set<size_t> written;
+  ir::for_each_access(routine_.entry_body, [&](const ir::Access& access) {
+    if (!access.is_global && access.writes) written.insert(access.index);
+  });
+  ir::for_each_access(routine_.entry_body, [&](const ir::Access& access) {
+    if (access.is_global || written.contains(access.index) || !access.where.in_user_code()) return;
+    builder_.diagnostics().warning(
+        {"local-at-entry",
+         fmt::format("'{}' has no value yet when @entry reads it", routine_.locals[access.index].name), access.where,
+         "@entry runs when the function starts, before the handler; put the $variable or the call itself in it"});
+  });
 }
 
 bool Lowerer::is_defined(const ast::Expression& expression) {

@@ -72,7 +72,7 @@ Node Lowerer::emit(const ast::Call& form) {
   for (size_t i = 1; i < form.arguments.size(); i += 2) {
     const std::string field = literal_string(*form.arguments[i]);
     check_field_name(field, form.arguments[i]->where, taken);
-    operands.push_back(ir::string(field));
+    operands.push_back(ir::table(field));
     operands.push_back(node(form.arguments[i + 1]));
   }
   native.parameters.resize(operands.size(), Type::unknown);

@@ -112,11 +112,7 @@ Lowerer::Value Lowerer::script_value(const ast::Expression& expression) {
             const size_t global = array(form.array.text, form.keys.size(), form.array.where);
             return Value{{Op::contains, Type::number, as_number(global), keys(form.keys, true)}};
           },
-          [&](const ast::Match& form) {
-            const auto regex = std::make_shared<const ir::Regex>(ir::compile_regex(form.pattern));
-            Node match(Op::match, Type::number, 0, ir::list(node(form.subject)), regex);
-            return Value{form.is_negated ? ir::unary(UnaryOperator::logical_not, std::move(match)) : std::move(match)};
-          },
+          [&](const ast::Match& form) { return Value{match(form, where)}; },
           [&](const ast::Call& form) { return call(form, where); },
           [&](const ast::Operator& form) { return apply_operator(form, where); },
           [&](const ast::EmbeddedC& form) { return Value{embedded_expression(form)}; },
@@ -134,6 +130,17 @@ size_t Lowerer::add_local(const std::string& name, const Location& where) {
 std::optional<size_t> Lowerer::find_global(const std::string& name) {
   if (local_indices_.contains(name)) return std::nullopt;
   return builder_.find_global(name, file_, !routine_.is_handler());
+}
+
+Node Lowerer::match(const ast::Match& form, const Location& where) {
+  const auto regex = std::make_shared<const ir::Regex>(ir::compile_regex(form.pattern));
+  if (regex->needless_escape != 0 && where.in_user_code()) {
+    builder_.diagnostics().warning(
+        {"regex-escape", fmt::format("in a regular expression, \\{0} only matches '{0}'", regex->needless_escape),
+         where, "use a class such as [[:digit:]], [[:alnum:]_] or [[:space:]]; there are no back-references"});
+  }
+  Node test(Op::match, Type::number, 0, ir::list(node(form.subject)), regex);
+  return form.is_negated ? ir::unary(UnaryOperator::logical_not, std::move(test)) : std::move(test);
 }
 
 Node Lowerer::variable(const std::string& name, const Location& where) {

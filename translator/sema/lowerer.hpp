@@ -61,6 +61,7 @@ class Lowerer {
   Use use_at(const Location& where) const { return {file_, where, routine_index_, site_}; }
   size_t add_local(const std::string& name, const Location& where);
   std::optional<size_t> find_global(const std::string& name);
+  ir::Node match(const ast::Match& form, const Location& where);
   ir::Node variable(const std::string& name, const Location& where);
   ir::Node written_variable(const ast::Name& name);
   Pointee& pointee_of(const ir::Node& variable);
@@ -92,11 +93,13 @@ class Lowerer {
   Value context_value(const ast::Expression& expression);
   Value assign_context(const ast::Expression& target, std::optional<BinaryOperator> op, Value value,
                        bool gives_old_value);
+  ir::Node address_part(const ast::Expression& expression);
   debuginfo::ObjectPtr object(const ast::Expression& expression);
   debuginfo::ObjectPtr named_object(const ast::Operator& form);
   const probes::DerivedProbe* consult_site();
   bool exists_only_at_entry(const ast::Expression& expression);
   Value entry_value(const ast::Expression& expression);
+  void warn_of_locals_at_entry();
   bool is_defined(const ast::Expression& expression);
 
   // lower_preset.cpp
@@ -117,6 +120,8 @@ class Lowerer {
   /// A local, and the value that the site gives it.
   std::vector<std::pair<size_t, ir::Node>> presets_;
   bool is_at_entry_ = false;
+  /// While a write's target is lowered: the assignments that must come first.
+  std::optional<std::vector<ir::Node>> address_steps_;
   Pointee result_;
   bool depends_on_site_ = false;
   int loop_depth_ = 0;

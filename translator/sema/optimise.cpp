@@ -27,11 +27,19 @@ bool has_unresolved(const Node& node) {
   return node.op == Op::unresolved || std::any_of(node.operands.begin(), node.operands.end(), has_unresolved);
 }
 
+bool has_assignment(const Node& node) {
+  return ir::is_assignment(node.op) || std::any_of(node.operands.begin(), node.operands.end(), has_assignment);
+}
+
 class RoutineOptimiser {
  public:
   RoutineOptimiser(ir::Routine& routine, const ir::CallGraph& calls, const std::vector<bool>& global_is_read,
-                   const Options& options)
-      : routine_(routine), calls_(calls), global_is_read_(global_is_read), options_(options) {}
+                   const Options& options, bool is_called_in_try)
+      : routine_(routine),
+        calls_(calls),
+        global_is_read_(global_is_read),
+        options_(options),
+        users_try_depth_(is_called_in_try ? 1 : 0) {}
 
   /// Returns whether anything changed.
   bool run() {
@@ -107,7 +115,7 @@ class RoutineOptimiser {
 
   bool is_removable(const Node& node) const {
     if (node.op >= Op::block || is_kept(node) || (ir::is_assignment(node.op) && !is_dead_store(node))) return false;
-    if (node.op == Op::or_else) return calls_.summary(node).is_removable();
+    if (node.op == Op::or_else) return calls_.summary(node).is_removable() && !has_assignment(node);
     ir::Summary summary{ir::own_effects(node)};
     if (node.op == Op::call) summary = calls_.summary(node.index());
     // In a try of the user's, failing may be the very point.
@@ -178,7 +186,7 @@ class RoutineOptimiser {
   const std::vector<bool>& global_is_read_;
   const Options& options_;
   std::vector<bool> local_is_read_;
-  int users_try_depth_ = 0;
+  int users_try_depth_;
   bool changed_ = false;
 };
 
@@ -201,6 +209,29 @@ std::vector<bool> mark_used(ir::Program& program, const ir::CallGraph& calls) {
   return is_read;
 }
 
+/// The user's functions whose errors a try of the user's may catch.
+std::vector<bool> find_called_in_try(const ir::Program& program, const ir::CallGraph& calls) {
+  std::vector<size_t> pending;
+  const auto note_call = [&](const Node& node) {
+    if (node.op == Op::call) pending.push_back(node.index());
+  };
+  for (const ir::Routine& routine : program.routines) {
+    if (!routine.is_used) continue;
+    ir::walk_routine(routine, [&](const Node& node) {
+      if (node.op == Op::attempt && node.where.in_user_code()) ir::walk(node.operands[0], note_call);
+    });
+  }
+  std::vector<bool> is_called(program.routines.size());
+  while (!pending.empty()) {
+    const size_t routine = pending.back();
+    pending.pop_back();
+    if (is_called[routine] || !program.routines[routine].where.in_user_code()) continue;
+    is_called[routine] = true;
+    pending.insert(pending.end(), calls.callees(routine).begin(), calls.callees(routine).end());
+  }
+  return is_called;
+}
+
 }  // namespace
 
 void optimise(ir::Program& program, const Options& options) {
@@ -210,8 +241,11 @@ void optimise(ir::Program& program, const Options& options) {
     const std::vector<bool> global_is_read = mark_used(program, calls);
     if (!changed || round == max_rounds) return;
     changed = false;
-    for (ir::Routine& routine : program.routines) {
-      if (routine.is_used && RoutineOptimiser(routine, calls, global_is_read, options).run()) changed = true;
+    const std::vector<bool> is_called_in_try = find_called_in_try(program, calls);
+    for (size_t i = 0; i < program.routines.size(); i++) {
+      if (!program.routines[i].is_used) continue;
+      if (RoutineOptimiser(program.routines[i], calls, global_is_read, options, is_called_in_try[i]).run())
+        changed = true;
     }
   }
 }

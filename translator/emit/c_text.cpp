@@ -1,0 +1,42 @@
+#include "emit/c_text.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/text.hpp"
+
+namespace spile::emit {
+
+using ir::Type;
+
+std::string c_number(int64_t value) {
+  if (value == INT64_MIN) return "(-__LONG_LONG_MAX__ - 1)";
+  return value < 0 ? fmt::format("({}LL)", value) : fmt::format("{}LL", value);
+}
+
+std::string c_statistic(ir::Statistic statistic) {
+  constexpr std::array names{"STP_COUNT", "STP_SUM", "STP_MIN", "STP_MAX", "STP_AVERAGE", "STP_VARIANCE"};
+  return names[static_cast<size_t>(statistic)];
+}
+
+const char* c_type(Type type) {
+  return type == Type::string ? "const struct stp_string *" : "stp_s64 ";
+}
+
+std::string c_name(char kind, size_t index, const std::string& name) {
+  std::string plain = name;
+  std::erase_if(plain, [](char character) { return character == '$' || character == '@'; });
+  return fmt::format("{}{}_{}", kind, index, plain);
+}
+
+std::string c_signature(const std::string& name, Type result, const std::string& extra,
+                        const std::vector<std::string>& parameters) {
+  std::vector<std::string> all{"struct stp_context *c"};
+  if (!extra.empty()) all.push_back(extra);
+  if (result == Type::string) all.emplace_back("struct stp_string *result");
+  all.insert(all.end(), parameters.begin(), parameters.end());
+  return fmt::format("{} {}({})", result == Type::number ? "stp_s64" : "void", name, join(all, ", "));
+}
+
+}  // namespace spile::emit
