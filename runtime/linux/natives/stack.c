@@ -28,6 +28,17 @@ static void add_frames(struct stp_cpu_state *cpu, struct pt_regs *regs)
 	}
 }
 
+/* Frame pointers lead past the caller of a function that has not yet made its frame. Else 0. */
+static unsigned long hidden_caller(const struct stp_context *c)
+{
+	unsigned long address = 0;
+
+	if (IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER) && c->site->family == STP_FAMILY_KPROBE &&
+	    c->site->kprobe.is_function_start)
+		stp_platform_load(STP_KERNEL_SPACE, &address, c->regs->sp, sizeof(address));
+	return address;
+}
+
 /* Frame 0 is the probed place, and in a return probe frame 1 is where the function returns to. */
 static noinline void unwind(struct stp_context *c, struct stp_cpu_state *cpu)
 {
@@ -48,6 +59,8 @@ static noinline void unwind(struct stp_context *c, struct stp_cpu_state *cpu)
 	if (c->probe_type == _STP_PROBE_HANDLER_KRETPROBE && c->state.code.return_address) {
 		regs.ip = c->state.code.return_address;
 		cpu->frames[cpu->frame_count++] = regs.ip;
+	} else if (hidden_caller(c)) {
+		cpu->frames[cpu->frame_count++] = hidden_caller(c);
 	}
 	add_frames(cpu, &regs);
 }

@@ -99,9 +99,14 @@ STP_LONG_NATIVE(__task_current)
 
 STP_LONG_NATIVE(__pid2task, stp_s64 pid)
 {
+	struct task_struct *task;
+
 	if (pid <= 0 || pid > PID_MAX_LIMIT)
 		return 0;
-	return (unsigned long)pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
+	rcu_read_unlock();
+	return (unsigned long)task;
 }
 
 /* Other tasks. A script may pass any number, so each step is a load that can fail. */
