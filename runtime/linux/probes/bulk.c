@@ -6,6 +6,7 @@
 #include <asm/text-patching.h>
 
 #include "../compat/function_entry.h"
+#include "../compat/idle.h"
 #include "../family.h"
 #include "bulk.h"
 
@@ -77,7 +78,10 @@ struct stp_bulk *stp_bulk_create(unsigned int capacity)
 	if (!bulk)
 		return NULL;
 	bulk->ftrace.func = on_call;
-	bulk->ftrace.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU;
+	bulk->ftrace.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_RECURSION;
+	/* Otherwise the handler skips such a hit itself, and counts it. */
+	if (!STP_IDLE_IS_PROBEABLE)
+		bulk->ftrace.flags |= FTRACE_OPS_FL_RCU;
 	bulk->bucket_bits = order_base_2(capacity) + 1;
 	bulk->buckets = stp_allocate_table(1UL << bulk->bucket_bits, sizeof(struct member *));
 	bulk->members = stp_allocate_table(capacity, sizeof(*bulk->members));

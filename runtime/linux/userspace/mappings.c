@@ -70,8 +70,9 @@ static bool try_lock(struct stp_context *c, struct mm_struct *mm)
 
 	if (may_wake_tasks(c))
 		return down_read_trylock(&mm->mmap_lock);
-	/* The handler's interrupts are off, so a lock that awaits its release is good until it
-	 * ends. */
+	/* Interrupts are off, so a lock that awaits its release is good until the handler ends. */
+	if (unlock->held == mm)
+		rwsem_acquire_read(&mm->mmap_lock.dep_map, 0, 1, _RET_IP_);
 	if (unlock->held)
 		return unlock->held == mm;
 	if (unlock->jiffy != jiffies) {
@@ -80,16 +81,18 @@ static bool try_lock(struct stp_context *c, struct mm_struct *mm)
 	}
 	if (++unlock->used > DEFERRED_UNLOCKS_PER_JIFFY || !down_read_trylock(&mm->mmap_lock))
 		return false;
-	rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
 	unlock->held = mm;
 	irq_work_queue(&unlock->work);
 	return true;
 }
 
+/* To lockdep, a lock whose release is deferred has no owner from here on. */
 static void unlock(struct stp_context *c, struct mm_struct *mm)
 {
 	if (may_wake_tasks(c))
 		up_read(&mm->mmap_lock);
+	else
+		rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
 }
 
 /* The data of a program or library counts, but not a file that is mapped as shared memory. */
