@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "debuginfo/plain_object.hpp"
+
 #include "base/text.hpp"
 #include "debuginfo/pretty.hpp"
 
@@ -165,21 +167,18 @@ class TypedObject : public Object {
   bool is_cast_;
 };
 
-class TextObject : public Object {
+class TextObject : public PlainObject {
  public:
   TextObject(std::string name, std::function<ir::Node(Detail)> make) : name_(std::move(name)), make_(std::move(make)) {}
 
   std::string type_name() const override { return "string"; }
   ir::Node read() const override { return make_(Detail::plain); }
   ir::Node write(ir::Node /*value*/) const override { throw refusal("cannot be written"); }
-  ObjectPtr member(const std::string& /*name*/) const override { throw refusal("has no members"); }
-  ObjectPtr element(ir::Node /*index*/) const override { throw refusal("cannot be indexed"); }
-  ObjectPtr address() const override { throw refusal("has no address"); }
   ir::Node pretty(bool is_deep) const override { return make_(is_deep ? Detail::deep : Detail::shallow); }
-  ObjectPtr with_value(ir::Node /*value*/) const override { return nullptr; }
 
  private:
-  Error refusal(const char* why) const {
+  Error has_no(const std::string& part) const override { return refusal("has no " + part); }
+  Error refusal(const std::string& why) const {
     return {"not-a-variable", fmt::format("'{}' {}", name_, why), "it is a string that describes the probe"};
   }
 

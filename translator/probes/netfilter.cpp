@@ -7,6 +7,7 @@
 #include "abi/probe_state.h"
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "debuginfo/plain_object.hpp"
 #include "ir/build.hpp"
 #include "probes/families.hpp"
 #include "probes/targets.hpp"
@@ -94,7 +95,7 @@ int64_t find_value(const std::string& text, const char* what, const Names& names
 }
 
 /// A number among the hit's arguments.
-class Word : public debuginfo::Object {
+class Word : public debuginfo::PlainObject {
  public:
   explicit Word(stp_netfilter_argument index) : index_(index) {}
 
@@ -104,15 +105,11 @@ class Word : public debuginfo::Object {
     if (index_ != STP_NETFILTER_VERDICT) throw Error("read-only", "$hooknum cannot be changed", "set $verdict instead");
     return ir::write_argument(index_, std::move(value));
   }
-  debuginfo::ObjectPtr member(const std::string& /*name*/) const override { throw is_only_number("members"); }
-  debuginfo::ObjectPtr element(ir::Node /*index*/) const override { throw is_only_number("elements"); }
-  debuginfo::ObjectPtr address() const override { throw is_only_number("address"); }
   ir::Node pretty(bool /*is_deep*/) const override { return ir::sprint("%u", ir::list(read())); }
-  debuginfo::ObjectPtr with_value(ir::Node /*value*/) const override { return nullptr; }
 
  private:
-  static Error is_only_number(const char* lacking) {
-    return {"netfilter-variable", fmt::format("this variable is a plain number, and has no {}", lacking)};
+  Error has_no(const std::string& part) const override {
+    return {"netfilter-variable", fmt::format("this variable is a plain number, and has no {}", part)};
   }
 
   stp_netfilter_argument index_;

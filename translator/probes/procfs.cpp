@@ -6,6 +6,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "debuginfo/plain_object.hpp"
 #include "ir/build.hpp"
 #include "probes/families.hpp"
 
@@ -29,7 +30,7 @@ ir::Node call_with_text(const char* symbol, ir::Node text) {
   return {ir::Op::native, ir::Type::string, 0, ir::list(std::move(text)), std::move(native)};
 }
 
-class Value : public debuginfo::Object {
+class Value : public debuginfo::PlainObject {
  public:
   explicit Value(bool is_write) : is_write_(is_write) {}
 
@@ -48,15 +49,11 @@ class Value : public debuginfo::Object {
     return call_with_text("stp_fn___procfs_assign", std::move(value));
   }
 
-  debuginfo::ObjectPtr member(const std::string& /*name*/) const override { throw is_only_text("members"); }
-  debuginfo::ObjectPtr element(ir::Node /*index*/) const override { throw is_only_text("elements"); }
-  debuginfo::ObjectPtr address() const override { throw is_only_text("address"); }
   ir::Node pretty(bool /*is_deep*/) const override { return read(); }
-  debuginfo::ObjectPtr with_value(ir::Node /*value*/) const override { return nullptr; }
 
  private:
-  static Error is_only_text(const char* lacking) {
-    return {"procfs-value", fmt::format("$value is a string, and has no {}", lacking)};
+  Error has_no(const std::string& part) const override {
+    return {"procfs-value", fmt::format("$value is a string, and has no {}", part)};
   }
 
   bool is_write_;
