@@ -55,6 +55,7 @@ explain 'process("/bin/dash").plt("vfork").return {}'
 explain 'kernel.syscall("read").return.maxactive(-5) {}'
 explain 'process("/no\033[31m").begin {}'
 explain 'kprobe.function("vfs_read").return { n = 7; println(@entry(n)) }'
+explain 'begin { println("5" =~ "\\d") }'
 
 echo "== values"
 analysed -e 'probe begin { println(@cast(0, "char")$) }' | grep -c load_text

@@ -21,7 +21,7 @@ if [[ -n $SPILE_LONG ]]; then
   before=$(kernel_kilobytes)
   cycles 0 200 >>output
   growth=$(($(kernel_kilobytes) - before))
-  ((growth < 200 * 8)) || [[ -e /sys/kernel/debug/kmemleak ]] || echo "200 cycles took $growth kB"
+  ((growth < 200 * 8)) || [[ $RELEASE == *-checked ]] || echo "200 cycles took $growth kB"
 fi
 umount "$FIXTURES/storm"
 sort -u output

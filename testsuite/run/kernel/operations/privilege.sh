@@ -30,5 +30,8 @@ staprun --user member -c 'id -u' "$MODULE"
 # Whoever attaches, system() is the owner's.
 rm system-user
 staprun --user member -L "$MODULE" 2>/dev/null
-staprun -A "$MODULE" -c true
+staprun -A -o attached.log "$MODULE" &
+eventually grep -qs ready attached.log
+kill -INT $!
+wait $!
 cat system-user
