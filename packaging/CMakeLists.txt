@@ -37,7 +37,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Besides the libraries: every script is compiled, and a kernel's headers bring the compiler that they need.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, binutils, make, kmod, xz-utils")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qemu-system-x86, uidmap, gcc-12, libssl3")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "qemu-system-x86, virtiofsd | qemu-system-common (<< 1:8), uidmap, libssl3t64 | libssl3, debian-archive-keyring")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-headers-generic, bash-completion, openssh-client, systemtap-sdt-dev")
 # systemtap-sdt-dev and systemtap-doc share no file with this package.
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS "systemtap, systemtap-client, systemtap-common, systemtap-runtime, systemtap-server")

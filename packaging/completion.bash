@@ -82,10 +82,7 @@ _spile_stap_value() {
       _spile_offer "$word" < <({ "$stap" --dump-functions && "$stap" --dump-probe-aliases; } 2>/dev/null |
         sed 's/[ :(].*//' | sort -u)
       ;;
-    -r | --vm)
-      _spile_offer "$word" < <(find /lib/modules/ "${XDG_DATA_HOME:-$HOME/.local/share}/spile/kernels" \
-        -mindepth 1 -maxdepth 1 -name '[0-9]*' -printf '%f\n' 2>/dev/null)
-      ;;
+    -r | --vm) _spile_offer "$word" < <("$stap" --dump-releases 2>/dev/null) ;;
     --runtime) _spile_offer "$word" < <(printf '%s\n' kernel user) ;;
     --format) _spile_offer "$word" < <(printf '%s\n' text json ctf) ;;
     --privilege) _spile_offer "$word" < <(printf '%s\n' stapdev stapsys stapusr) ;;

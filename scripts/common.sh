@@ -1,19 +1,30 @@
 # shellcheck shell=bash
 # What scripts/quick-start and scripts/test share. They source it from the checkout's root.
 
+# A checkout that two releases of Debian share needs a build for each.
+build_folder=${SPILE_BUILD_FOLDER:-build}
+
 build_packages=(
   g++ make cmake ninja-build pkg-config antlr4 libantlr4-runtime-dev libboost-program-options-dev libfmt-dev
   libdw-dev libelf-dev libbpf-dev libdebuginfod-dev libxxhash-dev liblzma-dev libzstd-dev liblz4-dev zlib1g-dev
-  libjansson-dev
+  libarchive-dev libseccomp-dev libjansson-dev libzydis-dev
 )
-# The kernel's build tools need gcc-12 and libssl3. uidmap lets an ordinary user serve files to a guest.
-guest_packages=(qemu-system-x86 uidmap gcc-12 libssl3 kmod xz-utils)
+# The kernel's build tools need libssl, and the compiler that g++ brings. uidmap lets an ordinary user serve a guest files.
+guest_packages=(qemu-system-x86 uidmap kmod xz-utils debian-archive-keyring)
 test_packages=(
   dpkg-dev file groff-base
-  ccache libgtest-dev libgmock-dev dejagnu clang clang-format clang-tidy shellcheck python3 python3.11
+  ccache libgtest-dev libgmock-dev dejagnu clang clang-format clang-tidy shellcheck python3 gpg gpg-agent
   systemtap-sdt-dev util-linux procps busybox-static e2fsprogs dwz iproute2 babeltrace2 liblttng-ctl-dev
-  openssh-client openssh-server openssl libnss3
+  openssh-client openssh-server openssl libnss3 golang-go rustc gdb musl-tools lld strace
 )
+# From Debian 13 on, QEMU has no virtiofsd of its own, binutils has no dwp, and the tests' 6.1 kernel names a compiler
+# that is not the default.
+if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
+  guest_packages+=(libssl3)
+else
+  guest_packages+=(libssl3t64 virtiofsd)
+  test_packages+=(gcc-12 binutils-gold)
+fi
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -33,19 +44,16 @@ install_missing() {
 install_for_running() { install_missing "${build_packages[@]}" "${guest_packages[@]}"; }
 install_for_testing() { install_missing "${build_packages[@]}" "${guest_packages[@]}" "${test_packages[@]}"; }
 
-# Old package lists name kernels that the archive no longer has.
+# After the build, since fetch-kernel asks stap which kernels are here.
 provide_kernel() {
-  scripts/fetch-kernel "$@" && return
-  echo "Trying again with fresh package lists"
-  as_root apt-get update -qq
-  scripts/fetch-kernel "$@"
+  "$build_folder"/libexec/spile/fetch-kernel "$@"
 }
 
 # build [CMAKE-OPTION...]
 build() {
   local generator=(-G Ninja)
-  [[ ! -f build/CMakeCache.txt ]] || generator=()
-  cmake -B build "${generator[@]}" --log-level=WARNING "$@"
+  [[ ! -f $build_folder/CMakeCache.txt ]] || generator=()
+  cmake -B "$build_folder" "${generator[@]}" --log-level=WARNING "$@"
   # With paths made relative to the checkout, ccache serves every clone.
-  CCACHE_BASEDIR=$PWD cmake --build build --parallel "$(nproc)"
+  CCACHE_BASEDIR=$PWD cmake --build "$build_folder" --parallel "$(nproc)"
 }

@@ -1,8 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
-add_library(staprun_library STATIC ${sources})
+file(GLOB sources CONFIGURE_DEPENDS options.cpp collector/*.cpp command/*.cpp images/*.cpp load/*.cpp output/*.cpp
+     session/*.cpp)
+add_library(staprun_library STATIC ${sources} sampler/loadable.cpp sampler/options.cpp sampler/process.cpp)
 target_include_directories(staprun_library PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(staprun_library PUBLIC spile_target PRIVATE Boost::program_options)
+target_link_libraries(staprun_library PUBLIC spile_elf PRIVATE Boost::program_options Threads::Threads)
 
 add_executable(staprun main.cpp)
 target_link_libraries(staprun PRIVATE staprun_library)
@@ -11,3 +11,5 @@ install(TARGETS staprun DESTINATION bin)
 add_executable(stap-merge merge/main.cpp)
 target_link_libraries(stap-merge PRIVATE spile_base Boost::program_options)
 install(TARGETS stap-merge DESTINATION bin)
+
+add_subdirectory(sampler)

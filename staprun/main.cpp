@@ -1,26 +1,24 @@
 // staprun: runs a script that stap has built.
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "base/installation.hpp"
 #include "base/text.hpp"
-#include "staprun/daemon.hpp"
-#include "staprun/remote_client.hpp"
-#include "staprun/sampling.hpp"
-#include "staprun/session.hpp"
-#include "target/kernel_files.hpp"
+#include "staprun/collector/sampling.hpp"
+#include "staprun/output/relayed_output.hpp"
+#include "staprun/session/daemon.hpp"
+#include "staprun/session/remote_client.hpp"
+#include "staprun/session/session.hpp"
 
 namespace spile::staprun {
 namespace {
 
 /// A bare name that is no file here means one of the scripts installed for the running kernel.
 target::ModuleFile read_module(const std::string& name) {
-  const std::string installed = fmt::format("/lib/modules/{}/systemtap/{}.ko", target::running_release(), name);
+  const std::string installed = fmt::format("/lib/modules/{}/systemtap/{}.ko", running_release(), name);
   const bool is_installed = !contains(name, "/") && !file_exists(name) && file_exists(installed);
   const std::string& path = is_installed ? installed : name;
   constexpr size_t largest_module = size_t{1} << 30;
@@ -39,12 +37,48 @@ void check_options_suit_program(const Options& options) {
               "leave the option out");
 }
 
+void check_output_is_no_input(const Options& options, const std::optional<target::ModuleFile>& file) {
+  if (!options.output_file && !options.flame_graph) return;
+  std::vector<std::string> inputs = file ? file->info("spile_program") : std::vector<std::string>();
+  inputs.push_back(file ? file->path() : options.module);
+  inputs.insert(inputs.end(), options.symbol_files.begin(), options.symbol_files.end());
+  if (options.command) inputs.push_back(TargetCommand::program_of(*options.command));
+  if (options.flame_graph) check_is_no_input(*options.flame_graph, "--flamegraph", inputs);
+  if (!options.output_file) return;
+  for (const std::string& path : files_replaced_by(*options.output_file, options.rotation))
+    check_is_no_input(path, "-o", inputs);
+}
+
 ImagePlan plan_images(const target::ModuleFile& file, const Options& options, const TargetCommand* command,
                       const std::optional<Sampling>& sampling) {
-  if (sampling) return {.needs = needs_of(file.info("spile_native")), .tables_socket = sampling->tables_socket()};
+  if (sampling) return {.needs = needs_of(file), .tables_socket = sampling->tables_socket()};
   if (file.is_program()) return {};
-  ImagePlan plan{needs_of(file.info("spile_native")), file.info("spile_program"), options.symbol_files, options.pid};
+  ImagePlan plan{needs_of(file), file.info("spile_program"), options.symbol_files, options.pid};
   if (command) plan.programs.push_back(command->program());
+  return plan;
+}
+
+/// `device` gets the file of -o, if that is one.
+OutputPlan plan_output(const Options& options, std::optional<OutputStream>& device) {
+  OutputPlan plan{.announces_start = options.announces_start,
+                  .relays_records = options.relayed_records != STP_FORM_TEXT,
+                  .format = options.format.value_or(Format::text),
+                  .flame_graph = options.flame_graph,
+                  .title = options.title.value_or(options.command.value_or(base_name(options.module))),
+                  .hosts = options.hosts,
+                  .shows_host_numbers = options.shows_host_numbers};
+  if (!options.output_file) return plan;
+  const std::string& file = *options.output_file;
+  if (is_stream(file) && plan.format != Format::ctf) {
+    // Opening a FIFO waits for its reader, so do it while a signal still ends this process.
+    plan.descriptor = device.emplace(file).descriptor();
+    plan.name = fmt::format("'{}'", file);
+    plan.takes_bulk = true;
+  } else {
+    plan.file = file;
+    plan.rotation = options.rotation;
+    plan.is_daemon = options.is_daemon;
+  }
   return plan;
 }
 
@@ -61,14 +95,21 @@ class Launcher {
     check_process_exists(options_.pid, "-x");
     check_process_exists(options_.namespaces_pid, "-N");
     if (options_.user) user_ = User::find(*options_.user);
-    const OutputPlan output = plan_output();
-    if (file && Sampling::is_needed_by(*file)) sampling_.emplace(options_);
+    check_output_is_no_input(options_, file);
+    OutputPlan output = plan_output(options_, device_);
+    if (client_ && !device_) output.descriptor = client_->output();
+    if (options_.detaches && options_.output_file)
+      reporter_.warning("-L leaves the output in the module, so -o does nothing; give it to -A");
+    if (!options_.detaches) output.keep_standard_output_for_json();
+    if (options_.prelude) reporter_.add_records(read_file(*options_.prelude));
+    if (file && Sampling::is_needed_by(*file)) sampling_.emplace(options_, *file);
     if (options_.is_daemon) daemon_.emplace();
 
     // From here on, nothing but SIGKILL may end this process and leave the module behind.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);
     static SignalQueue signals(session_signals());
+    drop_messages_at_signal(reporter_, signals);
     // Scripts leave out their reader's own events by this name, and wrappers signal it.
     prctl(PR_SET_NAME, "stapio");
 
@@ -78,7 +119,7 @@ class Launcher {
     if (client_) client_->watch_connection();
     // There is no telling what a loaded module needs, and it asks only if it needs something.
     const ImagePlan images =
-        file ? plan_images(*file, options_, command, sampling_) : ImagePlan{{true, true, true, true}};
+        file ? plan_images(*file, options_, command, sampling_) : ImagePlan{{true, true, true, true, true}};
     const std::unique_ptr<Script> script = file ? load(std::move(*file)) : attach_to_module(options_.module);
     const int status = Session({.script = *script,
                                 .options = options_,
@@ -88,29 +129,16 @@ class Launcher {
                                 .command = command,
                                 .user = user_ ? &*user_ : nullptr,
                                 .images = images,
-                                .on_running = [this] { go_to_background(); }})
+                                .on_running = [this] { note_running(); }})
                            .run();
     if (sampling_ && command) sampling_->end_command(*command);
     return status;
   }
 
  private:
-  OutputPlan plan_output() {
-    OutputPlan plan{.file = options_.output_file, .rotation = options_.rotation, .is_daemon = options_.is_daemon};
-    if (client_) plan.descriptor = client_->output();
-    if (!plan.file) return plan;
-    if (options_.detaches) reporter_.warning("-L leaves the output in the module, so -o does nothing; give it to -A");
-    struct stat status {};
-    if (stat(plan.file->c_str(), &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) return plan;
-    // Opening a FIFO waits for its reader, so do it while a signal still ends this process.
-    device_ = FileDescriptor(open(plan.file->c_str(), O_WRONLY | O_CLOEXEC));
-    if (!device_) throw system_error(fmt::format("cannot write to '{}'", *plan.file));
-    return {.descriptor = device_.get(), .name = fmt::format("'{}'", *plan.file), .takes_bulk = true};
-  }
-
   void hold_command(const std::string& line) {
     if (sampling_) {
-      Sampling::check_command(command_.emplace(line, sampling_->command_setup()));
+      command_.emplace(line, sampling_->command_setup());
       return;
     }
     CommandSetup setup{.outlives_staprun = options_.detaches};
@@ -123,7 +151,8 @@ class Launcher {
     return load_kernel_module(std::move(file), options_, reporter_);
   }
 
-  void go_to_background() {
+  void note_running() {
+    if (sampling_ && command_) sampling_->start(*command_);
     if (!daemon_) return;
     daemon_->go_to_background();
     reporter_.send_to_system_log();
@@ -133,7 +162,7 @@ class Launcher {
   Reporter& reporter_;
   RemoteClient* client_;
   std::optional<User> user_;
-  FileDescriptor device_;
+  std::optional<OutputStream> device_;
   std::optional<Daemon> daemon_;
   std::optional<Sampling> sampling_;
   std::optional<TargetCommand> command_;
@@ -143,8 +172,14 @@ int run(const Options& options, RemoteClient* client) {
   Reporter reporter(STDERR_FILENO, options.verbosity, options.hide_warnings);
   reporter.use_colour(options.colour.value_or(errors_take_colour()));
   try {
-    if (options.action != Action::remove) return Launcher(options, reporter, client).run();
-    remove_modules(options.module, reporter);
+    if (options.action == Action::remove) {
+      remove_modules(options.module, reporter);
+    } else if (options.action == Action::convert) {
+      std::optional<OutputStream> device;
+      convert_relayed_output(plan_output(options, device), reporter);
+    } else {
+      return Launcher(options, reporter, client).run();
+    }
   } catch (const Error& error) {
     reporter.error(error);
   }
@@ -178,6 +213,7 @@ int run(const std::vector<std::string>& arguments) {
 }  // namespace spile::staprun
 
 int main(int argc, char** argv) {
+  spile::fill_closed_standard_descriptors();
   // Skips the destructors of statics, so that a late Ctrl-C stays queued and cannot change the status.
   _exit(spile::staprun::run({argv + 1, argv + argc}));
 }

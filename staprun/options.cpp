@@ -34,6 +34,9 @@ po::options_description describe_options() {
   add("pid,x", text("PID"), "make PID the script's target()");
   add("output,o", text("FILE"), "write the script's output to FILE, a strftime format");
   add("rotate,S", text("MB[,N]"), "start a new file after MB megabytes, and keep N files");
+  add("format", text("NAME"), "write the output as text, as json, or as a ctf trace in the folder of -o");
+  add("flamegraph", text("FILE"), "draw the folded stacks that the script prints as an SVG flame graph");
+  add("title", text("TEXT"), "give the flame graph this heading");
   add("buffer,b", text("MB"), "buffer this much output for each CPU");
   add("detach,L", "start the script, and leave it running");
   add("attach,A", "take over the loaded script that MODULE names");
@@ -43,14 +46,25 @@ po::options_description describe_options() {
   add("namespaces,N", text("PID"), "give ns_pid() and its kin the namespaces of PID");
   add("user", text("NAME"), "run the script on this user's behalf, with that user's rights");
   add("remote,r", text("N:URI"), "set remote_id() and remote_uri()");
-  add("serve", "run a script that 'stap --remote' sends to standard input");
-  add("records", text("WHICH"), "write typed records, of 'events' or of 'all', for 'stap --format'");
   add("symbols", text("FILE"), "load FILE's symbols and unwind table at the start; may be repeated");
   add("color,C", text("WHEN"), "colour messages: always, never or auto");
   add("verbose,v", "report each step, and show repeated warnings");
   add("no-warnings,w", "hide warnings");
   add("version,V", "show the version");
   add("help,h", "show this text");
+  return description;
+}
+
+po::options_description describe_options_for_stap() {
+  po::options_description description("For stap's own use", 100);
+  auto add = description.add_options();
+  add("serve", "run a script that 'stap --remote' sends to standard input");
+  add("announce", "begin the output with a line that tells stap that the script has started");
+  add("records", text("WHICH"), "write typed records, of 'events' or of 'all', for --convert to read");
+  add("convert", "take the output from standard input, where stap relays a guest's or other hosts'");
+  add("host", text("URI"), "name the next of those hosts");
+  add("remote-prefix", "start each line of their text with the host's number");
+  add("prelude", text("FILE"), "begin with the typed records in FILE, which are the translator's warnings");
   return description;
 }
 
@@ -62,7 +76,7 @@ po::options_description describe_inherited_options() {
 }
 
 int number_for(const char* flag, const char* meaning, const std::string& word, int least, int most) {
-  const std::optional<int64_t> number = parse_integer(word);
+  const std::optional<int64_t> number = parse_decimal(word);
   if (number && *number >= least && *number <= most) return static_cast<int>(*number);
   throw bad_usage(fmt::format("{} needs {}, not '{}'", flag, meaning, word));
 }
@@ -111,7 +125,12 @@ void apply_value(Options& options, const std::string& key, const std::string& va
   if (key == "rotate") options.rotation = parse_rotation(value);
   if (key == "user") options.user = value;
   if (key == "remote") options.remote = parse_remote(value);
-  if (key == "records") options.records = parse_records(value);
+  if (key == "records") options.relayed_records = parse_records(value);
+  if (key == "format") options.format = parse_output_format(value);
+  if (key == "flamegraph") options.flame_graph = value;
+  if (key == "title") options.title = value;
+  if (key == "prelude") options.prelude = value;
+  if (key == "host") options.hosts.push_back(value);
   if (key == "symbols") options.symbol_files.push_back(value);
   if (key == "color") options.colour = parse_colour(value);
   if (key == "verbose") options.verbosity++;
@@ -122,13 +141,15 @@ Action action_of(const std::set<std::string>& given) {
   if (given.contains("help")) return Action::show_help;
   if (given.contains("version")) return Action::show_version;
   if (given.contains("serve")) return Action::serve;
+  if (given.contains("convert")) return Action::convert;
   if (given.contains("delete")) return Action::remove;
   return given.contains("attach") ? Action::attach : Action::run;
 }
 
 void check_combination(const Options& options, const std::set<std::string>& given) {
   const auto refuse = [&](const char* one, std::initializer_list<const char*> others, const char* reason) {
-    const po::options_description known = describe_options();
+    po::options_description known = describe_options();
+    known.add(describe_options_for_stap());
     const auto flag = [&](const char* key) {
       return known.find(key, false).canonical_display_name(po::command_line_style::allow_dash_for_short);
     };
@@ -141,7 +162,11 @@ void check_combination(const Options& options, const std::set<std::string>& give
   refuse("attach", {"detach", "delete", "buffer", "command", "pid", "namespaces", "remote"},
          "the script is running already");
   refuse("daemon", {"detach", "delete", "command"}, "a daemon only carries a script's output");
-  refuse("records", {"attach", "detach", "daemon"}, "records have one reader, from the start to the end");
+  refuse("records", {"attach", "detach", "daemon", "format", "flamegraph"},
+         "it leaves the format to whoever reads them");
+  refuse("flamegraph", {"detach", "delete"}, "give it to -A, which reads the output");
+  if (options.flame_graph && options.record_form() != STP_FORM_TEXT)
+    throw bad_usage("--flamegraph draws what a script prints as text, so leave out --format");
   refuse("delete", {"detach", "command", "pid"}, "it runs no script");
   if (options.action != Action::run && !options.settings.empty()) {
     throw bad_usage("a global can be set only when the module is loaded");
@@ -159,7 +184,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
   std::set<std::string> given;
   try {
     po::options_description description = describe_options();
-    description.add(describe_inherited_options());
+    description.add(describe_options_for_stap()).add(describe_inherited_options());
     const int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
     const po::parsed_options parsed = po::command_line_parser(arguments).options(description).style(style).run();
     for (const po::option& option : parsed.options) {
@@ -171,10 +196,12 @@ Options parse_options(const std::vector<std::string>& arguments) {
   }
   options.action = action_of(given);
   options.detaches = given.contains("detach");
+  options.announces_start = given.contains("announce");
+  options.shows_host_numbers = given.contains("remote-prefix");
   options.is_daemon = given.contains("daemon");
   options.unique_name = given.contains("rename");
   options.hide_warnings = given.contains("no-warnings");
-  if (options.action < Action::serve) check_combination(options, given);
+  if (options.action < Action::convert) check_combination(options, given);
   return options;
 }
 
@@ -182,7 +209,8 @@ std::string usage() {
   std::ostringstream text;
   text << "Usage: staprun [OPTIONS] MODULE [NAME=VALUE...]\n"
        << "Runs a script that 'stap -p4' built. NAME=VALUE sets one of its globals.\n\n"
-       << describe_options();
+       << describe_options() << "\n"
+       << describe_options_for_stap();
   return text.str();
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "abi/records.h"
+#include "base/output_format.hpp"
 #include "base/rotating_output.hpp"
 
 namespace spile::staprun {
@@ -21,7 +21,7 @@ struct RemoteIdentity {
   std::string uri;
 };
 
-enum class Action { run, attach, remove, serve, show_help, show_version };
+enum class Action { run, attach, remove, convert, serve, show_help, show_version };
 
 struct Options {
   Action action = Action::run;
@@ -33,16 +33,26 @@ struct Options {
   std::optional<std::string> user;
   std::optional<RemoteIdentity> remote;
   std::optional<std::string> output_file;
-  stp_record_form records = STP_FORM_TEXT;
+  std::optional<Format> format;
+  std::optional<std::string> flame_graph;
+  std::optional<std::string> title;
+  std::optional<std::string> prelude;
+  std::vector<std::string> hosts;
+  bool shows_host_numbers = false;
+  stp_record_form relayed_records = STP_FORM_TEXT;  ///< --records
   Rotation rotation;
   int buffer_megabytes = 0;
   std::vector<std::string> symbol_files;
   bool detaches = false;  ///< -L
   bool is_daemon = false;
+  bool announces_start = false;
   bool unique_name = false;
   bool hide_warnings = false;
   std::optional<bool> colour;  ///< By default, on a terminal.
   int verbosity = 0;
+
+  /// What the script is to write.
+  stp_record_form record_form() const { return format ? record_form_for(*format) : relayed_records; }
 };
 
 /// `arguments` leaves out the program's name. Throws Error for a bad command line.

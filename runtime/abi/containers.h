@@ -38,7 +38,7 @@ void stp_histogram_print(struct stp_context *c, struct stp_string *result,
 			 const struct stp_aggregate *aggregate,
 			 const struct stp_histogram_shape *shape);
 
-/* The value of an element is an stp_s64, a struct stp_string or a struct stp_aggregate. */
+/* The value of an element is an stp_s64, a struct stp_aggregate, or a pointer to a string. */
 struct stp_map;
 struct stp_element;
 
@@ -46,10 +46,26 @@ struct stp_element;
 void *stp_map_find(const struct stp_map *map, const union stp_value *keys);
 /* Finds the element or adds an empty one. NULL, with an error, if the array is full. */
 void *stp_map_insert(struct stp_context *c, struct stp_map *map, const union stp_value *keys);
+/* These take the value of an element of strings. They give NULL, with an error, for lack of memory.
+ */
+const struct stp_string *stp_map_set_string(struct stp_context *c, struct stp_map *map, void *value,
+					    const struct stp_string *string);
+const struct stp_string *stp_map_append_string(struct stp_context *c, struct stp_map *map,
+					       void *value, const struct stp_string *tail);
+
+/* Takes what stp_map_find() gave, even if that is NULL. */
+STP_INLINE const struct stp_string *stp_element_string(const void *value)
+{
+	static const stp_word empty = 0;
+	struct stp_string *const *string = (struct stp_string *const *)value;
+
+	return string && *string ? *string : (const struct stp_string *)&empty;
+}
+
 /* Takes what stp_map_find() gave, even if that is NULL. */
 void stp_map_remove(struct stp_map *map, void *value);
 void stp_map_clear(struct stp_map *map);
-/* `wildcards` has a bit for each key that may be anything. */
+/* `wildcards` has a bit for each key that may be anything. Both may spend the budget. */
 _Bool stp_slice_exists(struct stp_context *c, const struct stp_map *map,
 		       const union stp_value *keys, stp_u32 wildcards);
 void stp_slice_erase(struct stp_context *c, struct stp_map *map, const union stp_value *keys,
@@ -74,7 +90,7 @@ struct stp_cursor {
 	stp_u64 ordering;
 };
 
-/* Moves to the next element and returns its value; NULL at the end. */
+/* Moves to the next element and returns its value; NULL at the end, or with an error. */
 void *stp_cursor_next(struct stp_context *c, struct stp_cursor *cursor);
 union stp_value stp_cursor_key(const struct stp_cursor *cursor, stp_u32 index);
 

@@ -5,10 +5,11 @@
 
 #include "probe_state.h"
 #include "probe_types.h"
+#include "processor.h"
 #include "sites.h"
 #include "strings.h"
 
-#define STP_ERROR_BYTES 1024
+#define STP_ERROR_BYTES 5120
 
 struct pt_regs;
 
@@ -17,12 +18,17 @@ struct pt_regs;
 #define STP_CACHED_KERNEL_STACK 0x2
 #define STP_CACHED_USER_STACK 0x4
 #define STP_CACHED_MAPPINGS 0x8
-#define STP_CACHED_REGPARM 0x30 /* A number: what regparm() was given. */
+#define STP_CACHED_REGPARM 0x30	 /* A number: what regparm() was given. */
+#define STP_CACHED_LONG_HIT 0x40 /* It has gone past the first slice of its budget. */
+#define STP_CACHED_BUDGET_IS_SPENT 0x80
+#define STP_CACHED_MEMORY_IS_SPENT 0x100 /* That is what the pending error says. */
+#define STP_CACHED_THREAD 0x200
 
 /* abi/locks.h uses it. */
 struct stp_lock {
 	int holders; /* The number of readers, or STP_LOCK_WRITER. */
-	int waiting_writers;
+	int queued;  /* Those who have waited long. While there are any, only they may take it. */
+	stp_u32 next_ticket, ticket_served;
 };
 
 struct stp_context {
@@ -42,11 +48,13 @@ struct stp_context {
 	int cpu;
 	stp_u32 cached;
 	stp_u32 nesting;
-	stp_s64 actions_left;
-	/* A begin, end or error probe gets its actions in slices, and yields the CPU between them.
-	 */
-	stp_s64 actions_held_back;
-	stp_u64 array_steps; /* Elements that slices and sorts have gone through. */
+	/* Of the current slice, and beyond it; see budget.h. */
+	stp_s64 actions_left, work_left;
+	stp_s64 actions_held_back, work_held_back;
+	/* A function that finds the stack pointer below this calls no other. */
+	unsigned long stack_floor;
+	/* Where on the stack that the CPU last used a hit has room to start. */
+	unsigned long roomy_stack_start, roomy_stack_bytes;
 	int hits_until_measured;
 	struct stp_lock tally_lock;
 
@@ -56,6 +64,7 @@ struct stp_context {
 	struct stp_string *tokens;  /* What tokenize() has left. */
 	stp_u32 tokens_used;
 	stp_u64 random_state;
+	char *thread_values;
 	struct stp_matcher *matcher;
 	struct stp_recorder *recorder;
 	struct stp_context *next;

@@ -33,9 +33,17 @@ enum stp_message_type {
 	STP_IMAGE_TABLES = 32,
 	STP_IMAGES_WANTED = 33, /* From the module, and empty. */
 	STP_OPEN_IMAGE = 34,
-	STP_RECORD_FORM = 40, /* See records.h. */
-	STP_ATTACH = 48,      /* Empty to the module, which answers with stp_attach_message. */
+	STP_SERVE_IMAGES = 35,
+	STP_STOP = 36,	      /* Empty. Does what exit() does. */
+	STP_RECORD_FORM = 40, /* See records.h, for the next two also. */
+	STP_ASK_RECORD_FORM = 41,
+	STP_RECORDS_START = 42,
+	STP_ASK_STACKS = 43, /* Empty. See stack_records.h, for the next also. */
+	STP_IDENTIFY_IMAGE = 44,
+	STP_ATTACH = 48, /* Empty to the module, which answers with stp_attach_message. */
 	STP_OWNER = 49,
+	STP_IS_UNREAD = 50, /* Empty. The write fails if any output has ever been read. */
+	STP_INPUT = 51,	    /* Only with --runtime=user. */
 };
 
 #define STP_MODULE_NAME_LEN 128
@@ -44,9 +52,12 @@ enum stp_message_type {
 #define STP_REMOTE_URI_LEN 128
 
 /* The longest payload that a module sends. */
-#define STP_MAX_PAYLOAD 2048
+#define STP_MAX_PAYLOAD 8184
 #define STP_WARNING_PREFIX "WARNING: "
 #define STP_ERROR_PREFIX "ERROR: "
+
+/* In .modinfo. It tells a built script from any other file. */
+#define STP_DESCRIPTION "A script compiled by Spile"
 
 /* A module's files are STP_PROC_ROOT/NAME/.cmd and, for each possible CPU, trace0, trace1... */
 #define STP_PROC_ROOT "/proc/systemtap"
@@ -57,6 +68,16 @@ enum stp_message_type {
  */
 #define STP_USER_CONTROL_FD 3
 #define STP_USER_TRACE_FD 4
+
+/*
+ * The first byte of an INPUT message. A program that wants staprun's standard input sends the kinds
+ * that it takes, and staprun answers with some of those, each followed by its text, and then with
+ * an empty message. That makes the program ask again.
+ */
+enum stp_input_kind {
+	STP_INPUT_CHARACTER = 1,
+	STP_INPUT_LINE = 2,
+};
 
 /*
  * Precedes each record in a trace file. One sequence, from 1, spans all CPUs. It has gaps only

@@ -25,8 +25,7 @@ struct stp_format_piece {
 	int precision;
 };
 
-/* To `result`, or to the output if that is NULL. Only %m and %M can fail, and then print nothing.
- */
+/* To `result`, or to the output if that is NULL. If it fails, it prints nothing. */
 void stp_format(struct stp_context *c, struct stp_string *result,
 		const struct stp_format_piece *pieces, stp_size count,
 		const union stp_value *arguments);

@@ -55,7 +55,7 @@ struct stp_line_row {
 
 /*
  * STP_IMAGE_TABLES. The three tables follow in this order, and then the text, which starts with
- * the image's path and ends with a NUL.
+ * the image's path and ends with a NUL. Later tables for an image replace earlier ones.
  */
 struct stp_tables_message {
 	stp_s32 descriptor; /* The image, open in the sender. */
@@ -64,6 +64,12 @@ struct stp_tables_message {
 	stp_u32 line_rows;
 	stp_u32 text_bytes;
 };
+
+/*
+ * STP_SERVE_IMAGES is empty. The thread that sends it does nothing but answer the control file's
+ * POLLRDBAND, which means that images are wanted. Processes wait for tables only while that thread
+ * can run. While it cannot, the module sends STP_IMAGES_WANTED.
+ */
 
 /*
  * STP_OPEN_IMAGE. The module opens the next image that it wants in the sender, and stores the
@@ -77,7 +83,7 @@ struct stp_open_image_message {
 /*
  * A --runtime=user script that samples gets two more sockets. It writes a request on the first, and
  * sends STP_IMAGES_WANTED; the reply is a 64-bit length and the payload of STP_IMAGE_TABLES. The
- * second is where the samplers of a -c command connect. With -x it does not listen.
+ * second leads to staprun's collector of a -c command's samples. With -x it is not connected.
  */
 #define STP_USER_TABLES_FD 5
 #define STP_USER_SAMPLERS_FD 6

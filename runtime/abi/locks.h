@@ -2,6 +2,7 @@
 /*
  * The locks that make a handler atomic with respect to its globals. A handler takes all that it
  * needs in one go, in the order of the globals, and cannot be interrupted while it holds them.
+ * Whoever has waited a while joins a queue, so that neither readers nor writers can starve.
  */
 #ifndef STP_ABI_LOCKS_H
 #define STP_ABI_LOCKS_H
@@ -25,18 +26,20 @@ STP_INLINE struct stp_lock *stp_lock_of(struct stp_context *c, const struct stp_
 	return use->lock == STP_OWN_TALLY_LOCK ? &c->tally_lock : use->lock;
 }
 
-STP_INLINE _Bool stp_try_lock(struct stp_lock *lock, _Bool exclusive)
+/* Without regard to the queue. */
+STP_INLINE _Bool stp_seize_lock(struct stp_lock *lock, _Bool exclusive)
 {
-	int holders = 0;
+	int holders = exclusive ? 0 : __atomic_load_n(&lock->holders, __ATOMIC_RELAXED);
 
-	if (!exclusive) {
-		holders = __atomic_load_n(&lock->holders, __ATOMIC_RELAXED);
-		if (holders < 0 || __atomic_load_n(&lock->waiting_writers, __ATOMIC_RELAXED))
-			return 0;
-	}
-	return __atomic_compare_exchange_n(&lock->holders, &holders,
+	return holders >= 0 &&
+	       __atomic_compare_exchange_n(&lock->holders, &holders,
 					   exclusive ? STP_LOCK_WRITER : holders + 1, 0,
 					   __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+STP_INLINE _Bool stp_try_lock(struct stp_lock *lock, _Bool exclusive)
+{
+	return !__atomic_load_n(&lock->queued, __ATOMIC_RELAXED) && stp_seize_lock(lock, exclusive);
 }
 
 STP_INLINE void stp_unlock(struct stp_lock *lock, _Bool exclusive)

@@ -16,7 +16,8 @@ struct stp_element {
 	struct stp_element *older, *newer;
 	stp_u32 hash;
 	stp_u8 size_class;
-	stp_u8 is_busy; /* A CPU is adding a sample. */
+	stp_u8 is_busy;	     /* A CPU is adding a sample. */
+	stp_u8 string_class; /* Of the piece that holds a string value. */
 };
 
 /*

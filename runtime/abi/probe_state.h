@@ -35,30 +35,4 @@ enum stp_netfilter_argument {
 	STP_NETFILTER_VERDICT,
 };
 
-/* Indices into the x86-64 struct pt_regs, seen as an array of words. */
-enum stp_register {
-	STP_R15,
-	STP_R14,
-	STP_R13,
-	STP_R12,
-	STP_RBP,
-	STP_RBX,
-	STP_R11,
-	STP_R10,
-	STP_R9,
-	STP_R8,
-	STP_RAX,
-	STP_RCX,
-	STP_RDX,
-	STP_RSI,
-	STP_RDI,
-	STP_ORIG_RAX,
-	STP_RIP,
-	STP_CS,
-	STP_RFLAGS,
-	STP_RSP,
-	STP_SS,
-	STP_REGISTER_COUNT,
-};
-
 #endif

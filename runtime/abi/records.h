@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Typed records: what a script writes in place of plain text once staprun has asked for them, and
- * what stap turns into JSON or CTF. They are lines, so whatever carries text carries them too.
+ * what staprun turns into JSON or CTF. They are lines, so whatever carries text carries them too.
  *
  * A line is a mark, its CPU in hexadecimal, a space, and a piece of a record. A record is a kind,
  * then values that each start with a tab. A number is hexadecimal, in two's complement. A string
@@ -21,9 +21,14 @@ enum stp_record_form {
 	STP_FORM_ALL,
 };
 
-/* The payload of STP_RECORD_FORM. */
+/* The payload of STP_RECORD_FORM, and of STP_ASK_RECORD_FORM, whose write fails if it has not. */
 struct stp_record_form_message {
 	stp_s32 form;
+};
+
+/* STP_RECORDS_START repeats the first record ahead of the answer to STP_ATTACH. */
+struct stp_records_start_message {
+	stp_u64 time, since_1970, cpu_count;
 };
 
 /* A long record takes several lines of its CPU. If one is dropped, the rest are not sent. */

@@ -26,6 +26,11 @@ struct stp_byte_set {
 	stp_u64 words[4];
 };
 
+STP_INLINE _Bool stp_is_in_set(const struct stp_byte_set *set, stp_u8 byte)
+{
+	return (set->words[byte / 64] >> (byte % 64)) & 1;
+}
+
 struct stp_regex {
 	const struct stp_regex_instruction *instructions;
 	const struct stp_byte_set *sets;
@@ -33,7 +38,7 @@ struct stp_regex {
 	stp_u32 group_count; /* The whole match is group 0. */
 };
 
-/* Finds the leftmost, longest match, and keeps it for matched(). */
+/* Finds the leftmost, longest match, and keeps it for matched(). It may spend the budget. */
 _Bool stp_regex_match(struct stp_context *c, const struct stp_regex *regex,
 		      const struct stp_string *subject);
 

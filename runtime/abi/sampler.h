@@ -27,6 +27,9 @@ enum stp_sampler_message_type {
 	STP_END_PROFILING_REPLY,
 	/* Text: why the sampler refuses or stops. Only for a profiler that gave notices=1. */
 	STP_SAMPLER_NOTICE = 64,
+	/* Only from staprun, which speaks for many programs: the one that the next frames are
+	 * about. */
+	STP_PROGRAM_INFO,
 };
 
 #define STP_SAMPLER_LIBRARY "libspile-sampler.so"
@@ -70,6 +73,12 @@ struct stp_end_reply {
 	stp_u64 lost_samples;
 };
 
+/* Programs are numbered from 0, in the order in which they first come. */
+struct stp_program_info {
+	stp_u32 number;
+	stp_u32 pid;
+};
+
 struct stp_sampler_message {
 	stp_u32 type;
 	union {
@@ -77,6 +86,7 @@ struct stp_sampler_message {
 		struct stp_map_info map;
 		struct stp_sample_info sample;
 		struct stp_end_reply end;
+		struct stp_program_info program;
 	};
 	/* A text with its NUL, or a sample's addresses. Valid until the reader is next filled. */
 	const char *rest;
@@ -147,6 +157,9 @@ static inline bool stp_decode_fields(struct stp_sampler_message *message, const 
 	case STP_END_PROFILING_REPLY:
 		fixed = sizeof(message->end);
 		break;
+	case STP_PROGRAM_INFO:
+		fixed = sizeof(message->program);
+		break;
 	default:
 		return false;
 	}
@@ -158,7 +171,8 @@ static inline bool stp_decode_fields(struct stp_sampler_message *message, const 
 	if (message->type == STP_SAMPLE_INFO)
 		return message->sample.address_count &&
 		       message->sample.address_count <= length / sizeof(stp_u64);
-	return message->type == STP_END_PROFILING_REPLY || memchr(message->rest, 0, length);
+	return message->type == STP_END_PROFILING_REPLY || message->type == STP_PROGRAM_INFO ||
+	       memchr(message->rest, 0, length);
 }
 
 /* A skipped frame's type is still given. */

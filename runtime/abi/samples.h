@@ -10,6 +10,7 @@
 
 struct stp_aggregate {
 	stp_s64 count, sum, min, max;
+	stp_s64 sum_wraps; /* The true sum is `sum` and this many times 2^64. */
 	stp_u64 squares_low, squares_high;
 	stp_s64 buckets[];
 };
@@ -41,6 +42,12 @@ STP_INLINE void stp_add_squares(struct stp_aggregate *aggregate, unsigned __int1
 	aggregate->squares_high = (stp_u64)(squares >> 64);
 }
 
+STP_INLINE void stp_add_to_sum(struct stp_aggregate *aggregate, stp_s64 value)
+{
+	if (stp_unlikely(__builtin_add_overflow(aggregate->sum, value, &aggregate->sum)))
+		aggregate->sum_wraps += value < 0 ? -1 : 1;
+}
+
 STP_INLINE void stp_add_sample(struct stp_aggregate *aggregate, const struct stp_global *global,
 			       stp_s64 value)
 {
@@ -50,7 +57,7 @@ STP_INLINE void stp_add_sample(struct stp_aggregate *aggregate, const struct stp
 		aggregate->min = value;
 	else if (value > aggregate->max)
 		aggregate->max = value;
-	aggregate->sum = STP_WRAP(aggregate->sum, +, value);
+	stp_add_to_sum(aggregate, value);
 	if (global->tracks_variance)
 		stp_add_squares(aggregate, (unsigned __int128)value * (unsigned __int128)value);
 	for (stp_u32 i = 0; i < global->histogram_count; i++) {

@@ -21,7 +21,10 @@ struct stp_histogram_shape {
 
 struct stp_global {
 	const char *name;
-	/* A scalar: its value. An array or an aggregate: a pointer that the runtime fills in. */
+	/*
+	 * A scalar: its value. An array or an aggregate: a pointer that the runtime fills in. NULL
+	 * if each thread has its own.
+	 */
 	void *storage;
 	enum stp_value_kind kind;
 	stp_u32 key_count;   /* 0 for a scalar. */
@@ -47,13 +50,17 @@ struct stp_limits {
 	stp_s64 memory_bytes;	     /* STP_MAXMEMORY; 0 for no bound. */
 	stp_s64 nesting;	     /* MAXNESTING */
 	stp_s64 string_length;	     /* MAXSTRINGLEN - 1 */
-	stp_s64 errors;		     /* MAXERRORS */
-	stp_s64 skipped;	     /* MAXSKIPPED */
-	stp_s64 backtrace;	     /* MAXBACKTRACE */
-	stp_s64 stack_room;	     /* MINSTACKSPACE */
-	stp_s64 active_returns;	     /* KRETACTIVE; 0 for the default. */
-	stp_s64 procfs_bytes;	     /* STP_PROCFS_BUFSIZE */
-	stp_s64 buffer_megabytes;    /* -s, for each CPU; 0 for the default. */
+	/* Arrays of a fixed size, and return probes, set aside room for strings this long. */
+	stp_s64 usual_string_length;
+	stp_s64 histogram_margin; /* HIST_ELISION */
+	stp_s64 histogram_width;  /* HIST_WIDTH */
+	stp_s64 errors;		  /* MAXERRORS */
+	stp_s64 skipped;	  /* MAXSKIPPED */
+	stp_s64 backtrace;	  /* MAXBACKTRACE */
+	stp_s64 stack_room;	  /* MINSTACKSPACE */
+	stp_s64 active_returns;	  /* KRETACTIVE; 0 for the default. */
+	stp_s64 procfs_bytes;	  /* STP_PROCFS_BUFSIZE */
+	stp_s64 buffer_megabytes; /* -s, for each CPU; 0 for the default. */
 	/* A CPU may spend `threshold` of every `interval` cycles in handlers; 0 for no bound. */
 	stp_s64 overload_threshold;
 	stp_s64 overload_interval;
@@ -77,12 +84,19 @@ struct stp_script {
 	const struct stp_site *update_conditions;
 	stp_size frame_bytes;
 	stp_size share_bytes;
+	stp_size thread_bytes; /* Of the variables that each thread has for itself. */
 	/* Of the largest regular expression. */
 	stp_u32 regex_instructions;
 	stp_u32 regex_groups;
+	stp_u32 cut_literals;
 	stp_u32 privilege; /* The STP_PRIVILEGE_* bit that the translator held the script to. */
 	stp_u8 bulk_mode;
+	stp_u8 asks_for_target_set;
+	stp_u8 keeps_stacks;
+	stp_u8 sends_stacks;	     /* See stack_records.h. */
 	stp_u8 has_growing_handlers; /* Probes that cannot sleep write to an array that grows. */
+	stp_u8 has_bursts;	     /* They do so in a loop. */
+	stp_u8 keeps_long_strings;   /* See stp_keep_string(). */
 	stp_u8 suppress_handler_errors;
 	stp_u8 time_handlers; /* -t */
 	stp_u8 skip_build_id_check;

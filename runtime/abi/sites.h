@@ -8,26 +8,38 @@
 struct stp_context;
 typedef void (*stp_handler)(struct stp_context *c);
 
-/* A site of family STP_FAMILY_X keeps its details in the member of struct stp_site named x. */
+/*
+ * The families that the platform attaches, in that order: X(NAME, name, the part of the kernel's
+ * runtime that it is in). A site of STP_FAMILY_NAME keeps its details in the member `name`.
+ */
+#define STP_ATTACHED_FAMILIES(X)                                                                   \
+	X(TIMER, timer, CORE)                                                                      \
+	X(KPROBE, kprobe, KPROBE)                                                                  \
+	X(TRACEPOINT, tracepoint, TRACEPOINT)                                                      \
+	X(PERF, perf, PERF)                                                                        \
+	X(WATCHPOINT, watchpoint, PERF)                                                            \
+	X(PROCFS, procfs, CORE)                                                                    \
+	X(NETFILTER, netfilter, NETFILTER)                                                         \
+	X(UPROBE, uprobe, UPROBE)                                                                  \
+	X(PROCESS, process, PROCESS)                                                               \
+	X(SYSCALL, syscall, SYSCALL)
+
+#define STP_FAMILY_CONSTANT(NAME, name, part) STP_FAMILY_##NAME,
 enum stp_family {
 	STP_FAMILY_LIFE,
-	STP_FAMILY_TIMER,
-	STP_FAMILY_KPROBE,
-	STP_FAMILY_TRACEPOINT,
-	STP_FAMILY_PERF,
-	STP_FAMILY_WATCHPOINT,
-	STP_FAMILY_PROCFS,
-	STP_FAMILY_NETFILTER,
-	STP_FAMILY_UPROBE,
-	STP_FAMILY_PROCESS,
-	STP_FAMILY_SYSCALL,
-	STP_FAMILY_COUNT,
+	STP_ATTACHED_FAMILIES(STP_FAMILY_CONSTANT) STP_FAMILY_COUNT,
 };
 
 enum stp_anchor_kind {
 	STP_ANCHOR_KERNEL,
 	STP_ANCHOR_MODULE,
 	STP_ANCHOR_PROGRAM,
+};
+
+/* A stretch of a program's file, and the CRC-32 that it had when the script was translated. */
+struct stp_file_part {
+	stp_u64 offset, bytes;
+	stp_u32 crc;
 };
 
 /* An address that is known only at run time. Every other address is an anchor plus an offset. */
@@ -45,12 +57,17 @@ struct stp_anchor {
 	 * st_size over the named STT_FUNC and STT_OBJECT symbols of the anchor's section.
 	 */
 	stp_u64 layout_checksum;
-	/* Kernel and program: in hexadecimal, or "". */
+	/* Module: its section is freed once the module's init function has returned. */
+	stp_u8 is_in_init;
+	/* In hexadecimal, or "". */
 	const char *build_id;
 	/* Where the build ID's bytes are: from _stext in the kernel, from the start of a file. */
 	stp_s64 build_id_offset;
 	/* Program: the link-time address minus the file offset in its executable segment. */
 	stp_s64 text_delta;
+	/* Program: its code and data. A build ID may be missing, or the same in every build. */
+	const struct stp_file_part *parts;
+	stp_u32 part_count;
 };
 
 enum stp_life_event {
@@ -82,6 +99,7 @@ struct stp_kprobe_site {
 	stp_u8 is_return;
 	stp_u8 is_function_start; /* Then ftrace may stand in for a kprobe. */
 	stp_u8 may_be_refused;	  /* It came from a wildcard, so the script runs without it. */
+	stp_u8 is_optional;	  /* It has a '?', so the same goes. */
 };
 
 /* The tracepoint's name is the site's label, and its system the site's group. */
@@ -122,15 +140,58 @@ struct stp_netfilter_site {
 	stp_s32 priority;
 };
 
+/* How a site learns that a call has returned. No way here changes the program's stack. */
+enum stp_return_catch {
+	STP_RETURN_NOT_CAUGHT, /* It is no return probe. */
+	STP_RETURN_AT_EXITS,   /* By its waypoints. */
+	STP_RETURN_IN_CALLER,  /* By a breakpoint at the return address, put there at the entry. */
+};
+
+enum stp_waypoint_kind {
+	STP_WAYPOINT_RETURN,
+	STP_WAYPOINT_LOOP,	/* A jump to the function's own start, which is no new call. */
+	STP_WAYPOINT_TAIL_CALL, /* A jump to a function whose exits are waypoints too. */
+	STP_WAYPOINT_DEPARTURE, /* A jump to other code. The return is then caught in the caller. */
+	STP_WAYPOINT_CATCH,	/* The start of a function that is called to catch an exception. */
+	STP_WAYPOINT_SETJMP,	/* The start of one whose return address longjmp() goes to. */
+	STP_WAYPOINT_INIT,	/* Of a marker: the file's first code. See stray_semaphore. */
+};
+
+/* An instruction, in the site's file, that tells what has become of a call. */
+struct stp_waypoint {
+	stp_u64 file_offset;
+	stp_u8 kind;
+	stp_u8 is_in_callee; /* A call gets here only after a tail call. */
+	/* The rest is of jumps. This is 1 more than the condition's code, or 0 for none. */
+	stp_u8 condition;
+	/*
+	 * The target is base + index * scale + displacement, or is stored there. Registers are 1
+	 * more than their enum stp_register, or 0 for none. STP_RIP is the jump's own address.
+	 */
+	stp_u8 base, index, scale, is_stored;
+	stp_s32 displacement;
+};
+
 struct stp_uprobe_site {
 	const struct stp_anchor *anchor; /* The file that holds the instruction. */
 	stp_u64 address;		 /* At link time. */
 	stp_u64 file_offset;
 	stp_u64 semaphore_offset; /* In the file; 0 for none. */
-	const char *process;	  /* If not NULL, only in processes that run this real path. */
-	stp_s32 pid;		  /* If not 0, only in this process. */
-	stp_u8 is_return;
+	/*
+	 * If two writable segments share the semaphore's page, the kernel raises the copy in the
+	 * first while the file is being loaded. This is its distance from the real one, which lies
+	 * at the displacement of the INIT waypoint.
+	 */
+	stp_s64 stray_semaphore;
+	const char *process; /* If not NULL, only in processes that run this real path. */
+	stp_s32 pid;	     /* If not 0, only in this process. */
 	stp_u8 may_be_refused;
+	/* The rest is of sites at a function's entry. */
+	stp_u8 return_catch;
+	stp_u8 is_in_goroutine; /* Register r14 holds the goroutine, whose stack may move. */
+	stp_u32 function_size;
+	stp_u32 waypoint_count;
+	const struct stp_waypoint *waypoints;
 };
 
 enum stp_process_event {
@@ -161,6 +222,8 @@ struct stp_syscall_site {
 	stp_u8 may_write; /* The handler may change the arguments or the result. */
 };
 
+#define STP_FAMILY_MEMBER(NAME, name, part) struct stp_##name##_site name;
+
 /* Any of the strings may be NULL. */
 struct stp_site {
 	stp_handler handler;
@@ -184,16 +247,7 @@ struct stp_site {
 	const char *place;    /* In the script, as file:line:column. */
 	union {
 		struct stp_life_site life;
-		struct stp_timer_site timer;
-		struct stp_kprobe_site kprobe;
-		struct stp_tracepoint_site tracepoint;
-		struct stp_perf_site perf;
-		struct stp_watchpoint_site watchpoint;
-		struct stp_procfs_site procfs;
-		struct stp_netfilter_site netfilter;
-		struct stp_uprobe_site uprobe;
-		struct stp_process_site process;
-		struct stp_syscall_site syscall;
+		STP_ATTACHED_FAMILIES(STP_FAMILY_MEMBER)
 	};
 };
 

@@ -8,6 +8,9 @@
 /* What %#s can turn one byte into. */
 #define STP_LONGEST_ESCAPE 4
 /* Of a struct stp_aggregate, before its buckets. */
-#define STP_AGGREGATE_WORDS 6
+#define STP_AGGREGATE_WORDS 7
+#define STP_CURSOR_BYTES 64
+/* The most stack that a handler or function may take for itself. KASAN doubles it. */
+#define STP_LARGEST_FRAME 1024
 
 #endif

@@ -11,7 +11,8 @@
  */
 #define STP_SYSCALL_FORMATS(X) \
 	X(int, signed_int) X(uint, unsigned_int) X(long, word) X(ulong, word) X(hex, word) \
-	X(oct, unsigned_int) \
+	X(hex32, unsigned_int) X(ioctl, unsigned_int) \
+	X(oct, unsigned_int)     /* A file's mode, of which the kernel takes 16 bits. */ \
 	X(newmode, unsigned_int) /* Shown only if the flags before it create a file. */ \
 	X(pair, pair)            /* With the next argument as its upper half. */ \
 	X(sig, decoded_int) X(clone, decoded_word) X(filemode, decoded_int) X(ipcget, decoded_int) \
@@ -52,7 +53,7 @@
 	  "SYSVSEM SETTLS PARENT_SETTID CHILD_CLEARTID DETACHED UNTRACED CHILD_SETTID NEWCGROUP NEWUTS " \
 	  "NEWIPC NEWUSER NEWPID NEWNET IO") \
 	X(closerange, "CLOSE_RANGE_", 0, "", "1=UNSHARE CLOEXEC") \
-	X(dirfd, "AT_", -1, "-100=FDCWD", "") \
+	X(dirfd, "AT_", -1, "-10004=^FD_FAILFS_ROOT ^FD_NSFS_ROOT ^FD_PIDFS_ROOT -100=FDCWD", "") \
 	X(epoll, "EPOLL_CTL_", -1, "1=ADD DEL MOD", "") \
 	X(epollflags, "EPOLL_", 0, "", "19=CLOEXEC") \
 	X(eventfd, "EFD_", 0, "", "SEMAPHORE 11=NONBLOCK 19=CLOEXEC") \
@@ -95,6 +96,15 @@
 	  "EXCL_UNLINK 28=MASK_CREATE MASK_ADD ISDIR ONESHOT") \
 	X(inotifyinit, "IN_", 0, "", "11=NONBLOCK 19=CLOEXEC") \
 	X(ioclass, "IOPRIO_CLASS_", -1, "NONE RT BE IDLE", "") \
+	X(ioctlname, "", -1, "1=FIBMAP FIGETBSZ 0x125d=BLKROSET BLKROGET BLKRRPART BLKGETSIZE BLKFLSBUF " \
+	  "0x1268=BLKSSZGET 0x1277=BLKDISCARD 0x5401=TCGETS TCSETS TCSETSW TCSETSF 0x5409=TCSBRK TCXONC " \
+	  "TCFLSH TIOCEXCL TIOCNXCL TIOCSCTTY TIOCGPGRP TIOCSPGRP TIOCOUTQ TIOCSTI TIOCGWINSZ TIOCSWINSZ " \
+	  "TIOCMGET 0x541b=FIONREAD 0x5421=FIONBIO TIOCNOTTY 0x5429=TIOCGSID 0x5441=TIOCGPTPEER " \
+	  "0x5450=FIONCLEX FIOCLEX FIOASYNC 0x8910=SIOCGIFNAME 0x8912=SIOCGIFCONF SIOCGIFFLAGS " \
+	  "SIOCSIFFLAGS SIOCGIFADDR SIOCSIFADDR 0x8921=SIOCGIFMTU SIOCSIFMTU 0x8927=SIOCGIFHWADDR " \
+	  "0x8933=SIOCGIFINDEX 0x8946=SIOCETHTOOL 0x40045431=TIOCSPTLCK 0x40049409=FICLONE " \
+	  "0x40086602=FS_IOC_SETFLAGS 0x80045430=TIOCGPTN 0x80081272=BLKGETSIZE64 " \
+	  "0x80086601=FS_IOC_GETFLAGS 0x802c542a=TCGETS2 0xc020660b=FS_IOC_FIEMAP", "") \
 	X(ioprio_who, "IOPRIO_WHO_", -1, "1=PROCESS PGRP USER", "") \
 	X(ipcbits, "IPC_", 0, "", "9=CREAT EXCL NOWAIT") \
 	X(ipcctl, "IPC_", 0xff, "RMID SET STAT INFO", "8=64") \

@@ -22,7 +22,7 @@ STP_INLINE void stp_lock_briefly(stp_u8 *is_held)
 {
 	while (stp_unlikely(__atomic_exchange_n(is_held, 1, __ATOMIC_ACQUIRE))) {
 		while (__atomic_load_n(is_held, __ATOMIC_RELAXED))
-			__builtin_ia32_pause();
+			stp_relax();
 	}
 }
 

@@ -17,6 +17,8 @@ typedef stp_u64 __attribute__((may_alias)) stp_word;
 #define STP_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define stp_likely(condition) __builtin_expect(!!(condition), 1)
 #define stp_unlikely(condition) __builtin_expect(!!(condition), 0)
+#define STP_COLD __attribute__((cold))
+#define STP_NOT_INLINE __attribute__((__noinline__))
 #define STP_INLINE static inline __attribute__((__always_inline__))
 
 /* Arithmetic wraps, whatever flags the compiler has. */

@@ -38,7 +38,8 @@ void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *f
 	if (!to->count || from->max > to->max)
 		to->max = from->max;
 	to->count += from->count;
-	to->sum = STP_WRAP(to->sum, +, from->sum);
+	stp_add_to_sum(to, from->sum);
+	to->sum_wraps += from->sum_wraps;
 	stp_add_squares(to, stp_sum_of_squares(from));
 	for (stp_size i = 0, count = bucket_count(global); i < count; i++)
 		to->buckets[i] += from->buckets[i];
@@ -60,18 +61,51 @@ static stp_u128 divide_wide(stp_u128 dividend, stp_u64 divisor)
 	return quotient;
 }
 
-/* The sample variance, exact and rounded down, for as long as the sum fits in 64 bits. */
+static stp_u128 true_sum(const struct stp_aggregate *aggregate)
+{
+	return ((stp_u128)aggregate->sum_wraps << 64) + (stp_u128)aggregate->sum;
+}
+
+static stp_s64 average(const struct stp_aggregate *aggregate)
+{
+	stp_u128 sum = true_sum(aggregate);
+	stp_u64 count = (stp_u64)aggregate->count;
+
+	if (!aggregate->sum_wraps)
+		return count ? aggregate->sum / aggregate->count : 0;
+	return (stp_s64)(aggregate->sum_wraps < 0 ? 0 - divide_wide(0 - sum, count)
+						  : divide_wide(sum, count));
+}
+
+/*
+ * The sample variance, exact and rounded down. The sum of the squares may have wrapped, but that of
+ * the squared distances from the average follows from it, and fits if the result does.
+ */
 static stp_s64 variance(const struct stp_aggregate *aggregate)
 {
 	stp_u64 count = (stp_u64)aggregate->count;
-	stp_u128 sum = (stp_u128)aggregate->sum;
-	stp_u128 result;
+	stp_u128 range = (stp_u64)aggregate->max - (stp_u64)aggregate->min;
+	stp_u128 middle = (stp_u128)average(aggregate);
+	stp_u128 excess = true_sum(aggregate) - count * middle;
+	stp_u128 squares =
+		stp_sum_of_squares(aggregate) - 2 * middle * excess - count * middle * middle;
 
 	if (count < 2)
 		return 0;
-	result = stp_sum_of_squares(aggregate) - divide_wide(sum * sum + count - 1, count);
-	result = divide_wide(result, count - 1);
-	return (stp_s64)STP_SMALLER(result, (stp_u128)STP_NO_LIMIT);
+	if (range * range >> 64 >= count)
+		return STP_NO_LIMIT;
+	squares -= divide_wide(excess * excess + count - 1, count);
+	squares = divide_wide(squares, count - 1);
+	return (stp_s64)STP_SMALLER(squares, (stp_u128)STP_NO_LIMIT);
+}
+
+stp_s64 stp_cost_of_statistic(const struct stp_aggregate *aggregate, enum stp_statistic statistic)
+{
+	int divisions = statistic == STP_VARIANCE ? 2 : 0;
+
+	if (aggregate->sum_wraps && statistic >= STP_AVERAGE)
+		divisions++;
+	return divisions * (stp_s64)STP_COST_OF_WIDE_DIVISION;
 }
 
 stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate, enum stp_statistic statistic)
@@ -86,7 +120,7 @@ stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate, enum stp_
 	case STP_MAX:
 		return aggregate->max;
 	case STP_AVERAGE:
-		return aggregate->count ? aggregate->sum / aggregate->count : 0;
+		return average(aggregate);
 	default:
 		return variance(aggregate);
 	}
@@ -106,5 +140,8 @@ stp_s64 stp_aggregate_extract(struct stp_context *c, const struct stp_aggregate 
 	if (statistic != STP_COUNT && statistic != STP_SUM &&
 	    !stp_aggregate_has_samples(c, aggregate))
 		return 0;
-	return aggregate ? stp_aggregate_statistic(aggregate, statistic) : 0;
+	if (!aggregate)
+		return 0;
+	stp_owe_work(c, stp_cost_of_statistic(aggregate, statistic));
+	return stp_aggregate_statistic(aggregate, statistic);
 }

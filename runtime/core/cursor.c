@@ -4,7 +4,10 @@
  * nested loop has taken that buffer, the outer loop sorts again: the order is total, so it comes
  * out the same.
  */
+#include "../abi/sizes.h"
 #include "map.h"
+
+_Static_assert(sizeof(struct stp_cursor) <= STP_CURSOR_BYTES, "frames are laid out for this");
 
 static _Bool sorts_strings(const struct stp_cursor *cursor)
 {
@@ -23,7 +26,7 @@ static union stp_value sort_value(const struct stp_cursor *cursor, struct stp_el
 	case STP_AGGREGATE:
 		return (union stp_value){ stp_aggregate_statistic(value, cursor->statistic) };
 	case STP_STRING:
-		return (union stp_value){ .string = value };
+		return (union stp_value){ .string = stp_element_string(value) };
 	default:
 		return (union stp_value){ *(const stp_s64 *)value };
 	}
@@ -34,6 +37,7 @@ struct heap {
 	const struct stp_map *map;
 	stp_size count;
 	_Bool of_strings, descending;
+	struct stp_context *c;
 };
 
 static inline struct stp_ranked *item_at(const struct heap *heap, stp_size index)
@@ -44,10 +48,13 @@ static inline struct stp_ranked *item_at(const struct heap *heap, stp_size index
 static inline _Bool comes_after(const struct heap *heap, const struct stp_ranked *left,
 				const struct stp_ranked *right)
 {
-	int order = heap->of_strings ? stp_string_compare(left->by.string, right->by.string)
-				     : (left->by.number > right->by.number) -
-					       (left->by.number < right->by.number);
+	int order = (left->by.number > right->by.number) - (left->by.number < right->by.number);
 
+	stp_owe_work(heap->c, STP_COST_OF_COMPARISON);
+	if (heap->of_strings) {
+		order = stp_string_compare(left->by.string, right->by.string);
+		stp_owe_work(heap->c, (stp_s64)stp_string_words(left->by.string));
+	}
 	if (!order)
 		return left->position > right->position;
 	return (order > 0) != heap->descending;
@@ -88,8 +95,7 @@ static struct stp_element *next_in_slice(struct stp_context *c, const struct stp
 /* Each turn of the loop costs an action, so it cannot get further than this, whatever its limit. */
 static stp_size most_turns(const struct stp_context *c, const struct stp_cursor *cursor)
 {
-	stp_size actions =
-		(stp_size)STP_LARGER(c->actions_left, 0) + (stp_size)c->actions_held_back;
+	stp_size actions = (stp_size)stp_actions_remaining(c);
 
 	return STP_SMALLER((stp_size)cursor->limit, (stp_size)cursor->visited + actions);
 }
@@ -99,27 +105,33 @@ static stp_size most_turns(const struct stp_context *c, const struct stp_cursor 
 static void rank(struct stp_context *c, struct stp_cursor *cursor)
 {
 	struct stp_map *map = cursor->map;
-	struct heap heap = { map, 0, sorts_strings(cursor), cursor->descending };
+	struct heap heap = { map, 0, sorts_strings(cursor), cursor->descending, c };
 	struct stp_element *element = next_in_slice(c, cursor, STP_NULL);
 	stp_size wanted = most_turns(c, cursor);
+	_Bool is_by_statistic =
+		cursor->column == STP_BY_VALUE && map->global->kind == STP_AGGREGATE;
 
 	for (stp_size position = 0; element; element = next_in_slice(c, cursor, element)) {
 		struct stp_ranked item = { sort_value(cursor, element), element, position++ };
 
+		if (is_by_statistic)
+			stp_owe_work(c, stp_cost_of_statistic(stp_element_value(element),
+							      cursor->statistic));
 		if (heap.count < wanted)
 			push(&heap, item);
 		else if (comes_after(&heap, item_at(&heap, 0), &item))
 			replace_top(&heap, item);
 	}
 	map->ranked_count = heap.count;
-	while (heap.count > 1) {
+	while (heap.count > 1 && stp_spend_work(c, STP_COST_OF_ELEMENT)) {
 		struct stp_ranked last = *item_at(&heap, 0);
 
-		stp_count_step(c);
 		heap.count--;
 		replace_top(&heap, *item_at(&heap, heap.count));
 		*item_at(&heap, heap.count) = last;
 	}
+	if (c->last_error)
+		map->ranked_count = 0;
 	cursor->ordering = ++map->ordering;
 }
 

@@ -142,6 +142,23 @@ static inline const char *stp_embedded_get_string(const void *value)
 	return value ? ((const struct stp_string *)value)->text : "";
 }
 
+static inline const char *stp_embedded_get_element(const void *value)
+{
+	return stp_element_string(value)->text;
+}
+
+static inline void stp_embedded_set_element(struct stp_context *c, struct stp_map *map,
+					    const union stp_value *keys, const char *text)
+{
+	void *value;
+
+	/* The text may be in the element that the insertion drops. */
+	stp_string_set(c->scratch, text);
+	value = stp_map_insert(c, map, keys);
+	if (value)
+		stp_map_set_string(c, map, value, c->scratch);
+}
+
 static inline void stp_embedded_set_long(void *value, stp_s64 number)
 {
 	if (value)

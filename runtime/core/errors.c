@@ -10,46 +10,24 @@ const char stp_declined[] = "declined";
 
 void stp_fail(struct stp_context *c, const char *format, ...)
 {
-	struct stp_sink sink = { c->error_buffer, c->error_buffer + STP_ERROR_BYTES - 1, STP_NULL };
+	struct stp_sink sink = { .at = c->error_buffer,
+				 .end = c->error_buffer + STP_ERROR_BYTES - 1 };
 	__builtin_va_list arguments;
 
 	__builtin_va_start(arguments, format);
 	stp_put_format_list(&sink, format, arguments);
 	__builtin_va_end(arguments);
 	*sink.at = '\0';
+	if (sink.was_cut)
+		stp_count_cut();
 	c->last_error = c->error_buffer;
+	stp_owe_work(c, STP_COST_OF_ERROR);
 }
 
 void stp_fail_fault(struct stp_context *c, enum stp_space space, stp_u64 address, _Bool writing)
 {
 	stp_fail(c, "%s fault at %s address %#llx", writing ? "write" : "read",
 		 space == STP_USER_SPACE ? "user" : "kernel", address);
-}
-
-static void fail_actions(struct stp_context *c)
-{
-	_Bool is_life = c->probe_type == _STP_PROBE_HANDLER_BEEN;
-	_Bool is_long = is_life || c->probe_type == _STP_PROBE_HANDLER_PROCFS;
-	stp_s64 usual = is_long ? stp_script.limits.life_actions : stp_script.limits.actions;
-
-	stp_fail(c, "MAXACTION exceeded: this handler may run %lld statements (raise that with %s)",
-		 is_life ? stp_session.life_actions : usual,
-		 is_long ? "-DMAXACTION_INTERRUPTIBLE=N, by default 10 times -DMAXACTION=N"
-			 : "-DMAXACTION=N");
-}
-
-_Bool stp_renew_actions(struct stp_context *c)
-{
-	stp_s64 slice = STP_SMALLER(c->actions_held_back, STP_STEPS_PER_PAUSE - c->actions_left);
-
-	c->actions_held_back -= slice;
-	c->actions_left += slice;
-	if (c->actions_left < 0) {
-		fail_actions(c);
-		return 0;
-	}
-	stp_platform_pause(c, STP_NULL);
-	return 1;
 }
 
 void stp_fail_division(struct stp_context *c)
@@ -69,13 +47,13 @@ _Bool stp_enter_call(struct stp_context *c)
 			 stp_script.limits.nesting, "-DMAXNESTING=N");
 		return 0;
 	}
-	if (stp_platform_stack_is_low(c)) {
-		stp_fail(c, "MAXNESTING exceeded: the stack has no room for more than %u calls",
-			 c->nesting);
-		return 0;
-	}
 	c->nesting++;
 	return 1;
+}
+
+void stp_fail_stack(struct stp_context *c)
+{
+	stp_fail(c, "MAXNESTING exceeded: the stack has no room for more calls; nest fewer");
 }
 
 void stp_place_error(struct stp_context *c, const char *place, _Bool is_users)
@@ -88,19 +66,20 @@ void stp_place_error(struct stp_context *c, const char *place, _Bool is_users)
 
 _Bool stp_catch(struct stp_context *c, struct stp_string *message)
 {
-	if (c->last_error == stp_aborted || c->actions_left < 0)
+	if (c->last_error == stp_aborted || (c->cached & STP_CACHED_BUDGET_IS_SPENT))
 		return 0;
 	if (message)
 		stp_string_set(message, c->last_error);
 	c->last_error = STP_NULL;
 	c->error_place = STP_NULL;
+	c->cached &= ~STP_CACHED_MEMORY_IS_SPENT;
 	return 1;
 }
 
 static void send_message(const char *prefix, const char *format, __builtin_va_list arguments)
 {
 	char message[MESSAGE_BYTES];
-	struct stp_sink sink = { message, message + sizeof(message) - 1, STP_NULL };
+	struct stp_sink sink = { .at = message, .end = message + sizeof(message) - 1 };
 
 	stp_put_text(&sink, prefix);
 	stp_put_format_list(&sink, format, arguments);
@@ -133,14 +112,19 @@ void stp_send_long_message(struct stp_context *c, const char *prefix, const char
 			   const char *place)
 {
 	/* Once flushed, the print buffer is free, and is far larger than the stack could spare. */
-	struct stp_sink sink = { c->print_start, c->print_start + STP_MAX_PAYLOAD - 1, STP_NULL };
+	struct stp_sink sink = { .at = c->print_start,
+				 .end = c->print_start + STP_MAX_PAYLOAD - 1 };
 
 	stp_flush(c);
 	stp_put_text(&sink, prefix);
-	stp_put_text(&sink, text);
+	stp_put_bytes(&sink, text, stp_text_length(text, STP_MAX_PAYLOAD));
 	if (place && *place)
 		stp_put_format(&sink, " near %s", place);
+	if (sink.was_cut)
+		stp_count_cut();
 	if (sink.at[-1] != '\n')
 		*sink.at++ = '\n';
+	stp_owe_work(c,
+		     STP_COST_OF_MESSAGE + (sink.at - c->print_start) * STP_COST_OF_WRITTEN_BYTE);
 	stp_platform_send(STP_OOB_DATA, c->print_start, (stp_u32)(sink.at - c->print_start));
 }

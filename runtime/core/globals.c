@@ -5,7 +5,7 @@
 
 static _Bool is_allocated(const struct stp_global *global)
 {
-	return global->key_count || global->kind == STP_AGGREGATE;
+	return global->storage && (global->key_count || global->kind == STP_AGGREGATE);
 }
 
 static void **slot_of(const struct stp_global *global)
@@ -114,10 +114,8 @@ static void put_elements(struct stp_context *c, struct stp_sink *sink,
 				     .statistic = STP_COUNT,
 				     .limit = STP_NO_LIMIT };
 
-	c->actions_left = STP_NO_LIMIT;
 	for (void *value; (value = stp_cursor_next(c, &cursor));) {
-		if (cursor.visited % STP_STEPS_PER_PAUSE == 0)
-			stp_platform_pause(c, STP_NULL);
+		stp_spend_actions(c, 1);
 		if (stp_record_form == STP_FORM_ALL) {
 			stp_record_global(c, global, value);
 			continue;
@@ -133,7 +131,8 @@ static void put_elements(struct stp_context *c, struct stp_sink *sink,
 				stp_put_format(sink, "%lld", key.number);
 		}
 		stp_put_text(sink, "]");
-		put_value(sink, global->kind, value);
+		put_value(sink, global->kind,
+			  global->kind == STP_STRING ? stp_element_string(value) : value);
 	}
 }
 
@@ -143,6 +142,7 @@ void stp_report_global(struct stp_context *c, const void *argument)
 	const void *value = is_allocated(global) ? *slot_of(global) : global->storage;
 	struct stp_sink sink = stp_sink_for_output(c);
 
+	stp_lift_budget(c);
 	if (global->key_count) {
 		put_elements(c, &sink, global);
 	} else if (stp_record_form == STP_FORM_ALL) {

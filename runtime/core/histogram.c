@@ -6,10 +6,8 @@
 #include "internal.h"
 #include "records.h"
 
-#define BAR_WIDTH 50
-/* Empty rows shown on each side of a row that has a count. */
-#define MARGIN 2
 #define LABEL_BYTES 24
+#define COST_OF_ROW (6L * STP_COST_OF_CONVERSION)
 
 stp_s64 stp_histogram_bucket(struct stp_context *c, const struct stp_aggregate *aggregate,
 			     const struct stp_histogram_shape *shape, stp_s64 bucket)
@@ -24,10 +22,18 @@ stp_s64 stp_histogram_bucket(struct stp_context *c, const struct stp_aggregate *
 	return aggregate->buckets[shape->first_bucket + bucket];
 }
 
+/* Empty rows shown on each side of a row that has a count. */
+static int margin_of(const struct stp_histogram_shape *shape)
+{
+	stp_s64 margin = stp_script.limits.histogram_margin;
+
+	return (int)(margin < 0 ? shape->bucket_count : margin);
+}
+
 /* Returns the label's length. */
 static int make_label(char *label, const struct stp_histogram_shape *shape, int bucket)
 {
-	struct stp_sink sink = { label, label + LABEL_BYTES - 1, STP_NULL };
+	struct stp_sink sink = { .at = label, .end = label + LABEL_BYTES - 1 };
 	int last = (int)shape->bucket_count - 1;
 	stp_u64 value = 0;
 
@@ -58,7 +64,7 @@ static struct layout lay_out(const stp_s64 *counts, const struct stp_histogram_s
 	struct layout layout = { 0, (int)shape->bucket_count - 1, sizeof("value") - 1, 1, 1 };
 	int lowest = 0, highest = layout.last;
 	char label[LABEL_BYTES];
-	stp_s64 largest = 0;
+	stp_s64 largest = 0, bar_width = stp_script.limits.histogram_width;
 
 	while (layout.first < layout.last && !counts[layout.first])
 		layout.first++;
@@ -70,8 +76,8 @@ static struct layout lay_out(const stp_s64 *counts, const struct stp_histogram_s
 	} else if (layout.first >= STP_ZERO_BUCKET) {
 		lowest = STP_ZERO_BUCKET;
 	}
-	layout.first = STP_LARGER(layout.first - MARGIN, lowest);
-	layout.last = STP_SMALLER(layout.last + MARGIN, highest);
+	layout.first = STP_LARGER(layout.first - margin_of(shape), lowest);
+	layout.last = STP_SMALLER(layout.last + margin_of(shape), highest);
 
 	for (int i = layout.first; i <= layout.last; i++) {
 		int width = make_label(label, shape, i);
@@ -79,38 +85,41 @@ static struct layout lay_out(const stp_s64 *counts, const struct stp_histogram_s
 		layout.label_width = STP_LARGER(layout.label_width, width);
 		largest = STP_LARGER(largest, counts[i]);
 	}
-	layout.per_mark = STP_LARGER((largest + BAR_WIDTH - 1) / BAR_WIDTH, 1);
+	layout.per_mark = STP_LARGER((largest + bar_width - 1) / bar_width, 1);
 	for (; largest >= 10; largest /= 10)
 		layout.count_width++;
 	return layout;
 }
 
-static _Bool is_near_a_count(const stp_s64 *counts, const struct layout *layout, int bucket)
+/* The first bucket from `bucket` on that has a count, or one that is far past the last. */
+static int next_count(const stp_s64 *counts, const struct layout *layout, int bucket)
 {
-	int last = STP_SMALLER(bucket + MARGIN, layout->last);
-
-	for (int i = STP_LARGER(bucket - MARGIN, layout->first); i <= last; i++) {
-		if (counts[i])
-			return 1;
-	}
-	return 0;
+	while (bucket <= layout->last && !counts[bucket])
+		bucket++;
+	return bucket <= layout->last ? bucket : __INT_MAX__;
 }
 
-static void put_histogram(struct stp_sink *sink, const stp_s64 *counts,
+static void put_histogram(struct stp_context *c, struct stp_sink *sink, const stp_s64 *counts,
 			  const struct stp_histogram_shape *shape)
 {
 	struct layout layout = lay_out(counts, shape);
 	char label[LABEL_BYTES];
+	stp_s64 bar_width = stp_script.limits.histogram_width;
+	int margin = margin_of(shape), near = next_count(counts, &layout, layout.first);
 	_Bool eliding = 0;
 
+	stp_owe_work(c, shape->bucket_count + (stp_s64)(layout.last - layout.first + 1) *
+						      (COST_OF_ROW + bar_width));
 	stp_put_format(sink, "%*s |", layout.label_width, "value");
-	stp_put_repeated(sink, '-', BAR_WIDTH);
+	stp_put_repeated(sink, '-', bar_width);
 	stp_put_text(sink, " count\n");
 	for (int i = layout.first; i <= layout.last; i++) {
 		stp_s64 marks = counts[i] / layout.per_mark;
 		_Bool was_eliding = eliding;
 
-		eliding = !is_near_a_count(counts, &layout, i);
+		if (near < i - margin)
+			near = next_count(counts, &layout, near + 1);
+		eliding = near > i + margin;
 		if (eliding && !was_eliding)
 			stp_put_format(sink, "%*s ~\n", layout.label_width, "");
 		if (eliding)
@@ -118,7 +127,7 @@ static void put_histogram(struct stp_sink *sink, const stp_s64 *counts,
 		make_label(label, shape, i);
 		stp_put_format(sink, "%*s |", layout.label_width, label);
 		stp_put_repeated(sink, '@', marks);
-		stp_put_repeated(sink, ' ', BAR_WIDTH - marks);
+		stp_put_repeated(sink, ' ', bar_width - marks);
 		stp_put_format(sink, " %*lld\n", layout.count_width, counts[i]);
 	}
 	stp_put_text(sink, "\n");
@@ -137,6 +146,6 @@ void stp_histogram_print(struct stp_context *c, struct stp_string *result,
 		return;
 	}
 	sink = stp_sink_for_result(c, result);
-	put_histogram(&sink, aggregate->buckets + shape->first_bucket, shape);
+	put_histogram(c, &sink, aggregate->buckets + shape->first_bucket, shape);
 	stp_sink_finish_result(&sink, result);
 }

@@ -9,18 +9,35 @@
 #define STP_SMALLER(left, right) ((left) < (right) ? (left) : (right))
 #define STP_LARGER(left, right) ((left) > (right) ? (left) : (right))
 #define STP_NO_LIMIT __LONG_LONG_MAX__
-/* The actions, or elements, after which a handler that may sleep gives others a turn. */
-#define STP_STEPS_PER_PAUSE 4096
 
 static inline stp_size stp_string_limit(void)
 {
 	return (stp_size)stp_script.limits.string_length;
 }
 
+static inline stp_size stp_usual_string_limit(void)
+{
+	return (stp_size)stp_script.limits.usual_string_length;
+}
+
 static inline stp_size stp_string_bytes(void)
 {
 	return STP_STRING_BYTES(stp_string_limit());
 }
+
+/* budget.c */
+void stp_budget_prepare(void);
+/* For the runtime's own reports, which yield the CPU as an end probe does but have no limit. */
+void stp_lift_budget(struct stp_context *c);
+stp_s64 stp_actions_remaining(const struct stp_context *c);
+
+/* kept_strings.c */
+_Bool stp_kept_strings_create(void);
+void stp_kept_strings_destroy(void);
+
+/* thread_storage.c. The first comes after the supply is created. */
+_Bool stp_thread_storage_create(void);
+void stp_thread_storage_destroy(void);
 
 /* strings.c */
 void stp_string_slice(struct stp_string *result, const struct stp_string *whole, stp_size start,
@@ -33,24 +50,26 @@ stp_s64 stp_parse_number(const char **text, stp_s64 base);
 void stp_send_long_message(struct stp_context *c, const char *prefix, const char *text,
 			   const char *place);
 
-/* session.c. Stops the script and asks staprun to end it. */
+/* state.c. Stops the script and asks staprun to end it. */
 void stp_session_exit(void);
 
 /* sink.c */
 struct stp_sink stp_sink_for_result(struct stp_context *c, struct stp_string *result);
 void stp_sink_finish_result(struct stp_sink *sink, struct stp_string *result);
 
-/* format.c */
+/* fields.c */
 /* Writes a byte as C would in a literal, leaving quotes and backslashes alone. Returns the length.
  */
 stp_size stp_escape_byte(char *to, stp_u8 byte);
 
 /* natives/quoting.c. `room` bounds the result. A quoted result that was cut ends in "...". */
+#define STP_IN_QUOTES 0x1
+#define STP_AS_TEXT 0x2 /* A UTF-8 character is shown by its number, and not by its bytes. */
 void stp_quote_bytes(struct stp_string *result, const char *bytes, stp_size length, stp_s64 room,
-		     _Bool quoted);
+		     unsigned int how);
 /* The same, into the sink of a string. */
 void stp_put_escaped(struct stp_sink *to, const char *bytes, stp_size length, stp_s64 room,
-		     _Bool quoted);
+		     unsigned int how);
 
 /* memory.c. These fill `size` bytes at `to`. With no `to`, they only check the source. */
 stp_s64 stp_embedded_load_text(struct stp_context *c, char *to, const void *from, stp_size size);
@@ -63,6 +82,8 @@ void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *f
 			 const struct stp_global *global);
 stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate,
 				enum stp_statistic statistic);
+/* Beyond that of a division. */
+stp_s64 stp_cost_of_statistic(const struct stp_aggregate *aggregate, enum stp_statistic statistic);
 _Bool stp_aggregate_has_samples(struct stp_context *c, const struct stp_aggregate *aggregate);
 
 /* tally.c. No handler may be adding to them. */

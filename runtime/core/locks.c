@@ -10,35 +10,65 @@
 /* A longer gap between two looks at the clock means that this CPU was itself paused. */
 #define LONGEST_STEP_NS 100000000ULL
 #define SPINS_PER_LOOK 256
+/* A queue stands still while the virtual CPU at its head is paused, so short waits stay out. */
+#define SPINS_BEFORE_QUEUING 256
+
+struct wait {
+	stp_u32 spins;
+	stp_u64 last_look, waited;
+};
+
+static void spin(struct wait *wait)
+{
+	stp_u64 now;
+
+	stp_relax();
+	if (++wait->spins % SPINS_PER_LOOK)
+		return;
+	now = stp_platform_monotonic_ns();
+	wait->waited += STP_SMALLER(now - wait->last_look, LONGEST_STEP_NS);
+	wait->last_look = now;
+}
+
+/* Looking first keeps the lock's cache line shared among those who wait. */
+static _Bool looks_free(const struct stp_lock *lock, _Bool exclusive)
+{
+	int holders = __atomic_load_n(&lock->holders, __ATOMIC_RELAXED);
+
+	return exclusive ? holders == 0 : holders >= 0;
+}
+
+/* Only the head of the queue gives up. Those behind it have by then waited about as long. */
+static _Bool take_in_turn(struct stp_lock *lock, _Bool exclusive, struct wait *wait)
+{
+	stp_u32 ticket = __atomic_fetch_add(&lock->next_ticket, 1, __ATOMIC_RELAXED);
+	_Bool taken;
+
+	__atomic_fetch_add(&lock->queued, 1, __ATOMIC_RELEASE);
+	while (__atomic_load_n(&lock->ticket_served, __ATOMIC_ACQUIRE) != ticket)
+		spin(wait);
+	while (!(taken = looks_free(lock, exclusive) && stp_seize_lock(lock, exclusive)) &&
+	       wait->waited < PATIENCE_NS)
+		spin(wait);
+	__atomic_fetch_sub(&lock->queued, 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&lock->ticket_served, ticket + 1, __ATOMIC_RELEASE);
+	return taken;
+}
 
 _Bool stp_wait_for_lock(struct stp_context *c, const struct stp_lock_use *uses, stp_size index)
 {
-	const struct stp_lock_use *use = &uses[index];
-	struct stp_lock *lock = stp_lock_of(c, use);
-	stp_u64 last_look = 0, waited = 0;
-	_Bool taken = 0;
+	struct stp_lock *lock = stp_lock_of(c, &uses[index]);
+	_Bool exclusive = uses[index].exclusive;
+	struct wait wait = { 0 };
 
-	if (use->exclusive)
-		__atomic_fetch_add(&lock->waiting_writers, 1, __ATOMIC_RELAXED);
-	for (stp_u32 spins = 1; !taken && waited < PATIENCE_NS; spins++) {
-		int holders = __atomic_load_n(&lock->holders, __ATOMIC_RELAXED);
-
-		taken = (holders == 0 || !use->exclusive) && stp_try_lock(lock, use->exclusive);
-		if (!taken)
-			__builtin_ia32_pause();
-		if (spins % SPINS_PER_LOOK == 0) {
-			stp_u64 now = stp_platform_monotonic_ns();
-
-			waited += STP_SMALLER(now - last_look, LONGEST_STEP_NS);
-			last_look = now;
-		}
+	for (; wait.spins < SPINS_BEFORE_QUEUING; spin(&wait)) {
+		if (looks_free(lock, exclusive) && stp_try_lock(lock, exclusive))
+			return 1;
 	}
-	if (use->exclusive)
-		__atomic_fetch_sub(&lock->waiting_writers, 1, __ATOMIC_RELAXED);
-	if (!taken) {
-		stp_unlock_all(c, uses, index);
-		stp_fail(c, "a handler held a global for over %llu seconds: is guru code blocking?",
-			 PATIENCE_NS / 1000000000);
-	}
-	return taken;
+	if (take_in_turn(lock, exclusive, &wait))
+		return 1;
+	stp_unlock_all(c, uses, index);
+	stp_fail(c, "a handler held a global for over %llu seconds: is guru code blocking?",
+		 PATIENCE_NS / 1000000000);
+	return 0;
 }

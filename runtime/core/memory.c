@@ -26,7 +26,9 @@ stp_s64 stp_store(struct stp_context *c, stp_s64 space, stp_s64 address, stp_s64
 _Bool stp_load_string(enum stp_space space, struct stp_string *result, stp_u64 address,
 		      stp_u64 limit)
 {
+	_Bool may_be_cut = limit > stp_string_limit();
 	stp_size length = 0;
+	char next = 0;
 
 	limit = STP_SMALLER(limit, stp_string_limit());
 	while (length < limit) {
@@ -43,6 +45,9 @@ _Bool stp_load_string(enum stp_space space, struct stp_string *result, stp_u64 a
 		if (used < piece)
 			break;
 	}
+	if (stp_unlikely(length == limit) && may_be_cut &&
+	    stp_platform_load(space, &next, address + length, 1) && next)
+		stp_count_cut();
 	stp_string_finish(result, length);
 	return 1;
 }

@@ -22,7 +22,7 @@ void stp_platform_run_serial(void (*work)(struct stp_context *c, const void *arg
 _Bool stp_platform_pause(struct stp_context *c, void (*work)(void));
 /* Has stp_supply_refill() called soon, outside any handler. */
 void stp_platform_request_refill(void);
-/* Queues one record of output, of at most STP_PRINT_BYTES, or counts it as dropped: false. */
+/* Queues a record of up to STP_PRINT_BYTES and a mark, or counts it as dropped: false. */
 _Bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length);
 /* Queues a control message, of at most STP_MAX_PAYLOAD bytes. */
 void stp_platform_send(enum stp_message_type type, const char *payload, stp_u32 length);
@@ -38,8 +38,11 @@ enum stp_space {
 _Bool stp_platform_load(enum stp_space space, void *to, stp_u64 from, stp_size bytes);
 _Bool stp_platform_store(enum stp_space space, stp_u64 to, const void *from, stp_size bytes);
 
-/* Whether one more recursive call could overrun the stack. */
-_Bool stp_platform_stack_is_low(struct stp_context *c);
+/* A hit has used up a slice of its budget; and such a hit has ended. Both are for timing it. */
+void stp_platform_end_slice(struct stp_context *c, _Bool is_first);
+void stp_platform_end_long_hit(struct stp_context *c);
+/* Tells the current thread from all others, until stp_forget_thread(). It is not 0. */
+stp_u64 stp_platform_thread(void);
 stp_u64 stp_platform_monotonic_ns(void);
 stp_u64 stp_platform_realtime_ns(void);
 /* The module's name, or the program's. */

@@ -28,7 +28,8 @@ void stp_record_global(struct stp_context *c, const struct stp_global *global, c
 {
 	struct stp_recorder *recorder = open_report(c, STP_RECORD_GLOBAL, global, value);
 	const struct stp_aggregate *samples = value;
-	const struct stp_string *string = value;
+	const struct stp_string *string =
+		global->kind == STP_STRING && global->key_count ? stp_element_string(value) : value;
 	static const enum stp_statistic statistics[] = { STP_COUNT, STP_MIN, STP_MAX, STP_SUM,
 							 STP_AVERAGE };
 
@@ -74,6 +75,7 @@ void stp_record_histogram(struct stp_context *c, const struct stp_aggregate *agg
 	struct stp_recorder *recorder;
 
 	stp_flush(c);
+	stp_owe_work(c, shape->bucket_count + stp_script.global_count);
 	recorder = open_report(c, STP_RECORD_HISTOGRAM, owner_of(shape), aggregate);
 	stp_record_number(recorder, shape->step);
 	for (int i = 0; i < (int)shape->bucket_count; i++) {

@@ -1,23 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Typed records, and the events of emit(), which are lines of text if no one asked for records. */
-#include "records.h"
+/* Typed records, which are sent as lines. */
+#include "recorder.h"
 
 #include "internal.h"
-
-#define LINE_BYTES 4096
-/* More than a number or an escaped byte takes, with the newline that may follow. */
-#define LONGEST_STEP 32
-#define NANOSECONDS 1000000000ULL
-
-struct stp_recorder {
-	struct stp_context *c;
-	stp_u64 lost_events;
-	char *at;
-	_Bool is_continued, was_dropped;
-	char line[LINE_BYTES];
-};
-
-enum stp_record_form stp_record_form;
 
 stp_size stp_recorder_bytes(void)
 {
@@ -58,22 +43,20 @@ static void send_line(struct stp_recorder *recorder, _Bool is_last)
 		recorder->line[0] = marks[recorder->is_continued][is_last];
 	if (stp_record_form != STP_FORM_TEXT || is_last)
 		*recorder->at++ = '\n';
+	stp_owe_work(recorder->c, (recorder->at - recorder->line) * STP_COST_OF_WRITTEN_BYTE);
 	if (!recorder->was_dropped)
 		recorder->was_dropped = !stp_platform_write(
 			recorder->c, recorder->line, (stp_u32)(recorder->at - recorder->line));
 	recorder->is_continued = 1;
 }
 
-/* Afterwards there is room for LONGEST_STEP bytes. */
-static inline void make_room(struct stp_recorder *recorder)
+void stp_continue_line(struct stp_recorder *recorder)
 {
-	if (stp_unlikely(recorder->at > recorder->line + LINE_BYTES - LONGEST_STEP)) {
-		send_line(recorder, 0);
-		start_line(recorder);
-	}
+	send_line(recorder, 0);
+	start_line(recorder);
 }
 
-static struct stp_recorder *open_recorder(struct stp_context *c)
+struct stp_recorder *stp_open_line(struct stp_context *c)
 {
 	struct stp_recorder *recorder = c->recorder;
 
@@ -87,7 +70,7 @@ static struct stp_recorder *open_recorder(struct stp_context *c)
 
 struct stp_recorder *stp_record_open(struct stp_context *c, enum stp_record_kind kind)
 {
-	struct stp_recorder *recorder = open_recorder(c);
+	struct stp_recorder *recorder = stp_open_line(c);
 
 	*recorder->at++ = (char)kind;
 	return recorder;
@@ -130,199 +113,4 @@ void stp_record_text(struct stp_context *c, const char *bytes, stp_size length)
 
 	stp_record_string(recorder, bytes, length);
 	stp_record_close(recorder);
-}
-
-/* Events as text */
-
-/* The result must be shorter than LONGEST_STEP. */
-STP_PRINTF_LIKE(2) static void show(struct stp_recorder *recorder, const char *format, ...)
-{
-	struct stp_sink sink;
-	__builtin_va_list arguments;
-
-	make_room(recorder);
-	sink = (struct stp_sink){ recorder->at, recorder->at + LONGEST_STEP - 1, STP_NULL };
-	__builtin_va_start(arguments, format);
-	stp_put_format_list(&sink, format, arguments);
-	__builtin_va_end(arguments);
-	recorder->at = sink.at;
-}
-
-static void show_byte(struct stp_recorder *recorder, char byte)
-{
-	make_room(recorder);
-	*recorder->at++ = byte;
-}
-
-/* Escaped, so that an event is always one line, and a value cannot pass for another field. */
-static void show_escaped(struct stp_recorder *recorder, const struct stp_string *string,
-			 _Bool keeps_utf8)
-{
-	for (stp_u32 i = 0; i < string->length; i++) {
-		char byte = string->text[i];
-
-		make_room(recorder);
-		if (byte == '"' || byte == '\\')
-			*recorder->at++ = '\\';
-		if (keeps_utf8 && (byte & 0x80))
-			*recorder->at++ = byte;
-		else
-			recorder->at += stp_escape_byte(recorder->at, (stp_u8)byte);
-	}
-}
-
-static void show_quoted(struct stp_recorder *recorder, const struct stp_string *string)
-{
-	show_byte(recorder, '"');
-	show_escaped(recorder, string, 0);
-	show_byte(recorder, '"');
-}
-
-/* Events */
-
-struct event {
-	const struct stp_string *name, *process;
-	stp_s64 pid, tid, address;
-};
-
-static struct stp_recorder *open_text_event(struct stp_context *c, const struct event *event)
-{
-	struct stp_recorder *recorder = open_recorder(c);
-	stp_u64 time = stp_platform_realtime_ns();
-
-	show(recorder, "%llu.%09llu ", time / NANOSECONDS, time % NANOSECONDS);
-	show_escaped(recorder, event->name, 1);
-	show(recorder, " cpu=%d", c->cpu);
-	show(recorder, " pid=%lld", event->pid);
-	show(recorder, " tid=%lld process=", event->tid);
-	show_quoted(recorder, event->process);
-	if (event->address)
-		show(recorder, " address=%#llx", (stp_u64)event->address);
-	return recorder;
-}
-
-static void show_field(struct stp_recorder *recorder, const struct stp_string *name,
-		       _Bool is_string, union stp_value value)
-{
-	show_byte(recorder, ' ');
-	show_escaped(recorder, name, 1);
-	show_byte(recorder, '=');
-	if (is_string)
-		show_quoted(recorder, value.string);
-	else
-		show(recorder, "%lld", value.number);
-}
-
-static struct stp_recorder *open_event_record(struct stp_context *c, const struct event *event)
-{
-	struct stp_recorder *recorder = stp_record_open(c, STP_RECORD_EVENT);
-
-	stp_record_number(recorder, (stp_s64)recorder->lost_events);
-	stp_record_number(recorder, (stp_s64)stp_platform_monotonic_ns());
-	stp_record_number(recorder, event->pid);
-	stp_record_number(recorder, event->tid);
-	stp_record_number(recorder, event->address);
-	stp_record_string(recorder, event->process->text, event->process->length);
-	stp_record_string(recorder, event->name->text, event->name->length);
-	return recorder;
-}
-
-static void record_field(struct stp_recorder *recorder, const struct stp_string *name,
-			 _Bool is_string, union stp_value value)
-{
-	stp_record_string(recorder, name->text, name->length);
-	if (is_string)
-		stp_record_string(recorder, value.string->text, value.string->length);
-	else
-		stp_record_number(recorder, value.number);
-}
-
-void stp_emit_event(struct stp_context *c, const struct stp_string *name, stp_s64 pid, stp_s64 tid,
-		    const struct stp_string *process, stp_s64 address, stp_s64 field_count,
-		    stp_s64 string_fields, ...)
-{
-	const struct event event = { name, process, pid, tid, address };
-	_Bool is_text = stp_record_form == STP_FORM_TEXT;
-	struct stp_recorder *recorder;
-	__builtin_va_list fields;
-
-	if (!name->length) {
-		stp_fail(c, "the name of an event cannot be empty");
-		return;
-	}
-	stp_flush(c);
-	recorder = is_text ? open_text_event(c, &event) : open_event_record(c, &event);
-	__builtin_va_start(fields, string_fields);
-	for (stp_s64 i = 0; i < field_count; i++) {
-		const struct stp_string *field = __builtin_va_arg(fields, struct stp_string *);
-		_Bool is_string = (string_fields >> i) & 1;
-		union stp_value value;
-
-		if (is_string)
-			value.string = __builtin_va_arg(fields, struct stp_string *);
-		else
-			value.number = __builtin_va_arg(fields, stp_s64);
-		if (is_text)
-			show_field(recorder, field, is_string, value);
-		else
-			record_field(recorder, field, is_string, value);
-	}
-	__builtin_va_end(fields);
-	if (!stp_record_close(recorder))
-		recorder->lost_events++;
-}
-
-/* The start and the end */
-
-static void record_start(struct stp_context *c, const void *unused)
-{
-	struct stp_recorder *recorder = stp_record_open(c, STP_RECORD_START);
-	stp_u64 time = stp_platform_monotonic_ns(), since_1970 = stp_platform_realtime_ns();
-	int last_cpu = 0;
-
-	(void)unused;
-	for (const struct stp_context *each = stp_session.contexts; each; each = each->next)
-		last_cpu = STP_LARGER(last_cpu, each->cpu);
-	stp_record_number(recorder, STP_RECORDS_VERSION);
-	stp_record_number(recorder, (stp_s64)time);
-	stp_record_number(recorder, (stp_s64)since_1970);
-	stp_record_number(recorder, last_cpu + 1);
-	stp_record_close(recorder);
-}
-
-static void record_end(struct stp_context *c, const void *unused)
-{
-	stp_s64 time = (stp_s64)stp_platform_monotonic_ns();
-	struct stp_recorder *recorder;
-
-	(void)unused;
-	for (const struct stp_context *each = stp_session.contexts; each; each = each->next) {
-		if (!each->recorder->lost_events)
-			continue;
-		recorder = stp_record_open(c, STP_RECORD_LOST);
-		stp_record_number(recorder, each->cpu);
-		stp_record_number(recorder, (stp_s64)each->recorder->lost_events);
-		stp_record_number(recorder, time);
-		stp_record_close(recorder);
-	}
-	recorder = stp_record_open(c, STP_RECORD_END);
-	stp_record_number(recorder, time);
-	stp_record_close(recorder);
-}
-
-void stp_records_begin(void)
-{
-	if (stp_record_form != STP_FORM_TEXT)
-		stp_platform_run_serial(record_start, STP_NULL);
-}
-
-void stp_records_end(void)
-{
-	if (stp_record_form != STP_FORM_TEXT)
-		stp_platform_run_serial(record_end, STP_NULL);
-	for (const struct stp_context *each = stp_session.contexts; each; each = each->next) {
-		if (each->recorder->lost_events)
-			stp_report_warning("events lost on CPU %d: %llu; raise -s", each->cpu,
-					   each->recorder->lost_events);
-	}
 }

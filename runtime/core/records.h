@@ -15,6 +15,8 @@ void stp_recorder_prepare(struct stp_recorder *recorder, struct stp_context *c);
 /* Before the first probe, and after the last. The second also warns of lost events. */
 void stp_records_begin(void);
 void stp_records_end(void);
+/* For a staprun that attaches. */
+void stp_records_repeat_start(void);
 
 /* What stands in for printing, where stp_record_form asks for it. */
 void stp_record_text(struct stp_context *c, const char *bytes, stp_size length);

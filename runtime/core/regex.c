@@ -67,11 +67,13 @@ struct search {
 	const struct stp_string *subject;
 	stp_u32 slot_count;
 	stp_u32 pending_count;
+	stp_s64 steps, copies; /* Since they were last paid for. */
 	_Bool found;
 };
 
-static void copy_slots(const struct search *search, stp_u32 *to, const stp_u32 *from)
+static void copy_slots(struct search *search, stp_u32 *to, const stp_u32 *from)
 {
+	search->copies++;
 	for (stp_u32 i = 0; i < search->slot_count; i++)
 		to[i] = from[i];
 }
@@ -105,6 +107,7 @@ static void follow(struct search *search, struct threads *list, stp_u32 at, stp_
 		const struct stp_regex_instruction *step = &search->regex->instructions[at];
 		stp_u32 *thread;
 
+		search->steps++;
 		matcher->reached_at[at++] = position;
 		switch (step->op) {
 		case STP_REGEX_SPLIT:
@@ -160,19 +163,29 @@ static void take_byte(struct search *search, const struct threads *from, struct 
 		const stp_u32 *thread = thread_at(search, from, i);
 		stp_u16 set = search->regex->instructions[thread[0]].first;
 
-		if (!((search->regex->sets[set].words[byte / 64] >> (byte % 64)) & 1))
+		if (!stp_is_in_set(&search->regex->sets[set], byte))
 			continue;
 		copy_slots(search, search->matcher->slots, thread + 1);
 		add_threads(search, to, thread[0] + 1, position + 1);
 	}
 }
 
+static _Bool pay(struct stp_context *c, struct search *search)
+{
+	stp_s64 work = search->steps * STP_COST_OF_REGEX_STEP +
+		       search->copies * search->slot_count * STP_COST_OF_REGEX_SLOT;
+
+	search->steps = search->copies = 0;
+	return stp_spend_work(c, work);
+}
+
 _Bool stp_regex_match(struct stp_context *c, const struct stp_regex *regex,
 		      const struct stp_string *subject)
 {
 	struct stp_matcher *matcher = c->matcher;
-	struct search search = { matcher, regex, subject, 2 * regex->group_count, 0, 0 };
+	struct search search = { matcher, regex, subject, 2 * regex->group_count };
 
+	stp_owe_work(c, regex->instruction_count);
 	for (stp_u32 i = 0; i < regex->instruction_count; i++)
 		matcher->reached_at[i] = UNSET;
 	matcher->lists[0].count = 0;
@@ -182,8 +195,11 @@ _Bool stp_regex_match(struct stp_context *c, const struct stp_regex *regex,
 		if (!search.found) {
 			for (stp_u32 i = 0; i < search.slot_count; i++)
 				matcher->slots[i] = UNSET;
+			search.copies++;
 			add_threads(&search, current, 0, position);
 		}
+		if (!pay(c, &search))
+			return 0;
 		if (position == subject->length || (search.found && !current->count))
 			break;
 		take_byte(&search, current, &matcher->lists[(position + 1) % 2], position);
@@ -194,6 +210,7 @@ _Bool stp_regex_match(struct stp_context *c, const struct stp_regex *regex,
 		c->cached |= STP_CACHED_MATCH;
 		matcher->matched_groups = regex->group_count;
 		stp_string_copy(matcher->subject, subject);
+		stp_owe_work(c, (stp_s64)stp_string_words(subject));
 	}
 	return search.found;
 }

@@ -1,29 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "internal.h"
 #include "records.h"
-
-struct stp_session stp_session;
+#include "stack_store.h"
+#include "supply.h"
 
 _Bool stp_session_prepare(void)
 {
-	return stp_memory_enforce() && stp_globals_create() && stp_timing_create();
+	stp_budget_prepare();
+	stp_session.cut_strings += stp_script.cut_literals;
+	return stp_memory_enforce() && stp_globals_create() && stp_thread_storage_create() &&
+	       stp_stack_store_create() && stp_kept_strings_create() && stp_timing_create();
 }
 
 void stp_session_release(void)
 {
 	stp_globals_destroy();
+	stp_thread_storage_destroy();
+	stp_stack_store_destroy();
+	stp_kept_strings_destroy();
 	stp_timing_destroy();
-}
-
-void stp_session_stop(void)
-{
-	__atomic_store_n(&stp_session.phase, STP_PHASE_STOPPING, __ATOMIC_SEQ_CST);
-}
-
-void stp_session_exit(void)
-{
-	stp_session_stop();
-	stp_platform_request_exit();
 }
 
 static void run_life_site(struct stp_context *c, const void *site)
@@ -31,9 +25,7 @@ static void run_life_site(struct stp_context *c, const void *site)
 	c->site = site;
 	c->probe_type = _STP_PROBE_HANDLER_BEEN;
 	c->regs = STP_NULL;
-	c->actions_held_back = stp_session.life_actions;
-	stp_run_handler(c, c->site->handler, 0);
-	c->actions_held_back = 0;
+	stp_run_handler(c, c->site->handler);
 }
 
 /* Enough to go through all that the script has collected. */
@@ -52,7 +44,23 @@ static _Bool is_due(enum stp_life_event event)
 {
 	if (event == STP_LIFE_BEGIN)
 		return __atomic_load_n(&stp_session.phase, __ATOMIC_ACQUIRE) == STP_PHASE_STARTING;
+	if (event == STP_LIFE_END && stp_session.lacks_only_memory)
+		return 1;
 	return stp_session.has_failed == (event == STP_LIFE_ERROR);
+}
+
+/* As in `probe end, error`, whose handler is to run once. */
+static _Bool will_run_as_error(const struct stp_site *site)
+{
+	const struct stp_site *other;
+
+	if (site->life.event != STP_LIFE_END || !stp_session.has_failed)
+		return 0;
+	stp_for_each_site(other, STP_FAMILY_LIFE) {
+		if (other->life.event == STP_LIFE_ERROR && other->handler == site->handler)
+			return 1;
+	}
+	return 0;
 }
 
 static void run_life_sites(enum stp_life_event event)
@@ -60,7 +68,7 @@ static void run_life_sites(enum stp_life_event event)
 	const struct stp_site *site;
 
 	stp_for_each_site(site, STP_FAMILY_LIFE) {
-		if (site->life.event != event || !is_due(event))
+		if (site->life.event != event || !is_due(event) || will_run_as_error(site))
 			continue;
 		stp_session.life_actions =
 			event == STP_LIFE_BEGIN ? stp_script.limits.life_actions : actions_at_end();
@@ -80,8 +88,23 @@ void stp_session_begin(void)
 				    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
+static void report_losses(void)
+{
+	stp_u64 cuts = stp_session.cut_strings, hits = stp_session.hits_without_memory;
+
+	if (cuts)
+		stp_report_warning("%llu string%s cut short; -DMAXSTRINGLEN is %zu", cuts,
+				   cuts == 1 ? " was" : "s were", stp_string_limit() + 1);
+	if (hits)
+		stp_report_warning("%llu hit%s abandoned because an array grew faster than memory "
+				   "could be made ready; "
+				   "give it room beforehand, as in 'global a[N]'",
+				   hits, hits == 1 ? " was" : "s were");
+}
+
 void stp_session_end(void)
 {
+	stp_supply_open_reserve();
 	stp_move_shares();
 	run_life_sites(STP_LIFE_END);
 	for (stp_u32 i = 0; i < stp_script.global_count && is_due(STP_LIFE_END); i++) {
@@ -95,6 +118,7 @@ void stp_session_end(void)
 		stp_report_warning("--suppress-handler-errors hid %d error%s",
 				   stp_session.error_count,
 				   stp_session.error_count == 1 ? "" : "s");
+	report_losses();
 	stp_records_end();
 }
 
@@ -106,6 +130,9 @@ static void report_handler_error(struct stp_context *c)
 		return;
 	stp_send_long_message(c, STP_ERROR_PREFIX, c->last_error, c->error_place);
 	if (count > stp_script.limits.errors) {
+		stp_session.lacks_only_memory =
+			(c->cached & STP_CACHED_MEMORY_IS_SPENT) &&
+			(!stp_session.has_failed || stp_session.lacks_only_memory);
 		stp_session.has_failed = 1;
 		stp_session_exit();
 	}
@@ -118,6 +145,8 @@ void stp_finish_hit(struct stp_context *c)
 		report_handler_error(c);
 	c->last_error = STP_NULL;
 	c->error_place = STP_NULL;
+	if (c->cached & STP_CACHED_LONG_HIT)
+		stp_platform_end_long_hit(c);
 }
 
 static void *carve(char **memory, stp_size bytes)
@@ -131,7 +160,7 @@ static void *carve(char **memory, stp_size bytes)
 struct stp_context *stp_context_create(int cpu)
 {
 	stp_size own_bytes = sizeof(struct stp_context) + stp_script.share_bytes;
-	stp_size rounding = 8 * sizeof(stp_u64);
+	stp_size rounding = 9 * sizeof(stp_u64);
 	char *memory = stp_platform_allocate(own_bytes + STP_PRINT_BYTES + 2 * stp_string_bytes() +
 					     stp_matcher_bytes() + stp_recorder_bytes() +
 					     stp_script.frame_bytes + rounding);
@@ -142,6 +171,8 @@ struct stp_context *stp_context_create(int cpu)
 	c = carve(&memory, own_bytes);
 	__builtin_memset(c, 0, own_bytes);
 	c->cpu = cpu;
+	/* Room for a mark; see stp_flush(). */
+	carve(&memory, sizeof(stp_word));
 	c->print_start = carve(&memory, STP_PRINT_BYTES);
 	c->print_at = c->print_start;
 	c->print_end = c->print_start + STP_PRINT_BYTES;

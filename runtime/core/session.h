@@ -19,8 +19,12 @@ struct stp_session {
 	int phase;
 	int error_count;
 	_Bool has_failed;
+	_Bool lacks_only_memory; /* Then what it gathered is sound, and is still reported. */
+	stp_u64 cut_strings;
+	stp_u64 hits_without_memory; /* They were abandoned, because the refill was late. */
 	struct stp_context *contexts;
-	stp_s64 life_actions; /* What the current begin, end or error probe was given. */
+	stp_s64 first_actions; /* The first slice of every hit. */
+	stp_s64 life_actions;  /* What the current begin, end or error probe was given. */
 	/* From staprun's messages. */
 	stp_s32 target;
 	stp_s32 controller; /* staprun's process. */
@@ -55,6 +59,9 @@ stp_size stp_memory_left(void);
 /* Makes memory ready for growing arrays. It may sleep, and may run beside handlers. */
 void stp_supply_refill(void);
 
+/* Frees the variables of a thread that can have no more hits. Safe anywhere. */
+void stp_forget_thread(stp_u64 thread);
+
 /* NULL if there is no memory. No handler may be running during either. */
 struct stp_context *stp_context_create(int cpu);
 void stp_context_destroy(struct stp_context *c);
@@ -63,23 +70,27 @@ void stp_context_destroy(struct stp_context *c);
 void stp_finish_hit(struct stp_context *c);
 void stp_run_timed(struct stp_context *c, stp_handler handler);
 
-/* The caller has claimed `c`, and has set its site, probe_type, regs and state. */
-static inline void stp_call_handler(struct stp_context *c, stp_handler handler, stp_s64 actions,
-				    _Bool is_timed)
+#define STP_ACTIONS_PER_SLICE 256
+#define STP_WORK_PER_SLICE 65536
+
+/* The caller has claimed `c`, and has set its site, probe_type, regs, state and stack_floor. */
+static inline void stp_call_handler(struct stp_context *c, stp_handler handler, _Bool is_timed)
 {
-	c->actions_left = actions;
+	c->actions_left = stp_session.first_actions;
+	c->work_left = STP_WORK_PER_SLICE;
 	c->cached = 0;
 	if (is_timed)
 		stp_run_timed(c, handler);
 	else
 		handler(c);
-	if (stp_unlikely(c->last_error || c->print_at != c->print_start))
+	if (stp_unlikely(c->last_error || c->print_at != c->print_start ||
+			 (c->cached & STP_CACHED_LONG_HIT)))
 		stp_finish_hit(c);
 }
 
-static inline void stp_run_handler(struct stp_context *c, stp_handler handler, stp_s64 actions)
+static inline void stp_run_handler(struct stp_context *c, stp_handler handler)
 {
-	stp_call_handler(c, handler, actions, stp_script.time_handlers);
+	stp_call_handler(c, handler, stp_script.time_handlers);
 }
 
 /*

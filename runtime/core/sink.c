@@ -1,17 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where text goes: into a string, or through the context's buffer to the output. */
+#include "../abi/stack_records.h"
 #include "internal.h"
 #include "records.h"
 
 /* Below this, a loop beats the start-up cost of memcpy. */
 #define SHORT_COPY 64
 
+/* So that it cannot pass for a stack. */
+static STP_COLD void write_marked_text(struct stp_context *c)
+{
+	char *start = c->print_start - 2;
+
+	start[0] = '\0';
+	start[1] = STP_MARKED_TEXT;
+	stp_platform_write(c, start, (stp_u32)(c->print_at - start));
+}
+
 void stp_flush(struct stp_context *c)
 {
 	if (c->print_at == c->print_start)
 		return;
+	stp_owe_work(c, (c->print_at - c->print_start) * STP_COST_OF_WRITTEN_BYTE);
 	if (stp_unlikely(stp_record_form != STP_FORM_TEXT))
 		stp_record_text(c, c->print_start, (stp_size)(c->print_at - c->print_start));
+	else if (stp_unlikely(!*c->print_start && stp_script.sends_stacks))
+		write_marked_text(c);
 	else
 		stp_platform_write(c, c->print_start, (stp_u32)(c->print_at - c->print_start));
 	c->print_at = c->print_start;
@@ -19,17 +33,19 @@ void stp_flush(struct stp_context *c)
 
 struct stp_sink stp_sink_for_string(struct stp_string *string)
 {
-	return (struct stp_sink){ string->text, string->text + stp_string_limit(), STP_NULL };
+	return (struct stp_sink){ .at = string->text, .end = string->text + stp_string_limit() };
 }
 
 void stp_sink_finish_string(struct stp_sink *sink, struct stp_string *string)
 {
 	stp_string_finish(string, (stp_size)(sink->at - string->text));
+	if (stp_unlikely(sink->was_cut))
+		stp_count_cut();
 }
 
 struct stp_sink stp_sink_for_output(struct stp_context *c)
 {
-	return (struct stp_sink){ stp_start_print(c), c->print_end, c };
+	return (struct stp_sink){ .at = stp_start_print(c), .end = c->print_end, .output = c };
 }
 
 void stp_sink_finish_output(struct stp_sink *sink)
@@ -55,7 +71,8 @@ static _Bool make_room(struct stp_sink *sink)
 {
 	if (sink->at < sink->end)
 		return 1;
-	if (!sink->output)
+	sink->was_cut = !sink->output;
+	if (sink->was_cut)
 		return 0;
 	stp_sink_finish_output(sink);
 	stp_flush(sink->output);
@@ -88,6 +105,13 @@ void stp_put_text(struct stp_sink *sink, const char *text)
 
 void stp_put_repeated(struct stp_sink *sink, char character, stp_s64 count)
 {
-	for (; count > 0 && make_room(sink); count--)
-		*sink->at++ = character;
+	while (count > 0 && make_room(sink)) {
+		stp_s64 part = STP_SMALLER(count, sink->end - sink->at);
+		char *to = sink->at;
+
+		for (stp_s64 i = 0; i < part; i++)
+			to[i] = character;
+		sink->at += part;
+		count -= part;
+	}
 }

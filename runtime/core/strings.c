@@ -14,10 +14,20 @@ _Bool stp_string_equal(const struct stp_string *left, const struct stp_string *r
 	return stp_same_words(left, right);
 }
 
+static stp_u64 word_at(const struct stp_string *string, stp_size position)
+{
+	stp_u64 word;
+
+	__builtin_memcpy(&word, string->text + position, sizeof(word));
+	return word;
+}
+
 int stp_string_compare(const struct stp_string *left, const struct stp_string *right)
 {
-	stp_size i = 0;
+	stp_size shorter = STP_SMALLER(left->length, right->length), i = 0;
 
+	while (i + sizeof(stp_word) <= shorter && word_at(left, i) == word_at(right, i))
+		i += sizeof(stp_word);
 	while (left->text[i] && left->text[i] == right->text[i])
 		i++;
 	return (stp_u8)left->text[i] - (stp_u8)right->text[i];
@@ -27,6 +37,8 @@ void stp_string_append(struct stp_string *string, const struct stp_string *tail)
 {
 	stp_size added = STP_SMALLER(tail->length, stp_string_limit() - string->length);
 
+	if (stp_unlikely(added < tail->length))
+		stp_count_cut();
 	__builtin_memcpy(string->text + string->length, tail->text, added);
 	stp_string_finish(string, string->length + added);
 }
@@ -38,6 +50,8 @@ void stp_string_set(struct stp_string *string, const char *text)
 
 	for (; length < limit && text[length]; length++)
 		string->text[length] = text[length];
+	if (stp_unlikely(text && text[length]))
+		stp_count_cut();
 	stp_string_finish(string, length);
 }
 

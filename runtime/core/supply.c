@@ -7,6 +7,8 @@
 #define MEMORY_SHARE 4
 /* Of STP_MAXMEMORY, this part is left for what else the runtime needs later. */
 #define HEADROOM_SHARE 8
+/* End probes may take this part of the budget again, to sum up arrays that have spent it. */
+#define RESERVE_SHARE 2
 #define SMALLEST_BLOCK (MEGABYTE / 4)
 /* Kept ready from the start: what one hit could add, within these bounds. */
 #define LEAST_READY (8 * MEGABYTE)
@@ -22,6 +24,7 @@ static struct supply {
 	 * ready. */
 	stp_size promised, allocated, taken;
 	enum stp_shortage shortage;
+	_Bool reserve_is_open;
 } supply;
 
 struct stp_block *stp_block_create(stp_size bytes)
@@ -52,7 +55,7 @@ void stp_supply_create(void)
 				  .shortage = STP_REFILL_IS_LATE };
 }
 
-void stp_supply_expect(stp_size element_bytes, stp_size segment_bytes)
+void stp_supply_expect(stp_size least_bytes, stp_size element_bytes, stp_size segment_bytes)
 {
 	/* Every piece must fit, without leaving much of a block unused. */
 	stp_size block_bytes =
@@ -60,6 +63,13 @@ void stp_supply_expect(stp_size element_bytes, stp_size segment_bytes)
 	stp_size actions = STP_SMALLER((stp_size)stp_script.limits.actions, MOST_READY_AT_START);
 	stp_size for_one_hit = STP_SMALLER(actions * element_bytes, MOST_READY_AT_START);
 
+	/* A turn of a loop that adds an element takes two actions. */
+	if (stp_script.has_bursts) {
+		stp_size turns = STP_SMALLER((stp_size)stp_script.limits.actions / 2,
+					     supply.budget / least_bytes);
+
+		for_one_hit = STP_LARGER(for_one_hit, turns * least_bytes);
+	}
 	supply.block_bytes = STP_LARGER(supply.block_bytes, block_bytes);
 	supply.ready_at_start = STP_LARGER(supply.ready_at_start, for_one_hit);
 	supply.ready_at_start = STP_LARGER(supply.ready_at_start, LEAST_READY);
@@ -76,12 +86,24 @@ stp_size stp_supply_budget(void)
 	return supply.budget;
 }
 
+stp_size stp_supply_most(void)
+{
+	return supply.budget + supply.budget / RESERVE_SHARE;
+}
+
+void stp_supply_open_reserve(void)
+{
+	supply.reserve_is_open = 1;
+}
+
 /* Several CPUs may be refilling. False if the block is over the budget. */
 static _Bool promise_block(void)
 {
 	stp_size headroom = (stp_size)stp_script.limits.memory_bytes / HEADROOM_SHARE;
 	stp_size total = __atomic_add_fetch(&supply.promised, supply.block_bytes, __ATOMIC_RELAXED);
 
+	if (supply.reserve_is_open)
+		return total <= stp_supply_most() && stp_memory_left() >= supply.block_bytes;
 	return total <= supply.budget && stp_memory_left() >= supply.block_bytes + headroom;
 }
 
@@ -107,7 +129,8 @@ static _Bool add_block(void)
 static _Bool is_low(void)
 {
 	stp_size taken = __atomic_load_n(&supply.taken, __ATOMIC_RELAXED);
-	stp_size wanted = STP_SMALLER(supply.ready_at_start + taken, MOST_READY);
+	stp_size wanted = STP_LARGER(STP_SMALLER(supply.ready_at_start + taken, MOST_READY),
+				     supply.ready_at_start);
 
 	return __atomic_load_n(&supply.allocated, __ATOMIC_RELAXED) < taken + wanted;
 }
@@ -155,4 +178,15 @@ struct stp_block *stp_supply_take(struct stp_context *c)
 enum stp_shortage stp_supply_shortage(void)
 {
 	return __atomic_load_n(&supply.shortage, __ATOMIC_RELAXED);
+}
+
+_Bool stp_shortage_is_an_error(struct stp_context *c, enum stp_shortage shortage)
+{
+	if (shortage != STP_REFILL_IS_LATE) {
+		c->cached |= STP_CACHED_MEMORY_IS_SPENT;
+		return 1;
+	}
+	__atomic_fetch_add(&stp_session.hits_without_memory, 1, __ATOMIC_RELAXED);
+	c->last_error = stp_aborted;
+	return 0;
 }

@@ -23,13 +23,18 @@ enum stp_shortage {
 /* Fixes the budget. Comes before the arrays are created. */
 void stp_supply_create(void);
 /* An array will grow, by pieces of up to these sizes. */
-void stp_supply_expect(stp_size element_bytes, stp_size segment_bytes);
+void stp_supply_expect(stp_size least_bytes, stp_size element_bytes, stp_size segment_bytes);
 void stp_supply_destroy(void);
 
 stp_size stp_supply_budget(void);
+/* With what end and error probes may take beyond the budget, once that reserve is open. */
+stp_size stp_supply_most(void);
+void stp_supply_open_reserve(void);
 /* The caller owns the block. If there is none, stp_supply_shortage() says why. */
 struct stp_block *stp_supply_take(struct stp_context *c);
 enum stp_shortage stp_supply_shortage(void);
+/* Whether the caller is to raise an error. If the refill was only late, the hit is abandoned. */
+_Bool stp_shortage_is_an_error(struct stp_context *c, enum stp_shortage shortage);
 
 /* These may sleep. */
 struct stp_block *stp_block_create(stp_size bytes);

@@ -2,7 +2,8 @@
 /* Gathering the CPUs' shares of the tallies. abi/tally.h has the rules. */
 #include "internal.h"
 
-static void move_share(struct stp_context *from, const struct stp_global *global)
+/* Returns the work that it took. */
+static stp_s64 move_share(struct stp_context *from, const struct stp_global *global)
 {
 	struct stp_aggregate *samples = STP_SHARE(from, struct stp_aggregate, global);
 	stp_s64 *count = STP_SHARE(from, stp_s64, global);
@@ -13,17 +14,30 @@ static void move_share(struct stp_context *from, const struct stp_global *global
 	} else if (samples->count) {
 		stp_aggregate_merge(*(struct stp_aggregate **)global->storage, samples, global);
 		stp_aggregate_clear(samples, global);
+		return STP_COST_OF_NEAR_CACHE_MISS + (stp_s64)stp_aggregate_bytes(global) / 4;
 	}
+	return STP_COST_OF_NEAR_CACHE_MISS;
 }
 
-void stp_move_shares(void)
+/* With a `payer` it stops when the budget is spent. The shares that are left still count. */
+static _Bool move_shares(struct stp_context *payer)
 {
 	for (stp_u32 i = 0; i < stp_script.global_count; i++) {
 		if (!stp_script.globals[i].has_shares)
 			continue;
-		for (struct stp_context *from = stp_session.contexts; from; from = from->next)
-			move_share(from, &stp_script.globals[i]);
+		for (struct stp_context *from = stp_session.contexts; from; from = from->next) {
+			stp_s64 work = move_share(from, &stp_script.globals[i]);
+
+			if (payer && !stp_spend_work(payer, work))
+				return 0;
+		}
 	}
+	return 1;
+}
+
+void stp_move_shares(void)
+{
+	move_shares(STP_NULL);
 }
 
 static void unlock_until(const struct stp_context *end)
@@ -43,8 +57,11 @@ _Bool stp_gather(struct stp_context *c, const struct stp_lock_use *held, stp_siz
 			return 0;
 		}
 	}
-	stp_move_shares();
-	return 1;
+	if (move_shares(c))
+		return 1;
+	stp_finish_gathering();
+	stp_unlock_all(c, held, held_count);
+	return 0;
 }
 
 void stp_finish_gathering(void)

@@ -43,12 +43,12 @@ static void push_record(stp_u64 *record, stp_u64 value, _Bool upwards)
 
 void stp_run_timed(struct stp_context *c, stp_handler handler)
 {
-	stp_u64 start = __builtin_ia32_rdtsc();
+	stp_u64 start = stp_read_cycles();
 	struct site_timing *timing;
 	stp_u64 cycles;
 
 	handler(c);
-	cycles = __builtin_ia32_rdtsc() - start;
+	cycles = stp_read_cycles() - start;
 	if (c->site == stp_script.update_conditions || handler != c->site->handler)
 		return;
 	timing = &timings[c->site - stp_script.sites];

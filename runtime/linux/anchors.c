@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Run-time addresses in the kernel and its modules, and checks that each is the expected build. */
+#include <linux/kasan.h>
 #include <linux/module.h>
 #include <linux/rculist.h>
 
 #include "abi/services.h"
+#include "compat/library.h"
+#include "compat/module_memory.h"
 #include "core/native.h"
 #include "frame.h"
 #include "messages.h"
@@ -26,7 +29,8 @@ stp_s64 stp_anchor_address(struct stp_context *c, const struct stp_anchor *ancho
 		return stp_program_bias(c, anchor);
 	value = stp_anchor_value(anchor);
 	if (unlikely(!value))
-		stp_fail(c, "module %s is not loaded", anchor->image);
+		stp_fail(c, "module %s is not %s", anchor->image,
+			 anchor->is_in_init ? "running its init function" : "loaded");
 	return value;
 }
 
@@ -106,7 +110,26 @@ static u64 layout_checksum(const struct mod_kallsyms *table, const Elf_Sym *orig
 	return sum;
 }
 
-/* 0 if the anchor is in memory that is freed after loading, or the build is another. */
+/* The kernel keeps no pointer to a module's notes until it is live, nor in every configuration. */
+static bool module_has_build_id(const struct stp_anchor *anchor, const struct module *module)
+{
+	size_t length = strlen(anchor->build_id) / 2, size;
+	const u8 *constants = stp_module_constants(module, &size);
+	u8 expected[LONGEST_BUILD_ID];
+	bool is_found = false;
+
+	if (!length || length > sizeof(expected) || hex2bin(expected, anchor->build_id, length))
+		return true;
+	/* The search crosses the red zones between the constants. */
+	kasan_disable_current();
+	for (size_t at = 0; at + length <= size && !is_found; at += sizeof(u32))
+		is_found =
+			constants[at] == expected[0] && !memcmp(constants + at, expected, length);
+	kasan_enable_current();
+	return is_found;
+}
+
+/* 0 if the build is another. */
 static unsigned long locate(const struct stp_anchor *anchor, struct module *module)
 {
 	const struct mod_kallsyms *table;
@@ -118,11 +141,12 @@ static unsigned long locate(const struct stp_anchor *anchor, struct module *modu
 	table = rcu_dereference_sched(module->kallsyms);
 	symbol = find_symbol_named(table, anchor->symbol);
 	if (!symbol || (!stp_script.skip_build_id_check &&
-			layout_checksum(table, symbol) != anchor->layout_checksum))
+			(layout_checksum(table, symbol) != anchor->layout_checksum ||
+			 !module_has_build_id(anchor, module))))
 		stp_report_error("the loaded module %s is not the build that the script was "
 				 "translated for; reload it, or translate the script again",
 				 anchor->image);
-	else if (!within_module_init(symbol->st_value, module))
+	else
 		value = symbol->st_value;
 	preempt_enable();
 	return value;
@@ -138,10 +162,16 @@ bool stp_anchors_add_module(struct module *module)
 	bool changed = false;
 
 	for (u32 i = 0; i < stp_script.anchor_count && !stp_session.has_failed; i++) {
-		if (values[i] || !is_in_module(&stp_script.anchors[i], module))
+		const struct stp_anchor *anchor = &stp_script.anchors[i];
+		unsigned long before = values[i];
+
+		if (!is_in_module(anchor, module))
 			continue;
-		WRITE_ONCE(values[i], locate(&stp_script.anchors[i], module));
-		changed |= values[i] != 0;
+		if (anchor->is_in_init && module->state != MODULE_STATE_COMING)
+			WRITE_ONCE(values[i], 0);
+		else if (!before)
+			WRITE_ONCE(values[i], locate(anchor, module));
+		changed |= values[i] != before;
 	}
 	return changed;
 }

@@ -2,87 +2,27 @@
 /* The table of probe families, and the order in which their hooks are called. */
 #include <linux/cpu.h>
 #include <linux/module.h>
-#include <linux/sched/signal.h>
-#include <linux/workqueue.h>
 
+#include "compat/parts.h"
+#include "compat/timers.h"
 #include "frame.h"
+#include "hooks.h"
 
-/* The core runs begin, end and error probes, so STP_FAMILY_LIFE has no line. */
-static const struct stp_family_ops *const families[STP_FAMILY_COUNT] = {
-	[STP_FAMILY_TIMER] = &stp_timer_family,
-	[STP_FAMILY_KPROBE] = &stp_kprobe_family,
-	[STP_FAMILY_TRACEPOINT] = &stp_tracepoint_family,
-	[STP_FAMILY_PERF] = &stp_perf_family,
-	[STP_FAMILY_WATCHPOINT] = &stp_watchpoint_family,
-	[STP_FAMILY_PROCFS] = &stp_procfs_family,
-	[STP_FAMILY_NETFILTER] = &stp_netfilter_family,
-	[STP_FAMILY_UPROBE] = &stp_uprobe_family,
-	[STP_FAMILY_PROCESS] = &stp_process_family,
-	[STP_FAMILY_SYSCALL] = &stp_syscall_family,
-};
+#define FAMILY_ROW(NAME, name, part)                                                               \
+	[STP_FAMILY_##NAME] = STP_HAS_##part##_PART ? &stp_##name##_family : NULL,
+/* The core runs begin, end and error probes, so STP_FAMILY_LIFE has no row. */
+static const struct stp_family_ops *const families[STP_FAMILY_COUNT] = { STP_ATTACHED_FAMILIES(
+	FAMILY_ROW) };
 
 /* Held around every hook. */
 static DEFINE_MUTEX(hook_lock);
 /* Those whose `attach` has been called, and whose `release` has not. */
 static const struct stp_family_ops *attached[STP_FAMILY_COUNT];
-static bool attach_is_cancelled;
-static unsigned long detach_time;
 
 #define CALL_HOOKS(hook, ...)                                                                      \
 	for (int family = 0; family < STP_FAMILY_COUNT; family++)                                  \
 		if (attached[family] && attached[family]->hook)                                    \
 	attached[family]->hook(__VA_ARGS__)
-
-unsigned int stp_count_sites(enum stp_family family)
-{
-	const struct stp_site *site;
-	unsigned int count = 0;
-
-	stp_for_each_site(site, family)
-		count++;
-	return count;
-}
-
-void *stp_allocate_table(size_t count, size_t size)
-{
-	size_t bytes = array_size(count, size);
-	void *table = stp_platform_allocate(bytes);
-
-	if (!table) {
-		stp_report_error("there is no memory for a table of %lu bytes", bytes);
-		return NULL;
-	}
-	return memset(table, 0, bytes);
-}
-
-int stp_refuse_site(const struct stp_site *site, int error, const char *reason)
-{
-	stp_report_error("cannot attach %s, from %s: %s (errno %d)", site->point, site->place,
-			 reason ?: "the kernel refused it", -error);
-	return error;
-}
-
-void stp_families_cancel_attach(void)
-{
-	WRITE_ONCE(attach_is_cancelled, true);
-}
-
-bool stp_attach_is_interrupted(void)
-{
-	/* staprun may have these blocked, and then signal_pending() does not see them. */
-	const unsigned long ending = sigmask(SIGINT) | sigmask(SIGTERM) | sigmask(SIGHUP);
-
-	cond_resched();
-	if (current->tgid != stp_session.controller)
-		return false;
-	return READ_ONCE(attach_is_cancelled) || fatal_signal_pending(current) ||
-	       sigtestsetmask(&current->signal->shared_pending.signal, ending);
-}
-
-void stp_wait_for_rcu(void)
-{
-	cond_synchronize_rcu(detach_time);
-}
 
 /* Conditions */
 
@@ -130,12 +70,18 @@ static bool update_conditions(void)
 	return changed;
 }
 
-static void rearm(struct work_struct *work)
+bool stp_families_rearm(void)
 {
 	mutex_lock(&hook_lock);
 	if (stp_session_is_running())
 		CALL_HOOKS(conditions_changed);
 	mutex_unlock(&hook_lock);
+	return stp_session_is_running();
+}
+
+static void rearm(struct work_struct *work)
+{
+	stp_families_rearm();
 }
 
 static DECLARE_WORK(rearm_work, rearm);
@@ -143,36 +89,52 @@ static DECLARE_WORK(rearm_work, rearm);
 void stp_families_check_conditions(void)
 {
 	if (update_conditions())
-		queue_work(system_unbound_wq, &rearm_work);
+		queue_work(system_dfl_wq, &rearm_work);
 }
 
 /* Modules */
+
+static bool has_departures;
 
 static int on_module_event(struct notifier_block *block, unsigned long state, void *module)
 {
 	bool changed;
 
 	mutex_lock(&hook_lock);
-	/* LIVE catches a module that was half loaded when the script started. */
+	/* LIVE ends the init code, and catches a module that was half loaded at the start. */
 	if (state == MODULE_STATE_GOING)
 		changed = stp_anchors_remove_module(module);
 	else
 		changed = stp_anchors_add_module(module);
 	if (changed)
 		CALL_HOOKS(modules_changed);
+	has_departures |= changed && state != MODULE_STATE_COMING;
 	mutex_unlock(&hook_lock);
 	return NOTIFY_DONE;
 }
 
-/* Ahead of the kprobe layer's own notifier, which would kill a departing module's probes. */
+static int after_module_event(struct notifier_block *block, unsigned long state, void *module)
+{
+	mutex_lock(&hook_lock);
+	if (has_departures)
+		CALL_HOOKS(module_code_is_gone);
+	has_departures = false;
+	mutex_unlock(&hook_lock);
+	return NOTIFY_DONE;
+}
+
+/* On either side of the kprobe layer's own notifier, which kills the probes in departing code. */
 static struct notifier_block module_watcher = { .notifier_call = on_module_event, .priority = 1 };
+static struct notifier_block late_watcher = { .notifier_call = after_module_event, .priority = -1 };
 static bool is_watching_modules;
 
 static int watch_modules(void)
 {
 	for (u32 i = 0; i < stp_script.anchor_count; i++)
 		is_watching_modules |= stp_script.anchors[i].kind == STP_ANCHOR_MODULE;
-	return is_watching_modules ? register_module_notifier(&module_watcher) : 0;
+	if (!is_watching_modules)
+		return 0;
+	return register_module_notifier(&late_watcher) ?: register_module_notifier(&module_watcher);
 }
 
 /* CPUs */
@@ -200,7 +162,7 @@ static DECLARE_WORK(hotplug_work, greet_new_cpus);
 static int on_cpu_online(unsigned int cpu)
 {
 	cpumask_set_cpu(cpu, &new_cpus);
-	queue_work(system_unbound_wq, &hotplug_work);
+	queue_work(system_dfl_wq, &hotplug_work);
 	return 0;
 }
 
@@ -229,6 +191,8 @@ static int attach_family(enum stp_family family)
 	const struct stp_site *site;
 
 	stp_for_each_site(site, family) {
+		if (!families[family])
+			return stp_refuse_site(site, -EOPNOTSUPP, "this kernel has no such probes");
 		attached[family] = families[family];
 		return families[family]->attach();
 	}
@@ -244,7 +208,7 @@ int stp_families_attach(void)
 	mutex_lock(&hook_lock);
 	error = stp_anchors_find_loaded_modules();
 	for (int family = 0; family < STP_FAMILY_COUNT && !error; family++)
-		if (families[family])
+		if (family != STP_FAMILY_LIFE)
 			error = attach_family(family);
 	mutex_unlock(&hook_lock);
 	if (error == -EINTR)
@@ -272,7 +236,8 @@ void stp_families_detach(void)
 
 	mutex_lock(&hook_lock);
 	CALL_HOOKS(detach);
-	detach_time = get_state_synchronize_rcu();
+	stp_note_detach();
+	stp_wait_for_hooks();
 	CALL_HOOKS(wait);
 	CALL_HOOKS(release);
 	memset(attached, 0, sizeof(attached));
@@ -282,8 +247,10 @@ void stp_families_detach(void)
 /* End probes may still read a module's variables, so its anchors are followed until now. */
 void stp_families_release(void)
 {
-	if (is_watching_modules)
+	if (is_watching_modules) {
 		unregister_module_notifier(&module_watcher);
+		unregister_module_notifier(&late_watcher);
+	}
 	stp_anchors_destroy();
 	stp_platform_free(conditions);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a probe family provides, and what the frame gives it. A family is one file in probes/ and
- * one line in the table in families.c. It runs its handlers through hit.h.
+ * one line in the list in abi/sites.h. It runs its handlers through hit.h.
  */
 #ifndef STP_LINUX_FAMILY_H
 #define STP_LINUX_FAMILY_H
@@ -25,19 +25,23 @@ struct stp_family_ops {
 	void (*conditions_changed)(void);
 	/* A module that some anchor names has come, or is about to go. Its anchors say which. */
 	void (*modules_changed)(void);
+	/* Follows that, once the kernel has killed the kprobes in the code that is going. */
+	void (*module_code_is_gone)(void);
 	/* A CPU has come online since `attach`, perhaps for the second time. */
 	void (*cpu_came_online)(unsigned int cpu);
 	/* Unhooks every site. No new handler starts by now, but some may still be running. */
 	void (*detach)(void);
-	/* After every family's `detach`: returns once the kernel can no longer call the family. */
+	/*
+	 * After every family's `detach`: returns once the kernel can no longer call the family.
+	 * The frame has waited for the callbacks of hooks.h.
+	 */
 	void (*wait)(void);
 	/* After every family's `wait`: reports what was missed, and frees. End probes come next. */
 	void (*release)(void);
 };
 
-extern const struct stp_family_ops stp_timer_family, stp_kprobe_family, stp_tracepoint_family,
-	stp_perf_family, stp_watchpoint_family, stp_procfs_family, stp_netfilter_family,
-	stp_uprobe_family, stp_process_family, stp_syscall_family;
+#define STP_DECLARE_FAMILY(NAME, name, part) extern const struct stp_family_ops stp_##name##_family;
+STP_ATTACHED_FAMILIES(STP_DECLARE_FAMILY)
 
 static inline bool stp_site_is_wanted(const struct stp_site *site)
 {
@@ -59,9 +63,5 @@ void stp_wait_for_rcu(void);
 unsigned long stp_anchor_value(const struct stp_anchor *anchor);
 /* The load bias of a program's anchor in the current process. Calls stp_fail() if it has none. */
 stp_s64 stp_program_bias(struct stp_context *c, const struct stp_anchor *anchor);
-
-struct tracepoint;
-/* One of the kernel's own, or NULL. */
-struct tracepoint *stp_find_tracepoint(const char *name);
 
 #endif

@@ -18,17 +18,20 @@
 
 #include <linux/irqflags.h>
 #include <linux/percpu.h>
-#include <asm/page_types.h>
 
 #include "core/session.h"
+#include "overload.h"
 
 enum stp_loss {
 	STP_LOSS_REENTRY, /* The CPU was in a handler already. */
 	STP_LOSS_LOW_STACK,
-	STP_LOSS_IDLE,	  /* RCU was not watching the CPU. */
-	STP_LOSS_RETURN,  /* A return probe had no room to remember the call. */
+	STP_LOSS_IDLE,	   /* RCU was not watching the CPU. */
+	STP_LOSS_THROTTLE, /* The kernel stopped a perf event's sampling until its next tick. */
+	STP_LOSS_RETURN,   /* A return probe had no room to remember the call. */
+	STP_LOSS_USER_RETURN,
 	STP_LOSS_OUTPUT,  /* A record did not fit in the CPU's buffer. */
 	STP_LOSS_MESSAGE, /* A warning or system() did not fit in the control queue. */
+	STP_LOSS_IMAGE,	  /* The table of images had no room for an address's file. */
 	STP_LOSS_COUNT,
 };
 
@@ -43,8 +46,7 @@ struct stp_hit {
 /* All modules share a few KiB of static per-CPU space, so the rest hangs from the context. */
 DECLARE_PER_CPU(struct stp_context *, stp_cpu_context);
 
-bool stp_skip_for_low_stack(const struct stp_site *site);
-void stp_run_measured(struct stp_context *c, stp_handler handler, stp_s64 actions);
+bool stp_skip_for_low_stack(struct stp_context *c);
 
 /* False if the handler must not run. Then there is nothing to end. */
 static __always_inline bool stp_hit_begin(struct stp_hit *hit, const struct stp_site *site,
@@ -62,16 +64,15 @@ static __always_inline bool stp_hit_begin(struct stp_hit *hit, const struct stp_
 	}
 	WRITE_ONCE(c->busy, 1);
 	barrier();
-	/* Task stacks are aligned to their size. On any other stack this is only a hint. */
-	if (unlikely((stp_s64)(current_stack_pointer % THREAD_SIZE) <
-		     stp_script.limits.stack_room) &&
-	    stp_skip_for_low_stack(site)) {
-		WRITE_ONCE(c->busy, 0);
-		goto skip;
-	}
 	c->site = site;
 	c->probe_type = probe_type;
 	c->regs = regs;
+	/* Most hits come on the same stack as the last. */
+	if (unlikely(current_stack_pointer - c->roomy_stack_start >= c->roomy_stack_bytes) &&
+	    stp_skip_for_low_stack(c)) {
+		WRITE_ONCE(c->busy, 0);
+		goto skip;
+	}
 	hit->c = c;
 	return true;
 skip:
@@ -82,9 +83,9 @@ skip:
 static __always_inline void stp_hit_run(struct stp_hit *hit, stp_handler handler)
 {
 	if (unlikely(--hit->c->hits_until_measured < 0))
-		stp_run_measured(hit->c, handler, stp_script.limits.actions);
+		stp_run_measured(hit->c, handler);
 	else
-		stp_call_handler(hit->c, handler, stp_script.limits.actions, false);
+		stp_call_handler(hit->c, handler, false);
 }
 
 static __always_inline void stp_hit_end(struct stp_hit *hit)

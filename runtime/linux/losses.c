@@ -18,15 +18,25 @@ static const struct {
 	[STP_LOSS_IDLE] = { "probe hits were skipped because their CPU was too deep in its idle "
 			    "loop; the cpu_idle tracepoint is safe there",
 			    "skipped in the idle loop" },
+	[STP_LOSS_THROTTLE] = { "runs of samples were lost because the kernel throttled a perf "
+				"event until its next tick; sample less often, or raise the "
+				"sysctl kernel.perf_event_max_sample_rate",
+				"throttled" },
 	[STP_LOSS_RETURN] = { "returns were missed because too many calls were pending; "
 			      "raise .maxactive(N) or -DKRETACTIVE",
 			      "missed" },
+	[STP_LOSS_USER_RETURN] = { "returns in programs were missed, because too many calls were "
+				   "pending or a tail call's caller could not take a breakpoint",
+				   "missed" },
 	[STP_LOSS_OUTPUT] = { "records of output were dropped because a buffer was full; "
 			      "print less, or raise -s",
 			      "dropped" },
 	[STP_LOSS_MESSAGE] = { "warnings or system() commands were dropped because they came too "
 			       "fast",
 			       "dropped" },
+	[STP_LOSS_IMAGE] = { "user addresses were not named because the script met more files than "
+			     "it can keep; give those that matter to -d",
+			     "not named" },
 };
 
 static atomic_long_t totals[STP_LOSS_COUNT];

@@ -8,14 +8,14 @@
 #include <linux/uaccess.h>
 
 #include "abi/image_tables.h"
+#include "abi/stack_records.h"
 #include "core/records.h"
 #include "frame.h"
 #include "messages.h"
 #include "namespaces.h"
 #include "owner.h"
+#include "transport/transport.h"
 #include "userspace/userspace.h"
-
-struct stp_settings stp_settings = { .remote.id = -1 };
 
 static DEFINE_MUTEX(receiving);
 static unsigned int stage = STP_BEFORE_START;
@@ -49,6 +49,13 @@ static int receive_exit(const void *payload, size_t length)
 	return 0;
 }
 
+static int receive_stop(const void *payload, size_t length)
+{
+	stp_session_stop();
+	stp_platform_request_exit();
+	return 0;
+}
+
 static int receive_attach(const void *payload, size_t length)
 {
 	stp_session.controller = current->tgid;
@@ -65,6 +72,17 @@ static int receive_ready(const void *payload, size_t length)
 static int receive_bulk(const void *payload, size_t length)
 {
 	return stp_script.bulk_mode ? 0 : -EINVAL;
+}
+
+static int receive_has_stacks(const void *payload, size_t length)
+{
+	stp_settings.reads_stacks = true;
+	return stp_script.sends_stacks ? 0 : -EINVAL;
+}
+
+static int receive_is_unread(const void *payload, size_t length)
+{
+	return stp_trace_was_read() ? -EINVAL : 0;
 }
 
 /* Modules are found through their own symbol tables, so only the kernel's address is kept. */
@@ -127,6 +145,13 @@ static int receive_record_form(const void *payload, size_t length)
 	return 0;
 }
 
+static int receive_has_record_form(const void *payload, size_t length)
+{
+	const struct stp_record_form_message *message = payload;
+
+	return message->form == stp_record_form ? 0 : -EINVAL;
+}
+
 #define SIZE_OF(name) sizeof(struct stp_##name##_message), sizeof(struct stp_##name##_message)
 #define SETTING (STP_BEFORE_START | STP_ONLY_ONCE | STP_ONLY_ROOT)
 
@@ -143,13 +168,20 @@ static const struct stp_message_rule rules[] = {
 	[STP_NAMESPACES_PID] = { receive_namespaces, SIZE_OF(namespaces),
 				 STP_BEFORE_START | STP_ONLY_ONCE },
 	[STP_RECORD_FORM] = { receive_record_form, SIZE_OF(record_form), SETTING },
+	[STP_ASK_RECORD_FORM] = { receive_has_record_form, SIZE_OF(record_form), STP_ANY_TIME },
+	[STP_ASK_STACKS] = { receive_has_stacks, 0, 0, STP_ANY_TIME },
+	[STP_IDENTIFY_IMAGE] = { stp_receive_identify_image, SIZE_OF(identify_image),
+				 STP_ANY_TIME | STP_ONLY_ROOT | STP_OUT_OF_TURN },
 	[STP_ATTACH] = { receive_attach, 0, 0, STP_ANY_TIME },
+	[STP_IS_UNREAD] = { receive_is_unread, 0, 0, STP_ANY_TIME },
 	[STP_OWNER] = { receive_owner, SIZE_OF(owner), SETTING },
 	[STP_IMAGE_TABLES] = { stp_receive_image_tables, sizeof(struct stp_tables_message),
 			       STP_MAX_TABLES_BYTES,
 			       STP_BEFORE_START | STP_WHILE_RUNNING | STP_ONLY_ROOT },
 	[STP_OPEN_IMAGE] = { stp_receive_open_image, SIZE_OF(open_image),
-			     STP_WHILE_RUNNING | STP_ONLY_ROOT },
+			     STP_WHILE_RUNNING | STP_ONLY_ROOT | STP_OUT_OF_TURN },
+	[STP_SERVE_IMAGES] = { stp_receive_serve_images, 0, 0, STP_ANY_TIME | STP_ONLY_ROOT },
+	[STP_STOP] = { receive_stop, 0, 0, STP_WHILE_RUNNING },
 };
 
 static int dispatch(u32 type, const void *payload, size_t length)
@@ -183,11 +215,15 @@ int stp_receive_message(u32 type, const void __user *payload, size_t length)
 		return PTR_ERR(copy);
 	/* Another thread may be in the middle of a long START. */
 	if (type == STP_EXIT)
-		stp_families_cancel_attach();
+		stp_cancel_attach();
 
-	mutex_lock(&receiving);
-	error = dispatch(type, copy, length);
-	mutex_unlock(&receiving);
+	if (rule->flags & STP_OUT_OF_TURN) {
+		error = dispatch(type, copy, length);
+	} else {
+		mutex_lock(&receiving);
+		error = dispatch(type, copy, length);
+		mutex_unlock(&receiving);
+	}
 	kvfree(copy);
 	return error;
 }

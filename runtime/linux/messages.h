@@ -14,6 +14,7 @@
 #define STP_ANY_TIME (STP_BEFORE_START | STP_WHILE_RUNNING | STP_AFTER_EXIT)
 #define STP_ONLY_ONCE 0x8
 #define STP_ONLY_ROOT 0x10
+#define STP_OUT_OF_TURN 0x20 /* It may block for long, so it runs beside other receivers. */
 
 struct stp_message_rule {
 	/*
@@ -31,13 +32,14 @@ int stp_receive_message(u32 type, const void __user *payload, size_t length);
 
 /* What staprun has said about this run, besides that which is in stp_session. */
 struct stp_settings {
+	bool reads_stacks;
 	unsigned long kernel_text;	     /* _stext, or 0. */
 	struct stp_remote_id_message remote; /* The id is -1 if none was given. */
 };
 
 extern struct stp_settings stp_settings;
 
-/* module.c: answers ATTACH. */
+/* run.c: answers ATTACH. */
 void stp_greet_new_staprun(void);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/capability.h>
 #include <linux/cred.h>
-#include <linux/sched/coredump.h>
 
+#include "compat/tasks.h"
 #include "core/native.h"
 #include "core/session.h"
 #include "owner.h"
@@ -79,7 +79,7 @@ static bool is_plainly_owned(const struct task_struct *task, const struct cred *
 	    !cap_isclear(cred->cap_permitted))
 		return false;
 	/* Another task's memory may go at any moment. Each hit asks again, for the current one. */
-	return task != current || !task->mm || get_dumpable(task->mm) == SUID_DUMP_USER;
+	return task != current || !task->mm || stp_is_dumpable();
 }
 
 bool stp_owner_controls(const struct task_struct *task)

@@ -17,22 +17,6 @@ STP_LONG_NATIVE(__user_stack_address, stp_s64 level)
 	return level >= 0 && level < stack->count ? stack->frames[level] : 0;
 }
 
-/* An address that was cut short would name some other place, so it is left out. */
-STP_STRING_NATIVE(ucallers, stp_s64 deepest)
-{
-	const struct stp_user_stack *stack = stp_user_stack(c);
-	struct stp_sink sink = stp_sink_for_string(result);
-
-	for (stp_u32 i = 0; i < stack->count && (deepest < 0 || i <= deepest); i++) {
-		int digits = 16 - __builtin_clzl(stack->frames[i] | 1) / 4;
-
-		if (sink.end - sink.at < digits + (i ? 3 : 2))
-			break;
-		stp_put_format(&sink, i ? " %#lx" : "%#lx", stack->frames[i]);
-	}
-	stp_sink_finish_string(&sink, result);
-}
-
 /* Symbols */
 
 /* What is known about an address. The place may be empty, and the symbol NULL. */
@@ -47,6 +31,7 @@ static struct location locate(struct stp_context *c, unsigned long address)
 	struct location location = { .address = address };
 	const struct stp_user_place *place = &location.place;
 
+	stp_owe_work(c, STP_COST_OF_SYMBOL);
 	if (!stp_find_user_place(c, address, &location.place))
 		return location;
 	location.symbol = stp_find_symbol(place->tables, place->offset);
@@ -161,7 +146,7 @@ static void put_frame(struct stp_context *c, struct stp_sink *sink, unsigned lon
 static void put_stack(struct stp_context *c, struct stp_sink *sink,
 		      const struct stp_user_stack *stack, enum layout layout)
 {
-	for (stp_u32 i = 0; i < stack->count; i++)
+	for (stp_u32 i = 0; i < stack->count && stp_sink_takes_more(c, sink); i++)
 		put_frame(c, sink, stack->frames[i], i > 0, layout);
 }
 
@@ -212,11 +197,12 @@ static _Bool is_space(char character)
 static void put_saved_stack(struct stp_context *c, struct stp_sink *sink, const char *text,
 			    enum layout layout)
 {
-	while (*text) {
+	while (*text && stp_sink_takes_more(c, sink)) {
 		const char *digits = text;
 
 		while (*text && !is_space(*text))
 			text++;
+		stp_owe_work(c, (text - digits + 1) * 2 * STP_COST_OF_SCANNED_BYTE);
 		if (text == digits)
 			text++;
 		else

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the natives for user stacks and symbols ask of linux/ and user/. */
+/* What the natives for stacks and symbols ask of linux/ and user/. */
 #ifndef STP_STACKS_STACKS_H
 #define STP_STACKS_STACKS_H
 
@@ -9,6 +9,7 @@
 /* Frame 0 is where the thread is; the others are return addresses. */
 struct stp_user_stack {
 	stp_u32 count;
+	_Bool is_cut; /* It goes deeper. */
 	unsigned long frames[];
 };
 
@@ -17,6 +18,7 @@ struct stp_user_place {
 	const char *image_name;
 	const struct stp_image_tables *tables; /* May be NULL. */
 	stp_u64 offset;
+	stp_u64 key; /* The file's, as abi/stack_records.h has it; 0 if it has none. */
 };
 
 /* 0 in a thread that has no user space. */
@@ -26,6 +28,19 @@ const struct stp_user_stack *stp_user_stack(struct stp_context *c);
 /* Leaves `place` alone if the address is in no program or library. */
 _Bool stp_find_user_place(struct stp_context *c, unsigned long address,
 			  struct stp_user_place *place);
+/* "" if it is not known. */
+const char *stp_path_of_key(struct stp_context *c, stp_u64 key);
+
+struct stp_kernel_stack {
+	const unsigned long *frames;
+	stp_u32 count;
+	_Bool is_cut;
+};
+
+/* Empty if the hit stopped user code. Unwinds at most once in a hit. */
+struct stp_kernel_stack stp_kernel_stack(struct stp_context *c);
+/* Valid until the next call. NULL if no function is there. */
+const char *stp_kernel_function_at(struct stp_context *c, unsigned long address);
 
 /* natives.c provides this one. */
 void stp_print_user_stack(struct stp_context *c, const struct stp_user_stack *stack,

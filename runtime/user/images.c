@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "../abi/budget.h"
+#include "../abi/stack_records.h"
 #include "sampled.h"
 #include "user.h"
 
@@ -17,6 +19,15 @@ struct stp_image {
 
 static struct stp_image *images;
 
+/* By now the process may have something else at that address. */
+static bool leads_to(const char *link, const char *path)
+{
+	char target[PATH_MAX] = "";
+
+	return readlink(link, target, sizeof(target) - 1) > 0 &&
+	       strncmp(target, path, strlen(path)) == 0;
+}
+
 /* The first works for a deleted file but only for root, and the second across mount namespaces. */
 static bool find_file(pid_t process, const struct stp_map_info *map, const char *path,
 		      char found[PATH_MAX], struct stat *status)
@@ -29,7 +40,7 @@ static bool find_file(pid_t process, const struct stp_map_info *map, const char 
 			snprintf(found, PATH_MAX, "/proc/%d/root%s", process, path);
 		else
 			snprintf(found, PATH_MAX, "%s", path);
-		if (stat(found, status) == 0)
+		if ((way != 0 || leads_to(found, path)) && stat(found, status) == 0)
 			return S_ISREG(status->st_mode);
 	}
 	return false;
@@ -112,12 +123,27 @@ static void settle(struct stp_image *image)
 		stp_report_warning("cannot read the symbols of %s", image->name);
 }
 
+static stp_u64 key_of(const struct stp_image *image)
+{
+	return image->name[0] == '/' ? STP_KEY_OF_STATUS(image->identity) : STP_VDSO_KEY;
+}
+
+const char *stp_path_of_key(struct stp_context *c, stp_u64 key)
+{
+	const struct stp_image *image = images;
+
+	for (; image && key_of(image) != key; image = image->next)
+		stp_owe_work(c, 1);
+	return image ? image->name : "";
+}
+
 void stp_describe_image(struct stp_image *image, struct stp_user_place *place)
 {
 	if (!image->is_settled)
 		settle(image);
 	place->image_name = image->name;
 	place->tables = image->tables;
+	place->key = key_of(image);
 }
 
 void stp_images_release(void)

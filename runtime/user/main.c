@@ -34,7 +34,7 @@ static _Bool apply_setting(char *setting)
 		const struct stp_global *global = &stp_script.globals[i];
 
 		/* A later one of the same name is a tapset's own. */
-		if (strcmp(global->name, setting) != 0 || global->key_count ||
+		if (strcmp(global->name, setting) != 0 || global->key_count || !global->storage ||
 		    global->kind == STP_AGGREGATE)
 			continue;
 		if (stp_set_global(global, value))
@@ -58,6 +58,7 @@ static void start(struct stp_start_message message, char **settings)
 	is_prepared = is_ready && stp_user_context && stp_session_prepare() && stp_timers_start() &&
 		      stp_profiler_start();
 	if (is_prepared) {
+		stp_user_context->stack_floor = stp_user_stack_floor();
 		stp_session_begin();
 		message.result = 0;
 	}
@@ -108,7 +109,11 @@ int main(int argc, char **argv)
 		if (message.type == STP_START && !has_started) {
 			has_started = 1;
 			start(message.start, argv + 1);
+			if (is_prepared)
+				stp_input_ask();
 		}
+		if (message.type == STP_INPUT && is_prepared)
+			stp_input_take(message.bytes);
 	}
 
 	stp_profiler_stop();

@@ -59,6 +59,15 @@ void stp_platform_run_serial(void (*work)(struct stp_context *c, const void *arg
 	work(stp_user_context, argument);
 }
 
+unsigned long stp_user_stack_floor(void)
+{
+	struct rlimit limit = { LARGEST_STACK_USE, LARGEST_STACK_USE };
+
+	getrlimit(RLIMIT_STACK, &limit);
+	return (unsigned long)__builtin_frame_address(0) -
+	       (limit.rlim_cur < LARGEST_STACK_USE ? limit.rlim_cur : LARGEST_STACK_USE) / 2;
+}
+
 void stp_user_flush_records(void)
 {
 	for (size_t sent = 0; sent < batch_length;) {
@@ -122,21 +131,16 @@ _Bool stp_platform_store(enum stp_space space, stp_u64 to, const void *from, stp
 	return process_vm_writev(getpid(), &here, 1, &there, 1, 0) == (ssize_t)bytes;
 }
 
-_Bool stp_platform_stack_is_low(struct stp_context *c)
+/* A process's handlers hold up nothing but each other, so nobody times them. */
+void stp_platform_end_slice(struct stp_context *c, _Bool is_first)
 {
-	static stp_u64 lowest;
-	stp_u64 here = (stp_u64)__builtin_frame_address(0);
-
 	(void)c;
-	if (!lowest) {
-		struct rlimit limit = { LARGEST_STACK_USE, LARGEST_STACK_USE };
+	(void)is_first;
+}
 
-		getrlimit(RLIMIT_STACK, &limit);
-		lowest = here -
-			 (limit.rlim_cur < LARGEST_STACK_USE ? limit.rlim_cur : LARGEST_STACK_USE) /
-				 2;
-	}
-	return here < lowest;
+void stp_platform_end_long_hit(struct stp_context *c)
+{
+	(void)c;
 }
 
 static stp_u64 read_clock(clockid_t clock)

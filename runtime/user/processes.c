@@ -104,6 +104,7 @@ static void destroy(struct stp_process *process)
 	while (*link != process)
 		link = &(*link)->older;
 	*link = process->older;
+	tdestroy(process->threads, free);
 	while (process->mappings) {
 		struct mapping *mapping = process->mappings;
 
@@ -154,6 +155,7 @@ void stp_enter_sample(struct stp_process *process, const struct stp_sampler_mess
 	sampled = process;
 	sampled_thread = message->sample.tid;
 	chain.stack.count = (stp_u32)(count < deepest ? count : deepest);
+	chain.stack.is_cut = count > deepest || count == STP_DEEPEST_SAMPLE;
 	memcpy(chain.stack.frames, message->rest, chain.stack.count * sizeof(stp_u64));
 }
 
@@ -161,6 +163,7 @@ void stp_leave_sample(void)
 {
 	sampled = STP_NULL;
 	chain.stack.count = 0;
+	chain.stack.is_cut = false;
 }
 
 /* What stacks/stacks.h asks for */
@@ -225,9 +228,14 @@ STP_LONG_NATIVE(pid)
 	return sampled ? sampled->id : getpid();
 }
 
-STP_LONG_NATIVE(tid)
+stp_u64 stp_platform_thread(void)
 {
 	return sampled ? (pid_t)sampled_thread : gettid();
+}
+
+STP_LONG_NATIVE(tid)
+{
+	return (stp_s64)stp_platform_thread();
 }
 
 STP_STRING_NATIVE(execname)
@@ -257,10 +265,16 @@ STP_LONG_NATIVE(user_mode)
 	return sampled != STP_NULL;
 }
 
-STP_STRING_NATIVE(callers, stp_s64 deepest)
+struct stp_kernel_stack stp_kernel_stack(struct stp_context *c)
 {
-	(void)deepest;
-	stp_string_set(result, "");
+	(void)c;
+	return (struct stp_kernel_stack){ 0 };
+}
+
+const char *stp_kernel_function_at(struct stp_context *c, unsigned long address)
+{
+	(void)c, (void)address;
+	return STP_NULL;
 }
 
 STP_STRING_NATIVE(symname, stp_s64 address)

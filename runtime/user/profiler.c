@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* timer.profile: takes samples from the in-place samplers of the target and its descendants. */
+/* timer.profile: takes samples from staprun's collector, or with -x from the target's sampler. */
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -11,27 +11,27 @@
 #define SECOND 1000000000ULL
 #define ATTACH_INTERVAL (20 * MILLISECOND)
 #define PATIENCE (10 * SECOND)
-#define LONGEST_ANCESTRY 64
-
-struct sampler {
-	struct sampler *next;
-	int descriptor;
-	pid_t id;
-	struct stp_process *process;
-	bool has_complained;
-	struct stp_frame_reader reader;
-};
 
 static int events = -1;
-static struct sampler *samplers;
 static stp_u64 tick_rate, highest_rate;
 static stp_u64 *credits; /* By site. */
 
-/* With -c the processes come to us. With -x we go to the target, and again after each exec. */
+static struct {
+	int descriptor; /* Or -1. */
+	bool has_started, has_complained;
+	struct stp_process *process; /* The one that the frames are about. */
+	struct stp_frame_reader reader;
+} source;
+
+/* Those that the collector has numbered. */
+static struct stp_process **programs;
+static stp_u32 program_count;
+
+/* With -x we go to the target, and again after each exec. */
 static bool is_attaching;
 static stp_u64 attach_deadline;
 
-static bool target_was_met, target_has_failed, is_ending;
+static bool target_was_met, target_has_failed;
 static stp_u64 samples_taken, samples_lost;
 
 static stp_u64 rate_of(const struct stp_site *site)
@@ -40,24 +40,21 @@ static stp_u64 rate_of(const struct stp_site *site)
 									: tick_rate;
 }
 
-/* The target's trouble fails the run, but the script goes on, so as not to cut the target short. */
-static void complain(pid_t process, const char *reason)
+static void fail(const char *reason)
 {
-	bool is_target = process == stp_session.target;
 	char text[STP_MAX_PAYLOAD];
 
-	snprintf(text, sizeof(text), "%scannot sample process %d: %s\n",
-		 is_target ? STP_ERROR_PREFIX : STP_WARNING_PREFIX, process, reason);
+	snprintf(text, sizeof(text), STP_ERROR_PREFIX "cannot sample process %d: %s\n",
+		 (int)stp_session.target, reason);
 	stp_platform_send(STP_OOB_DATA, text, (stp_u32)strlen(text));
-	target_has_failed |= is_target;
-	if (is_target && is_attaching)
+	target_has_failed = true;
+	if (is_attaching)
 		stp_platform_request_exit();
 }
 
-/* False if there is no such process, or it has ended. */
-static bool read_parent(pid_t process, pid_t *parent)
+static bool is_alive(pid_t process)
 {
-	char text[512] = "", state = 'Z';
+	char text[512] = "";
 	const char *name_end;
 	FILE *file;
 
@@ -68,68 +65,58 @@ static bool read_parent(pid_t process, pid_t *parent)
 	text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
 	fclose(file);
 	name_end = strrchr(text, ')');
-	return name_end && sscanf(name_end, ") %c %d", &state, parent) == 2 && state != 'Z';
+	return name_end && strncmp(name_end, ") Z", 3) != 0;
 }
 
-/* Anyone can reach the socket. A descendant of the target may have become another user. */
-static bool is_welcome(struct ucred peer)
-{
-	pid_t process = peer.pid;
-
-	for (int depth = 0; peer.uid != geteuid() && process != stp_session.target; depth++) {
-		if (depth == LONGEST_ANCESTRY || !read_parent(process, &process))
-			return false;
-	}
-	return true;
-}
-
-static void send_frame(int descriptor, enum stp_sampler_message_type type, const char *text,
-		       size_t length)
+static void send_frame(enum stp_sampler_message_type type, const char *text, size_t length)
 {
 	char frame[128];
 
-	send(descriptor, frame, stp_encode_frame(frame, sizeof(frame), type, "", 0, text, length),
-	     MSG_NOSIGNAL);
+	send(source.descriptor, frame,
+	     stp_encode_frame(frame, sizeof(frame), type, "", 0, text, length), MSG_NOSIGNAL);
 }
 
-static void add_sampler(int descriptor, pid_t id)
+static void open_source(int descriptor)
 {
-	struct sampler *sampler = calloc(1, sizeof(*sampler));
-	struct epoll_event event = { EPOLLIN, { sampler } };
+	struct epoll_event event = { EPOLLIN, { STP_NULL } };
 	const char *signal_number = getenv(STP_SIGNAL_VARIABLE);
 	char options[96];
 	int length = snprintf(options, sizeof(options), "freq=%llu notices=1", highest_rate);
 
-	if (sampler)
-		sampler->process = stp_process_create(id);
-	if (!sampler || !sampler->process || epoll_ctl(events, EPOLL_CTL_ADD, descriptor, &event)) {
-		complain(id, strerror(errno));
-		close(descriptor);
-		free(sampler);
-		return;
-	}
-	sampler->descriptor = descriptor;
-	sampler->id = id;
-	sampler->next = samplers;
-	samplers = sampler;
-	target_was_met |= id == stp_session.target;
+	memset(&source, 0, sizeof(source));
+	source.descriptor = descriptor;
+	if (is_attaching)
+		source.process = stp_process_create(stp_session.target);
+	if (epoll_ctl(events, EPOLL_CTL_ADD, descriptor, &event))
+		fail(strerror(errno));
+	target_was_met = true;
 	if (signal_number && *signal_number)
 		snprintf(options + length, sizeof(options) - length, " signal=%.16s",
 			 signal_number);
-	send_frame(descriptor, STP_START_PROFILING, options, strlen(options) + 1);
+	send_frame(STP_START_PROFILING, options, strlen(options) + 1);
 }
 
-static void remove_sampler(struct sampler *sampler)
+static void close_source(void)
 {
-	struct sampler **link = &samplers;
-
-	while (*link != sampler)
-		link = &(*link)->next;
-	*link = sampler->next;
-	close(sampler->descriptor);
-	stp_process_retire(sampler->process);
-	free(sampler);
+	close(source.descriptor);
+	source.descriptor = -1;
+	if (source.process)
+		stp_process_retire(source.process);
 	attach_deadline = stp_platform_monotonic_ns() + PATIENCE;
+}
+
+/* NULL if there is no memory. */
+static struct stp_process *find_program(struct stp_program_info program)
+{
+	struct stp_process **more = STP_NULL;
+
+	if (program.number == program_count)
+		more = reallocarray(programs, program_count + 1, sizeof(struct stp_process *));
+	if (more) {
+		programs = more;
+		programs[program_count++] = stp_process_create((pid_t)program.pid);
+	}
+	return program.number < program_count ? programs[program.number] : STP_NULL;
 }
 
 /* A site that asks for less than the highest rate gets its share of the hits. */
@@ -154,45 +141,55 @@ static void fire_sites(void)
 			continue;
 		c->site = site;
 		c->probe_type = _STP_PROBE_HANDLER_PROFILE_TIMER;
-		stp_run_handler(c, site->handler, stp_script.limits.actions);
+		stp_run_handler(c, site->handler);
 	}
 }
 
-static void fire(struct sampler *sampler, const struct stp_sampler_message *message)
+static void fire(const struct stp_sampler_message *message)
 {
-	stp_s64 hits = stp_count_periods(sampler->process, &message->sample, SECOND / highest_rate);
+	stp_s64 hits = stp_count_periods(source.process, &message->sample, SECOND / highest_rate);
 
 	samples_taken++;
-	stp_enter_sample(sampler->process, message);
+	stp_enter_sample(source.process, message);
 	while (hits-- > 0)
 		fire_sites();
 	stp_leave_sample();
 }
 
 /* Returns whether more is to come. */
-static bool handle(struct sampler *sampler, const struct stp_sampler_message *message)
+static bool handle(const struct stp_sampler_message *message)
 {
 	switch (message->type) {
 	case STP_SAMPLER_NOTICE:
-		complain(sampler->id, message->rest);
-		sampler->has_complained = true;
+		if (is_attaching)
+			fail(message->rest);
+		else
+			stp_report_warning("%s", message->rest);
+		source.has_complained = true;
 		return true;
 	case STP_START_PROFILING_REPLY:
-		if (strcmp(message->rest, "ok") == 0)
-			return true;
-		if (!sampler->has_complained)
-			complain(sampler->id,
-				 "its sampler refused; it serves one profiler at a time, "
-				 "run by its own user or by root");
-		return false;
+		source.has_started = strcmp(message->rest, "ok") == 0;
+		if (!source.has_started && !source.has_complained)
+			fail("its sampler refused; it serves one profiler at a time, "
+			     "run by its own user or by root");
+		return source.has_started;
+	case STP_PROGRAM_INFO:
+		if (!is_attaching)
+			source.process = find_program(message->program);
+		return true;
 	case STP_THREAD_INFO:
-		stp_process_name_thread(sampler->process, message->thread.tid, message->rest);
+		if (source.process)
+			stp_process_name_thread(source.process, message->thread.tid, message->rest);
 		return true;
 	case STP_MAP_INFO:
-		stp_process_add_mapping(sampler->process, &message->map, message->rest);
+		if (source.process)
+			stp_process_add_mapping(source.process, &message->map, message->rest);
 		return true;
 	case STP_SAMPLE_INFO:
-		fire(sampler, message);
+		if (source.process)
+			fire(message);
+		else
+			samples_lost++;
 		return true;
 	case STP_END_PROFILING_REPLY:
 		samples_lost += message->end.lost_samples;
@@ -203,66 +200,49 @@ static bool handle(struct sampler *sampler, const struct stp_sampler_message *me
 }
 
 /* Returns whether more is to come. A process that execs or is killed just closes. */
-static bool read_frames(struct sampler *sampler)
+static bool read_frames(void)
 {
-	ssize_t count = stp_receive_frames(&sampler->reader, sampler->descriptor);
+	ssize_t count = stp_receive_frames(&source.reader, source.descriptor);
 	struct stp_sampler_message message;
 	enum stp_frame_result result;
 
 	if (count <= 0)
 		return count < 0 && (errno == EAGAIN || errno == EINTR);
-	while ((result = stp_next_frame(&sampler->reader, &message)) != STP_FRAME_AWAITED) {
+	while ((result = stp_next_frame(&source.reader, &message)) != STP_FRAME_AWAITED) {
 		if (result == STP_FRAME_BROKEN) {
-			complain(sampler->id, "its sampler sent a frame of an impossible length");
+			fail("its sampler sent a frame of an impossible length");
 			return false;
 		}
-		if (result == STP_FRAME_DECODED && !handle(sampler, &message))
+		if (result == STP_FRAME_DECODED && !handle(&message))
 			return false;
 	}
 	return true;
 }
 
-static void accept_sampler(void)
+static void serve_source(int timeout_ms)
 {
-	int descriptor = accept4(STP_USER_SAMPLERS_FD, STP_NULL, STP_NULL, SOCK_CLOEXEC);
+	struct epoll_event ready;
 
-	if (descriptor < 0)
-		return;
-	if (!is_ending && is_welcome(stp_peer_of(descriptor)))
-		add_sampler(descriptor, stp_peer_of(descriptor).pid);
-	else
-		close(descriptor);
-}
-
-static void serve_events(int timeout_ms)
-{
-	struct epoll_event ready[64];
-	int count = epoll_wait(events, ready, STP_COUNT_OF(ready), timeout_ms);
-
-	for (int i = 0; i < count; i++) {
-		if (!ready[i].data.ptr)
-			accept_sampler();
-		else if (!read_frames(ready[i].data.ptr))
-			remove_sampler(ready[i].data.ptr);
-	}
+	if (epoll_wait(events, &ready, 1, timeout_ms) == 1 && !read_frames())
+		close_source();
 }
 
 /* Returns whether to try again. */
 static bool attach(void)
 {
-	pid_t target = stp_session.target, parent;
+	pid_t target = stp_session.target;
 	int descriptor = stp_connect_to(stp_sampler_socket(target));
 
 	if (descriptor >= 0 && stp_peer_of(descriptor).pid == target) {
-		add_sampler(descriptor, target);
+		open_source(descriptor);
 		return false;
 	}
 	if (descriptor >= 0)
 		close(descriptor);
-	if (!read_parent(target, &parent))
+	if (!is_alive(target))
 		stp_platform_request_exit();
 	else if (stp_platform_monotonic_ns() > attach_deadline)
-		complain(target, "it now runs a program that has not loaded the sampler");
+		fail("it now runs a program that has not loaded the sampler");
 	else
 		return true;
 	return false;
@@ -270,11 +250,10 @@ static bool attach(void)
 
 _Bool stp_profiler_start(void)
 {
-	struct epoll_event arrivals = { EPOLLIN, { STP_NULL } };
 	const struct stp_site *site;
 	struct rlimit files;
-	int is_listening = 0;
-	socklen_t size = sizeof(is_listening);
+	struct sockaddr collector;
+	socklen_t size = sizeof(collector);
 
 	tick_rate = (SECOND + stp_tick_ns() / 2) / stp_tick_ns();
 	stp_for_each_site(site, STP_FAMILY_PERF) {
@@ -288,18 +267,19 @@ _Bool stp_profiler_start(void)
 	}
 	if (!highest_rate)
 		return true;
-	/* There is a descriptor for each process, and for each library. */
+	/* There is a descriptor for each program and library. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
-	getsockopt(STP_USER_SAMPLERS_FD, SOL_SOCKET, SO_ACCEPTCONN, &is_listening, &size);
-	is_attaching = !is_listening;
+	is_attaching = getpeername(STP_USER_SAMPLERS_FD, &collector, &size) != 0;
 	attach_deadline = stp_platform_monotonic_ns() + PATIENCE;
 	credits = calloc(stp_script.site_count, sizeof(*credits));
 	events = epoll_create1(EPOLL_CLOEXEC);
-	return credits && events >= 0 &&
-	       (is_attaching || !epoll_ctl(events, EPOLL_CTL_ADD, STP_USER_SAMPLERS_FD, &arrivals));
+	source.descriptor = -1;
+	if (events >= 0 && !is_attaching)
+		open_source(STP_USER_SAMPLERS_FD);
+	return credits && events >= 0;
 }
 
 int stp_profiler_descriptor(void)
@@ -311,8 +291,9 @@ stp_u64 stp_profiler_run(void)
 {
 	if (events < 0)
 		return STP_NEVER;
-	serve_events(0);
-	if (is_attaching && !samplers && !target_has_failed && stp_session_is_running() && attach())
+	serve_source(0);
+	if (is_attaching && source.descriptor < 0 && !target_has_failed &&
+	    stp_session_is_running() && attach())
 		return stp_platform_monotonic_ns() + ATTACH_INTERVAL;
 	return STP_NEVER;
 }
@@ -323,15 +304,16 @@ void stp_profiler_stop(void)
 
 	if (events < 0)
 		return;
-	is_ending = true;
-	for (const struct sampler *sampler = samplers; sampler; sampler = sampler->next)
-		send_frame(sampler->descriptor, STP_END_PROFILING, "", 0);
-	while (samplers && stp_platform_monotonic_ns() < deadline)
-		serve_events(100);
-	while (samplers) {
-		stp_report_warning("process %d did not send its last samples", samplers->id);
-		remove_sampler(samplers);
-	}
+	serve_source(0);
+	/* The collector does not start if the command is never run. */
+	if (!is_attaching && !source.has_started)
+		return;
+	if (source.descriptor >= 0)
+		send_frame(STP_END_PROFILING, "", 0);
+	while (source.descriptor >= 0 && stp_platform_monotonic_ns() < deadline)
+		serve_source(100);
+	if (source.descriptor >= 0)
+		stp_report_warning("the last samples were lost, because they took too long");
 
 	if (samples_lost)
 		stp_report_warning("%llu samples were lost, because the script fell behind or a "
@@ -341,14 +323,14 @@ void stp_profiler_stop(void)
 	if (!stp_session_is_running() || target_has_failed)
 		return;
 	if (!target_was_met)
-		complain(stp_session.target, "it ended without loading the sampler");
-	else if (!samples_taken)
-		stp_report_warning("there were no samples: the target used almost no CPU time, or "
-				   "left its work to a static or setuid program");
+		fail("it ended without loading the sampler");
+	else if (!samples_taken && !source.has_complained)
+		stp_report_warning("there were no samples: the target used almost no CPU time");
 }
 
 void stp_profiler_release(void)
 {
+	free(programs);
 	stp_processes_release();
 	stp_images_release();
 	free(credits);

@@ -14,6 +14,8 @@ static stp_u64 next_period(const struct stp_timer_site *timer)
 	stp_u64 period = (stp_u64)(timer->period - timer->spread) +
 			 random_bits % (2 * (stp_u64)timer->spread + 1);
 
+	if (!period)
+		period = 1;
 	return timer->in_jiffies ? period * JIFFY_NS : period;
 }
 
@@ -65,7 +67,7 @@ stp_u64 stp_timers_run(void)
 		c->site = site;
 		c->probe_type = site->timer.in_jiffies ? _STP_PROBE_HANDLER_TIMER
 						       : _STP_PROBE_HANDLER_HRTIMER;
-		stp_run_handler(c, site->handler, stp_script.limits.actions);
+		stp_run_handler(c, site->handler);
 	}
 	return STP_NEVER;
 }

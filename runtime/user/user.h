@@ -11,12 +11,18 @@
 extern struct stp_context *stp_user_context;
 /* Records are sent in batches. Call this before waiting. */
 void stp_user_flush_records(void);
+/* Half-way down the stack that the process may use. */
+unsigned long stp_user_stack_floor(void);
 
 /* timers.c */
 _Bool stp_timers_start(void);
 /* Runs the handlers that are due, and returns the time of the next, or STP_NEVER. */
 stp_u64 stp_timers_run(void);
 void stp_timers_release(void);
+
+/* input.c. See enum stp_input_kind. */
+void stp_input_ask(void);
+void stp_input_take(char *message);
 
 /* profiler.c. These do nothing in a script with no timer.profile probe. */
 _Bool stp_profiler_start(void);

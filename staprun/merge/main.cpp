@@ -1,6 +1,5 @@
 // stap-merge: puts the records of bulk mode's files back in the order in which they were written.
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <boost/program_options/options_description.hpp>
@@ -175,16 +174,6 @@ class Merger {
   bool saw_damage_ = false;
 };
 
-void check_output_is_no_input(const Options& options) {
-  struct stat output {};
-  if (!options.output || stat(options.output->c_str(), &output) != 0) return;
-  for (const std::string& path : options.inputs) {
-    struct stat input {};
-    if (stat(path.c_str(), &input) != 0 || input.st_dev != output.st_dev || input.st_ino != output.st_ino) continue;
-    throw Error("usage", fmt::format("'{}' is both an input and the output", path), "give -o another name");
-  }
-}
-
 int run(const std::vector<std::string>& arguments) {
   const Options options = parse_options(arguments);
   OutputStream output(STDOUT_FILENO, "standard output");
@@ -192,7 +181,7 @@ int run(const std::vector<std::string>& arguments) {
     output.write(options.text_to_show);
     return 0;
   }
-  check_output_is_no_input(options);
+  if (options.output) check_is_no_input(*options.output, "-o", options.inputs);
   Merger merger(options);
   if (options.output) output = OutputStream(*options.output);
   return merger.write_to(output) ? 0 : 1;
@@ -202,6 +191,7 @@ int run(const std::vector<std::string>& arguments) {
 }  // namespace spile::staprun
 
 int main(int argc, char** argv) {
+  spile::fill_closed_standard_descriptors();
   try {
     return spile::staprun::run({argv + 1, argv + argc});
   } catch (const spile::Error& error) {

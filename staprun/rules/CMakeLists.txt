@@ -1,12 +1,9 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-
-# The part that stap links too.
-add_library(rule_objects STATIC rule.c)
-target_include_directories(rule_objects PUBLIC include)
+set(rules ${PROJECT_SOURCE_DIR}/common/rules)
 
 # The library finds stap as ../bin/stap, and the .pc files find the prefix from their own folder.
-add_library(stap-rules SHARED rule.c recording.c)
-target_include_directories(stap-rules PUBLIC include)
+add_library(stap-rules SHARED ${rules}/rule.c recording.c)
+target_include_directories(stap-rules PUBLIC ${rules}/include)
 target_compile_definitions(stap-rules PRIVATE _GNU_SOURCE)
 target_link_libraries(stap-rules PRIVATE PkgConfig::JANSSON)
 set_target_properties(stap-rules PROPERTIES
@@ -18,6 +15,6 @@ foreach(package stap-rules stap-rules-lttng)
   install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/${package}.pc DESTINATION lib/pkgconfig)
 endforeach()
 foreach(header stap-rules.h stap-rules-lttng/lttng/lttng.h)
-  configure_file(include/${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
+  configure_file(${rules}/include/${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
 endforeach()
-install(DIRECTORY include/ DESTINATION include)
+install(DIRECTORY ${rules}/include/ DESTINATION include)

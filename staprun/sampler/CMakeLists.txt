@@ -1,6 +1,6 @@
 # It goes into other people's programs, so it needs the C library alone and shows only the functions that it wraps.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(spile-sampler SHARED ${sources} ../call_frames.cpp)
+add_library(spile-sampler SHARED ${sources} ../images/call_frames.cpp)
 target_include_directories(spile-sampler PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime)
 target_compile_options(spile-sampler PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -ftls-model=initial-exec
                                              -fvisibility=hidden -fvisibility-inlines-hidden)

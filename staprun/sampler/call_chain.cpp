@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
-#include "stacks/unwind_step.h"
-#include "staprun/call_frames.hpp"
+#include "arch/x86_64/unwind_step.h"
+#include "staprun/images/call_frames.hpp"
 #include "staprun/sampler/system.hpp"
+
+#pragma weak _dl_find_object
 
 namespace spile::sampler {
 namespace {
@@ -34,14 +36,21 @@ constexpr std::array<std::pair<stp_register, int>, 17> context_registers{{{STP_R
                                                                           {STP_RIP, REG_RIP}}};
 
 struct Frame : stp_frame {
-  uint64_t readable_page = UINT64_MAX;
+  StackRange readable{};
+  /// On a coroutine's stack, or an alternate one, only the kernel knows what can be read.
+  bool may_ask_kernel = false;
 };
 
 /// The kernel reads the new mask before it rejects the request. Unlike process_vm_readv, every sandbox allows this.
 bool is_readable(uint64_t address) {
   constexpr int bad_request = -1;
-  return address >= page_bytes && syscall(SYS_rt_sigprocmask, bad_request, address, nullptr, sizeof(uint64_t)) != 0 &&
-         errno == EINVAL;
+  return address >= page_bytes &&
+         call_kernel(SYS_rt_sigprocmask, bad_request, address, nullptr, sizeof(uint64_t)) != 0 && errno == EINVAL;
+}
+
+bool may_be_generated_code(const Frame& frame, uint64_t address) {
+  constexpr StackRange mappable{uint64_t{1} << 16, uint64_t{1} << 47};
+  return frame.may_ask_kernel ? is_readable(address) : mappable.holds(address) && !frame.readable.holds(address);
 }
 
 /// An entry of the sorted table in .eh_frame_hdr. Both are distances from the start of that section.
@@ -101,10 +110,18 @@ class LoadedObject {
 
 }  // namespace
 
-uint32_t walk_call_chain(const ucontext_t& context, std::span<uint64_t> addresses) {
+bool can_walk_call_chains() {
+  return _dl_find_object != nullptr;
+}
+
+uint32_t walk_call_chain(const ucontext_t& context, StackRange stack, std::span<uint64_t> addresses,
+                         void (*note_code)(const dl_find_object&)) {
   Frame frame{};
   frame.known = STP_ALL_REGISTERS;
   for (const auto& [ours, theirs] : context_registers) frame.registers[ours] = context.uc_mcontext.gregs[theirs];
+  constexpr uint64_t red_zone_bytes = 128;
+  frame.may_ask_kernel = !stack.holds(frame.registers[STP_RSP]);
+  if (!frame.may_ask_kernel) frame.readable = {frame.registers[STP_RSP] - red_zone_bytes, stack.high};
 
   uint32_t count = 0;
   bool is_guess = false;
@@ -114,8 +131,9 @@ uint32_t walk_call_chain(const ucontext_t& context, std::span<uint64_t> addresse
     dl_find_object object;
     // This lookup takes no lock, and is made for use in signal handlers.
     const bool is_loaded = _dl_find_object(reinterpret_cast<void*>(inside), &object) == 0;
-    // rbp may have held anything, so its word counts only if it leads to memory.
-    if (count > 0 && (address == 0 || (is_guess && !is_loaded && !is_readable(inside)))) break;
+    // rbp may have held anything, so its word counts only if it could lead to code.
+    if (count > 0 && (address == 0 || (is_guess && !is_loaded && !may_be_generated_code(frame, inside)))) break;
+    if (is_loaded) note_code(object);
     addresses[count++] = address;
     const stp_unwind_row row = is_loaded ? LoadedObject(object).row_at(inside) : stp_unwind_row{};
     is_guess = row.rule == STP_UNWIND_UNKNOWN;
@@ -128,9 +146,13 @@ uint32_t walk_call_chain(const ucontext_t& context, std::span<uint64_t> addresse
 
 static bool stp_frame_load(stp_frame* frame, unsigned long* word, unsigned long address) {
   using namespace spile::sampler;
-  uint64_t& readable_page = static_cast<Frame*>(frame)->readable_page;
-  if (address % sizeof *word != 0 || (address / page_bytes != readable_page && !is_readable(address))) return false;
-  readable_page = address / page_bytes;
+  Frame& walk = *static_cast<Frame*>(frame);
+  if (address % sizeof *word != 0) return false;
+  if (!walk.readable.holds(address)) {
+    if (!walk.may_ask_kernel || !is_readable(address)) return false;
+    const uint64_t page = address - address % page_bytes;
+    walk.readable = {page, page + page_bytes};
+  }
   *word = *reinterpret_cast<const unsigned long*>(address);
   return true;
 }

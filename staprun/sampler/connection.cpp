@@ -1,6 +1,5 @@
 #include "staprun/sampler/connection.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/sysinfo.h>
 
@@ -8,6 +7,8 @@
 #include <utility>
 
 #include "staprun/sampler/borrowed_signal.hpp"
+#include "staprun/sampler/process.hpp"
+#include "staprun/sampler/reports.hpp"
 
 namespace spile::sampler {
 namespace {
@@ -20,20 +21,8 @@ constexpr int shortest_pause_ms = 20;
 constexpr int longest_pause_ms = 160;
 constexpr uint64_t samples_worth_waking_for = 8;
 
-/// Visits nothing if there is no /proc.
-template <typename Visit>
-void for_each_thread(const Visit& visit) {
-  const int folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) return;
-  alignas(dirent64) std::array<char, 4096> entries;
-  for (ssize_t length = 0; (length = getdents64(folder, entries.data(), entries.size())) > 0;) {
-    for (ssize_t at = 0; at < length;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(entries.data() + at);
-      at += entry->d_reclen;
-      if (const pid_t id = std::atoi(entry->d_name); id > 0) visit(id);
-    }
-  }
-  close(folder);
+uint64_t samples_so_far() {
+  return reports.header().tickets_given;
 }
 
 bool read_name(pid_t id, ThreadName& name) {
@@ -71,10 +60,7 @@ pollfd Connection::wait() const {
 
 void Connection::serve() {
   if (state_ == State::awaiting_start || state_ == State::sampling) receive();
-  if (state_ == State::sampling && !is_borrowed(signal_number_)) {
-    notify(signal_in_use());
-    finish();
-  }
+  if (state_ == State::sampling && !is_borrowed(signal_number_)) finish(signal_in_use());
   if (state_ == State::sampling) {
     forward_samples();
     if (is_scan_due()) scan();
@@ -104,11 +90,12 @@ void Connection::receive() {
 
 void Connection::start(const char* text) {
   if (const char* fault = options_.parse(text)) return refuse(fault);
-  const auto exists = [](pid_t id) { return tgkill(getpid(), id, 0) == 0 && id != gettid(); };
+  const auto exists = [](pid_t id) { return call_kernel(SYS_tgkill, getpid(), id, 0) == 0 && id != gettid(); };
   const pid_t* chosen = options_.threads.data();
   if (options_.thread_count != 0 && std::none_of(chosen, chosen + options_.thread_count, exists)) {
     return refuse("tids= names no thread of this process");
   }
+  if (read_process_status().is_traced) return refuse(traced_reason);
   signal_number_ = options_.signal_number != 0 ? options_.signal_number : default_signal();
   if (!borrow_signal(signal_number_)) return refuse(signal_in_use());
 
@@ -118,12 +105,13 @@ void Connection::start(const char* text) {
   scanned_at_ = 0;
   pause_ms_ = shortest_pause_ms;
   // Even if every CPU gets busy during a pause, the queue must not fill.
-  const auto safe_pause = static_cast<int>(SampleQueue::capacity / 2 * stp_tick_ns() / millisecond / get_nprocs());
+  const auto safe_pause = static_cast<int>(reports.sample_capacity() / 2 * stp_tick_ns() / millisecond / get_nprocs());
   longest_pause_ms_ = std::clamp(safe_pause, shortest_pause_ms, longest_pause_ms);
   dropped_samples_ = 0;
+  reports.drain([](const Report&) {});
+  reports.header().lost_samples = 0;
   start_timers(options_, signal_number_);
   state_ = State::sampling;
-  time_thread(getpid());
 }
 
 void Connection::refuse(const char* reason) {
@@ -142,15 +130,16 @@ const char* Connection::signal_in_use() {
   return reason_.data();
 }
 
-void Connection::finish() {
+void Connection::finish(const char* reason) {
   if (state_ == State::closed || state_ == State::closing) return;
+  if (reason) notify(reason);
   stp_end_reply totals{};
   if (state_ == State::sampling) {
     forward_samples();
     scan();
     totals = stop_timers();
     forward_samples();
-    totals.lost_samples += dropped_samples_ + samples.clear();
+    totals.lost_samples += dropped_samples_ + reports.header().lost_samples;
   }
   outbox_.add_fields(STP_END_PROFILING_REPLY, totals);
   state_ = State::closing;
@@ -164,7 +153,7 @@ void Connection::name_thread(pid_t id, const ThreadName& name, uint64_t time) {
 }
 
 void Connection::adjust_pause() {
-  const uint64_t head = samples.head();
+  const uint64_t head = samples_so_far();
   const uint64_t count = head - std::exchange(samples_before_pause_, head);
   if (count < samples_worth_waking_for / 2) pause_ms_ = std::min(pause_ms_ * 2, longest_pause_ms_);
   if (count > samples_worth_waking_for) pause_ms_ = std::max(pause_ms_ / 2, shortest_pause_ms);
@@ -174,41 +163,45 @@ bool Connection::is_scan_due() const {
   const uint64_t interval = read_clock(CLOCK_MONOTONIC) - scanned_at_;
   const uint64_t earned = scan_cost_ * scan_share_divisor;
   if (scanned_at_ == 0 || interval >= std::max(longest_scan_interval, earned)) return true;
-  return interval >= shortest_scan_interval && (samples.head() - samples_before_scan_) * stp_tick_ns() >= earned;
+  return interval >= shortest_scan_interval && (samples_so_far() - samples_before_scan_) * stp_tick_ns() >= earned;
 }
 
-/// Finds what no sample has shown: threads that are idle or did not come through pthread_create, and unused code.
+/// Finds what no sample has shown: idle threads, names that were set through /proc, and unused code.
 /// Samples carry names too, so forward them first: an older name must not follow a newer.
 void Connection::scan() {
   const uint64_t now = read_clock(CLOCK_MONOTONIC);
   const uint64_t cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
-  forget_ended_threads();
-  for_each_thread([&](pid_t id) {
-    ThreadName name;
-    if (id != gettid() && time_thread(id) && read_name(id, name)) name_thread(id, name, now);
-  });
+  {
+    const ThreadsLock lock;
+    for (Thread* thread = first_thread(); thread; thread = thread->next) {
+      ThreadName name;
+      if (!options_.selects(thread->id) || !read_name(thread->id, name)) continue;
+      set_text(thread->name, name.data());
+      name_thread(thread->id, name, now);
+    }
+  }
   mappings_.scan(outbox_);
   scanned_at_ = now;
-  samples_before_scan_ = samples.head();
+  samples_before_scan_ = samples_so_far();
   scan_cost_ = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time;
 }
 
 void Connection::forward_samples() {
-  // One scan serves for all the samples that were taken before it.
-  const uint64_t limit = samples.head();
-  bool has_scanned = are_mappings_stale_.exchange(false);
-  if (has_scanned) mappings_.scan(outbox_);
-  for (; const Sample* sample = samples.front(limit); samples.pop()) {
-    const uint64_t* addresses = sample->addresses.data();
-    const uint64_t* end = addresses + sample->info.address_count;
-    if (!has_scanned && !std::all_of(addresses, end, [this](uint64_t address) { return mappings_.holds(address); })) {
-      mappings_.scan(outbox_);
-      has_scanned = true;
-    }
-    name_thread(static_cast<pid_t>(sample->info.tid), sample->thread_name, sample->info.time);
-    const std::string_view chain(reinterpret_cast<const char*>(addresses), (end - addresses) * sizeof *addresses);
-    if (!outbox_.add_fields(STP_SAMPLE_INFO, sample->info, chain)) dropped_samples_++;
+  bool has_scanned = false;
+  reports.drain([&](const Report& sample) { forward(sample, has_scanned); });
+}
+
+/// One scan serves for all the samples that were taken before it.
+void Connection::forward(const Report& sample, bool& has_scanned) {
+  const std::span addresses(sample.addresses.data(), sample.sample.address_count);
+  const auto is_known = [this](uint64_t address) { return mappings_.holds(address); };
+  if (!has_scanned && (are_mappings_stale_.exchange(false) || !std::ranges::all_of(addresses, is_known))) {
+    mappings_.scan(outbox_);
+    has_scanned = true;
   }
+  name_thread(static_cast<pid_t>(sample.sample.tid), sample.name, sample.sample.time);
+  const std::string_view chain(reinterpret_cast<const char*>(addresses.data()), addresses.size_bytes());
+  if (!outbox_.add_fields(STP_SAMPLE_INFO, sample.sample, chain)) dropped_samples_++;
 }
 
 }  // namespace spile::sampler

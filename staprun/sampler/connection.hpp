@@ -4,10 +4,12 @@
 #include <poll.h>
 
 #include "staprun/sampler/mappings.hpp"
+#include "staprun/sampler/report_queue.hpp"
 #include "staprun/sampler/timers.hpp"
 
 namespace spile::sampler {
 
+/// It is large, and starts as zeros.
 class Connection {
  public:
   enum class State { closed, awaiting_start, sampling, closing };
@@ -24,7 +26,8 @@ class Connection {
   /// Reads the profiler's messages, and sends whatever there is to send.
   void serve();
   /// Makes the final reply. The connection closes once that has been sent.
-  void finish();
+  /// A `reason` is for a session that the profiler did not end.
+  void finish(const char* reason = nullptr);
   void close();
 
   /// Any thread may say that an address could now belong to other code.
@@ -47,6 +50,7 @@ class Connection {
   bool is_scan_due() const;
   void scan();
   void forward_samples();
+  void forward(const Report& sample, bool& has_scanned);
 
   std::atomic<State> state_{};
   int descriptor_{};

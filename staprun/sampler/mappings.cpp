@@ -45,16 +45,16 @@ bool Mappings::holds(uint64_t address) const {
 void Mappings::read_line(char* line, List& found, Outbox& outbox) {
   char* permissions = next_field(line);
   if (std::strlen(permissions) < 4 || permissions[2] != 'x' || found.count == found.mappings.size()) return;
-  char* dash = nullptr;
-  const uint64_t start = std::strtoull(line, &dash, 16);
-  const Mapping mapping{start, std::strtoull(dash + 1, nullptr, 16), fingerprint_of(line)};
+  const char* number = line;
+  const uint64_t start = take_number(number, 16);
+  const Mapping mapping{start, take_number(++number, 16), fingerprint_of(line)};
   const Mapping* earlier = known().at(start);
   if (!earlier || earlier->fingerprint != mapping.fingerprint) {
     char* offset = next_field(permissions);
     char* path = next_field(next_field(next_field(offset)));
     unescape(path);
-    const stp_map_info info{read_clock(CLOCK_MONOTONIC), start, mapping.end - start,
-                            std::strtoull(offset, nullptr, 16)};
+    number = offset;
+    const stp_map_info info{read_clock(CLOCK_MONOTONIC), start, mapping.end - start, take_number(number, 16)};
     if (!outbox.add_fields(STP_MAP_INFO, info, Outbox::with_nul(*path != '\0' ? path : "//anon"))) return;
   }
   found.mappings[found.count++] = mapping;

@@ -1,6 +1,8 @@
 // Tells the profiler about this process's executable mappings, each once.
 #pragma once
 
+#include <cstdint>
+
 #include "staprun/sampler/outbox.hpp"
 
 namespace spile::sampler {
@@ -24,7 +26,7 @@ class Mappings {
     const Mapping* at(uint64_t address) const;
 
     size_t count;
-    std::array<Mapping, 16384> mappings;
+    std::array<Mapping, 8192> mappings;
   };
 
   List& known() { return lists_[known_index_]; }

@@ -8,6 +8,8 @@
 #include <climits>
 
 #include "staprun/sampler/connection.hpp"
+#include "staprun/sampler/process.hpp"
+#include "staprun/sampler/reports.hpp"
 
 namespace spile::sampler {
 
@@ -18,11 +20,14 @@ namespace {
 using State = Connection::State;
 
 constexpr int idle_milliseconds = 1000;
-/// A profiler that has stalled holds the program up for no longer than these.
-constexpr uint64_t patience_at_start = 10 * second;
-constexpr uint64_t patience_at_end = 2 * second;
+/// With the server, which may not be getting any CPU time.
+constexpr uint64_t patience = 2 * second;
+constexpr size_t server_stack_bytes = size_t{128} * 1024;
 
-constinit Connection connection{};
+/// Null until a profiler comes, so that a program which is never sampled has no memory to lock for it.
+std::atomic<Connection*> connection;
+std::atomic<const char*> reason_to_stop;
+Hidden<size_t(const pthread_attr_t*)> least_stack_bytes("__pthread_get_minstack");
 sockaddr_un own_address;
 sockaddr_un profiler_address;
 
@@ -35,9 +40,20 @@ std::atomic<bool> should_stop;
 std::atomic<uint32_t> requests;
 std::atomic<uint32_t> answers;
 
+State state() {
+  return connection ? connection.load()->state() : State::closed;
+}
+
+bool open_connection(int descriptor) {
+  if (!connection && open_private_queue()) connection = static_cast<Connection*>(map_memory(sizeof(Connection)));
+  if (connection) connection.load()->open(descriptor);
+  return connection != nullptr;
+}
+
 /// From here on the program cannot see, close or inherit this thread's descriptors, nor does this thread hold its.
 void take_private_descriptors() {
-  if (close_range(0, UINT_MAX, CLOSE_RANGE_UNSHARE) == 0 || syscall(SYS_unshare, CLONE_FILES) != 0) return;
+  if (call_kernel(SYS_close_range, 0, UINT_MAX, CLOSE_RANGE_UNSHARE) == 0) return;
+  if (call_kernel(SYS_unshare, CLONE_FILES) != 0) return;
   const long limit = std::min(sysconf(_SC_OPEN_MAX), 65536L);
   for (int descriptor = 0; descriptor < limit; descriptor++) close(descriptor);
 }
@@ -60,14 +76,13 @@ int listen_for_profilers() {
 void offer_to_profiler() {
   const int descriptor = profiler_address.sun_family == AF_UNIX ? stp_connect_to(profiler_address) : -1;
   if (descriptor < 0) return;
-  if (is_trusted(descriptor)) return connection.open(descriptor);
-  close(descriptor);
+  if (!is_trusted(descriptor) || !open_connection(descriptor)) close(descriptor);
 }
 
 void accept_profiler(int listener) {
   const int descriptor = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
   if (descriptor < 0) return;
-  if (connection.state() != State::sampling && is_trusted(descriptor)) return connection.open(descriptor);
+  if (state() != State::sampling && is_trusted(descriptor) && open_connection(descriptor)) return;
   std::array<char, 16> refusal;
   const size_t size =
       stp_encode_frame(refusal.data(), refusal.size(), STP_START_PROFILING_REPLY, "", 0, "error", sizeof "error");
@@ -76,37 +91,36 @@ void accept_profiler(int listener) {
 }
 
 void answer(uint32_t request) {
-  if (answers.exchange(request) != request) syscall(SYS_futex, &answers, FUTEX_WAKE_PRIVATE, INT_MAX);
+  if (answers.exchange(request) != request) call_kernel(SYS_futex, &answers, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
+/// What the socket does not take at once is dropped.
 void send_the_rest() {
-  if (connection.state() == State::sampling) connection.serve();
-  if (connection.state() == State::sampling) connection.finish();
-  const uint64_t deadline = read_clock(CLOCK_MONOTONIC) + patience_at_end / 2;
-  while (connection.state() == State::closing && read_clock(CLOCK_MONOTONIC) < deadline) {
-    pollfd wait = connection.wait();
-    poll(&wait, 1, connection.pause_ms());
-    connection.serve();
-  }
-  connection.close();
+  Connection* session = connection;
+  if (!session) return;
+  if (state() == State::sampling) session->serve();
+  if (state() == State::sampling) session->finish(reason_to_stop);
+  if (state() == State::closing) session->serve();
+  session->close();
 }
 
 void* serve(void* /*argument*/) {
   server_id = gettid();
-  prctl(PR_SET_NAME, "inplace_sampler");
+  call_kernel(SYS_prctl, PR_SET_NAME, "inplace_sampler");
   take_private_descriptors();
   const int listener = listen_for_profilers();
   offer_to_profiler();
-  if (connection.state() == State::closed) answer(requests);
+  answer(requests);
 
   while (!should_stop) {
-    std::array<pollfd, 2> waits{connection.wait(), {listener, POLLIN, 0}};
-    poll(waits.data(), waits.size(), connection.state() == State::sampling ? connection.pause_ms() : idle_milliseconds);
+    Connection* session = connection;
+    std::array<pollfd, 2> waits{session ? session->wait() : pollfd{-1, 0, 0}, {listener, POLLIN, 0}};
+    poll(waits.data(), waits.size(), session && state() == State::sampling ? session->pause_ms() : idle_milliseconds);
     const uint32_t request = requests;
     if (should_stop) break;
-    connection.serve();
+    if (session) session->serve();
     if (waits[1].revents != 0) accept_profiler(listener);
-    if (waits[0].revents != 0 || connection.state() != State::awaiting_start) answer(request);
+    answer(request);
   }
   send_the_rest();
   close(listener);
@@ -115,14 +129,12 @@ void* serve(void* /*argument*/) {
   return nullptr;
 }
 
-void wait_for_answer(uint32_t request, uint64_t patience) {
+void wait_for_answer(uint32_t request) {
   const timespec deadline = to_timespec(read_clock(CLOCK_MONOTONIC) + patience);
   for (uint32_t seen = answers; static_cast<int32_t>(request - seen) > 0; seen = answers) {
-    if (syscall(SYS_futex, &answers, FUTEX_WAIT_BITSET_PRIVATE, seen, &deadline, nullptr, FUTEX_BITSET_MATCH_ANY) !=
-            0 &&
-        errno == ETIMEDOUT) {
-      return;
-    }
+    const long result =
+        call_kernel(SYS_futex, &answers, FUTEX_WAIT_BITSET_PRIVATE, seen, &deadline, nullptr, FUTEX_BITSET_MATCH_ANY);
+    if (result != 0 && errno == ETIMEDOUT) return;
   }
 }
 
@@ -146,13 +158,13 @@ class Unnoticed {
 };
 
 bool is_in_session() {
-  const State state = connection.state();
-  return (state == State::sampling || state == State::closing) && served_process == getpid();
+  return (state() == State::sampling || state() == State::closing) && served_process == getpid();
 }
 
 }  // namespace
 
 void start_server() {
+  if (mode != Mode::serving) return;
   const Unnoticed unnoticed;
   own_address = stp_sampler_socket(getpid());
   if (const char* name = secure_getenv(STP_PROFILER_VARIABLE)) profiler_address = stp_socket_named(name);
@@ -160,30 +172,40 @@ void start_server() {
   answers = requests++;
   // The program's signals must go to the program's threads. The C library keeps its own two open.
   const uint64_t mask = change_real_mask(SIG_BLOCK, ~(uint64_t{3} << 31));
-  if (real_pthread_create.get()(&server, nullptr, serve, nullptr) == 0) served_process = getpid();
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  // The program's thread-local variables are taken out of the stack.
+  if (least_stack_bytes.get()) {
+    pthread_attr_setstacksize(&attributes, least_stack_bytes.get()(&attributes) + server_stack_bytes);
+  }
+  if (real_pthread_create.get()(&server, &attributes, serve, nullptr) == 0) served_process = getpid();
+  pthread_attr_destroy(&attributes);
   change_real_mask(SIG_SETMASK, mask);
 }
 
 void wait_for_server() {
-  if (served_process == getpid()) wait_for_answer(requests, patience_at_start);
+  if (served_process == getpid()) wait_for_answer(requests);
 }
 
-bool stop_server() {
+bool stop_server(const char* reason) {
+  if (served_process == 0) return false;
   pid_t process = getpid();
   if (!served_process.compare_exchange_strong(process, 0)) return false;
   const Unnoticed unnoticed;
+  reason_to_stop = reason;
   should_stop = true;
   wake_server();
   pthread_join(server, nullptr);
   // The kernel counts a thread for a moment after it has been joined.
   const timespec moment = to_timespec(millisecond / 10);
-  for (int tries = 0; tries < 10'000 && tgkill(process, server_id, 0) == 0; tries++) nanosleep(&moment, nullptr);
+  const auto lingers = [&] { return call_kernel(SYS_tgkill, process, server_id.load(), 0) == 0; };
+  for (int tries = 0; tries < 10'000 && lingers(); tries++) nanosleep(&moment, nullptr);
   return true;
 }
 
 void forget_server() {
   served_process = 0;
-  connection.forget();
+  if (connection) connection.load()->forget();
 }
 
 void finish_session() {
@@ -193,19 +215,19 @@ void finish_session() {
   should_stop = true;
   const uint32_t request = ++requests;
   wake_server();
-  wait_for_answer(request, patience_at_end);
+  wait_for_answer(request);
 }
 
 void flush_samples() {
-  if (!is_in_session() || !samples.front(samples.head())) return;
+  if (!is_in_session() || reports.backlog() == 0) return;
   const Unnoticed unnoticed;
   const uint32_t request = ++requests;
   wake_server();
-  wait_for_answer(request, patience_at_end);
+  wait_for_answer(request);
 }
 
 void note_unmapping() {
-  connection.note_unmapping();
+  if (connection) connection.load()->note_unmapping();
 }
 
 }  // namespace spile::sampler

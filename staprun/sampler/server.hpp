@@ -10,10 +10,19 @@ namespace spile::sampler {
 extern Hidden<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> real_pthread_create;
 
 void start_server();
-/// Until it listens, and any profiler that started this program has had its say.
+/// Until it listens. Like the others here, this never waits for a profiler.
 void wait_for_server();
 /// Ends any session, and returns once the thread has gone. False if it was not running.
-bool stop_server();
+bool stop_server(const char* reason = nullptr);
+/// Makes a call that needs a process with no threads but the program's own. A session ends there.
+template <typename Call>
+auto call_alone(const Call& call) {
+  const bool was_running = stop_server();
+  const auto result = call();
+  if (was_running) start_server();
+  return result;
+}
+
 /// In a forked child, which has no such thread.
 void forget_server();
 

@@ -3,29 +3,27 @@
 
 #include <csignal>
 
+#include "abi/sampler.h"
 #include "staprun/sampler/options.hpp"
-#include "staprun/sampler/sample_queue.hpp"
+#include "staprun/sampler/threads.hpp"
 
 namespace spile::sampler {
 
-extern SampleQueue samples;
-
-/// For the server's thread. `options` must last until the timers are stopped.
+/// `options` must last until the timers are stopped.
 void start_timers(const Options& options, int signal_number);
-/// Times a thread that is running already, if the options select it. Returns whether they do.
-bool time_thread(pid_t thread);
-void forget_ended_threads();
 stp_end_reply stop_timers();
-
-/// For the program's own threads, so that even the briefest is sampled and counted.
-void note_thread_start();
-void note_thread_end();
 /// In a forked child, which has none of its parent's timers.
 void forget_timers();
 
-/// These two are safe in a signal handler. After the first, no timer fires until they are next started.
-void silence_timers();
-/// False if the signal is not from one of our timers.
+/// These three need the ThreadsLock.
+void start_timing(Thread& thread);
+void stop_timing(Thread& thread);
+/// Gives the thread a timer, or takes it away, as its state requires.
+void update_timer(Thread& thread);
+
+/// These two are safe in a signal handler. The first is for when the program has taken a signal back.
+void change_timer_signal();
+/// False if the signal is not from one of our timers. It makes no system call, which a sandbox could forbid.
 bool take_sample(const siginfo_t& signal, const ucontext_t& context);
 
 }  // namespace spile::sampler

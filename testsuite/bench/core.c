@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "core/internal.h"
 #include "core/supply.h"
 
 #define HITS 10000000
@@ -12,7 +13,7 @@
 #define SORT_LIMIT 10
 
 const struct stp_script stp_script = {
-	.limits = { .actions = 1000, .string_length = 511 },
+	.limits = { .actions = 1000, .string_length = 4607, .usual_string_length = 511 },
 	.share_bytes = sizeof(stp_s64),
 };
 
@@ -175,7 +176,7 @@ int main(void)
 	measure_handler("histogram by CPU, locked", sample_with_lock);
 	measure_handler("histogram by CPU, tally", sample_in_tally);
 
-	c->actions_left = stp_script.limits.actions;
+	stp_lift_budget(c);
 	puts("elements  ns/insert  visited  ns/hot find  ns/any find  ns/element, top 10");
 	for (stp_s64 size = 10000; size <= 1000000; size *= 10)
 		measure_array(c, size);

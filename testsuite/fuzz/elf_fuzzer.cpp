@@ -1,7 +1,7 @@
 // Feeds damaged files to everything that reads ELF, marker notes, kernel images and DWARF. The seeds are the test
 // suite's fixtures, so run a test that builds those first.
-// instrument: translator/target/elf_file.cpp translator/target/sdt_notes.cpp translator/target/kallsyms.cpp
-// instrument: translator/target/dynamic_linking.cpp translator/target/symbol_table.cpp translator/debuginfo/dwarf_*.cpp
+// instrument: common/elf/elf_file.cpp translator/target/sdt_notes.cpp translator/target/kallsyms.cpp
+// instrument: common/elf/dynamic_linking.cpp common/elf/symbol_table.cpp translator/debuginfo/dwarf_*.cpp
 // instrument: translator/debuginfo/place.cpp translator/debuginfo/calling_convention.cpp
 // seeds: /tmp/spile-fixtures/operands /tmp/spile-fixtures/optimised /tmp/spile-fixtures/classes
 // seeds: /tmp/spile-fixtures/locations.d/clang-O2 /tmp/spile-fixtures/locations.d/gcc-dwarf4-fixed
@@ -10,7 +10,7 @@
 #include "debuginfo/dwarf_code.hpp"
 #include "debuginfo/dwarf_scope.hpp"
 #include "debuginfo/pretty.hpp"
-#include "target/dynamic_linking.hpp"
+#include "elf/dynamic_linking.hpp"
 #include "target/kallsyms.hpp"
 #include "target/kernel_image.hpp"
 #include "target/sdt_notes.hpp"
@@ -27,6 +27,7 @@ class PlainBinary : public debuginfo::Binary {
   const target::SymbolTable& symbols() override { return symbols_; }
   ir::Node address_of(uint64_t address) override { return ir::number(static_cast<int64_t>(address)); }
   ir::Node address_of_thread_local(ir::Node offset) override { return offset; }
+  const debuginfo::DwarfInfo* dwarf() override { return nullptr; }
   debuginfo::TypePtr find_type(const debuginfo::TypeName& /*name*/) override { return nullptr; }
 
  private:
@@ -81,7 +82,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string bytes(data, data + size);
   attempt([&] { target::parse_marker_operand(bytes); });
   attempt([&] { target::unpack_boot_image(bytes, "input"); });
-  target::decode_kallsyms(bytes);
+  target::decode_kallsyms(bytes, 0xffffffff82000000);
   attempt([&] {
     const target::ElfFile file(bytes, "input");
     file.build_id();

@@ -1,7 +1,8 @@
 // Feeds scripts to the preprocessor, the parser, the semantic pass and the emitter.
 // instrument: testsuite/unit/translator/translation.cpp translator/syntax/*.cpp translator/sema/*.cpp
-// instrument: translator/ir/*.cpp translator/emit/*.cpp translator/base/source.cpp translator/base/diagnostics.cpp
-// instrument: translator/base/text.cpp translator/probes/pattern_tree.cpp translator/probes/timer.cpp
+// instrument: translator/ir/*.cpp translator/plan/*.cpp
+// instrument: translator/emit/*.cpp common/base/source.cpp common/base/diagnostics.cpp
+// instrument: common/base/text.cpp translator/probes/pattern_tree.cpp translator/probes/timer.cpp
 // seeds: testsuite/parse/*.stp testsuite/semantic/*.stp testsuite/run/language/*.stp
 #include <cstdint>
 #include <cstdio>

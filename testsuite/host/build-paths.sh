@@ -8,12 +8,13 @@ contents() {
   readelf -p .modinfo "$1" | cut -d] -f2- | sort
   nm "$1" | grep -v -e __UNIQUE_ID -e ' U ' -e ____versions | cut -c18- | sort
 }
+makes_in() { awk '/^Running make/ { count++ } END { print count + 0 }' "$1"; }
 for series in 6.1 6.12; do
   stap -r "$series" -p4 -e 'probe begin {}' >/dev/null || exit 1
   # -k builds anew even if the cache has the module.
   stap -r "$series" -p4 -k -vv -m same -e "$script" >/dev/null 2>fast.log && mv same.ko fast.ko
   stap -r "$series" -p4 -k -vv -m same -e "$script" --plain-make >/dev/null 2>plain.log && mv same.ko plain.ko
-  echo "$series: make ran $(grep -c '^Running make' fast.log) and $(grep -c '^Running make' plain.log) times"
+  echo "$series: make ran $(makes_in fast.log) and $(makes_in plain.log) times"
   diff <(contents fast.ko) <(contents plain.ko) && echo "the modules agree"
   # Every import of the script has its version recorded.
   comm -23 <(nm -u fast.ko | awk '{ print $2 }' | sort) <(modprobe --dump-modversions fast.ko | awk '{ print $2 }' | sort)
@@ -22,4 +23,4 @@ done
 
 stap -r 6.1 -p4 -m again -e "$script" && stap -r 6.1 -p4 -m again -vv -e "$script" 2>&1 | grep -E '^(Running|Using)'
 test -s "$(stap -r 6.1 -p4 -e "$script")" && echo "-p4 names the module"
-stap -r 1.2.3 -p4 -e "$script" 2>&1 | head -n 2
+exits 1 stap -r 1.2.3 -p4 -e "$script" 2>&1 | sed -n 1,2p

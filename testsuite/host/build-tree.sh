@@ -8,11 +8,11 @@ script='probe kernel.function("vfs_read") { println($count) }'
 mkdir -p 'a tree/include/generated' nothing
 cp "$headers/include/generated/utsrelease.h" 'a tree/include/generated/'
 cp "$headers/.config" 'a tree/'
-stap -r './a tree' --sysroot=nothing -l 'kernel.function("vfs_read")' 2>&1 | grep -o 'cannot read the symbols'
+exits 1 stap -r './a tree' --sysroot=nothing -l 'kernel.function("vfs_read")' 2>&1 | grep -o 'cannot read the symbols'
 ln -s "${root%/usr/src/*}/usr/lib/debug/boot/vmlinux-$RELEASE" 'a tree/vmlinux'
 stap -r './a tree' --sysroot=nothing -L 'kernel.function("vfs_read").call' | sed 's/:[0-9]*"/"/'
 stap -r './a tree' -p1 -e "probe %( kernel_vr == \"$RELEASE\" && CONFIG_MODULES == \"y\" %? begin %: never %) {}" | grep -o 'probe begin'
 
 stap -r "$headers" --sysroot="${root%/usr/src/*}/" -p4 -m built -e "$script" >/dev/null &&
   [[ $(modinfo -F vermagic built.ko) == "$RELEASE "* ]] && echo "the module is for that release"
-stap -r ./nothing -p4 -e "$script" 2>&1 | grep -o 'is not a prepared kernel build tree'
+exits 1 stap -r ./nothing -p4 -e "$script" 2>&1 | grep -o 'is not a prepared kernel build tree'

@@ -12,8 +12,8 @@ for signal in TERM KILL; do
   PATH=$PWD/stuck:$PATH stap --runtime=user -e 'probe oneshot {}' &
   until [[ -e started ]]; do sleep 0.05; done
   kill -"$signal" $!
-  wait $! 2>/dev/null
-  echo "$signal: status $?, $(find tmp -mindepth 1 -maxdepth 1 | wc -l) folders left"
+  noting_status wait $! 2>/dev/null
+  echo "$signal: status $STATUS, $(find tmp -mindepth 1 -maxdepth 1 | wc -l) folders left"
 done
 
 for i in 1 2 3 4; do hello "$i" -vv >"run$i" 2>&1 & done
@@ -21,10 +21,10 @@ wait
 echo "$(cat run? | grep -c -e '-o runtime.o') build of the runtime for runs $(grep -hx '[0-9]' run? | paste -sd,)"
 
 for entry in "$SYSTEMTAP_DIR"/cache/spile/*; do truncate -s 100 "$entry"; done
-hello 1
+hello 1 | sed 's/^/after the entries were cut short, run /'
 
 cp -r "$SOURCE_DIR/runtime" changed
-sed -i 's/"0123456789abcdef"/"0123456789ghijkl"/' changed/core/format.c
+sed -i 's/"0123456789abcdef"/"0123456789ghijkl"/' changed/core/fields.c
 hello 'sprintf("%x", 255)' -R changed
 
 # Only a warning, if the cache's disk is full. A user namespace allows a small disk with no privileges.

@@ -1,5 +1,6 @@
 #!/bin/bash
 # The ways of giving stap a script, its arguments and its settings.
+# stderr: 2 strings were cut short
 export SYSTEMTAP_DIR=$PWD/settings
 mkdir -p settings "odd 'folder' \$x" tapsets/x86_64 tapsets/s390 standard
 run() { stap --runtime=user "$@" 2>&1; }
@@ -29,5 +30,5 @@ SYSTEMTAP_TAPSET=standard stap --dump-probe-aliases | grep -v syscall
 SYSTEMTAP_TAPSET=standard stap -L 'p.*'
 stap --dump-probe-types | grep -F 'timer.hz'
 stap -l 'e*'
-stap -l nothing.here 2>/dev/null
-echo "no match: $?"
+noting_status stap -l nothing.here 2>/dev/null
+echo "no match: $STATUS"

@@ -1,7 +1,7 @@
 # What a tab does at a real bash prompt. The program is $FIXTURES/obedient.
 cp "$FIXTURES/obedient" app
 touch tracer.stp
-python3.11 "$TEST_DIR/data/type-at-bash.py" "$SOURCE_DIR/packaging/completion.bash" \
+/usr/bin/python3 "$TEST_DIR/data/type-at-bash.py" "$SOURCE_DIR/packaging/completion.bash" \
   "stap --flameg" "staprun --symb" "stap-prep --no" "stap --runtime=u" "stap --runtime u" "stap --example opens" \
   "stap --doc ubackt" "stap -v trac" "stap --vm trac" "stap -l syscall.openat2.r" "stap -L 'kernel.fu" \
   "stap -r $RELEASE -l 'kernel.function(\"vfs_readl" "stap --vm -l 'kernel.trace(\"sched_swi" \

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 run() { stap --runtime=user "$@"; }
 every=$TEST_DIR/data/every-record.stp
-plainly() { sed -E 's/^\[?[0-9]{10}\.[0-9]{9}\]?/TIME/; s/(time|[pt]id)(=|":| = )[0-9]+/\1\2N/g; s/stap_[0-9a-f]+/PROGRAM/'; }
+plainly() { sed -E 's/^\[?[0-9]{10}\.[0-9]{9}\]?/TIME/; s/(time|seconds|[pt]id)(=|":| = )[0-9]+/\1\2N/g; s/stap_[0-9a-f]+/PROGRAM/'; }
 # Fails on a line that is not valid UTF-8 or JSON.
 strictly() { python3 -c 'import json, sys
 for line in sys.stdin.buffer: json.loads(line.decode()); sys.stdout.buffer.write(line)'; }
@@ -18,9 +18,9 @@ run -w --format=ctf -o trace "$every" | sed -n 1,4p
 babeltrace2 --clock-seconds --no-delta trace 2>&1 | plainly
 
 echo "== warnings and errors of the translator, the script and staprun"
-run --format=json -e 'global idle probe begin { error("no") }' 2>/dev/null | strictly | grep 'warning\|error'
-run --format=json -o file -e 'probe end {}' -c 'sh -c "echo printed; exit 3"' 2>/dev/null
-echo "status $?"
+exits 1 run --format=json -e 'global idle probe begin { error("no") }' 2>/dev/null | strictly | grep 'warning\|error'
+noting_status run --format=json -o file -e 'probe end {}' -c 'sh -c "echo printed; exit 3"' 2>/dev/null
+echo "status $STATUS"
 grep warning file
 
 echo "== records longer than a line of the transport"
@@ -38,10 +38,14 @@ mkfifo printed
 for signal in INT TERM KILL; do
   stap --runtime=user --format=ctf -o trace -e "$ticks" >printed &
   { read -r _ && kill -s "$signal" $! && last=$(cat); } <printed
-  wait $!
-  echo "$signal: status $?, $(babeltrace2 trace 2>&1 | sed -n "${last}s/.*{ n = $last }\$/all/p; $((last + 1))p") of its events"
+  noting_status wait $!
+  echo "$signal: status $STATUS, $(babeltrace2 trace 2>&1 | sed -n "${last}s/.*{ n = $last }\$/all/p; $((last + 1))p") of its events"
 done 2>/dev/null
-run --format=json -e "$ticks" 2>errors | head -n 1
-run --format=json -e "$ticks" -o /dev/full 2>>errors
-echo "status $?"
+exits 1 run --format=json -e "$ticks" 2>errors | head -n 1
+noting_status run --format=json -e "$ticks" -o /dev/full 2>>errors
+echo "status $STATUS"
 grep ERROR errors
+
+echo "== names that differ by an underscore"
+run --format=ctf -o underscores -e 'probe oneshot { emit("e", "_x", 1, "x", 2) }'
+babeltrace2 underscores | grep -o '{ x.*'

@@ -10,8 +10,9 @@ explain 'kernel.statement("vfs_read@fs/read_write.c:*") {}'
 explain 'kernel.function("vfs_read") { println($ret) }'
 explain 'begin { println(@var("sysctl_nr_open")) }'
 explain 'kernel.function("from_kuid") { println($kuid->val) }'
-copy=$(stap -r "$RELEASE" -l 'kernel.function("*.isra.0")' | head -n 1)
-explain "$copy.return { println(@defined(\$return) ? 1 : \$return) }" | grep -c 'optimised copy\|needs DWARF\|returns nothing'
+copy=$(stap -r "$RELEASE" -l 'kernel.function("*.isra.0")' | sed -n 1p)
+explain "$copy.return { println(@defined(\$return) ? 1 : \$return) }" |
+  grep -c 'optimised copy\|needs DWARF\|returns nothing' | sed 's/^/reasons why a copy has no result: /'
 
 # Both sources must put every argument of these functions in the same place.
 arguments() {

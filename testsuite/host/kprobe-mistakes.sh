@@ -1,6 +1,6 @@
 # Each mistake in a rule, in emit() or in --format has an error of its own.
 refuse() {
-  stap -r "$RELEASE" "$@" 2>&1 | grep -E 'rror|ERROR|hint' | sed -E "s/${RELEASE//+/.}/RELEASE/; s/[0-9]+ functions/N functions/; s/0x[0-9a-f]+ bytes/N bytes/"
+  exits 1 stap -r "$RELEASE" "$@" 2>&1 | grep -E 'rror|ERROR|hint' | sed -E "s/${RELEASE//+/.}/RELEASE/; s/[0-9]+ functions/N functions/; s/0x[0-9a-f]+ bytes/N bytes/"
 }
 for rule in vfs_raed type_show vfs_read+0x100000 do_int3 start_kernel =vfs_read name= vfs_read+x vfs_read+-1 0xzz 'vfs_*'; do
   refuse -p2 --kprobe "$rule"

@@ -8,7 +8,7 @@ root="$PWD/odd place/usr"
 
 # Each library that a file needs comes from a package that is named.
 depends=" $(dpkg-deb --field "$package" Depends | sed -E 's/ \([^)]*\)//g; s/,//g') "
-find "$root" -type f -exec readelf -d {} + 2>/dev/null | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u |
+{ find "$root" -type f -exec readelf -d {} + 2>/dev/null || true; } | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u |
   while read -r library; do
     owner=$(dpkg-query -S "*/x86_64-linux-gnu/$library" | sed 's/:.*//;q')
     [[ $depends == *" $owner "* ]] || echo "$library comes from '$owner', which is not a dependency"
@@ -16,18 +16,19 @@ find "$root" -type f -exec readelf -d {} + 2>/dev/null | sed -n 's/.*NEEDED.*\[\
 for tool in gcc libc6-dev make libdw1; do
   [[ $depends == *" $tool "* ]] && echo "depends on $tool"
 done
-echo "odd owners or modes: $(dpkg-deb -c "$package" | grep -cvE '^(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root')"
-echo "files that name the checkout: $(grep -rlF -e "$SOURCE_DIR/" -e "$built/" "$root" | wc -l)"
+echo "odd owners or modes: $(dpkg-deb -c "$package" | grep -cvE '^(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root' || true)"
+echo "files that name the checkout: $(exits 1 grep -rlF -e "$SOURCE_DIR/" -e "$built/" "$root" | wc -l)"
 
 for program in stap staprun stap-merge stap-prep; do
   zcat "$root"/share/man/man[18]/"$program".[18].gz | groff -man -ww -Tascii -P-cbou -rLL=500n >page
   "$root/bin/$program" --help | sed -nE 's/^  (-[^ ]*( [^ ]+)*).*/ \1/p' | grep -oE ' --?[A-Za-z][a-z-]*' >options
+  sed -n '/^OPTIONS/,/^EX/p' page >described
   while read -r option; do
-    sed -n '/^OPTIONS/,/^EX/p' page | grep -qE "^ {7}(-., )?$option([][ =,]|$)" || echo "$program's page lacks $option"
+    grep -qE "^ {7}(-., )?$option([][ =,]|$)" described || echo "$program's page lacks $option"
   done <options
-  grep -B 1 -x ' *\.' page
+  exits 1 grep -B 1 -x ' *\.' page
   [[ -s options && -f $root/share/bash-completion/completions/$program ]] && grep -m 1 "^ *$program - " page
 done
 
-"$root/bin/stap" --runtime=user --example profile -c "$FIXTURES/obedient 'burn 300'" | grep -o -m 1 'main;.*descend;spin' |
-  sed 's/;.*;/ to /'
+"$root/bin/stap" --runtime=user --example profile -c "$FIXTURES/obedient 'burn 300'" | grep -o 'main;.*descend;spin' |
+  sed -n '1s/;.*;/ to /p'

@@ -1,7 +1,11 @@
 # What the translator lets each privilege level do.
 try() {
   printf '%s: ' "$2"
-  stap -p2 -w -r "$RELEASE" "--privilege=$1" "${@:3}" -e "$2" 2>&1 >/dev/null | grep -m 1 'error:' || echo allowed
+  if stap -p2 -w -r "$RELEASE" "--privilege=$1" "${@:3}" -e "$2" >/dev/null 2>errors; then
+    echo allowed
+  else
+    grep -m 1 'error:' errors
+  fi
 }
 mine='probe process("/bin/sh").begin'
 try stapusr 'probe begin, end, error, timer.ms(5), never { println(strlen(ctime(gettimeofday_s()))) }'

@@ -16,20 +16,20 @@ list 'process("lines").function("*@lines.c:19")'
 list 'process("lines").statement("*@lines.c:7-8,32")'
 list 'process("lines").statement("sum_squares@lines.c:10").nearest'
 list "process(\"lines\").function(0x$(nm bin/lines | sed -n 's/ T shadow$//p'))" | cut -d' ' -f2-
-list 'process("lines").library("libc.so*").function("getpid")' | grep -c libc.so.6
+list 'process("lines").library("libc.so*").function("getpid")' | grep -c libc.so.6 | sed 's/^/getpid found in libc.so.6: /'
 
 echo "debug files"
 id=$(readelf -n bin/lines | sed -n 's/.*Build ID: //p')
 mkdir -p "debug/.build-id/${id:0:2}" "root/usr/bin"
 objcopy --only-keep-debug bin/lines lines.debug
 strip bin/lines
-list 'process("lines").function("shadow")' 2>/dev/null
+exits 1 list 'process("lines").function("shadow")' 2>/dev/null
 cp lines.debug "debug/.build-id/${id:0:2}/${id:2}.debug"
 SYSTEMTAP_DEBUGINFO_PATH=$PWD/debug list 'process("lines").function("shadow")'
 mkdir -p "server/buildid/$id" && cp lines.debug "server/buildid/$id/debuginfo"
 DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/downloads list 'process("lines").function("shadow")'
 cp "$FIXTURES/values" "debug/.build-id/${id:0:2}/${id:2}.debug"
-SYSTEMTAP_DEBUGINFO_PATH=$PWD/debug list 'process("lines").function("take_enum")' 2>/dev/null
+SYSTEMTAP_DEBUGINFO_PATH=$PWD/debug exits 1 list 'process("lines").function("take_enum")' 2>/dev/null
 cp "$FIXTURES/lines" root/usr/bin/real && ln -s /usr/bin/real root/usr/bin/linked
 stap --sysroot "$PWD/root" -L 'process("/usr/bin/linked").function("shadow")' | mask
 

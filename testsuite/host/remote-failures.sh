@@ -18,10 +18,10 @@ chmod +x bin/ssh
 export PATH=$PWD/bin:$PATH
 try() {
   echo "- $1"
-  stap --runtime=user "${@:2}" >output 2>errors
-  echo "status $?"
+  noting_status stap --runtime=user "${@:2}" >output 2>errors
+  echo "status $STATUS"
   sort output
-  grep -v hint: errors | sort
+  sed '/hint:/d' errors | sort
 }
 
 try "bad hosts do not stop the good" --remote dead --remote chatty --remote bare --remote odd --remote direct: \
@@ -30,7 +30,7 @@ try "-o keeps the command's output out" --remote one -o 'file%%' -c 'echo "from 
   -e 'probe end { println("from the script") }'
 cat file%
 STAP_REMOTE_TIMEOUT=2 try "a host that never answers" --remote silent -e 'probe begin { exit() }'
-STAP_REMOTE_TIMEOUT=2 try "a connection that goes silent" --remote cut -e 'probe end { println("stopped") }'
+STAP_REMOTE_TIMEOUT=$((4 * SPILE_PATIENCE)) try "a connection that goes silent" --remote cut -e 'probe end { println("stopped") }'
 touch reconnected
 try "a script that does not build" --remote one -e 'probe begin { exit(' | grep -a 'status\|remote-failed' |
   sed 's/Linux [^ ]*/Linux X/'

@@ -1,5 +1,6 @@
 # --remote over OpenSSH to two guests with different kernels, and modules for a kernel that demands signatures.
-# shellcheck source=/dev/null
+# stderr: discarded 2 records .* of unread output from 'recorder'
+# shellcheck source=testsuite/host/data/ssh-guests.sh
 source "$TEST_DIR/data/ssh-guests.sh"
 # shellcheck source=/dev/null
 source "$SOURCE_DIR/testsuite/run/kernel/data/background.sh"
@@ -22,8 +23,7 @@ ssh old "$FIXTURES/two-cpus" 1000 &
 ssh new "$FIXTURES/two-cpus" 1500
 wait $!
 kill -INT -- -$stap
-wait $stap
-echo "status $?"
+with_status wait $stap
 grep -v '|$' output | sort
 grep -E '^.: [0-9 ]{200}[|]$' output | cut -c 1 | sort | uniq -c | tr -s ' '
 grep -c '^Pass 4' errors
@@ -33,10 +33,19 @@ echo "- a dropped connection unloads the module"
 stap --remote new -e "$script" >dropped 2>errors &
 eventually has_lines 1 dropped
 pkill -KILL -P $! -x ssh
-wait $!
-echo "status $?"
+with_status wait $!
 grep ^ERROR errors
 eventually is_clear new
+
+echo "- timeout's signals, with a shared connection and a command in ssh's configuration"
+cp ssh-config plain-config
+printf '  ControlMaster auto\n  ControlPath /tmp/spile-ssh-%s\n  RemoteCommand false\n' $$ >>ssh-config
+timeout 600 stap --remote "[127.0.0.1]:$new_port" -e "$script" >stopped &
+eventually has_lines 1 stopped
+kill -TERM $!
+with_status wait $!
+tail -n 1 stopped
+mv plain-config ssh-config
 
 echo "- the flight recorder"
 stap -F -m recorder --remote old -e "$script" 2>&1
@@ -44,15 +53,15 @@ ssh old staprun -d recorder
 
 echo "- rules, as JSON and as a trace for each host"
 rule=(--remote old --remote new --kprobe group=__x64_sys_getpgrp -c "$FIXTURES/rule-calls 10")
-stap "${rule[@]}" --format=json 2>/dev/null | grep '"event"' | cut -d, -f2,3 | sort | uniq -c | tr -s ' '
-stap "${rule[@]}" --format=ctf -o trace 2>/dev/null
+stap "${rule[@]}" --format=json | grep '"event"' | cut -d, -f2,3 | sort | uniq -c | tr -s ' '
+stap "${rule[@]}" --format=ctf -o trace
 babeltrace2 trace 2>&1 | cut -d' ' -f3,4 | sort | uniq -c | tr -s ' '
 stap --remote new --kprobe schedule -T 1 --format=json | cut -d'"' -f4 | uniq
 
 echo "- namespaces and users"
 viewer=$(ssh old "unshare --map-user=70 sh -c 'sleep 1000 >/dev/null 2>&1 & echo \$!'")
 stap --remote old "--target-namespaces=$viewer" -e 'probe begin { println(ns_uid()) exit() }'
-stap --remote new --privilege=stapsys --user=nobody -e 'probe begin { exit() }' 2>&1
+exits 1 stap --remote new --privilege=stapsys --user=nobody -e 'probe begin { exit() }' 2>&1
 
 echo "- signatures"
 openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=spile-test -keyout 'my key' -outform DER -out certificate 2>/dev/null
@@ -70,7 +79,7 @@ openssl x509 -inform DER -in certificate -out certificate.pem
 openssl cms -verify -binary -inform DER -in signature -content content -certfile certificate.pem \
   -CAfile certificate.pem -out /dev/null 2>&1
 {
-  stap --remote old --remote new -e "$hello"
-  stap --remote old '--sign-module=my key,certificate' -e "$hello"
+  exits 1 stap --remote old --remote new -e "$hello"
+  exits 1 stap --remote old '--sign-module=my key,certificate' -e "$hello"
 } 2>&1 | sed -n "s|'/[^']*'|MODULE|p"
 stop_guests

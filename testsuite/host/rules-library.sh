@@ -1,6 +1,5 @@
 # One program, built against LTTng's own library and against an installation of ours that has since been moved.
 # Ours runs under ASan, which sees a leak or a location that was not copied.
-set -e
 cmake --install "$(dirname "$(command -v stap)")/.." --prefix "$PWD/first" >/dev/null
 mv first 'moved here'
 export PKG_CONFIG_PATH="$PWD/moved here/lib/pkgconfig"
@@ -16,7 +15,7 @@ ldd ours | grep -o 'moved here/lib/.*libstap-rules.so.0\|liblttng' | sed 's|/.*/
 ./ours-in-cxx | cmp - ours.txt
 echo "LTTng differs in:"
 ./theirs >theirs.txt
-diff theirs.txt ours.txt | grep '^[<>]' | sort | uniq -c
+exits 1 diff theirs.txt ours.txt | grep '^[<>]' | sort | uniq -c
 
 echo "A recording runs the stap that moved with the library, and passes its error on:"
 source=$SOURCE_DIR/testsuite/tools/record_rules.c

@@ -1,4 +1,5 @@
 # An ordinary user profiles $FIXTURES/shares, Python, a pipeline and a running process, with no kernel module.
+# stderr: WARNING: [0-9]+ samples: .* complete
 # shellcheck source=testsuite/host/data/ordinary-user.sh
 source "$TEST_DIR/data/ordinary-user.sh"
 
@@ -12,10 +13,10 @@ import decimal, json, time
 while time.process_time() < 2:
     json.loads(json.dumps([str(decimal.Decimal(i) / 7) for i in range(300)]))
 END
-  stap --runtime=user --example profile --flamegraph python.svg -o folded -c '/usr/bin/python3.11 -S busy.py'
-  python3.11 -c 'import xml.dom.minidom; print(xml.dom.minidom.parse("python.svg").documentElement.tagName)'
+  stap --runtime=user --example profile --flamegraph python.svg -o folded -c '/usr/bin/python3 -S busy.py'
+  /usr/bin/python3 -c 'import xml.dom.minidom; print(xml.dom.minidom.parse("python.svg").documentElement.tagName)'
   grep -o -m 1 _PyEval_EvalFrameDefault python.svg | head -n 1
-  awk '{ all += $NF } /^python3.11;_start;__libc_start_main;/ { whole += $NF }
+  awk '{ all += $NF } /^python3;_start;__libc_start_main;/ { whole += $NF }
     END { print "97 Hz for 2 s:", (all > 170 && all < 230), "complete:", (whole >= all * 0.95) }' folded
 }
 
@@ -69,5 +70,8 @@ odd_prefix() {
     probe end { println("from an odd folder: ", n > 10) }'
 }
 
-profile() { shares && flame_graph && descendants && top_stacks && attach && odd_prefix; }
+profile() {
+  export SPILE_SAMPLER=inside
+  shares && flame_graph && descendants && top_stacks && attach && odd_prefix
+}
 as_ordinary_user profile shares obedient libburner.so

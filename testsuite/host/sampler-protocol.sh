@@ -4,7 +4,7 @@ source "$TEST_DIR/data/ordinary-user.sh"
 
 exchange() {
   cp libburner.so libburner-third.so
-  python3.11 exchange.py
+  /usr/bin/python3 exchange.py
   echo "it needs: $(readelf -d "$SAMPLER" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -v ld-linux)"
 }
 as_ordinary_user exchange obedient libburner.so libburner-twin.so

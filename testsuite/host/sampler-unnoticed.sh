@@ -58,22 +58,22 @@ refusals() {
   cc -static empty.c -o static
   refuse "no target" staprun ./count
   refuse "static" staprun ./count -c ./static
-  printf '\177ELF\1%064d' 0 >narrow
-  chmod +x narrow
-  refuse "32-bit" staprun ./count -c ./narrow
-  refuse "setuid" staprun ./count -c /usr/bin/su
+  refuse "setuid" staprun ./count -c "/usr/bin/su --version >/dev/null"
+  refuse "a bad way" env SPILE_SAMPLER=sideways staprun ./count -c true
   refuse "no sampler" staprun ./count -x $$
   refuse "its own handler" staprun ./count -c "./obedient 'handle 64' 'burn 200' caught"
+  refuse "the chosen signal" env SPILE_SAMPLER_SIGNAL=64 staprun ./count -c "./obedient 'handle 64' 'burn 200' caught"
   refuse "another signal" env SPILE_SAMPLER_SIGNAL=40 staprun ./count -c "./obedient 'handle 64' 'burn 200' caught"
   refuse "a bad signal" env SPILE_SAMPLER_SIGNAL=9 staprun ./count -c "./obedient 'burn 1'"
-  refuse "a hidden thread" staprun ./count -c "./obedient 'burn 200' hide 'burn 700'"
+  refuse "a hidden thread" staprun ./count -c "./obedient 'burn 200' hide 'burn 1500'"
   refuse "too fast" stap --runtime=user -c "./obedient 'burn 200'" -o /dev/null \
     -e 'probe timer.profile.freq.hz(5000) { println(1) }'
-  refuse "bad frames" python3.11 pretender.py stap --runtime=user -DMAXBACKTRACE=4 -e 'probe timer.profile.freq.hz(50) {
+  refuse "bad frames" /usr/bin/python3 pretender.py stap --runtime=user -DMAXBACKTRACE=4 -e 'probe timer.profile.freq.hz(50) {
     printf("%d %s: %s\n", tid(), tid() == 7 ? execname() : "", fold_usyms(ubacktrace())) print_ubacktrace_brief() }'
 }
 
 check() {
+  export SPILE_SAMPLER=inside
   unnoticed
   for victim in stap staprun script; do survive $victim; done
   refusals

@@ -13,7 +13,7 @@ coproc setpriv --reuid 65534 --regid 65534 --clear-groups env LD_PRELOAD="$place
 echo where >&"${COPROC[1]}"
 read -r <&"${COPROC[0]}"
 for user in 65533 65534 0; do
-  setpriv --reuid $user --regid $user --clear-groups /usr/bin/python3.11 -B -c "import frames
+  setpriv --reuid $user --regid $user --clear-groups /usr/bin/python3 -B -c "import frames
 client = frames.Client($COPROC_PID)
 reply = client.start()
 print($user, reply)

@@ -1,4 +1,5 @@
 # Under --runtime=user, -G sets only the script's own global and warns of a wrong name. Field names are never cut.
+# stderr: 1 string was cut short
 mkdir own
 echo 'private global n = 1 function hidden() { return n++ }' >own/hidden.stp
 stap --runtime=user -I own -G n=9 -G bond=5 -e 'global n, bound probe begin { printdln(" ", n++, bound++, hidden()) exit() }' 2>&1

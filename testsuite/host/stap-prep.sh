@@ -1,7 +1,7 @@
 # stap-prep, on a machine that is made to lack things. apt-get and sudo are stand-ins.
 mkdir tools root home
 IFS=: read -ra folders <<<"$PATH"
-for folder in "${folders[@]}"; do ln -s "$folder"/* tools/ 2>/dev/null; done
+for folder in "${folders[@]}"; do ln -s "$folder"/* tools/ 2>/dev/null || true; done
 rm -f tools/{qemu-system-x86_64,apt-get,sudo}
 printf '#!/bin/bash\n"$@"\n' >tools/sudo
 cat >tools/apt-get <<END
@@ -16,8 +16,7 @@ program=$(command -v stap-prep)
 prep() {
   echo "-- $1"
   shift
-  PATH=$PWD/tools "$program" "$@" 2>&1 | sed "s/$RELEASE/RELEASE/g; s/sudo //; s,'/.*/fetch-kernel,'fetch-kernel,"
-  echo "status ${PIPESTATUS[0]}"
+  PATH=$PWD/tools with_status "$program" "$@" 2>&1 | sed "s/$RELEASE/RELEASE/g; s/sudo //; s,'/.*/fetch-kernel,'fetch-kernel,"
 }
 
 XDG_DATA_HOME=$PWD/home prep "a bare machine" --check --debug --sysroot root 9.9.9-none
@@ -32,5 +31,5 @@ prep "the user agrees" --debug "$RELEASE" <<<y
 export SYSTEMTAP_DIR=$PWD/home/cache
 rm tools/qemu-system-x86_64
 XDG_DATA_HOME=$PWD/home prep "the user declines" --sysroot root 9.9.9-none <<<n
-echo "commands that build the runtime again: $(stap --runtime=user -vvv -p4 -e 'probe end {}' 2>&1 | grep -c -e -nostdlib)"
+echo "commands that build the runtime again: $(stap --runtime=user -vvv -p4 -e 'probe end {}' 2>&1 | exits 1 grep -c -e -nostdlib)"
 echo "commands that build the script: $(stap --runtime=user -vvv -p4 -e 'probe end { println(1) }' 2>&1 | grep -c '^Running')"

@@ -5,5 +5,4 @@ stap --runtime=user -e 'probe begin { println(pid()) }' >output &
 exec 5<output
 read -r pid <&5
 kill -KILL "$pid"
-wait $!
-echo "status $?"
+with_status wait $!

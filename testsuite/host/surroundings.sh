@@ -45,18 +45,20 @@ head -c 3000 whole.kodi >cut.kodi
 stap -r "$RELEASE" -l 'process("./*.kodi").function("leaf").call' 2>&1 | grep -o 'leaves out 1 file\|whole.kodi'
 list 'process("./whole.kodi").statement("leaf@calls.c+*")' | grep -q statement && echo "every line"
 for lines in 1-9999 9999; do
-  list "process(\"./optimised\").function(\"main\").callee(\"*@optimised.c:$lines\")" 2>/dev/null | grep -c -m 1 callee
+  list "process(\"./optimised\").function(\"main\").callee(\"*@optimised.c:$lines\")" >listed 2>/dev/null || true
+  echo "a callee in lines $lines: $(grep -c -m 1 callee listed || true)"
 done
 explain 'begin { println(@var("&main", "./whole.kodi")) }'
 explain 'module("kernel").data("cpu_info").write {}'
 explain 'process("/no/such").data(0x1000).write {}'
 explain 'perf.sw.task_clock.process("/etc") {}'
-explain 'process("/bin/dash").plt("vfork").return {}'
+explain 'process("./whole.kodi").function("_start").return {}'
 explain 'kernel.syscall("read").return.maxactive(-5) {}'
 explain 'process("/no\033[31m").begin {}'
 explain 'kprobe.function("vfs_read").return { n = 7; println(@entry(n)) }'
 explain 'begin { println("5" =~ "\\d") }'
 
 echo "== values"
-analysed -e 'probe begin { println(@cast(0, "char")$) }' | grep -c load_text
-analysed --skip-badvars -e 'probe begin { i = 0; x = @cast(0, "task_struct")->comm[i++]; println(i) }' | grep -c 'i++'
+analysed -e 'probe begin { println(@cast(0, "char")$) }' | grep -c load_text | sed 's/^/a char is read as text: /'
+analysed --skip-badvars -e 'probe begin { i = 0; x = @cast(0, "task_struct")->comm[i++]; println(i) }' |
+  grep -c 'i++' | sed 's/^/the index keeps its effect: /'

@@ -10,6 +10,5 @@ mkdir /run/host && mount -t virtiofs host /run/host && mount -o remount,rw /run/
 { echo changed >"/run/host$PWD/file"; } 2>&1 | grep -o 'Read-only file system'
 exit 3
 JOB
-echo input | GREETING='a b' stap --vm -o output -c 'sh job' -e 'probe begin { println("begin") } probe end { println("end") }'
-echo "status $?"
+echo input | GREETING='a b' with_status stap --vm -o output -c 'sh job' -e 'probe begin { println("begin") } probe end { println("end") }'
 cat file output

@@ -10,3 +10,12 @@ ps -o comm= -p "$children" | sort
 kill -KILL "$stap"
 while ps -o stat= -p "$children" | grep -qv Z; do sleep 0.1; done
 echo gone
+
+# Nor does stap wait for a guest whose file server has died, or empty a file for a script that never started.
+echo earlier >log
+stap --vm -o log -e 'probe begin { println("begin") }' 2>errors &
+until pgrep -P $! qemu-system >/dev/null; do sleep 0.1; done
+pkill -KILL -P $! virtiofsd
+with_status wait $!
+grep -c '^ERROR' errors | sed 's/^/errors: /'
+cat log

@@ -1,5 +1,6 @@
 # A user who is not root gets a guest too. A kernel WARNING there fails a command that succeeded.
 # stderr: WARNING: raised by the test
+# stderr: the guest's kernel reported the fault
 as_user=()
 if ((EUID == 0)); then
   # The build and the kernel may lie where only root can look, so the user gets its own view of them.
@@ -17,5 +18,5 @@ if ((EUID == 0)); then
   fi
   as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups env -C / PATH=/usr/bin XDG_DATA_HOME="$place")
 fi
-"${as_user[@]}" "$IN_GUEST" "$RELEASE" sh -c 'id -u; echo "<4>WARNING: raised by the test" >/dev/kmsg'
-echo "status $?"
+with_status "${as_user[@]}" "$IN_GUEST" "$RELEASE" \
+  sh -c 'id -u | sed "s/^/uid in the guest: /"; echo "<4>WARNING: raised by the test" >/dev/kmsg'

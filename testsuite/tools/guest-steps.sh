@@ -28,10 +28,15 @@ run_test() {
   echo "$status"
   mark "$index" problems
   (((taint_before ^ taint_after) & kernel_warned)) && echo "the kernel logged a WARNING"
+  [[ ! -s failed-commands ]] || cat failed-commands
   name=${MODULE##*/}
   if [[ -d /sys/module/${name%.ko} ]]; then
     echo "the module was left loaded"
     rmmod "${name%.ko}"
+  fi
+  if [[ -n ${SPILE_COVERAGE-} ]]; then
+    mark "$index" hits
+    dmesg --read-clear --notime
   fi
   mark "$index" end
 }

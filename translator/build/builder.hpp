@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/cache.hpp"
+#include "elf/module_file.hpp"
 #include "target/kernel_files.hpp"
-#include "target/module_file.hpp"
 
 namespace spile::build {
 
@@ -19,6 +19,8 @@ struct Job {
   std::string work_directory;               ///< Empty at the start; its path is safe in makefiles.
   std::vector<std::string> make_variables;  ///< -B
   bool use_plain_make = false;
+  /// Having to fall back on a slower way to build is an error, so that tests notice it.
+  bool is_strict = false;
   /// If not, the script is built even if it was before, so that the work folder has its files.
   bool reuse_result = true;
   /// Told of slow work; an empty text means that it is over.
@@ -26,9 +28,6 @@ struct Job {
   /// Told what is being done and why, for -vv.
   std::function<void(const std::string&)> log = [](const std::string&) {};
 };
-
-/// The longest name that the kernel allows a module.
-constexpr size_t max_name_length = target::ModuleFile::max_name_length;
 
 /// Returns the bytes of the .ko.
 Blob build_module(const Job& job, const target::KernelFiles& kernel, const Cache& cache);

@@ -38,8 +38,8 @@ std::string build_runtime(const RuntimeSources& sources, const Job& job) {
 
 Blob build_program(const Job& job, const Cache& cache) {
   const RuntimeSources sources(job.runtime_directory, "user");
-  const std::string runtime_key = digest(
-      {"user runtime 1", sources.digest(), join(compiler_command(), " "), file_stamp(find_program("cc").value_or(""))});
+  const std::string runtime_key = digest({"user runtime 1", sources.digest(), join(compiler_command(), " "),
+                                          compiler_environment(), file_stamp(find_program("cc").value_or(""))});
   const std::string key = "program-" + digest({runtime_key, job.script, job.embedded});
   // Embedded C may include headers that the key does not cover.
   const bool is_cacheable = job.embedded.empty() && job.reuse_result;

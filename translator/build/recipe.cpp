@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gelf.h>
 
+#include <algorithm>
+
 #include "base/cache.hpp"
 #include "base/text.hpp"
 
@@ -13,6 +15,14 @@ constexpr size_t fixed_parts = 4;
 
 std::optional<std::string> command_for(const std::string& directory, const std::string& target) {
   return recorded_command(try_read_file(fmt::format("{}/.{}.cmd", directory, target)).value_or(""));
+}
+
+/// Older kernels list the members in the command, and newer ones in a file.
+std::string with_member_list(const std::string& command, const std::string& prefix, const std::string& list) {
+  std::vector<std::string> words = split(command, " ");
+  std::erase_if(words, [&](const std::string& word) { return word.starts_with(prefix + "runtime/"); });
+  std::ranges::replace(words, prefix + "stap-script.o", list);
+  return join(words, " ");
 }
 
 }  // namespace
@@ -51,17 +61,29 @@ std::optional<Recipe> Recipe::record(const std::string& directory) {
   const std::optional<std::string> compile = command_for(directory, "stap-script.o");
   const std::optional<std::string> join_members = command_for(directory, name + ".o");
   const std::optional<std::string> finish = command_for(directory, name + ".ko");
-  if (!compile || !join_members || !finish || !contains(*join_members, fmt::format("@{}/{}.mod", directory, name)))
-    return std::nullopt;
+  if (!compile || !join_members || !finish) return std::nullopt;
 
-  Recipe recipe{directory, *compile, *join_members + "\n" + *finish};
+  // Newer kernels run their commands in the module's folder, and name its files from there.
+  const bool is_relative = !contains(*compile, directory);
+  const std::string prefix = is_relative ? "" : directory + "/";
+  const std::string enter = is_relative ? fmt::format("cd {}\n", directory) : "";
+  const std::string member_list = fmt::format("@{}{}.mod", prefix, name);
+  Recipe recipe{directory, enter + *compile,
+                enter + with_member_list(*join_members, prefix, member_list) + "\n" + *finish};
+  if (!contains(recipe.link, member_list)) return std::nullopt;
+
+  const std::string module = read_file(fmt::format("{}/{}.ko", directory, name));
+  const auto runs_objtool = [&] { return contains(recipe.compile + recipe.link, "/objtool "); };
+  if (!runs_objtool()) recipe.compile += "\n" + try_read_file(directory + "/objtool-command").value_or("");
+  if (!runs_objtool() && contains(module, ".orc_unwind_ip")) return std::nullopt;
+
   for (const std::string& word : split(*finish, " ;")) {
     const std::string file = base_name(word);
-    if (word.starts_with(directory + "/") && word.ends_with(".o") && file != name + ".o")
-      recipe.objects[file] = read_file(word);
+    if (word == prefix + file && file.ends_with(".o") && file != name + ".o")
+      recipe.objects[file] = read_file(fmt::format("{}/{}", directory, file));
   }
   if (!contains(recipe.objects[name + ".mod.o"], name)) return std::nullopt;
-  Symbols symbols = read_symbols(read_file(fmt::format("{}/{}.ko", directory, name)));
+  Symbols symbols = read_symbols(module);
   recipe.available = std::move(symbols.defined);
   recipe.available.merge(symbols.undefined);
   return recipe;

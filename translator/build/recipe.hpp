@@ -11,6 +11,13 @@ namespace spile::build {
 /// The specimen's name fills the kernel's whole field, so any other name can be written over it.
 constexpr std::string_view specimen_name = "stap_specimen_whose_name_is_replaced_in_every_script_xx";
 
+/// Lines for the specimen's Kbuild. Older kernels do not record their call of objtool, so this writes it down.
+constexpr const char* recording_rules = R"($(obj)/stap-script.o: $(obj)/objtool-command
+$(obj)/objtool-command: private part-of-module := y
+$(obj)/objtool-command:
+	$(file >$@,$(subst $@,$(obj)/stap-script.o,$(cmd_objtool)))
+)";
+
 /// The command in one of kbuild's .cmd files. Nothing if there is none, or if make would have to expand it.
 std::optional<std::string> recorded_command(const std::string& cmd_file_text);
 
@@ -30,7 +37,7 @@ struct Recipe {
   Recipe adapted(const std::string& name, const std::string& new_directory) const;
 
   std::string directory;
-  /// Shell commands, to be run in the kernel's build folder. The first makes script.o, and the second the module.
+  /// Shell commands, to be started in the kernel's build folder. The first makes script.o, and the second the module.
   std::string compile, link;
   /// The other objects of the last link, which describe the module to the kernel.
   std::map<std::string, std::string> objects;

@@ -9,10 +9,10 @@
 namespace spile::build {
 
 RuntimeSources::RuntimeSources(const std::string& directory, const std::string& platform) {
-  for (const std::string& folder : {std::string("abi"), std::string("core"), std::string("stacks"), platform}) {
+  for (const std::string& folder : std::vector<std::string>{"abi", "arch", "core", "stacks", platform}) {
     const std::string root = fmt::format("{}/{}/", directory, folder);
     for (const std::string& path : list_files_below(root)) {
-      if (path.ends_with(".c") || path.ends_with(".h"))
+      if (path.ends_with(".c") || path.ends_with(".h") || path.ends_with(".txt"))
         files_[fmt::format("{}/{}", folder, path)] = read_file(root + path);
     }
   }
@@ -74,6 +74,8 @@ Outcome run_tool(Command command, const Job& job, const std::function<void(std::
   command.unset_variables = {"MAKEFLAGS",      "MAKELEVEL",   "MFLAGS",    "GNUMAKEFLAGS", "KBUILD_OUTPUT",
                              "KBUILD_VERBOSE", "KCFLAGS",     "KCPPFLAGS", "LC_ALL",       "LANG",
                              "LANGUAGE",       "LC_MESSAGES", "LC_CTYPE"};
+  // A compiler that is killed leaves its temporary files behind.
+  command.variables = {{"TMPDIR", job.work_directory}};
   job.log("Running " + join(command.words, " "));
   Outcome outcome = run_captured(std::move(command), on_output);
   if (!outcome.output.empty()) job.log(outcome.output);

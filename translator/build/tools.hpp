@@ -17,6 +17,8 @@ class RuntimeSources {
   RuntimeSources(const std::string& directory, const std::string& platform);
 
   const std::string& digest() const { return digest_; }
+  /// By relative path.
+  const std::map<std::string, std::string>& files() const { return files_; }
   /// Relative paths, without the ".c".
   std::vector<std::string> stems() const;
   void copy_to(const std::string& directory) const;

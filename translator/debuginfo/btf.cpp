@@ -5,6 +5,9 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <cstring>
+
 #include "base/diagnostics.hpp"
 #include "base/files.hpp"
 
@@ -57,6 +60,15 @@ bool is_signed_enumeration(const btf_type* entry) {
                      [](const struct btf_enum& value) { return value.val < 0 && value.val > lowest_plausible; });
 }
 
+/// Before BTF had a form for 64-bit constants, it kept their lower halves.
+bool has_whole_enumerators(const btf_type* entry) {
+  return btf_vlen(entry) > 0 && (btf_is_enum64(entry) || (btf_is_enum(entry) && entry->size < word_bytes));
+}
+
+uint32_t enumerator_name(const btf_type* entry, uint32_t position) {
+  return btf_is_enum64(entry) ? btf_enum64(entry)[position].name_off : btf_enum(entry)[position].name_off;
+}
+
 }  // namespace
 
 Btf::Btf(std::string_view bytes, const Btf* base, Binary& binary, const std::string& what) : binary_(binary) {
@@ -100,9 +112,12 @@ TypePtr Btf::type(uint32_t id) const {
     default: break;
   }
   made.target = [this, target] { return type(target); };
-  if (btf_is_composite(entry)) made.members = [this, id] { return members(id); };
-  if (btf_is_fwd(entry))
-    made.definition = [this, name = TypeName{made.kind, made.name}] { return binary_.find_type(name); };
+  // A distilled base keeps only the names and sizes of the kernel's structures.
+  const bool is_distilled = btf_is_composite(entry) && btf_vlen(entry) == 0 && entry->size > 0 && !made.name.empty();
+  if (btf_is_composite(entry) && !is_distilled) made.members = [this, id] { return members(id); };
+  if (has_whole_enumerators(entry)) made.enumerators = [this, id] { return enumerators(id); };
+  if (btf_is_fwd(entry) || is_distilled)
+    made.definition = [this, name = TypeName{made.kind, made.name}] { return binary_.definition_of(name); };
   return std::make_shared<const Type>(std::move(made));
 }
 
@@ -117,6 +132,31 @@ std::vector<Member> Btf::members(uint32_t id) const {
   return found;
 }
 
+std::vector<Enumerator> Btf::enumerators(uint32_t id) const {
+  const btf_type* entry = btf__type_by_id(handle_, id);
+  const bool is_signed = is_signed_enumeration(entry);
+  std::vector<Enumerator> found;
+  for (uint32_t i = 0; i < btf_vlen(entry); i++) {
+    int64_t value =
+        btf_is_enum64(entry) ? static_cast<int64_t>(btf_enum64_value(btf_enum64(entry) + i)) : btf_enum(entry)[i].val;
+    if (btf_is_enum(entry) && !is_signed) value = static_cast<uint32_t>(value);
+    found.push_back({text(enumerator_name(entry, i)), value});
+  }
+  return found;
+}
+
+const std::vector<Constant>& Btf::constants_named(const std::string& name) const {
+  const auto [known, is_new] = found_constants_.try_emplace(name);
+  for (uint32_t id = first_id_, count = btf__type_cnt(handle_); is_new && id < count; id++) {
+    const btf_type* entry = btf__type_by_id(handle_, id);
+    for (uint32_t i = 0; btf_is_any_enum(entry) && i < btf_vlen(entry); i++) {
+      if (std::strcmp(name.c_str(), text(enumerator_name(entry, i))) == 0)
+        known->second.push_back({enumerators(id)[i].value, type(id)});
+    }
+  }
+  return known->second;
+}
+
 uint32_t Btf::find(const std::string& name, const std::function<bool(uint32_t)>& accepts) const {
   for (uint32_t id = first_id_, count = btf__type_cnt(handle_); id < count; id++) {
     const uint32_t offset = btf__type_by_id(handle_, id)->name_off;
@@ -128,12 +168,14 @@ uint32_t Btf::find(const std::string& name, const std::function<bool(uint32_t)>&
 TypePtr Btf::find_type(const TypeName& name) const {
   const auto [known, is_new] =
       found_types_.try_emplace(fmt::format("{} {}", static_cast<int>(name.kind.value_or(Kind::none)), name.name));
-  if (!is_new) return known->second;
-  const uint32_t id = find(name.name, [&](uint32_t candidate) {
-    const btf_type* entry = btf__type_by_id(handle_, candidate);
-    return is_named_type(entry) && name.accepts(kind_of(entry, name.name));
-  });
-  return known->second = id == 0 ? nullptr : type(id);
+  if (is_new) {
+    find(name.name, [&, &found = known->second](uint32_t candidate) {
+      const btf_type* entry = btf__type_by_id(handle_, candidate);
+      if (is_named_type(entry) && name.accepts(kind_of(entry, name.name))) found.push_back(type(candidate));
+      return false;
+    });
+  }
+  return sole_type(name, known->second);
 }
 
 TypePtr Btf::type_of_variable(const std::string& name) const {

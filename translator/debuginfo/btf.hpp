@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "debuginfo/binary.hpp"
+#include "debuginfo/enumerators.hpp"
 
 struct btf;
 
@@ -23,15 +24,18 @@ class Btf {
   Btf& operator=(const Btf&) = delete;
   ~Btf();
 
-  /// Null if there is none.
+  /// Null if there is none. Throws if there are several.
   TypePtr find_type(const TypeName& name) const;
   TypePtr type_of_variable(const std::string& name) const;
   std::optional<Signature> signature(const std::string& function) const;
+  /// One that BTF has cut to 32 bits has an enumeration with no `enumerators`.
+  const std::vector<Constant>& constants_named(const std::string& name) const;
   void suggest_types(NearNames& near) const;
 
  private:
   TypePtr type(uint32_t id) const;
   std::vector<Member> members(uint32_t id) const;
+  std::vector<Enumerator> enumerators(uint32_t id) const;
   const char* text(uint32_t offset) const;
   uint32_t find_function(const std::string& name) const;
   /// The first of this BTF's own types with that name, of a kind that `accepts`; 0 if there is none.
@@ -40,7 +44,8 @@ class Btf {
   struct btf* handle_ = nullptr;
   Binary& binary_;
   uint32_t first_id_ = 1;
-  mutable std::unordered_map<std::string, TypePtr> found_types_;
+  mutable std::unordered_map<std::string, std::vector<TypePtr>> found_types_;
+  mutable std::unordered_map<std::string, std::vector<Constant>> found_constants_;
   mutable int function_searches_ = 0;
   mutable std::unordered_map<std::string_view, uint32_t> functions_;
 };

@@ -4,18 +4,18 @@
 #include <array>
 
 #include "abi/probe_state.h"
+#include "arch/x86_64/registers.h"
 
 namespace spile::debuginfo {
 namespace {
 
 using Kind = Type::Kind;
 
-constexpr std::array<int, 6> argument_registers = {STP_RDI, STP_RSI, STP_RDX, STP_RCX, STP_R8, STP_R9};
+constexpr std::array<int, 6> argument_registers = {STP_CALL_REGISTERS};
 constexpr std::array<int, 2> result_registers = {STP_RAX, STP_RDX};
 constexpr size_t vector_argument_count = 8;
 constexpr uint64_t max_size_in_registers = 2 * word_bytes;
 constexpr int max_depth = 32;
-constexpr const char* in_vector_register = "is in a vector register, which a probe cannot read";
 
 enum class Bank { none, vector, general };
 
@@ -23,6 +23,7 @@ enum class Bank { none, vector, general };
 struct Passing {
   bool is_known = true;
   bool is_in_memory = false;
+  bool is_by_address = false;  ///< Then it is in memory too.
   uint64_t size = 0;
   uint64_t alignment = word_bytes;
   std::vector<Bank> words;  ///< Unless it is in memory.
@@ -31,7 +32,9 @@ struct Passing {
 void classify_part(const TypePtr& part, uint64_t offset, Passing& passing, int depth);
 
 void classify_members(const Type& type, uint64_t offset, Passing& passing, int depth) {
-  if (type.may_copy_itself && type.may_copy_itself()) passing.is_known = false;
+  const Copying copying = type.copying ? type.copying() : Copying::as_bytes;
+  if (copying == Copying::by_code) passing.is_by_address = true;
+  if (copying == Copying::unknown) passing.is_known = false;
   for (const Member& member : type.members()) {
     const uint64_t at = offset + member.bit_offset / byte_bits;
     if (member.bit_size == 0) {
@@ -51,7 +54,7 @@ void classify_part(const TypePtr& part, uint64_t offset, Passing& passing, int d
       (type->kind == Kind::array && (depth == 0 || type->name == "vector"))) {
     passing.is_known = false;
   }
-  if (!passing.is_known) return;
+  if (!passing.is_known || passing.is_by_address) return;
   if (type->has_members()) return classify_members(*type, offset, passing, depth);
   if (type->kind == Kind::array) {
     const uint64_t length = type->length.value_or(1);
@@ -75,6 +78,7 @@ Passing classify(const TypePtr& type) {
   passing.is_in_memory = passing.size > max_size_in_registers;
   if (!passing.is_in_memory) passing.words.resize((passing.size + word_bytes - 1) / word_bytes);
   classify_part(type, 0, passing, 0);
+  if (passing.is_by_address) passing.is_known = passing.is_in_memory = true;
   return passing;
 }
 
@@ -84,6 +88,7 @@ struct Argument {
   std::vector<Piece> pieces;  ///< Their indices are such words.
   std::optional<size_t> first_stack_word;
   size_t stack_words = 0;
+  bool is_address = false;  ///< All that is of a pointer to it.
 };
 
 Piece one_word(Piece piece, size_t word_count) {
@@ -105,6 +110,11 @@ class Allocator {
   Argument next(const TypePtr& type, Structures structures) {
     if (!doubt_.empty()) return {doubt_};
     const Passing passing = classify(type);
+    if (passing.is_by_address) {
+      Argument pointer = allocate(classify(pointer_to(type)));
+      pointer.is_address = true;
+      return pointer;
+    }
     const bool is_refused = structures == Structures::refused && underlying(type)->has_members();
     if (!passing.is_known || (is_refused && passing.words != std::vector{Bank::general})) {
       doubt_ = "follows an argument that is passed by value, so its place is not known at the entry";
@@ -130,10 +140,10 @@ class Allocator {
       stack_ += argument.stack_words;
       return argument;
     }
-    vector_ += wanted(Bank::vector);
     for (const Bank bank : passing.words) {
-      Piece piece = bank == Bank::general ? Piece::in_argument(static_cast<int>(general_++))
-                                          : Piece::missing(bank == Bank::vector ? in_vector_register : "is empty");
+      Piece piece = Piece::missing("is empty");
+      if (bank == Bank::general) piece = Piece::in_argument(static_cast<int>(general_++));
+      if (bank == Bank::vector) piece = Piece::in_vector_register(static_cast<int>(vector_++));
       argument.pieces.push_back(one_word(std::move(piece), passing.words.size()));
     }
     return argument;
@@ -181,7 +191,9 @@ std::vector<Place> places_at_entry(const Signature& signature, ir::Space space, 
   std::vector<Place> places;
   places.reserve(signature.parameters.size());
   for (const Parameter& parameter : signature.parameters) {
-    places.push_back(place_in_registers_or_stack(allocator.next(parameter.type, structures), space));
+    const Argument argument = allocator.next(parameter.type, structures);
+    const Place place = place_in_registers_or_stack(argument, space);
+    places.push_back(argument.is_address ? place.follow() : place);
   }
   return places;
 }
@@ -196,9 +208,11 @@ Place place_of_result(const TypePtr& type, ir::Space space, Structures structure
   if (passing.is_in_memory) return {space, Piece::in_memory(ir::read_register(STP_RAX))};
   std::vector<Piece> pieces;
   size_t general = 0;
+  int vector = 0;
   for (const Bank bank : passing.words) {
-    Piece piece =
-        bank == Bank::general ? Piece::in_register(result_registers.at(general++)) : Piece::missing(in_vector_register);
+    Piece piece = Piece::missing("is empty");
+    if (bank == Bank::general) piece = Piece::in_register(result_registers.at(general++));
+    if (bank == Bank::vector) piece = Piece::in_vector_register(vector++);
     pieces.push_back(one_word(std::move(piece), passing.words.size()));
   }
   return {space, std::move(pieces)};

@@ -5,7 +5,7 @@
 
 #include "debuginfo/dwarf_calls.hpp"
 #include "debuginfo/dwarf_location.hpp"
-#include "target/flat_table.hpp"
+#include "elf/flat_table.hpp"
 
 namespace spile::debuginfo {
 namespace {
@@ -15,6 +15,7 @@ struct Row {
   int line = 0;
   const char* file = nullptr;
   uint32_t view = 0;
+  int column = 0;
   bool is_statement = false;
   bool ends_prologue = false;
 };
@@ -41,6 +42,7 @@ void add_rows(Dwarf_Lines* table, size_t count, const AddressRange& range, std::
     bool is_past_the_end = false;
     dwarf_lineendsequence(line, &is_past_the_end);
     dwarf_lineno(line, &row.line);
+    dwarf_linecol(line, &row.column);
     dwarf_linebeginstatement(line, &row.is_statement);
     dwarf_lineprologueend(line, &row.ends_prologue);
     if (!rows.empty() && rows.back().address == row.address) row.view = rows.back().view + 1;
@@ -68,9 +70,9 @@ bool keeps_parameters_in_frame(const Entry& function, uint64_t address) {
     if (parameter.tag() != DW_TAG_formal_parameter) continue;
     const std::optional<Dwarf_Attribute> location = parameter.own_attribute(DW_AT_location);
     const std::optional<Expression> expression = location ? expression_at(*location, address) : std::nullopt;
-    if (!expression || expression->is_from_list ||
-        (expression->ops[0].atom != DW_OP_fbreg && expression->ops[0].atom != DW_OP_breg6))
-      return false;
+    // An object that is passed by its address has a list, which is true wherever it applies.
+    if (has_location_list(parameter)) continue;
+    if (!expression || (expression->ops[0].atom != DW_OP_fbreg && expression->ops[0].atom != DW_OP_breg6)) return false;
     has_one = true;
   }
   return has_one;
@@ -123,6 +125,15 @@ std::optional<uint64_t> address_of_callee(const DwarfInfo& info, const Entry& ca
 
 }  // namespace
 
+SourceLine first_line_of(const Entry& function) {
+  const uint64_t address = function.entry_address().value_or(0);
+  const uint64_t view = function.number(DW_AT_GNU_entry_view).value_or(0);
+  for (const Row& row : rows_of(function, address)) {
+    if (row.address == address && row.view >= view) return {row.file, static_cast<uint32_t>(row.line)};
+  }
+  return {};
+}
+
 std::vector<Statement> all_statements(const DwarfInfo& info, const Instance& instance) {
   const DwarfIndex::Function& function = info.index().function_of(instance);
   const Entry entry = info.entry(instance.entry);
@@ -133,7 +144,7 @@ std::vector<Statement> all_statements(const DwarfInfo& info, const Instance& ins
     if (!row.is_statement || line < function.line || line >= function.line_limit) continue;
     const auto [is_own, is_new] = own_files.try_emplace(row.file);
     if (is_new) is_own->second = source_path(entry.unit(), row.file) == info.index().text(function.file);
-    if (is_own->second) statements.push_back({line, row.address, row.view});
+    if (is_own->second) statements.push_back({line, row.address, row.view, static_cast<uint32_t>(row.column)});
   }
   return statements;
 }

@@ -12,12 +12,24 @@ struct Statement {
   uint32_t line;
   uint64_t address;
   uint32_t view;
+  uint32_t column;
 };
+
+struct SourceLine {
+  const char* file = nullptr;
+  uint32_t line = 0;
+};
+
+/// Where the line table says that a copy of a function starts.
+SourceLine first_line_of(const Entry& function);
 
 /// Every start of a statement of the function's own text, in order of address.
 std::vector<Statement> all_statements(const DwarfInfo& info, const Instance& instance);
 /// The first of those on each line, in order of line.
 std::vector<Statement> first_statements(const DwarfInfo& info, const Instance& instance);
+/// For each of some first statements, it and the copies that the compiler made of it, as by unrolling a loop.
+std::vector<Statement> with_copies(const DwarfInfo& info, const Instance& instance,
+                                   const std::vector<Statement>& firsts);
 /// Whether the line table has a row there, which proves that an instruction starts there.
 bool starts_instruction(const DwarfInfo& info, const Instance& instance, uint64_t address);
 

@@ -1,5 +1,6 @@
 #include "debuginfo/dwarf_entry.hpp"
 
+#include <set>
 #include "base/text.hpp"
 
 namespace spile::debuginfo {
@@ -125,6 +126,23 @@ const char* Entry::declaration_file() const {
     return nullptr;
   }
   return dwarf_filesrc(files, number, nullptr, nullptr);
+}
+
+bool has_location_list(const Entry& entry) {
+  const std::optional<Dwarf_Attribute> location = entry.own_attribute(DW_AT_location);
+  return location && (location->form == DW_FORM_sec_offset || location->form == DW_FORM_loclistx);
+}
+
+std::vector<Entry> entries_declared_in(const Entry& scope) {
+  std::vector<Entry> entries = scope.children();
+  std::set<const void*> imported;
+  for (size_t i = 0; i < entries.size(); i++) {
+    const std::optional<Entry> unit =
+        entries[i].tag() == DW_TAG_imported_unit ? entries[i].own_reference(DW_AT_import) : std::nullopt;
+    if (!unit || !imported.insert(unit->identity()).second) continue;
+    for (const Entry& entry : unit->children()) entries.push_back(entry);
+  }
+  return entries;
 }
 
 std::string source_path(const Entry& unit, const char* path) {

@@ -63,6 +63,11 @@ class Entry {
   mutable Dwarf_Die die_;
 };
 
+bool has_location_list(const Entry& entry);
+
+/// A scope's children, with those of the units that it imports, where dwz puts what source files share.
+std::vector<Entry> entries_declared_in(const Entry& scope);
+
 /// A path of `unit`'s line table, made absolute if it can be and without "." and "..".
 std::string source_path(const Entry& unit, const char* path);
 

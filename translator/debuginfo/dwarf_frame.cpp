@@ -3,18 +3,18 @@
 #include <array>
 #include <cstdlib>
 
-#include "abi/probe_state.h"
+#include "arch/x86_64/registers.h"
 #include "debuginfo/dwarf_calls.hpp"
 #include "debuginfo/dwarf_location.hpp"
 
 namespace spile::debuginfo {
 namespace {
 
-/// In DWARF's order.
-constexpr std::array general_registers = {STP_RAX, STP_RDX, STP_RCX, STP_RBX, STP_RSI, STP_RDI, STP_RBP, STP_RSP,
-                                          STP_R8,  STP_R9,  STP_R10, STP_R11, STP_R12, STP_R13, STP_R14, STP_R15};
+constexpr std::array general_registers = {STP_DWARF_REGISTERS};
 constexpr std::array preserved_registers = {STP_RBX, STP_RBP, STP_R12, STP_R13, STP_R14, STP_R15};
 constexpr uint64_t instruction_pointer = 16;
+constexpr uint64_t first_vector_register = 17;
+constexpr uint64_t vector_register_count = 16;
 
 /// In a larger file only the function's own unit is searched for its callers.
 constexpr size_t max_units_searched = 64;
@@ -71,6 +71,7 @@ std::vector<Call> calls_to(const Entry& function, const Frame& frame) {
     calls = calls_in(function.unit());
   } else {
     for (uint32_t unit = 0; unit < frame.info.index().units.size(); unit++) {
+      if (frame.info.index().units[unit].home == DwarfIndex::Unit::Home::nowhere) continue;
       const std::vector<Call> more = calls_in(frame.info.entry({unit, 0}));
       calls.insert(calls.end(), more.begin(), more.end());
     }
@@ -120,14 +121,19 @@ ir::Node argument_from_callers(const Frame& frame, const std::function<bool(cons
 
 Piece Frame::piece_in_register(uint64_t number) const {
   if (!function) throw Unavailable{optimised_out};
-  if (number >= general_registers.size()) throw Unavailable{"is in a vector register, which a probe cannot read"};
-  return Piece::in_register(general_registers[number]);
+  if (number < general_registers.size()) return Piece::in_register(general_registers[number]);
+  if (number - first_vector_register >= vector_register_count)
+    throw Unavailable{"is in a register of x87 or AVX-512, which a probe cannot read"};
+  // No call preserves these.
+  if (callee) throw Unavailable{optimised_out};
+  return Piece::in_vector_register(static_cast<int>(number - first_vector_register));
 }
 
 ir::Node Frame::read_register(uint64_t number) const {
   if (number == instruction_pointer && !callee) return info.binary().address_of(pc);
-  const int index = piece_in_register(number).index;
-  return callee ? unwind_register(*callee, number) : ir::read_register(index);
+  const Piece piece = piece_in_register(number);
+  if (piece.kind == Piece::Kind::computed) return piece.node;
+  return callee ? unwind_register(*callee, number) : ir::read_register(piece.index);
 }
 
 ir::Node Frame::canonical_address() const {

@@ -5,7 +5,7 @@
 
 #include "base/cache.hpp"
 #include "base/text.hpp"
-#include "target/flat_table.hpp"
+#include "elf/flat_table.hpp"
 
 namespace spile::debuginfo {
 namespace {
@@ -47,6 +47,15 @@ const DwarfIndex::Instance* DwarfIndex::instance_containing(uint64_t address) co
   return &instances[after[-1].instance];
 }
 
+std::string DwarfIndex::missing_units() const {
+  const auto is_missing = [](const Unit& unit) { return unit.home == Unit::Home::nowhere; };
+  const auto first = std::find_if(units.begin(), units.end(), is_missing);
+  if (first == units.end()) return {};
+  const std::string count = count_of(std::count_if(first, units.end(), is_missing), "unit");
+  if (first->path == 0) return count + " that cannot be read";
+  return count + ", as '" + text(first->path) + "' is missing or from another build";
+}
+
 std::span<const DwarfIndex::Function> DwarfIndex::functions_starting_with(std::string_view prefix) const {
   return with_name(*this, functions, prefix, prefix.size());
 }
@@ -77,6 +86,9 @@ bool ScopedName::accepts_scope(const char* found) const {
 }
 
 bool source_file_matches(const std::string& pattern, const char* path) {
+  // The index has paths with such steps resolved.
+  if (pattern.starts_with("./") || pattern.starts_with("../"))
+    return source_file_matches(pattern.substr(pattern.find('/') + 1), path);
   return glob_match(pattern, path) || glob_match("*/" + pattern, path);
 }
 

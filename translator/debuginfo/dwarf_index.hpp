@@ -8,7 +8,7 @@
 
 #include "base/files.hpp"
 #include "debuginfo/type.hpp"
-#include "target/elf_file.hpp"
+#include "elf/elf_file.hpp"
 
 namespace spile::debuginfo {
 
@@ -16,10 +16,11 @@ namespace spile::debuginfo {
 class DwarfIndex {
  public:
   /// Names the layout of the records in the cache.
-  static constexpr const char* format = "dwarf-index-1";
+  static constexpr const char* format = "dwarf-index-2";
 
   struct Unit {
-    enum class Home : uint8_t { main, type_section, shared_file, split_file };
+    /// The path of a unit that is nowhere is that of its .dwo file, or empty if it is damaged.
+    enum class Home : uint8_t { main, type_section, shared_file, split_file, nowhere };
 
     uint64_t offset;    ///< Of its root entry.
     uint64_t skeleton;  ///< For a split unit: the offset of its stand-in in the main file.
@@ -94,6 +95,9 @@ class DwarfIndex {
   }
   /// The function, not inlined, whose code is there; null if there is none.
   const Instance* instance_containing(uint64_t address) const;
+
+  /// In words, the units that could not be read; empty if all could.
+  std::string missing_units() const;
 
   std::span<const Function> functions_starting_with(std::string_view prefix) const;
   std::span<const Global> globals_named(std::string_view name) const;

@@ -11,10 +11,12 @@
 
 #include "base/cache.hpp"
 #include "base/text.hpp"
+#include "debuginfo/dwarf_code.hpp"
 #include "debuginfo/dwarf_entry.hpp"
 #include "debuginfo/dwarf_index.hpp"
 #include "debuginfo/dwarf_types.hpp"
-#include "target/flat_table.hpp"
+#include "elf/dwarf_package.hpp"
+#include "elf/flat_table.hpp"
 
 namespace spile::debuginfo {
 namespace {
@@ -39,11 +41,6 @@ bool is_c_family(int language) {
 
 bool is_c(int language) {
   return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 || language == DW_LANG_C11;
-}
-
-bool has_location_list(const Entry& entry) {
-  const std::optional<Dwarf_Attribute> location = entry.own_attribute(DW_AT_location);
-  return location && (location->form == DW_FORM_sec_offset || location->form == DW_FORM_loclistx);
 }
 
 /// gcc gives the call of a split-off tail the place of the function's own name.
@@ -87,8 +84,12 @@ class Indexer {
     Dwarf_Die inner;
     int status = 0;
     while ((status = dwarf_get_units(dwarf, unit, &unit, &version, &type, &root, &inner)) == 0) {
-      if (!root.addr || dwarf_tag(&root) == DW_TAG_invalid) throw file_.damaged("a unit of its DWARF cannot be read");
-      if (type == DW_UT_skeleton && inner.addr) {
+      if (!root.addr || dwarf_tag(&root) == DW_TAG_invalid) {
+        units_.push_back({.home = Unit::Home::nowhere});
+      } else if (type == DW_UT_skeleton && !inner.addr) {
+        const std::string path = source_path(Entry(root), target::split_file_name(&root));
+        units_.push_back({.path = strings_.add(path), .home = Unit::Home::nowhere});
+      } else if (type == DW_UT_skeleton) {
         add_unit(Entry(inner), Unit::Home::split_file, dwarf_dieoffset(&root));
       } else {
         add_unit(Entry(root), type == DW_UT_type && version < 5 ? Unit::Home::type_section : home, 0);
@@ -174,6 +175,9 @@ class Indexer {
     if (context.is_in_function && has_scopes_ && entry.tag() == DW_TAG_subprogram) nested_.insert(entry.identity());
     if (entry.has_own(DW_AT_declaration)) return;
     context.is_in_function = true;
+    // clang describes calls only when it optimises.
+    if (units_.back().is_from_clang && (entry.has_own(DW_AT_call_all_calls) || entry.has_own(DW_AT_GNU_all_call_sites)))
+      units_.back().is_optimised = true;
     const std::optional<uint64_t> address = entry.entry_address();
     const bool is_inlined = entry.tag() == DW_TAG_inlined_subroutine;
     if (address && is_code(*address) && (!is_inlined || context.function)) {
@@ -182,6 +186,7 @@ class Indexer {
       const Entry abstract = entry.own_reference(DW_AT_abstract_origin).value_or(entry);
       const auto [known, is_new] = abstract_numbers_.try_emplace(abstract.identity(), abstracts_.size());
       if (is_new) abstracts_.push_back(abstract);
+      if (is_new && !abstract.attribute(DW_AT_decl_line)) unplaced_.emplace(abstract.identity(), entry);
       instances_.push_back({*address, reference, context.outer_offset, known->second,
                             is_inlined && is_tail_of(entry, *context.function)});
       if (!is_inlined) add_ranges(entry);
@@ -199,9 +204,20 @@ class Indexer {
     }
   }
 
+  /// Even unoptimised, LLVM gives lists for objects that are passed by their addresses, and in inlined functions.
+  bool shows_optimisation(const Entry& variable, const Context& context) const {
+    if (!has_location_list(variable)) return false;
+    if (!units_.back().is_from_clang) return true;
+    const std::optional<Entry> type = variable.reference(DW_AT_type);
+    Dwarf_Die plain;
+    return variable.tag() == DW_TAG_formal_parameter && context.function != nullptr &&
+           context.function->tag() == DW_TAG_subprogram && type && dwarf_peel_type(type->die(), &plain) == 0 &&
+           kind_of_tag(dwarf_tag(&plain)) != Type::Kind::structure;
+  }
+
   void add_variable(const Entry& entry, const Context& context) {
     if (context.is_in_function) {
-      if (!units_.back().is_optimised && has_location_list(entry)) units_.back().is_optimised = true;
+      if (!units_.back().is_optimised && shows_optimisation(entry, context)) units_.back().is_optimised = true;
       return;
     }
     note_scope(entry, context);
@@ -221,9 +237,12 @@ class Indexer {
     const uint32_t name = intern(entry.name());
     const uint32_t scope = has_scopes_ && entry.has_own(DW_AT_specification) ? scope_of(entry.origin()) : context.scope;
     const Type::Kind kind = kind_of_tag(tag);
-    if (typed_[static_cast<size_t>(kind)].insert(uint64_t{scope} << 32 | name).second) {
-      types_.push_back({name, scope, reference_to(entry), kind});
-    }
+    // Structures of one name are told apart by their size, as comparing their members would take far longer.
+    std::vector<int>& sizes = typed_[static_cast<size_t>(kind)][uint64_t{scope} << 32 | name];
+    const int size = kind == Type::Kind::structure || kind == Type::Kind::union_type ? dwarf_bytesize(entry.die()) : 0;
+    if (std::find(sizes.begin(), sizes.end(), size) != sizes.end()) return;
+    sizes.push_back(size);
+    types_.push_back({name, scope, reference_to(entry), kind});
   }
 
   template <typename Record>
@@ -234,16 +253,27 @@ class Indexer {
   }
 
   Function describe(const Entry& abstract) {
-    const char* file = abstract.declaration_file();
-    const auto [path, is_new] = paths_.try_emplace(file);
-    if (is_new && file) path->second = strings_.add(source_path(abstract.unit(), file));
-    return {intern(abstract.name()), scope_of(abstract.origin()), path->second,
-            static_cast<uint32_t>(abstract.number(DW_AT_decl_line).value_or(0))};
+    const auto unplaced = unplaced_.find(abstract.identity());
+    const SourceLine start = unplaced != unplaced_.end()
+                                 ? first_line_of(unplaced->second)
+                                 : SourceLine{abstract.declaration_file(),
+                                              static_cast<uint32_t>(abstract.number(DW_AT_decl_line).value_or(0))};
+    const auto [path, is_new] = paths_.try_emplace(start.file);
+    if (is_new && start.file) path->second = strings_.add(source_path(abstract.unit(), start.file));
+    return {intern(abstract.name()), scope_of_function(abstract), path->second, start.line};
+  }
+
+  /// rustc puts a method in a scope such as "{impl#0}", and names its type only in the symbol.
+  uint32_t scope_of_function(const Entry& abstract) {
+    const uint32_t scope = scope_of(abstract.origin());
+    if (!contains(strings_.at(scope), "{impl#")) return scope;
+    const std::string path = ScopedName::parse(target::demangled_name(abstract.text(DW_AT_linkage_name))).scope;
+    return path.empty() || contains(path, "$") ? scope : strings_.add(path);
   }
 
   /// A lambda or a method of a local class, whose text lies within another function's.
   bool is_nested(const Entry& abstract) const {
-    return nested_.contains(abstract.origin().identity()) ||
+    return nested_.contains(abstract.origin().identity()) || unplaced_.contains(abstract.identity()) ||
            std::string_view(abstract.name()).starts_with("operator()");
   }
 
@@ -304,9 +334,11 @@ class Indexer {
   std::unordered_map<const void*, uint32_t> scopes_;
   std::unordered_map<const char*, uint32_t> interned_;
   std::unordered_map<const char*, uint32_t> paths_;
+  /// A copy of each function that has no place of declaration, as a lambda or an OpenMP region may not.
+  std::unordered_map<const void*, Entry> unplaced_;
   std::unordered_set<const void*> nested_;
   std::unordered_set<uint32_t> declared_;
-  std::array<std::unordered_set<uint64_t>, static_cast<size_t>(Type::Kind::other) + 1> typed_;
+  std::array<std::unordered_map<uint64_t, std::vector<int>>, static_cast<size_t>(Type::Kind::other) + 1> typed_;
 };
 
 }  // namespace

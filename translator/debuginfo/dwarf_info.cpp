@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <set>
 
 #include "base/text.hpp"
 #include "debuginfo/dwarf_location.hpp"
@@ -28,19 +27,6 @@ Dwarf* split_file_of(Dwarf* main, uint64_t skeleton_offset) {
     return nullptr;
   }
   return dwarf_cu_getdwarf(root.cu);
-}
-
-/// With those of the units that it imports, where dwz puts what several source files have in common.
-std::vector<Entry> declared_in(const Entry& scope) {
-  std::vector<Entry> entries = scope.children();
-  std::set<const void*> imported;
-  for (size_t i = 0; i < entries.size(); i++) {
-    const std::optional<Entry> unit =
-        entries[i].tag() == DW_TAG_imported_unit ? entries[i].own_reference(DW_AT_import) : std::nullopt;
-    if (!unit || !imported.insert(unit->identity()).second) continue;
-    for (const Entry& entry : unit->children()) entries.push_back(entry);
-  }
-  return entries;
 }
 
 }  // namespace
@@ -83,17 +69,21 @@ std::vector<Dwarf_CFI*> DwarfInfo::frame_tables() const {
 
 TypePtr DwarfInfo::find_type(const TypeName& name) const {
   const ScopedName wanted = ScopedName::parse(name.name);
-  const DwarfIndex::NamedType* best = nullptr;
+  std::vector<const DwarfIndex::NamedType*> best;
   for (const DwarfIndex::NamedType& type : index_.types_named(wanted.name)) {
     if (!accepts(name, type.kind) || !wanted.accepts_scope(index_.text(type.scope))) continue;
-    if (!best || std::strlen(index_.text(type.scope)) < std::strlen(index_.text(best->scope))) best = &type;
+    if (!best.empty() && std::strlen(index_.text(type.scope)) < std::strlen(index_.text(best[0]->scope))) best.clear();
+    if (best.empty() || type.scope == best[0]->scope) best.push_back(&type);
   }
-  return best ? type_from(entry(best->entry), binary_) : nullptr;
+  std::vector<TypePtr> types;
+  types.reserve(best.size());
+  for (const DwarfIndex::NamedType* type : best) types.push_back(type_from(entry(type->entry), binary_));
+  return sole_type(name, std::move(types));
 }
 
 TypePtr DwarfInfo::find_type_near(const TypeName& name, const Instance& instance) const {
   for (const Entry& scope : {entry(instance.entry).origin(), entry({instance.entry.unit, 0})}) {
-    for (const Entry& candidate : declared_in(scope)) {
+    for (const Entry& candidate : entries_declared_in(scope)) {
       if (accepts(name, kind_of_tag(candidate.tag())) && name.name == candidate.name() &&
           !candidate.has_own(DW_AT_declaration)) {
         return type_from(candidate, binary_);
@@ -117,6 +107,17 @@ bool DwarfInfo::is_visible(const std::string& name, const Instance& function) co
   const std::vector<Entry> declared = source.children();
   return std::any_of(declared.begin(), declared.end(),
                      [&](const Entry& one) { return one.tag() == DW_TAG_variable && name == one.name(); });
+}
+
+Place DwarfInfo::locate_static_member(const Entry& member, const Entry& whole) const {
+  for (const Global& global : index_.globals_named(member.name())) {
+    // Each unit has its own copy of the class, and all of a template's instances have the same line.
+    const Entry definition = entry(global.entry);
+    if (global.kind != Global::Kind::declaration && ScopedName::parse(index_.text(global.scope)).name == whole.name() &&
+        definition.origin().number(DW_AT_decl_line) == member.number(DW_AT_decl_line))
+      return locate(definition, Frame{*this});
+  }
+  return locate(member, Frame{*this});
 }
 
 Variable DwarfInfo::variable_of(const Global& global) const {

@@ -35,7 +35,7 @@ class DwarfInfo {
   const target::ElfFile& code() const { return code_; }
   Binary& binary() const { return binary_; }
 
-  /// Null if there is none.
+  /// Null if there is none. Throws if there are several.
   TypePtr find_type(const TypeName& name) const;
   /// The one that the source file of `instance` sees, as two files may give one name to different types.
   TypePtr find_type_near(const TypeName& name, const Instance& instance) const;
@@ -47,6 +47,8 @@ class DwarfInfo {
 
   // For the other dwarf_*.cpp files.
   Entry entry(DwarfIndex::Reference reference) const;
+  /// `member` is its declaration in the class `whole`.
+  Place locate_static_member(const Entry& member, const Entry& whole) const;
   /// The tables of .eh_frame and .debug_frame that there are.
   std::vector<Dwarf_CFI_s*> frame_tables() const;
 

@@ -325,6 +325,21 @@ Piece vanished_pointer(Dwarf_Attribute attribute, const Dwarf_Op& op, const Fram
   return {.kind = Piece::Kind::vanished_pointer, .pointee = pointee};
 }
 
+/// gcc may describe a floating-point value as a typed copy of a register, or of what that held at the entry.
+std::optional<uint64_t> register_taken_whole(const Expression& expression, Ops ops, const Frame& frame) {
+  if (ops.size() != 2 || ops[1].atom != DW_OP_stack_value) return std::nullopt;
+  const Dwarf_Op* op = ops.data();
+  if ((op->atom == DW_OP_entry_value || op->atom == DW_OP_GNU_entry_value) && frame.is_at_entry()) {
+    Dwarf_Attribute attribute = expression.attribute;
+    Dwarf_Attribute nested;
+    const std::optional<Expression> inner =
+        dwarf_getlocation_attr(&attribute, op, &nested) == 0 ? expression_at(nested, frame.pc) : std::nullopt;
+    if (inner && inner->ops.size() == 1) op = inner->ops.data();
+  }
+  if (op->atom != DW_OP_regval_type && op->atom != DW_OP_GNU_regval_type) return std::nullopt;
+  return op->number;
+}
+
 /// Those of one part of an expression. Only a constant makes more than one.
 std::vector<Piece> pieces_of(const Expression& expression, Ops ops, const Frame& frame) {
   Dwarf_Attribute attribute = expression.attribute;
@@ -337,6 +352,8 @@ std::vector<Piece> pieces_of(const Expression& expression, Ops ops, const Frame&
     if (dwarf_getlocation_implicit_value(&attribute, ops.data(), &block) != 0) throw malformed();
     return pieces_of_bytes(block.data, block.length);
   }
+  if (const std::optional<uint64_t> named = register_taken_whole(expression, ops, frame))
+    return {frame.piece_in_register(*named)};
   if (ops.back().atom != DW_OP_stack_value) return {Piece::in_memory(Machine(expression, frame, ops).run())};
   // The address of a per-CPU variable, as a value, is not that of any CPU's copy.
   if (ops.size() == 2 && ops[0].atom == DW_OP_addr)

@@ -10,6 +10,8 @@
 #include "debuginfo/dwarf_code.hpp"
 #include "debuginfo/dwarf_location.hpp"
 #include "debuginfo/dwarf_types.hpp"
+#include "debuginfo/go_convention.hpp"
+#include "target/go_code.hpp"
 
 namespace spile::debuginfo {
 namespace {
@@ -74,6 +76,55 @@ bool follows_convention(const DwarfInfo& info, const Instance& instance, const E
          !(unit.is_from_clang && unit.is_optimised && !function.flag(DW_AT_external));
 }
 
+bool is_in_go(const Entry& function) {
+  return function.unit().number(DW_AT_language) == DW_LANG_Go;
+}
+
+/// Go describes a function's results as parameters of a special kind.
+bool is_go_result(const Entry& parameter) {
+  return parameter.flag(DW_AT_variable_parameter);
+}
+
+std::vector<Entry> parameters_of(const Entry& function) {
+  std::vector<Entry> entries = declared_in(function, DW_TAG_formal_parameter);
+  if (is_in_go(function)) std::erase_if(entries, is_go_result);
+  return entries;
+}
+
+/// Those of a function that defers a call may be described twice.
+std::vector<Entry> go_result_entries(const Entry& function) {
+  std::vector<Entry> entries = declared_in(function, DW_TAG_formal_parameter);
+  std::set<std::string> names;
+  std::erase_if(entries,
+                [&](const Entry& entry) { return !is_go_result(entry) || !names.insert(entry.name()).second; });
+  return entries;
+}
+
+struct GoCall {
+  GoPlaces places;
+  /// DWARF leaves out parameters that have no name, though they take their places like the others.
+  bool is_complete;
+};
+
+GoCall go_call(const DwarfInfo& info, const Instance& instance) {
+  const Entry function = info.entry(instance.entry);
+  const auto types_of = [&](const std::vector<Entry>& entries) {
+    std::vector<TypePtr> types;
+    types.reserve(entries.size());
+    for (const Entry& entry : entries) types.push_back(type_of(entry, info.binary()));
+    return types;
+  };
+  const target::SymbolTable& symbols = info.binary().symbols();
+  const bool uses_registers =
+      contains(function.unit().text(DW_AT_producer), "regabi") &&
+      !symbols.function_containing(instance.address).value_or(target::Symbol()).name.ends_with(".abi0");
+  GoPlaces places = go_places(types_of(parameters_of(function)), types_of(go_result_entries(function)), uses_registers);
+  const bool is_complete = target::go_argument_bytes(info.code(), symbols, instance.address) == places.argument_bytes;
+  return {std::move(places), is_complete};
+}
+
+constexpr const char* after_unnamed_parameter = "may follow a parameter that has no name, so its place is not known";
+
 class Scope {
  public:
   Scope(const DwarfInfo& info, const Instance& instance, uint64_t pc, std::optional<uint32_t> view)
@@ -90,6 +141,7 @@ class Scope {
   Place locate_parameter(const Entry& parameter, size_t position) const {
     if (instance_.is_inlined() || frame_.pc != instance_.address || parameter.attribute(DW_AT_const_value))
       return locate(parameter, frame_);
+    if (is_in_go(function_)) return locate_go_parameter(position);
     // A single location for the whole function is only true once the prologue has run.
     const std::optional<Expression> expression = location_of(parameter, frame_);
     const auto is_in_frame = [](const Dwarf_Op& op) {
@@ -104,7 +156,7 @@ class Scope {
       return described;
 
     // clang's callers need not pass what the function ignores.
-    const bool may_be_unset = !expression && is_from_clang;
+    const bool may_be_unset = !expression && is_from_clang && info_.index().unit_of(instance_).is_optimised;
     std::string why = "is not in its place yet at the function's first instruction";
     if (!may_be_unset && follows_convention(info_, instance_, function_)) {
       Place passed =
@@ -143,6 +195,20 @@ class Scope {
   }
 
  private:
+  Place locate_go_parameter(size_t position) const {
+    const std::vector<Entry> parameters = parameters_of(function_);
+    GoCall call = go_call(info_, instance_);
+    // One that is small may hide in padding, but it moves the registers of those after it.
+    for (size_t i = 0; i < parameters.size(); i++) {
+      const std::optional<int> described = locate(parameters[i], frame_).first_register();
+      const std::optional<int> passed = call.places.parameters[i].first_register();
+      if (described && passed && described != passed) call.is_complete = false;
+    }
+    if (call.is_complete) return call.places.parameters.at(position);
+    Place described = locate(parameters.at(position), frame_);
+    return described.first_register() ? described : Place(ir::Space::user, Piece::missing(after_unnamed_parameter));
+  }
+
   bool is_in_callers_frame(const Expression& expression) const {
     const std::optional<Dwarf_Attribute> base = function_.attribute(DW_AT_frame_base);
     if (!base) return false;
@@ -172,6 +238,10 @@ std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instan
 
   std::vector<Entry> entries;
   add_locals(scope->function(), pc, 0, entries);
+  for (const Entry& result :
+       is_in_go(scope->function()) ? go_result_entries(scope->function()) : std::vector<Entry>()) {
+    if (result.name()[0] != '~') entries.push_back(result);
+  }
   std::vector<Variable> locals;
   for (const Entry& entry : entries) {
     if (entry.flag(DW_AT_artificial) || !names.insert(entry.name()).second) continue;
@@ -180,7 +250,7 @@ std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instan
     locals.back().locate = [scope, entry] { return scope->locate_local(entry); };
   }
 
-  entries = declared_in(scope->function(), DW_TAG_formal_parameter);
+  entries = parameters_of(scope->function());
   std::vector<Variable> variables;
   for (size_t i = 0; i < entries.size(); i++) {
     if (!names.insert(entries[i].name()).second) continue;
@@ -190,6 +260,22 @@ std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instan
   }
   variables.insert(variables.end(), locals.begin(), locals.end());
   return variables;
+}
+
+std::optional<std::vector<Variable>> go_results(const DwarfInfo& info, const Instance& instance) {
+  const Entry function = info.entry(instance.entry);
+  if (!is_in_go(function)) return std::nullopt;
+  const GoCall call = go_call(info, instance);
+  std::vector<Variable> results;
+  for (const Entry& entry : go_result_entries(function)) {
+    Place place = call.places.results[results.size()];
+    if (place.is_in_memory() && !call.is_complete) place = {ir::Space::user, Piece::missing(after_unnamed_parameter)};
+    results.push_back({.name = results.empty() ? "return" : fmt::format("return{}", results.size() + 1),
+                       .type = type_of(entry, info.binary()),
+                       .locate = [place] { return place; },
+                       .advice = [] { return "register() gives an integer register as it is"; }});
+  }
+  return results;
 }
 
 Signature signature_of(const DwarfInfo& info, const Instance& instance) {

@@ -12,6 +12,9 @@ namespace spile::debuginfo {
 std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instance, uint64_t pc,
                                    std::optional<uint32_t> view);
 
+/// Just after the return, named "return", "return2" and so on. Nothing unless the function is written in Go.
+std::optional<std::vector<Variable>> go_results(const DwarfInfo& info, const Instance& instance);
+
 Signature signature_of(const DwarfInfo& info, const Instance& instance);
 
 }  // namespace spile::debuginfo

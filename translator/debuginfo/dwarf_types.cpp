@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "debuginfo/dwarf_info.hpp"
+
 namespace spile::debuginfo {
 namespace {
 
@@ -84,24 +86,54 @@ std::vector<Member> members_of(const Entry& whole, Binary& binary) {
   return members;
 }
 
-/// Errs towards yes: a destructor, a virtual function or base, or a constructor that takes a reference.
-bool may_copy_itself(const Entry& whole) {
+std::vector<StaticMember> static_members_of(const Entry& whole, Binary& binary) {
+  std::vector<StaticMember> members;
+  for (const Entry& entry : whole.children()) {
+    if (entry.tag() != DW_TAG_variable && (entry.tag() != DW_TAG_member || !entry.has_own(DW_AT_declaration))) continue;
+    members.push_back({entry.name(), type_of(entry, binary),
+                       [entry, whole, &binary] { return binary.dwarf()->locate_static_member(entry, whole); }});
+  }
+  return members;
+}
+
+bool is_reference_to(const Entry& parameter, const Entry& whole) {
+  const std::optional<Entry> type = parameter.reference(DW_AT_type);
+  const std::optional<Entry> target =
+      type && kind_of_tag(type->tag()) == Kind::reference ? type->reference(DW_AT_type) : std::nullopt;
+  Dwarf_Die plain;
+  if (!target || dwarf_peel_type(target->die(), &plain) != 0) return false;
+  return std::string_view(Entry(plain).own_reference(DW_AT_signature).value_or(Entry(plain)).name()) == whole.name();
+}
+
+/// As the Itanium C++ ABI has it. clang states the answer, and gcc leaves it to be worked out.
+Copying copying_of(const Entry& whole) {
   if (const std::optional<uint64_t> stated = whole.number(DW_AT_calling_convention))
-    return *stated == DW_CC_pass_by_reference;
+    return *stated == DW_CC_pass_by_reference ? Copying::by_code : Copying::as_bytes;
   const std::string_view name = whole.name();
-  const auto takes_reference = [](const Entry& parameter) {
-    const std::optional<Entry> type = parameter.reference(DW_AT_type);
-    return type && kind_of_tag(type->tag()) == Kind::reference;
-  };
-  const std::vector<Entry> entries = whole.children();
-  return std::any_of(entries.begin(), entries.end(), [&](const Entry& entry) {
-    if (entry.has_own(DW_AT_virtuality)) return true;
-    if (entry.tag() != DW_TAG_subprogram || entry.number(DW_AT_defaulted) == DW_DEFAULTED_in_class) return false;
-    const std::vector<Entry> parameters = entry.children();
-    const bool is_constructor = name.substr(0, name.find('<')) == entry.name();
-    return entry.name()[0] == '~' ||
-           (is_constructor && std::any_of(parameters.begin(), parameters.end(), takes_reference));
-  });
+  bool has_deleted_copy = false;
+  bool has_trivial_copy = false;
+  bool may_have_copy = false;
+  for (const Entry& entry : whole.children()) {
+    if (entry.has_own(DW_AT_virtuality)) return Copying::by_code;
+    if (entry.tag() != DW_TAG_subprogram) continue;
+    const bool is_trivial = entry.number(DW_AT_defaulted) == DW_DEFAULTED_in_class;
+    if (entry.name()[0] == '~' && !is_trivial && !entry.flag(DW_AT_deleted)) return Copying::by_code;
+    if (name.substr(0, name.find('<')) != entry.name()) continue;
+    std::vector<Entry> parameters = entry.children();
+    std::erase_if(parameters, [](const Entry& parameter) { return parameter.flag(DW_AT_artificial); });
+    if (parameters.empty() || !is_reference_to(parameters[0], whole)) continue;
+    if (parameters.size() > 1) {
+      may_have_copy = true;  // It is one if the others have defaults, which DWARF does not tell.
+    } else if (entry.flag(DW_AT_deleted)) {
+      has_deleted_copy = true;
+    } else if (is_trivial) {
+      has_trivial_copy = true;
+    } else {
+      return Copying::by_code;
+    }
+  }
+  if (has_deleted_copy && !has_trivial_copy) return Copying::by_code;
+  return may_have_copy ? Copying::unknown : Copying::as_bytes;
 }
 
 const char* qualifier_of(int tag) {
@@ -133,6 +165,15 @@ Kind kind_of_tag(int tag) {
   }
 }
 
+std::vector<Enumerator> enumerators_of(const Entry& enumeration) {
+  std::vector<Enumerator> found;
+  for (const Entry& entry : enumeration.children()) {
+    const std::optional<uint64_t> value = entry.number(DW_AT_const_value);
+    if (value && entry.tag() == DW_TAG_enumerator) found.push_back({entry.name(), static_cast<int64_t>(*value)});
+  }
+  return found;
+}
+
 TypePtr type_from(const Entry& given, Binary& binary) {
   const Entry entry = given.own_reference(DW_AT_signature).value_or(given);
   Type type{kind_of_tag(entry.tag()), entry.name(), entry.number(DW_AT_byte_size).value_or(0)};
@@ -140,17 +181,21 @@ TypePtr type_from(const Entry& given, Binary& binary) {
   switch (type.kind) {
     case Kind::array: return array_from(entry, 0, binary);
     case Kind::integer: describe_base_type(entry, type); break;
-    case Kind::enumeration: type.is_signed = is_signed_enumeration(entry); break;
+    case Kind::enumeration:
+      type.is_signed = is_signed_enumeration(entry);
+      if (!entry.has_own(DW_AT_declaration)) type.enumerators = [entry] { return enumerators_of(entry); };
+      break;
     case Kind::pointer:
     case Kind::reference: type.size = word_bytes; break;
     case Kind::qualified: type.name = qualifier_of(entry.tag()); break;
     case Kind::structure:
     case Kind::union_type:
       if (entry.has_own(DW_AT_declaration)) {
-        type.definition = [name = TypeName{type.kind, type.name}, &binary] { return binary.find_type(name); };
+        type.definition = [name = TypeName{type.kind, type.name}, &binary] { return binary.definition_of(name); };
       } else {
         type.members = [entry, &binary] { return members_of(entry, binary); };
-        type.may_copy_itself = [entry] { return may_copy_itself(entry); };
+        type.copying = [entry] { return copying_of(entry); };
+        type.static_members = [entry, &binary] { return static_members_of(entry, binary); };
       }
       break;
     default: break;

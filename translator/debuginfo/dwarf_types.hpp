@@ -9,6 +9,8 @@ namespace spile::debuginfo {
 /// Every base type counts as an integer here.
 Type::Kind kind_of_tag(int tag);
 
+std::vector<Enumerator> enumerators_of(const Entry& enumeration);
+
 /// The type that `entry` is. `binary` finds the definitions of types that are only declared.
 TypePtr type_from(const Entry& entry, Binary& binary);
 /// The type of a variable, member or function's result.

@@ -7,8 +7,8 @@
 #include "base/cache.hpp"
 #include "base/text.hpp"
 #include "debuginfo/dwarf_entry.hpp"
-#include "target/dwarf_lines.hpp"
-#include "target/flat_table.hpp"
+#include "elf/dwarf_lines.hpp"
+#include "elf/flat_table.hpp"
 
 namespace spile::debuginfo {
 namespace {

@@ -1,8 +1,8 @@
 // Reduces DWARF's line programs to the table that a script carries.
 #pragma once
 
+#include "elf/elf_file.hpp"
 #include "ir/line_table.hpp"
-#include "target/elf_file.hpp"
 
 namespace spile::debuginfo {
 

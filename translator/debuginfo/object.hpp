@@ -8,6 +8,7 @@
 
 namespace spile::debuginfo {
 
+struct Type;
 class Object;
 using ObjectPtr = std::shared_ptr<const Object>;
 
@@ -18,6 +19,8 @@ class Object {
 
   /// As C would write it, such as "struct file*".
   virtual std::string type_name() const = 0;
+  /// Its type if that is an enumeration whose constants are known, and otherwise null.
+  virtual std::shared_ptr<const Type> enumeration() const { return nullptr; }
   /// A number, or for the few objects that are text, a string. An array reads as its address.
   virtual ir::Node read() const = 0;
   /// Gives `value`. Carries the needs_guru effect unless any script may write it.

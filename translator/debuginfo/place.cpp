@@ -63,7 +63,11 @@ ir::Node word_of(const Piece& piece) {
 }  // namespace
 
 ir::Node failure(const std::string& message) {
-  return ir::call_native("stp_fn___missing_value", ir::Type::number, ir::may_fail, ir::list(ir::string(message)));
+  return ir::call_native("__missing_value", ir::Type::number, ir::list(ir::string(message)));
+}
+
+Piece Piece::in_vector_register(int number) {
+  return computed(ir::call_native("__vector_register", ir::Type::number, ir::list(ir::number(number))));
 }
 
 std::string Place::why_missing() const {
@@ -84,6 +88,11 @@ bool Place::covers(uint64_t bits) const {
 
 bool Place::is_in_memory() const {
   return pieces_.size() == 1 && pieces_.front().kind == Kind::memory;
+}
+
+std::optional<int> Place::first_register() const {
+  if (pieces_.empty() || pieces_.front().kind != Kind::machine_register) return std::nullopt;
+  return pieces_.front().index;
 }
 
 Place Place::part_at(uint64_t bit_offset) const {
@@ -155,15 +164,14 @@ ir::Node Place::write(uint64_t bits, bool is_signed, ir::Node value) const {
     return extract(ir::store(space_, address, window->size, std::move(merged)), window->shift, bits, is_signed);
   }
   ir::Node word = word_of(piece);
-  if (piece.kind == Kind::computed) throw Unavailable{"is a computed value here, so it cannot be written"};
+  if (piece.kind == Kind::computed)
+    throw Unavailable{"is computed here, or in a vector register, so it cannot be written"};
   if (at.bit + bits > word_bits) throw Unavailable{optimised_out};
   if (is_part_ || at.bit != 0) {
     word = merge(std::move(word), std::move(value), at.bit, bits);
   } else {
-    // Compiled code counts on a small value being extended to 32 bits, with zeros above those.
-    word = bits == word_bits
-               ? std::move(value)
-               : extract(extract(std::move(value), 0, bits, is_signed), 0, std::max<uint64_t>(bits, 32), false);
+    // Compiled code may count on a small value being extended through the whole register.
+    word = bits == word_bits ? std::move(value) : extract(std::move(value), 0, bits, is_signed);
   }
   ir::Node written = piece.kind == Kind::argument ? ir::write_argument(piece.index, std::move(word))
                                                   : ir::write_register(piece.index, std::move(word));

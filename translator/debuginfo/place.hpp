@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,9 @@ struct Piece {
   static Piece in_register(int index) { return {.kind = Kind::machine_register, .index = index}; }
   static Piece in_argument(int index) { return {.kind = Kind::argument, .index = index}; }
   static Piece computed(ir::Node value) { return {.kind = Kind::computed, .node = std::move(value)}; }
-  /// `why` follows the variable's name in an error: "is in a vector register".
+  /// The lower half of xmm`number`.
+  static Piece in_vector_register(int number);
+  /// `why` follows the variable's name in an error: "is optimised out here".
   static Piece missing(std::string why) { return {.kind = Kind::missing, .why = std::move(why)}; }
 
   Kind kind = Kind::missing;
@@ -62,6 +65,8 @@ class Place {
   /// Whether none of its first `bits` bits is missing.
   bool covers(uint64_t bits) const;
   bool is_in_memory() const;
+  /// The register that it starts in, if it does.
+  std::optional<int> first_register() const;
   /// A member or element of what is here.
   Place part_at(uint64_t bit_offset) const;
   /// What the pointer that is here points to.

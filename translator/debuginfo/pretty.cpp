@@ -19,11 +19,13 @@ constexpr size_t max_format_length = 2048;
 constexpr size_t max_layout_length = 16384;
 constexpr int max_depth = 32;
 
-bool reads_memory(const ir::Node& node) {
+/// Natives have no declarations yet, so any of them may.
+bool may_fail(const ir::Node& node) {
   bool found = false;
   ir::walk(node, [&](const ir::Node& part) {
-    found = found || part.op == ir::Op::anchor ||
-            (part.op == ir::Op::native && (part.get<ir::Native>().effects & ir::may_fail) != 0);
+    const ir::Native* operation = ir::operation_of(part);
+    found = found || part.op == ir::Op::anchor || part.op == ir::Op::native ||
+            (operation && (operation->effects & ir::may_fail) != 0);
   });
   return found;
 }
@@ -64,7 +66,7 @@ class Printer {
     if (type->kind == Kind::array) return add_text("[...]");
     try {
       ir::Node number = value.read_scalar();
-      if (!reads_memory(number)) return add_field("0x%x", std::move(number));
+      if (!may_fail(number)) return add_field("0x%x", std::move(number));
       add_field("%s", ir::or_else(ir::sprint("0x%x", ir::list(std::move(number))), ir::string("?")));
     } catch (const Unavailable&) {
       add_text("?");
@@ -86,7 +88,7 @@ class Printer {
     }
     ir::Node layout = ir::table(std::move(printer.format_));
     add_field("%s", ir::call_native(
-                        "stp_fn___show_layout", ir::Type::string, ir::may_fail,
+                        "__show_layout", ir::Type::string,
                         ir::list(ir::number(static_cast<int64_t>(space)), value.place.address(), std::move(layout))));
     return true;
   }
@@ -196,7 +198,7 @@ ir::Node pretty_print(const Value& value, bool is_deep) {
   Printer printer(is_deep);
   printer.add_value(value, 0);
   ir::Node text = printer.finish();
-  return reads_memory(text) ? ir::or_else(std::move(text), ir::string("ERROR")) : text;
+  return may_fail(text) ? ir::or_else(std::move(text), ir::string("ERROR")) : text;
 }
 
 ir::Node print_variables(const std::vector<Variable>& variables, Detail detail) {

@@ -100,6 +100,12 @@ TypeName TypeName::parse(const std::string& text) {
                                                        {"class", Kind::structure},
                                                        {"union", Kind::union_type},
                                                        {"enum", Kind::enumeration}};
+  // Rust has names that start with a brace, or have one after "::".
+  if (const size_t brace = text.find('{'); text.ends_with('}') && brace != std::string::npos && !contains(text, "#")) {
+    TypeName chosen = parse(text.substr(0, brace));
+    chosen.member = text.substr(brace + 1, text.size() - brace - 2);
+    return chosen;
+  }
   std::vector<std::string> words = split(text, " \t");
   while (words.size() > 1 && (words[0] == "const" || words[0] == "volatile")) words.erase(words.begin());
   const auto keyword = words.size() > 1 ? keywords.find(words[0]) : keywords.end();

@@ -10,6 +10,7 @@
 
 namespace spile::debuginfo {
 
+class Place;
 struct Type;
 using TypePtr = std::shared_ptr<const Type>;
 
@@ -25,6 +26,20 @@ struct Member {
   bool is_base_class = false;
   /// Of a virtual base class: how far before the virtual table's address its offset is kept.
   std::optional<int64_t> virtual_table_slot;
+};
+
+struct StaticMember {
+  std::string name;
+  TypePtr type;
+  std::function<Place()> locate;
+};
+
+/// A C++ object that cannot be copied as bytes is passed by its address.
+enum class Copying { as_bytes, by_code, unknown };
+
+struct Enumerator {
+  std::string name;
+  int64_t value;
 };
 
 /// What a type refers to is read only when it is asked for, as types form a large graph with cycles.
@@ -58,10 +73,13 @@ struct Type {
   std::function<TypePtr()> target;
   /// Missing if the type is only declared.
   std::function<std::vector<Member>()> members;
+  /// Of an enumeration, in the source's order. Missing if they are not known.
+  std::function<std::vector<Enumerator>()> enumerators;
   /// Of a type that is only declared. Gives null if it is defined nowhere.
   std::function<TypePtr()> definition;
-  /// Of a C++ class: whether copying it may run code, which changes how it is passed.
-  std::function<bool()> may_copy_itself;
+  /// These two are of a C++ class, apart from its members and bases.
+  std::function<Copying()> copying;
+  std::function<std::vector<StaticMember>()> static_members;
 };
 
 /// Without typedefs and qualifiers, and defined if it can be.
@@ -75,14 +93,19 @@ TypePtr void_type();
 TypePtr integer_type(uint64_t size, bool is_signed);
 TypePtr pointer_to(TypePtr target);
 
-/// What @cast is given: "file", "struct file" or "geometry::Box".
+/// What @cast is given: "file", "struct file", "geometry::Box" or "irq_info{irq}".
 struct TypeName {
   static TypeName parse(const std::string& text);
   bool accepts(Type::Kind found) const { return !kind || *kind == found; }
 
   std::optional<Type::Kind> kind;
   std::string name;
+  /// Of several structures with the name, the one that has this.
+  std::string member;
 };
+
+/// The one among types of that name which `name` means; null if there is none. Throws if it could mean several.
+TypePtr sole_type(const TypeName& name, std::vector<TypePtr> candidates);
 
 struct Parameter {
   std::string name;

@@ -21,6 +21,14 @@ uint64_t bits_of(const Value& value, const Type& type) {
   return bits;
 }
 
+bool is_single_precision(const Type& type) {
+  return type.kind == Kind::floating && type.size == sizeof(float);
+}
+
+ir::Node convert(const char* native, ir::Node value) {
+  return ir::call_native(native, ir::Type::number, ir::list(std::move(value)));
+}
+
 /// Anonymous members and base classes lend their members to the whole, but its own come first.
 std::optional<Value> find_member(const Value& whole, const std::string& name, int depth,
                                  std::vector<std::string>& seen) {
@@ -30,6 +38,10 @@ std::optional<Value> find_member(const Value& whole, const std::string& name, in
   for (const Member& member : members) {
     if (member.name == name) return whole.member(member);
     if (!member.name.empty()) seen.push_back(member.name);
+  }
+  for (const StaticMember& member : type->static_members ? type->static_members() : std::vector<StaticMember>()) {
+    if (member.name == name) return Value{member.type, member.locate()};
+    seen.push_back(member.name);
   }
   for (const Member& member : members) {
     if (!member.name.empty()) continue;
@@ -45,6 +57,11 @@ class TypedObject : public Object {
 
   std::string type_name() const override { return spelling(value_.type); }
 
+  TypePtr enumeration() const override {
+    const TypePtr type = underlying(value_.type);
+    return type->enumerators ? type : nullptr;
+  }
+
   ir::Node read() const override {
     return explained([&] {
       const Kind kind = underlying(value_.type)->kind;
@@ -58,7 +75,9 @@ class TypedObject : public Object {
     return explained([&] {
       require_scalar();
       const TypePtr type = underlying(value_.type);
-      return value_.place.write(bits_of(value_, *type), type->is_signed, std::move(value));
+      const uint64_t bits = bits_of(value_, *type);
+      if (!is_single_precision(*type)) return value_.place.write(bits, type->is_signed, std::move(value));
+      return convert("fp32_to_fp64", value_.place.write(bits, false, convert("__fp64_to_fp32", std::move(value))));
     });
   }
 
@@ -198,7 +217,8 @@ Value Value::member(const Member& member) const {
 
 ir::Node Value::read_scalar() const {
   const TypePtr scalar = underlying(type);
-  return place.read(bits_of(*this, *scalar), scalar->is_signed);
+  ir::Node bits = place.read(bits_of(*this, *scalar), scalar->is_signed);
+  return is_single_precision(*scalar) ? convert("fp32_to_fp64", std::move(bits)) : bits;
 }
 
 ObjectPtr make_object(std::string name, Value value) {

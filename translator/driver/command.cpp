@@ -1,13 +1,12 @@
 #include "driver/command.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "driver/flame_output.hpp"
 #include "driver/passes.hpp"
-#include "driver/record_output.hpp"
 #include "driver/run.hpp"
 #include "driver/signing.hpp"
 #include "target/kernel_modules.hpp"
@@ -46,7 +45,7 @@ std::vector<std::string> symbol_files(const Options& options, Diagnostics& diagn
 
 Place place_of(const Options& options) {
   if (!options.remotes.empty()) return Place::hosts;
-  if (!options.sema.has_kernel) return Place::process;
+  if (!options.sema.backend.has_kernel) return Place::process;
   return options.guest_kernel ? Place::guest : Place::this_kernel;
 }
 
@@ -69,22 +68,21 @@ RunRequest request_for(const Options& options, Diagnostics& diagnostics) {
                      .hide_warnings = options.warnings == WarningMode::hide,
                      .hosts = options.remotes,
                      .prefixes_lines = options.prefixes_remote_lines};
+  // With --remote, this request also serves a command that stops before pass 5.
+  if (options.last_pass == pass_count && options.action == Action::run) {
+    request.format = options.format;
+    request.flame_graph = options.flame_graph;
+    request.title = options.command.value_or(base_name(options.script_file.value_or("stap")));
+  }
   if (options.colour != Colour::automatic) request.colour = options.colour == Colour::always;
   return request;
 }
 
-int run_to_output(const RunRequest& request, const Options& options, const Console& console) {
-  if (options.format != Format::text && options.last_pass == pass_count && options.action == Action::run)
-    return run_with_format(request, options.format, console.warnings());
-  if (!options.flame_graph) return run_module(request);
-  const std::string title = options.command.value_or(base_name(options.script_file.value_or("stap")));
-  return run_to_flame_graph(request, *options.flame_graph, title);
-}
-
-int run_last_pass(const RunRequest& request, const Options& options, Console& console) {
+int run_last_pass(RunRequest request, Console& console) {
+  request.warnings = console.warnings();
   console.start_pass(pass_count);
   console.say("Pass 5: starting run.", 1);
-  const int status = run_to_output(request, options, console);
+  const int status = run_module(request);
   console.finish_pass("run completed");
   if (status != 0 && console.verbosity() > 0) console.fail_pass();
   return status;
@@ -95,7 +93,7 @@ int build_and_run(const Options& options, Console& console, Diagnostics& diagnos
     RunRequest request = request_for(options, diagnostics);
     request.module_path = path;
     request.kernel = kernel;
-    return run_last_pass(request, options, console);
+    return run_last_pass(std::move(request), console);
   });
 }
 
@@ -121,13 +119,23 @@ int run_on_fleet(Options options, Console& console, Diagnostics& diagnostics) {
   if (options.script_file == "-") options.script_text = read_standard_input();
   RunRequest request = request_for(options, diagnostics);
   request.build_for = [&](const std::string& release) { return build_for_host(options, release); };
-  return run_last_pass(request, options, console);
+  return run_last_pass(std::move(request), console);
+}
+
+void apply_limits(const Options& options) {
+  for (const auto& [resource, amount] : options.resource_limits) {
+    const rlimit limit{static_cast<rlim_t>(amount), static_cast<rlim_t>(amount)};
+    if (setrlimit(resource, &limit) != 0)
+      throw system_error(fmt::format("cannot set a limit of {} for --rlimit", amount));
+  }
+  if (options.download_seconds) setenv("DEBUGINFOD_MAXTIME", std::to_string(*options.download_seconds).c_str(), 1);
 }
 
 }  // namespace
 
 int carry_out(const Options& options) {
   return with_reports(options, [&](Console& console, Diagnostics& diagnostics) {
+    apply_limits(options);
     return options.remotes.empty() ? build_and_run(options, console, diagnostics)
                                    : run_on_fleet(options, console, diagnostics);
   });

@@ -1,12 +1,15 @@
 #include "driver/fleet.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <deque>
 #include <map>
+#include <set>
 
 #include "abi/control.h"
 #include "base/text.hpp"
@@ -21,6 +24,21 @@ using State = RemoteHost::State;
 /// The hosts start together, but those that have answered wait no longer than this for the rest.
 constexpr std::chrono::seconds wait_for_stragglers{5};
 constexpr int poll_milliseconds = 250;
+
+/// ssh turns echo off to ask for a passphrase, and cannot turn it on again if it is killed there.
+class TerminalKeeper {
+ public:
+  TerminalKeeper() : terminal_(open("/dev/tty", O_RDWR | O_NOCTTY | O_CLOEXEC)) {
+    if (tcgetattr(terminal_.get(), &settings_) != 0) terminal_.close();
+  }
+  void restore() const {
+    if (terminal_ && tcgetpgrp(terminal_.get()) == getpgrp()) tcsetattr(terminal_.get(), TCSANOW, &settings_);
+  }
+
+ private:
+  FileDescriptor terminal_;
+  termios settings_{};
+};
 
 class Fleet {
  public:
@@ -38,8 +56,10 @@ class Fleet {
       for (RemoteHost& host : hosts_) host.advance();
       take_signals();
       if (std::exchange(wants_next_file_, false) && output_) guarded([this] { output_->switch_file(); });
+      const size_t connecting = count(State::connecting);
       stop_if_asked();
       give_up_on_silent_hosts();
+      if (count(State::connecting) < connecting) terminal_.restore();
       if (is_time_to_start()) start_ready_hosts();
       for (RemoteHost& host : hosts_) {
         if (const std::optional<Error> failure = host.take_failure()) print_error(*failure);
@@ -62,9 +82,9 @@ class Fleet {
   /// It may run in the middle of a write, so it only takes note, and has the scripts stop.
   void take_signals() {
     while (const std::optional<SignalQueue::Signal> signal = signals_.take()) {
-      if (signal->number == SIGUSR2 && !request_.records) wants_next_file_ = true;
+      if (signal->number == SIGUSR2 && !request_.relays_records) wants_next_file_ = true;
       if (signal->number == SIGUSR2 || signal->number == SIGCHLD) continue;
-      stop_signals_++;
+      stops_.note(*signal);
       for (RemoteHost& host : hosts_) {
         if (host.state() == State::running) host.stop();
       }
@@ -73,8 +93,8 @@ class Fleet {
 
   void stop_if_asked() {
     for (RemoteHost& host : hosts_) {
-      if (stop_signals_ > 0 || has_failed_to_write_) host.stop();
-      if (stop_signals_ > 1) host.hang_up(Error("interrupted", fmt::format("did not wait for '{}'", host.uri())));
+      if (stops_.count() > 0 || has_failed_to_write_) host.stop();
+      if (stops_.count() > 1) host.hang_up(Error("interrupted", fmt::format("did not wait for '{}'", host.uri())));
     }
   }
 
@@ -103,19 +123,18 @@ class Fleet {
     // Nobody listened for answers meanwhile.
     began_ += Clock::now() - before;
     take_signals();
-    for (size_t id = 0; id < hosts_.size() && stop_signals_ == 0; id++) {
+    for (size_t id = 0; id < hosts_.size() && stops_.count() == 0; id++) {
       if (hosts_[id].state() == State::ready) start(id);
     }
   }
 
-  /// Not before a script starts, so that one which does not build leaves an earlier file alone.
   void open_output() {
     if (output_) return;
     output_ = request_.output_file ? RotatingOutput(*request_.output_file, request_.rotation)
                                    : RotatingOutput(OutputStream(STDOUT_FILENO, "standard output"));
     output_->watch(signals_.descriptor(), [this] {
       take_signals();
-      return stop_signals_ < 2;
+      return stops_.count() < 2;
     });
   }
 
@@ -137,7 +156,12 @@ class Fleet {
   }
 
   void deliver(size_t id, std::string_view lines, bool is_errors) {
-    const bool are_records = request_.records && !is_errors;
+    if (!is_errors && output_ && job_.wants_announcement && heard_from_.insert(id).second) {
+      if (lines.starts_with(start_announcement)) lines.remove_prefix(start_announcement.size());
+      guarded([this] { output_->start(); });
+      if (lines.empty()) return;
+    }
+    const bool are_records = request_.relays_records && !is_errors;
     // A record that a lost connection cut short could pass for a whole one.
     if (are_records && !lines.ends_with('\n')) return;
     const bool has_prefixes = request_.prefixes_lines || are_records;
@@ -194,7 +218,9 @@ class Fleet {
   std::map<std::string, HostBuild> builds_;
   Clock::time_point began_ = Clock::now();
   std::optional<Clock::time_point> first_answer_;
-  int stop_signals_ = 0;
+  StopRequests stops_;
+  std::set<size_t> heard_from_;
+  TerminalKeeper terminal_;
   bool wants_next_file_ = false;
   bool has_failed_to_write_ = false;
 };

@@ -3,10 +3,12 @@
 #include <csignal>
 #include <cstdio>
 
+#include "base/files.hpp"
 #include "base/installation.hpp"
-#include "base/large_stack.hpp"
 #include "base/subprocess.hpp"
 #include "driver/command.hpp"
+#include "driver/large_stack.hpp"
+#include "driver/settings.hpp"
 
 namespace {
 
@@ -29,6 +31,7 @@ int run(const std::vector<std::string>& command_line) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  fill_closed_standard_descriptors();
   try {
     return run({argv + 1, argv + argc});
   } catch (const Error& error) {

@@ -1,10 +1,13 @@
 #include "driver/options.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <boost/program_options/errors.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <climits>
 
 #include "base/files.hpp"
 #include "base/installation.hpp"
@@ -41,7 +44,7 @@ Error misuse(std::string message, std::string hint = "'stap --help' lists the op
 }
 
 int64_t number_in(Text flag, Text text, int64_t least, int64_t most) {
-  const std::optional<int64_t> value = parse_integer(text);
+  const std::optional<int64_t> value = parse_decimal(text);
   if (value && *value >= least && *value <= most) return *value;
   throw misuse(fmt::format("'{}' does not suit {}", text, flag),
                fmt::format("give it a number from {} to {}", least, most));
@@ -61,9 +64,9 @@ void set_script(Parsed& options, Text text, Action action) {
 
 void set_module_name(Parsed& options, Text text) {
   const std::string name = text.ends_with(".ko") ? text.substr(0, text.size() - 3) : text;
-  if (name.empty() || !is_identifier("_" + name) || name.size() > build::max_name_length) {
+  if (name.empty() || !is_identifier("_" + name) || name.size() > target::ModuleFile::max_name_length) {
     throw misuse(fmt::format("'{}' cannot name a module", text),
-                 fmt::format("give -m up to {} letters, digits and underscores", build::max_name_length));
+                 fmt::format("give -m up to {} letters, digits and underscores", target::ModuleFile::max_name_length));
   }
   options.module_name = name;
 }
@@ -85,16 +88,11 @@ void set_colour(Parsed& options, Text when) {
 }
 
 void set_runtime(Parsed& options, Text name) {
-  if (name != "kernel" && name != "user")
+  const auto known =
+      std::ranges::find_if(ir::backends, [&](const ir::Backend& backend) { return name == backend.name; });
+  if (known == ir::backends.end())
     throw misuse(fmt::format("there is no '{}' runtime", name), "use --runtime=kernel or --runtime=user");
-  options.sema.has_kernel = options.emit.is_module = name == "kernel";
-}
-
-void set_format(Parsed& options, Text name) {
-  if (name != "text" && name != "json" && name != "ctf")
-    throw misuse(fmt::format("'{}' does not suit --format", name), "use text, json or ctf");
-  options.format = name == "json" ? Format::json : Format::text;
-  if (name == "ctf") options.format = Format::ctf;
+  options.sema.backend = *known;
 }
 
 void set_language_level(Parsed& options, Text level) {
@@ -111,8 +109,49 @@ void set_privilege(Parsed& options, Text level) {
   if (level == "stapdev") options.emit.privilege = STP_PRIVILEGE_STAPDEV;
 }
 
-void check_architecture(Parsed& /*options*/, Text name) {
-  if (name != "x86_64") throw misuse(fmt::format("cannot build for '{}'", name), "only x86_64 is supported");
+void set_architecture(Parsed& options, Text name) {
+  options.architecture = target::architecture_named(name);
+  if (!options.architecture) throw misuse(fmt::format("cannot build for '{}'", name), "only x86_64 is supported");
+}
+
+void add_module_info(Parsed& options, Text text) {
+  const std::string entry = assignment("--modinfo", text);
+  if (entry.starts_with("spile_") || entry.starts_with("parmtype="))
+    throw misuse(fmt::format("--modinfo cannot set '{}', which staprun relies on", text), "choose another name");
+  options.emit.module_info.push_back(entry);
+}
+
+void set_target_variable(Parsed& options, Text text) {
+  const size_t equals = assignment("--sysenv", text).find('=');
+  options.target_variables[text.substr(0, equals)] = text.substr(equals + 1);
+}
+
+void set_temporary_parent(Parsed& options, Text folder) {
+  if (!is_directory(folder)) throw misuse(fmt::format("--tmpdir '{}' is not a folder", folder), "make it first");
+  options.temporary_parent = folder;
+  options.keep_temporaries = true;
+}
+
+template <int resource>
+void add_resource_limit(Parsed& options, Text amount) {
+  options.resource_limits[resource] = number_in("--rlimit", amount, 0, INT64_MAX);
+}
+
+/// Downloads need no option, so only a time limit has any effect.
+void set_download_limit(Parsed& options, Text choice) {
+  if (choice == "ask")
+    throw misuse("--download-debuginfo=ask is not implemented", "set DEBUGINFOD_URLS, or leave it unset");
+  if (!choice.empty() && choice != "yes" && choice != "no")
+    options.download_seconds = number_in("--download-debuginfo", choice, 1, INT32_MAX);
+}
+
+void check_prologue_searching(Parsed& /*options*/, Text when) {
+  if (when != "auto" && when != "always" && when != "never" && !when.empty())
+    throw misuse(fmt::format("'{}' does not suit --prologue-searching", when), "use always, never or auto");
+}
+
+void check_server_on_error(Parsed& /*options*/, Text choice) {
+  if (choice != "no") throw misuse("the option --use-server-on-error is not implemented");
 }
 
 void ignore(Parsed& /*options*/, Text /*value*/) {}
@@ -128,9 +167,9 @@ const std::vector<Flag> flags{
     {"doc", "NAME", "describe a tapset's function, probe alias or global", [](Parsed& o, Text v) { o.action = Action::describe; o.described_name = v; }},
     {",c", "COMMAND", "run this command as the target, and stop when it ends", [](Parsed& o, Text v) { o.command = v; }},
     {",x", "PID", "make this process the target", [](Parsed& o, Text v) { o.pid = static_cast<int>(number_in("-x", v, 1, INT32_MAX)); }},
-    {",T", "SECONDS", "stop after this long", [](Parsed& o, Text v) { o.timeout_seconds = number_in("-T", v, 1, 86'400); }},
+    {",T", "SECONDS", "stop after this long", [](Parsed& o, Text v) { o.timeout_seconds = number_in("-T", v, 1, INT32_MAX); }},
     {",o", "FILE", "write the script's output to this file", [](Parsed& o, Text v) { o.output_file = v; }},
-    {"format", "NAME", "write events and output as text, as json, or as a ctf trace in the folder of -o", set_format},
+    {"format", "NAME", "write events and output as text, as json, or as a ctf trace in the folder of -o", [](Parsed& o, Text v) { o.format = parse_output_format(v); }},
     {",S", "MB[,N]", "start a new output file after MB megabytes, and keep N files", [](Parsed& o, Text v) { o.rotation = parse_rotation(v); }},
     {",b", nullptr, "bulk mode: write a file for each CPU, for stap-merge", [](Parsed& o, Text) { o.emit.bulk_mode = true; }},
     {",F", nullptr, "flight recorder: leave the script running, detached or, with -o, as a daemon", [](Parsed& o, Text) { o.runs_in_background = true; }},
@@ -143,7 +182,7 @@ const std::vector<Flag> flags{
     {"privilege", "[LEVEL]", "hold the script to what stapusr, stapsys or stapdev may do", set_privilege},
     {"unprivileged", nullptr, "the same as --privilege=stapusr", set_privilege},
     {"user", "NAME", "run the script on this user's behalf, with that user's rights", [](Parsed& o, Text v) { o.user = v; }},
-    {"sign-module", "KEY", "sign the module; KEY is KEY,CERTIFICATE, a PEM file or a folder", [](Parsed& o, Text v) { o.signing_key = v; }},
+    {"sign-module", "[KEY]", "sign the module; KEY is KEY,CERTIFICATE, a PEM file or a folder", [](Parsed& o, Text v) { o.signing_key = v; }},
     {"runtime", "NAME", "'kernel', or 'user' to run as a process with no privileges", set_runtime},
     {",p", "N", "stop after pass N: 1 parse, 2 analyze, 3 translate, 4 compile, 5 run", [](Parsed& o, Text v) { o.last_pass = static_cast<int>(number_in("-p", v, 1, pass_count)); }},
     {",r", "RELEASE", "build for this kernel release or build tree", [](Parsed& o, Text v) { o.kernel = v; }},
@@ -170,25 +209,44 @@ const std::vector<Flag> flags{
     {"suppress-time-limits", nullptr, "lift MAXACTION and overload protection; needs -g", [](Parsed& o, Text) { o.suppress_time_limits = true; }},
     {"compatible", "VERSION", "set systemtap_v in conditionals", set_language_level},
     {"sysroot", "DIR", "find the kernel and probed programs under this folder", [](Parsed& o, Text v) { o.sysroot = v; }},
+    {"sysenv", "NAME=VALUE", "find programs and libraries by this PATH or LD_LIBRARY_PATH", set_target_variable},
+    {"modinfo", "NAME=VALUE", "add an entry to the module's information", add_module_info},
+    {"no-global-var-display", nullptr, "do not print, at the end, the globals that nothing reads", [](Parsed& o, Text) { o.sema.reports_unread_globals = false; }},
+    {"rlimit-as", "BYTES", "limit the address space of stap and of what it runs", add_resource_limit<RLIMIT_AS>},
+    {"rlimit-cpu", "SECONDS", "limit their processor time", add_resource_limit<RLIMIT_CPU>},
+    {"rlimit-nproc", "N", "limit their number of processes", add_resource_limit<RLIMIT_NPROC>},
+    {"rlimit-stack", "BYTES", "limit their stacks", add_resource_limit<RLIMIT_STACK>},
+    {"rlimit-fsize", "BYTES", "limit the size of their files", add_resource_limit<RLIMIT_FSIZE>},
     {"disable-cache", nullptr, "neither read nor write the cache", [](Parsed& o, Text) { o.use_cache = false; }},
+    {"poison-cache", nullptr, "write the cache, but do not read it", [](Parsed& o, Text) { o.poisons_cache = true; }},
+    {"clean-cache", nullptr, "trim the cache to its limit, and do nothing else", [](Parsed& o, Text) { o.action = Action::clean_cache; }},
+    {"tmpdir", "DIR", "build in a new folder under this one, and keep it", set_temporary_parent},
     {"plain-make", nullptr, "build with make, not with kbuild's recorded commands", [](Parsed& o, Text) { o.use_plain_make = true; }},
     {"color", "[WHEN]", "colour messages: always, never or auto", set_colour},
     {"dump-functions", nullptr, "list the tapsets' functions", [](Parsed& o, Text) { o.action = Action::dump_functions; }},
+    {"dump-natives", nullptr, "list the C prototypes of the functions that the runtime provides", [](Parsed& o, Text) { o.action = Action::dump_natives; }},
     {"dump-probe-aliases", nullptr, "list the tapsets' probe aliases", [](Parsed& o, Text) { o.action = Action::dump_aliases; }},
     {"dump-probe-types", nullptr, "list the built-in probe points", [](Parsed& o, Text) { o.action = Action::dump_probe_types; }},
     {"dump-reference", nullptr, "print the tapsets' reference, in Markdown", [](Parsed& o, Text) { o.action = Action::dump_reference; }},
+    {"dump-releases", nullptr, "list the kernels that -r and --vm can name", [](Parsed& o, Text) { o.action = Action::dump_releases; }},
+    {"dump-kernel", nullptr, "say which kernel is chosen, and where its files are", [](Parsed& o, Text) { o.action = Action::dump_kernel; }},
+    {"dump-packages", nullptr, "list this distribution's packages for that kernel and for the tools", [](Parsed& o, Text) { o.action = Action::dump_packages; }},
     {"version,V", nullptr, "show the version", [](Parsed& o, Text) { o.action = Action::version; }},
     {"help,h", nullptr, "show this text", [](Parsed& o, Text) { o.action = Action::help; }},
     {"colour", "[WHEN]", nullptr, set_colour},
-    {"poison-cache", nullptr, nullptr, [](Parsed& o, Text) { o.use_cache = false; }},
+    {"download-debuginfo", "[SECONDS]", nullptr, set_download_limit},
+    {"prologue-searching", "[WHEN]", nullptr, check_prologue_searching},
+    {"use-server-on-error", "[WHETHER]", nullptr, check_server_on_error},
+    {"check-version", nullptr, nullptr, ignore},
+    {"save-uprobes", nullptr, nullptr, ignore},
     {",P", nullptr, nullptr, ignore},  // Prologues are searched whenever that helps.
-    {",a", "ARCH", nullptr, check_architecture},
+    {",a", "ARCH", nullptr, set_architecture},
 };
 // clang-format on
 
 /// SystemTap's, and not yet ours.
-const std::vector<std::string> unsupported{"-i",        "--bpf",       "--dyninst", "--interactive", "--list-servers",
-                                           "--monitor", "--use-server"};
+const std::vector<std::string> unsupported{
+    "-i", "--bpf", "--dyninst", "--interactive", "--list-servers", "--monitor", "--use-server", "--trust-servers"};
 
 std::string long_name(const Flag& flag) {
   const std::string names = flag.names;
@@ -207,6 +265,9 @@ const Flag& flag_named(const std::string& key) {
 
 /// An optional argument is given only after `=`, so that `--vm script.stp` does not take the script for a release.
 std::vector<po::option> parse_bare_flag(std::vector<std::string>& words) {
+  // Boost would take this for the start of a longer name.
+  if (words[0] == "--use-server" || words[0].starts_with("--use-server="))
+    throw misuse("the option --use-server is not implemented");
   for (const Flag& flag : flags) {
     if (!has_optional_argument(flag) || words[0] != "--" + long_name(flag)) continue;
     words.erase(words.begin());
@@ -247,7 +308,16 @@ std::vector<po::option> tokenize(const std::vector<std::string>& words) {
   }
 }
 
+void apply_variables(Parsed& options) {
+  const bool names_guest = options.guest_kernel && !options.guest_kernel->empty();
+  if (options.kernel.empty() && options.remotes.empty() && !names_guest)
+    options.kernel = environment_variable("SYSTEMTAP_RELEASE");
+  if (!options.signing_key && options.sema.backend.has_kernel && std::getenv("SYSTEMTAP_SIGN"))
+    options.signing_key = "";
+}
+
 void settle(Parsed& options) {
+  apply_variables(options);
   apply_macros(options);
   emit::Limits& limits = options.emit.limits;
   if (options.suppress_time_limits) {
@@ -258,7 +328,8 @@ void settle(Parsed& options) {
   if (options.emit.suppress_handler_errors) limits.skipped = INT64_MAX;
 
   for (const std::string& kprobe : options.kprobes)
-    options.rule_scripts.push_back(script_for_kprobe(kprobe, limits.string_bytes - 1));
+    options.rule_scripts.push_back(
+        script_for_kprobe(kprobe, limits.strings_are_limited ? limits.string_bytes - 1 : PATH_MAX));
   const bool has_only_rules = !options.kprobes.empty() && options.arguments.empty();
   if (options.action == Action::run && !options.script_text && !has_only_rules) {
     if (options.arguments.empty())
@@ -332,31 +403,6 @@ std::string usage() {
     text += fmt::format("  {:<27}{}\n", head, flag.help);
   }
   return text;
-}
-
-std::string settings_directory() {
-  const std::string chosen = environment_variable("SYSTEMTAP_DIR");
-  return chosen.empty() ? environment_variable("HOME") + "/.systemtap" : chosen;
-}
-
-std::vector<std::string> gather_words(std::vector<std::string> command_line) {
-  // The kernel passes all the options of a #! line as one word, before the script's path.
-  if (command_line.size() >= 2 && command_line[0].starts_with('-') && contains(command_line[0], " ") &&
-      !is_directory(command_line[1])) {
-    const std::optional<Blob> script = Blob::map(command_line[1]);
-    const std::string_view first_line = script ? script->bytes().substr(0, script->bytes().find('\n')) : "";
-    if (first_line.starts_with("#!") && contains(first_line, command_line[0])) {
-      const std::vector<std::string> parts = split(command_line[0], " \t\r");
-      command_line.erase(command_line.begin());
-      command_line.insert(command_line.begin(), parts.begin(), parts.end());
-    }
-  }
-  std::vector<std::string> words;
-  for (const std::string& line : split(try_read_file(settings_directory() + "/rc").value_or(""), "\n")) {
-    for (const std::string& word : split(line.substr(0, line.find('#')), " \t\r")) words.push_back(word);
-  }
-  words.insert(words.end(), command_line.begin(), command_line.end());
-  return words;
 }
 
 }  // namespace spile::driver

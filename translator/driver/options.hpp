@@ -2,12 +2,15 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/diagnostics.hpp"
+#include "base/output_format.hpp"
 #include "base/rotating_output.hpp"
+#include "elf/architecture.hpp"
 #include "emit/emit.hpp"
 #include "sema/options.hpp"
 
@@ -24,11 +27,15 @@ enum class Action {
   list_examples,
   describe,
   dump_functions,
+  dump_natives,
   dump_aliases,
   dump_probe_types,
   dump_reference,
+  dump_releases,
+  dump_kernel,
+  dump_packages,
+  clean_cache,
 };
-enum class Format { text, json, ctf };
 enum class Colour { automatic, always, never };
 
 struct Options {
@@ -46,8 +53,10 @@ struct Options {
   std::string described_name;  ///< --doc
 
   std::string kernel;  ///< -r
+  const target::Architecture* architecture = &target::own_architecture();
   std::string sysroot;
-  std::optional<std::string> guest_kernel;  ///< --vm; empty for the default one.
+  std::map<std::string, std::string> target_variables;  ///< --sysenv
+  std::optional<std::string> guest_kernel;              ///< --vm; empty for the default one.
   bool use_kvm = false;
   std::vector<std::string> remotes;
   bool prefixes_remote_lines = false;
@@ -57,12 +66,16 @@ struct Options {
   bool match_any_caller = false;
 
   std::optional<std::string> module_name;
-  std::optional<std::string> signing_key;
+  std::optional<std::string> signing_key;  ///< Empty for the one in the settings' folder.
   std::string runtime_directory;
   std::vector<std::string> make_variables;
   bool use_plain_make = false;
   bool use_cache = true;
+  bool poisons_cache = false;
   bool keep_temporaries = false;
+  std::optional<std::string> temporary_parent;
+  std::map<int, int64_t> resource_limits;
+  std::optional<int64_t> download_seconds;
 
   std::optional<std::string> command;
   int pid = 0;
@@ -85,10 +98,5 @@ struct Options {
 /// `words` leaves out the program's name. Throws on a mistake.
 Options parse_options(const std::vector<std::string>& words);
 std::string usage();
-
-/// $SYSTEMTAP_DIR, or ~/.systemtap: it holds the cache and the rc file.
-std::string settings_directory();
-/// The words of the rc file and then the command line, with the options of a #! line split apart.
-std::vector<std::string> gather_words(std::vector<std::string> command_line);
 
 }  // namespace spile::driver

@@ -1,6 +1,7 @@
 #include "driver/passes.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,10 +10,16 @@
 #include "base/installation.hpp"
 #include "base/text.hpp"
 #include "build/builder.hpp"
+#include "driver/coverage.hpp"
 #include "driver/inventory.hpp"
+#include "driver/limits.hpp"
 #include "driver/manual.hpp"
+#include "driver/overwriting.hpp"
 #include "driver/run.hpp"
+#include "driver/settings.hpp"
 #include "driver/signing.hpp"
+#include "elf/debuginfod.hpp"
+#include "emit/string_limit.hpp"
 #include "ir/printer.hpp"
 #include "probes/source_lines.hpp"
 #include "probes/syscall_table.hpp"
@@ -21,6 +28,8 @@
 #include "sema/privilege.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/printer.hpp"
+#include "target/kernel_support.hpp"
+#include "target/packages.hpp"
 #include "vm/guest_kernel.hpp"
 
 namespace spile::driver {
@@ -48,18 +57,29 @@ std::string unused_argument_hint(const std::string& argument) {
 
 class Pipeline {
  public:
-  Pipeline(const Options& options, Console& console, Diagnostics& diagnostics)
+  Pipeline(const Options& options, Sources& sources, Console& console, Diagnostics& diagnostics)
       : options_(options),
+        sources_(sources),
         console_(console),
         diagnostics_(diagnostics),
         cache_(options.use_cache ? Cache(settings_directory() + "/cache/spile", diagnostics) : Cache()) {}
 
   int run(const ScriptUser& use) {
+    if (options_.poisons_cache) cache_.poison();
+    if (options_.action == Action::clean_cache) {
+      cache_.trim_to_size();
+      return 0;
+    }
     if (options_.signing_key) signing_key_ = SigningKey::find(*options_.signing_key);
     kernel_ = options_.guest_kernel
                   ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel,
                                             options_.sysroot)
                   : target::find_kernel(options_.kernel, options_.sysroot);
+    kernel_.architecture = options_.architecture;
+    if (options_.action == Action::dump_releases) return print_lines(list_releases(options_.sysroot));
+    if (options_.action == Action::dump_kernel) return print_lines(describe_kernel(kernel_));
+    if (options_.action == Action::dump_packages) return print_lines(target::list_packages(kernel_));
+    const target::DownloadDisplay downloads([this](const std::string& text) { console_.progress(text); });
     library::Library library(library_settings(), environment(), sources_, cache_, diagnostics_);
     parse(library);
     if (options_.last_pass == 1 && options_.action == Action::run) return 0;
@@ -67,20 +87,21 @@ class Pipeline {
     console_.start_pass(2);
     probes::Targets targets(target_settings(), cache_, diagnostics_);
     if (options_.action != Action::run) return list(library, targets);
-    const ir::Program program = analyze(library, targets);
+    ir::Program program = analyze(library, targets);
     if (options_.last_pass == 2) return 0;
 
+    check_outputs(options_, sources_, program);
     const emit::Output code = translate(program, targets);
     if (options_.last_pass == 3) return 0;
 
-    TemporaryDirectory work;
+    TemporaryDirectory work(options_.temporary_parent.value_or(environment_variable("TMPDIR")));
     const std::string module = compile(code, work);
     return options_.last_pass == 4 ? 0 : use(module, kernel_);
   }
 
  private:
   bool runs_in_this_kernel() const {
-    return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.has_kernel &&
+    return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.backend.has_kernel &&
            !options_.guest_kernel && options_.remotes.empty();
   }
 
@@ -92,15 +113,20 @@ class Pipeline {
     }
     const std::string standard = environment_variable("SYSTEMTAP_TAPSET");
     settings.search_path.push_back(standard.empty() ? installed_data("tapset") : standard);
-    settings.environment_key =
-        fmt::format("{} {} {} {} {} {}", kernel_.release, file_stamp(kernel_.config_path()), options_.emit.privilege,
-                    options_.language_level, options_.sema.guru_mode, options_.sema.has_kernel);
+    for (const std::string& folder :
+         split(environment_variable("XDG_DATA_DIRS") + (standard.empty() ? ":/usr/share" : ""), ":"))
+      settings.package_path.push_back(folder + "/systemtap/tapset");
+    if (options_.action == Action::dump_reference) settings.package_path.clear();
+    settings.environment_key = fmt::format(
+        "{} {} {} {} {} {} {}", kernel_.release, kernel_.architecture->name, file_stamp(kernel_.config_path()),
+        options_.emit.privilege, options_.language_level, options_.sema.guru_mode, options_.sema.backend.name);
     return settings;
   }
 
   syntax::Environment environment() {
     return {.arguments = options_.arguments,
-            .runtime = options_.sema.has_kernel ? "kernel" : "user",
+            .architecture = std::string(kernel_.architecture->name),
+            .runtime = options_.sema.backend.name,
             .privilege = emit::privilege_name(options_.emit.privilege),
             .language_level = options_.language_level,
             .guru_mode = options_.sema.guru_mode,
@@ -115,7 +141,7 @@ class Pipeline {
       diagnostics_.warning(
           {"no-kernel-config",
            fmt::format("{} counts as not set: the configuration of Linux {} cannot be read", option, kernel_.release),
-           where, fmt::format("install the package 'linux-headers-{}'", kernel_.release)});
+           where, target::how_to_install(target::Need::kernel_headers, kernel_)});
     }
     return target::config_value(*kernel_config_, option);
   }
@@ -126,7 +152,13 @@ class Pipeline {
               if (runs_in_this_kernel()) check_this_kernel_can_run(kernel_);
               return kernel_;
             },
+            .require_part =
+                [this](std::string_view part, const std::string& point) {
+                  if (!kernel_support_) kernel_support_.emplace(kernel_);
+                  kernel_support_->require(part, point);
+                },
             .sysroot = options_.sysroot,
+            .variables = options_.target_variables,
             .command = options_.command,
             .pid = options_.pid,
             .guru_mode = options_.sema.guru_mode,
@@ -166,6 +198,7 @@ class Pipeline {
     }
     if (!diagnostics_.failed()) library.add_tapsets();
     library.add_generated_aliases(probes::syscall_alias_names(), probes::define_syscall_alias);
+    if (!diagnostics_.failed()) library.add_packages_tapsets();
     end_pass("parsed user script and indexed the tapsets");
     if (options_.last_pass > 1 || options_.action != Action::run) return;
     for (const ast::File* script : library.scripts()) print_result(syntax::print(*script));
@@ -181,6 +214,7 @@ class Pipeline {
     }
     if (options_.action == Action::dump_functions)
       return print_lines(list_functions(library, console_.verbosity() > 0));
+    if (options_.action == Action::dump_natives) return print_lines(list_natives(library));
     if (options_.action == Action::dump_aliases) return print_lines(list_aliases(library, console_.verbosity() > 0));
     if (options_.action == Action::dump_probe_types) return print_lines(builtins.patterns());
     return print_lines(sema::list_probes(library, builtins, targets, options_.sema,
@@ -191,6 +225,7 @@ class Pipeline {
     ir::Program program =
         sema::elaborate(library, probes::builtin_probe_points(), targets, options_.sema, diagnostics_);
     if (!diagnostics_.failed()) sema::check_privilege(program, options_.emit.privilege, diagnostics_);
+    warn_of_unused_macros(options_, program, diagnostics_);
     for (const size_t number : library.unused_arguments()) {
       const std::string& argument = options_.arguments[number - 1];
       diagnostics_.warning({.tag = "unused-argument",
@@ -208,23 +243,20 @@ class Pipeline {
     return program;
   }
 
-  emit::Output translate(const ir::Program& program, probes::Targets& targets) {
+  emit::Output translate(ir::Program& program, probes::Targets& targets) {
     console_.start_pass(3);
+    emit::Options settings = options_.emit;
+    emit::fit_strings(settings.limits, program, options_.settings);
+    const bool has_coverage = options_.sema.backend.is_module && !environment_variable("SPILE_COVERAGE").empty();
+    const std::string coverage = has_coverage ? add_coverage(program) : "";
     emit::Output code =
-        emit::emit(program, options_.emit,
+        emit::emit(plan::Plan(program, options_.sema.backend, settings.limits.nesting), settings,
                    probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
+    code.script += coverage;
     end_pass("translated to C");
     if (options_.last_pass == 3)
       print_result(code.script + (code.embedded.empty() ? "" : "\n/* In a file of its own: */\n" + code.embedded));
     return code;
-  }
-
-  void save_here(const std::string& file, const Blob& built, int mode) const {
-    if (options_.script_file && real_path(*options_.script_file) == real_path(file)) {
-      throw Error("usage", fmt::format("-m would write the built script over its source, '{}'", file),
-                  "give -m another name");
-    }
-    replace_file(file, built.bytes(), mode);
   }
 
   /// Returns the path of the module.
@@ -245,14 +277,15 @@ class Pipeline {
         .work_directory = work.path(),
         .make_variables = options_.make_variables,
         .use_plain_make = options_.use_plain_make,
+        .is_strict = !environment_variable("SPILE_STRICT_BUILD").empty(),
         .reuse_result = !options_.keep_temporaries,
         .progress = [this](const std::string& text) { console_.progress(text); },
         .log = [this](const std::string& text) { console_.say(text, 2); }};
-    const bool is_module = options_.sema.has_kernel;
+    const bool is_module = options_.sema.backend.is_module;
     Blob built = is_module ? build::build_module(job, kernel_, cache_) : build::build_program(job, cache_);
 
     const std::string file = is_module ? job.name + ".ko" : job.name;
-    const int mode = is_module ? 0644 : 0755;
+    const int mode = is_module ? 0666 : 0777;
     std::string path = work.path() + "/out/" + file;
     make_directories(directory_name(path));
     write_file(path, built.bytes(), mode);
@@ -262,20 +295,21 @@ class Pipeline {
     }
     const bool stops_here = options_.last_pass == 4;
     std::optional<std::string> saved;
-    if (stops_here && !options_.module_name) saved = cache_.publish(file, built.bytes(), mode);
-    if (options_.module_name || (stops_here && !saved)) save_here(file, built, mode);
+    if (stops_here && !options_.module_name) saved = cache_.publish(file, built.bytes(), mode & ~(S_IWGRP | S_IWOTH));
+    if (options_.module_name || (stops_here && !saved)) replace_file(file, built.bytes(), mode);
     end_pass(fmt::format("compiled C into \"{}\"", file));
     if (stops_here) print_result(saved.value_or(file) + "\n");
     return path;
   }
 
   const Options& options_;
+  Sources& sources_;
   Console& console_;
   Diagnostics& diagnostics_;
   Cache cache_;
-  Sources sources_;
   target::KernelFiles kernel_;
   std::optional<std::string> kernel_config_;
+  std::optional<target::KernelSupport> kernel_support_;
   std::optional<SigningKey> signing_key_;
 };
 
@@ -288,7 +322,14 @@ std::string read_standard_input() {
 }
 
 int run_passes(const Options& options, Console& console, Diagnostics& diagnostics, const ScriptUser& use) {
-  return Pipeline(options, console, diagnostics).run(use);
+  // An error points into the sources, so it is shown while they are still there.
+  Sources sources;
+  try {
+    return Pipeline(options, sources, console, diagnostics).run(use);
+  } catch (const Error& error) {
+    diagnostics.error(error.diagnostic());
+    throw PassFailed();
+  }
 }
 
 }  // namespace spile::driver

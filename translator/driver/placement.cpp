@@ -39,12 +39,12 @@ void check_placement(const Options& options) {
 
   require(!options.command || options.pid == 0, "-c and -x both choose the target", "give only one of them");
   require(!options.use_kvm || guest.is_made, "--kvm has no guest to run", "add --vm");
-  require(!guest.is_made || options.sema.has_kernel, "--runtime=user runs without a guest", "leave out --vm");
+  require(!guest.is_made || options.sema.backend.has_kernel, "--runtime=user runs without a guest", "leave out --vm");
   require(!names_guest || options.kernel.empty() || options.kernel == options.guest_kernel,
           "-r and --vm name different kernels", "give the release once, as --vm=RELEASE");
   require(!rotation.is_made || options.output_file, "-S needs -o", "name the files with -o; each gets a number");
   require(!options.prefixes_remote_lines || remote.is_made, "--remote-prefix has no hosts to number", "add --remote");
-  require(options.format != Format::ctf || options.output_file || !runs, "--format=ctf needs -o",
+  require(options.format != Format::ctf || options.output_file || !runs || background.is_made, "--format=ctf needs -o",
           "name the trace's folder with -o");
   for (const std::string& uri : options.remotes) check_remote_uri(uri);
 
@@ -58,13 +58,13 @@ void check_placement(const Options& options) {
   refuse(remote, {guest, {"-r", !options.kernel.empty()}}, "each host says which kernel it runs");
   refuse(remote, {bulk_run, daemon}, "build with -p4, and run staprun on the host");
   refuse(daemon, {{"-c", options.command.has_value()}}, "start the command yourself, and give -x its process ID");
-  refuse({"--flamegraph", options.flame_graph.has_value()}, {background, bulk, rotation},
-         "the graph is drawn from one whole output, when the script ends");
+  const Choice flame_graph{"--flamegraph", options.flame_graph.has_value()};
+  refuse(flame_graph, {bulk}, "bulk files hold the output as it is; merge them with stap-merge");
+  refuse(flame_graph, {{"-F without -o", background.is_made && !daemon.is_made}}, "give it to 'staprun -A'");
   refuse({options.format == Format::json ? "--format=json" : "--format=ctf", options.format != Format::text},
-         {background, bulk, rotation, {"--flamegraph", options.flame_graph.has_value()}},
-         "stap writes that format from one whole output, while it runs; use --format=text");
+         {bulk, flame_graph}, "that option takes what a script prints as text; use --format=text");
   refuse(privilege, {{"-g", options.sema.guru_mode}}, "guru mode can do anything, so it needs stapdev");
-  refuse({"--runtime=user", !options.sema.has_kernel},
+  refuse({"--runtime=user", !options.sema.backend.has_kernel},
          {bulk,
           {"--kprobe", !options.rule_scripts.empty()},
           {"-F without -o", background.is_made && !daemon.is_made},

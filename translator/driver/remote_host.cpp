@@ -21,16 +21,42 @@ constexpr int status_if_not_found = 127;
 constexpr size_t longest_line = size_t{1} << 20;
 
 bool is_this_machine(const std::string& uri) {
-  return uri == "direct" || uri == "direct:";
+  return uri == "direct" || uri == "direct:" || uri == "direct://";
+}
+
+/// ssh takes neither a port after a plain name, nor an IPv6 address in a URI.
+std::vector<std::string> destination_words(std::string uri) {
+  if (uri.starts_with(ssh_scheme)) uri.erase(0, ssh_scheme.size());
+  if (uri.ends_with('/')) uri.pop_back();
+  const std::string user = uri.substr(0, uri.rfind('@') + 1);
+  std::string host = uri.substr(user.size());
+  std::vector<std::string> words;
+  if (std::count(host.begin(), host.end(), ':') == 1 || contains(host, "]:")) {
+    words = {"-p", host.substr(host.rfind(':') + 1)};
+    host.resize(host.rfind(':'));
+  }
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  words.insert(words.end(), {"--", user + host});
+  return words;
 }
 
 std::vector<std::string> connection_words(const std::string& uri) {
   if (is_this_machine(uri)) return {installed_program("staprun"), "--serve"};
   const std::string staprun = environment_variable("STAP_REMOTE_STAPRUN");
-  // ssh itself takes a port only in a URI.
-  const bool has_port = !uri.starts_with(ssh_scheme) && std::count(uri.begin(), uri.end(), ':') == 1;
-  return {"ssh", "-T", "--", has_port ? std::string(ssh_scheme) + uri : uri,
-          (staprun.empty() ? "staprun" : staprun) + " --serve"};
+  // It may use a shared connection, but one that it made would outlive it with these signals blocked.
+  std::vector<std::string> words{"ssh", "-T", "-oRemoteCommand=none", "-oControlMaster=no"};
+  for (std::string& word : destination_words(uri)) words.push_back(std::move(word));
+  words.push_back((staprun.empty() ? "staprun" : staprun) + " --serve");
+  return words;
+}
+
+/// ssh stays in the foreground to ask for passwords, and must outlast a signal to the whole group to carry the end
+/// probes' output. It installs handlers even for signals that were ignored.
+void block_group_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGUSR2}) sigaddset(&signals, number);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
 }
 
 /// A release becomes part of paths here, and it comes from another machine.
@@ -52,6 +78,7 @@ void send_and_keep_alive(const std::stop_token& stop, FileDescriptor input, cons
 }  // namespace
 
 void check_remote_uri(const std::string& uri) {
+  if (is_this_machine(uri)) return;
   const std::string host = uri.starts_with(ssh_scheme) ? uri.substr(ssh_scheme.size()) : uri;
   const bool has_other_scheme = contains(host, ":/") || host.starts_with("unix:") || host.starts_with("libvirt:");
   if (!host.empty() && !host.starts_with('-') && !has_other_scheme && !contains(host, " ")) return;
@@ -62,18 +89,13 @@ void check_remote_uri(const std::string& uri) {
 RemoteHost::RemoteHost(std::string uri, Sink sink) : uri_(std::move(uri)), sink_(std::move(sink)) {
   Pipe input;
   std::array<Pipe, 2> outputs;
-  // ssh stays in the foreground to ask for passwords. It must outlast Ctrl-C to carry the end probes' output.
-  const auto ignore_terminal = [] {
-    std::signal(SIGINT, SIG_IGN);
-    std::signal(SIGQUIT, SIG_IGN);
-  };
   connection_.emplace(Command{.words = connection_words(uri_),
                               .descriptors = {{STDIN_FILENO, input.read_end.get()},
                                               {STDOUT_FILENO, outputs[0].write_end.get()},
                                               {STDERR_FILENO, outputs[1].write_end.get()}},
                               .own_process_group = is_this_machine(uri_),
-                              .signal_on_parent_death = SIGTERM,
-                              .before_exec = ignore_terminal});
+                              .signal_on_parent_death = is_this_machine(uri_) ? SIGTERM : SIGKILL,
+                              .before_exec = is_this_machine(uri_) ? nullptr : block_group_signals});
   input_ = std::move(input.write_end);
   for (size_t i = 0; i < streams_.size(); i++) {
     streams_[i].pipe = std::move(outputs[i].read_end);

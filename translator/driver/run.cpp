@@ -14,6 +14,8 @@
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "driver/fleet.hpp"
+#include "driver/output_converter.hpp"
+#include "target/packages.hpp"
 #include "vm/guest.hpp"
 
 namespace spile::driver {
@@ -34,7 +36,8 @@ std::vector<std::string> staprun_options(const RunRequest& request) {
   if (request.command) words.insert(words.end(), {"-c", *request.command});
   if (request.pid != 0) words.push_back(fmt::format("-x{}", request.pid));
   if (request.namespaces_pid != 0) words.push_back(fmt::format("-N{}", request.namespaces_pid));
-  if (request.records) words.push_back("--records=" + *request.records);
+  if (request.relays_records) words.emplace_back(request.format == Format::json ? "--records=all" : "--records=events");
+  if (!request.relays_records) add_format_options(request, words);
   if (request.user) words.insert(words.end(), {"--user", *request.user});
   if (request.runs_in_background) words.emplace_back(request.output_file ? "-D" : "-L");
   for (const std::string& file : request.symbol_files) words.push_back("--symbols=" + file);
@@ -44,10 +47,8 @@ std::vector<std::string> staprun_options(const RunRequest& request) {
 std::vector<std::string> staprun_words(const RunRequest& request, const std::optional<std::string>& output_file) {
   std::vector<std::string> words = staprun_options(request);
   words.insert(words.begin(), installed_program("staprun"));
-  if (output_file) words.insert(words.end(), {"-o", *output_file});
-  if (const Rotation& rotation = request.rotation; rotation.file_bytes != 0) {
-    words.push_back(fmt::format("-S{},{}", rotation.file_bytes >> 20, rotation.file_count));
-  }
+  if (output_file) add_file_options(*output_file, request.rotation, words);
+  if (output_file && request.place == Place::guest) words.emplace_back("--announce");
   words.insert(words.end(), {"--", request.module_path});
   words.insert(words.end(), request.settings.begin(), request.settings.end());
   return words;
@@ -58,12 +59,13 @@ RemoteJob remote_job(const RunRequest& request) {
   constexpr int64_t fewest_seconds = 2 * remote_heartbeat.count();
   constexpr int64_t most_seconds = 86'400;
   const std::string timeout = environment_variable("STAP_REMOTE_TIMEOUT");
-  const int64_t seconds = timeout.empty() ? usual_seconds : parse_integer(timeout).value_or(0);
+  const int64_t seconds = timeout.empty() ? usual_seconds : parse_decimal(timeout).value_or(0);
   if (seconds < fewest_seconds || seconds > most_seconds) {
     throw Error("usage", fmt::format("'{}' does not suit STAP_REMOTE_TIMEOUT", timeout),
                 fmt::format("give it a number of seconds from {} to {}", fewest_seconds, most_seconds));
   }
   return {.keeps_output_apart = request.output_file.has_value(),
+          .wants_announcement = request.output_file.has_value(),
           .patience = std::chrono::seconds(seconds),
           .options = staprun_options(request),
           .settings = request.settings};
@@ -72,12 +74,22 @@ RemoteJob remote_job(const RunRequest& request) {
 int run_here(const RunRequest& request) {
   std::signal(SIGCHLD, SIG_DFL);
   SignalQueue signals(stop_signals({SIGCHLD, SIGQUIT, SIGUSR2}));
-  Subprocess staprun({.words = staprun_words(request, request.output_file), .signal_on_parent_death = SIGTERM});
+  std::vector<std::string> words = staprun_words(request, request.output_file);
+  std::optional<TemporaryDirectory> scratch;
+  if (request.format == Format::json && !request.warnings.empty()) {
+    const std::string prelude = scratch.emplace().path() + "/warnings";
+    write_file(prelude, records_of_warnings(request.warnings));
+    words.insert(words.begin() + 1, "--prelude=" + prelude);
+  }
+  Subprocess staprun({.words = words, .signal_on_parent_death = SIGTERM});
+  StopRequests stops;
   while (!staprun.try_wait()) {
     pollfd wait{signals.descriptor(), POLLIN, 0};
     poll(&wait, 1, -1);
     while (const std::optional<SignalQueue::Signal> signal = signals.take()) {
-      if (signal->number != SIGCHLD && !signal->from_terminal) staprun.send_signal(signal->number);
+      if (signal->number == SIGCHLD) continue;
+      const bool is_new = signal->number == SIGUSR2 || stops.note(*signal);
+      if (is_new && !signal->from_terminal) StopRequests::relay(staprun.pid(), signal->number, stops.count());
     }
   }
   while (signals.take()) continue;
@@ -86,13 +98,16 @@ int run_here(const RunRequest& request) {
 
 int run_in_guest(const RunRequest& request) {
   const auto guest_output = request.output_file ? std::optional<std::string>(vm::guest_output_path) : std::nullopt;
-  return vm::run_in_guest(
-      {.kernel = request.kernel,
-       .words = staprun_words(request, guest_output),
-       .output_file = request.output_file ? std::optional(expand_time(*request.output_file)) : std::nullopt,
-       .forwards_input = request.command.has_value(),
-       .use_kvm = request.use_kvm,
-       .has_fixed_addresses = request.has_fixed_addresses});
+  return vm::run_in_guest({.kernel = request.kernel,
+                           .words = staprun_words(request, guest_output),
+                           .output_file = request.output_file,
+                           .forwards_input = request.command.has_value(),
+                           .use_kvm = request.use_kvm,
+                           .has_fixed_addresses = request.has_fixed_addresses});
+}
+
+int run_elsewhere(const RunRequest& request) {
+  return request.place == Place::hosts ? run_on_hosts(request, remote_job(request)) : run_in_guest(request);
 }
 
 }  // namespace
@@ -102,8 +117,8 @@ void check_this_kernel_can_run(const target::KernelFiles& kernel) {
     throw Error(tag, "scripts cannot run in this machine's kernel: " + cause,
                 other_way + "add --vm to run the script in a throw-away guest");
   };
-  if (kernel.release != target::running_release()) {
-    refuse("other-kernel", fmt::format("it is Linux {}, not {}", target::running_release(), kernel.release),
+  if (kernel.release != running_release()) {
+    refuse("other-kernel", fmt::format("it is Linux {}, not {}", running_release(), kernel.release),
            "add -p4 to build the module only, or ");
   }
   if (!file_exists("/proc/modules")) refuse("no-module-support", "it has no module support", "");
@@ -112,7 +127,7 @@ void check_this_kernel_can_run(const target::KernelFiles& kernel) {
   }
   if (!is_directory(kernel.build_directory)) {
     refuse("no-kernel-headers", fmt::format("there are no headers in '{}'", kernel.build_directory),
-           fmt::format("install the package 'linux-headers-{}', or ", kernel.release));
+           target::how_to_install(target::Need::kernel_headers, kernel) + ", or ");
   }
   if (may_load_modules()) return;
   if (geteuid() != 0) refuse("not-root", "only root may load a module", "run stap with sudo, or ");
@@ -120,8 +135,9 @@ void check_this_kernel_can_run(const target::KernelFiles& kernel) {
 }
 
 int run_module(const RunRequest& request) {
-  if (request.place == Place::hosts) return run_on_hosts(request, remote_job(request));
-  return request.place == Place::guest ? run_in_guest(request) : run_here(request);
+  if (request.place != Place::hosts && request.place != Place::guest) return run_here(request);
+  const bool is_plain = request.runs_in_background || (request.format == Format::text && !request.flame_graph);
+  return is_plain ? run_elsewhere(request) : run_with_converter(request, run_elsewhere);
 }
 
 }  // namespace spile::driver

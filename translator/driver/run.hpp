@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output_format.hpp"
 #include "base/rotating_output.hpp"
 #include "target/kernel_files.hpp"
 
@@ -31,7 +32,11 @@ struct RunRequest {
   int namespaces_pid = 0;
   std::optional<std::string> user;
   std::optional<std::string> output_file;  ///< A strftime format.
-  std::optional<std::string> records;      ///< staprun's --records.
+  Format format = Format::text;
+  std::optional<std::string> flame_graph;
+  std::string title;                  ///< Of the flame graph.
+  std::vector<std::string> warnings;  ///< The translator's, for JSON.
+  bool relays_records = false;        ///< For the sake of `format`, which is then written on this machine.
   Rotation rotation;
   bool runs_in_background = false;    ///< -F
   std::vector<std::string> settings;  ///< name=value

@@ -6,12 +6,13 @@
 #include "base/diagnostics.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "driver/settings.hpp"
 
 namespace spile::driver {
 namespace {
 
 constexpr const char* forms =
-    "give --sign-module KEY,CERTIFICATE, one PEM file that has both, or a folder with signing_key.priv and "
+    "give --sign-module=KEY,CERTIFICATE, one PEM file that has both, or a folder with signing_key.priv and "
     "signing_key.x509";
 
 std::string readable(const std::string& path) {
@@ -21,9 +22,24 @@ std::string readable(const std::string& path) {
   return real_path(path);
 }
 
+/// SystemTap keeps each machine owner key in a folder that is named after its fingerprint.
+std::string only_stored_key() {
+  const std::string parent = settings_directory() + "/ssl/server/moks/";
+  std::vector<std::string> folders;
+  for (const std::string& name : list_directory(parent)) {
+    if (file_exists(parent + name + "/signing_key.priv")) folders.push_back(parent + name);
+  }
+  if (folders.size() == 1) return folders[0];
+  throw Error("cannot-sign",
+              folders.empty() ? fmt::format("there is no key to sign with in '{}'", parent)
+                              : "there are several keys to sign with: " + join(folders, ", "),
+              forms);
+}
+
 }  // namespace
 
 SigningKey SigningKey::find(const std::string& choice) {
+  if (choice.empty()) return find(only_stored_key());
   if (is_directory(choice)) return {readable(choice + "/signing_key.priv"), readable(choice + "/signing_key.x509")};
   const size_t comma = file_exists(choice) ? std::string::npos : choice.rfind(',');
   if (comma == std::string::npos) return {readable(choice), readable(choice)};

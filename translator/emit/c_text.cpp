@@ -39,4 +39,16 @@ std::string c_signature(const std::string& name, Type result, const std::string&
   return fmt::format("{} {}({})", result == Type::number ? "stp_s64" : "void", name, join(all, ", "));
 }
 
+std::string c_symbol(const ir::Node& call) {
+  if (call.is(ir::Primitive::emit_event)) return "stp_emit_event";
+  return (call.op == ir::Op::native ? "stp_fn_" : "stp_") + ir::operation_of(call)->name;
+}
+
+std::string c_prototype(const ir::Native& native) {
+  std::vector<std::string> parameters;
+  parameters.reserve(native.parameters.size());
+  for (const ir::Type type : native.parameters) parameters.emplace_back(trim(c_type(type)));
+  return c_signature("stp_fn_" + native.name, native.result, "", parameters) + ";";
+}
+
 }  // namespace spile::emit

@@ -17,5 +17,8 @@ std::string c_name(char kind, size_t index, const std::string& name);
 /// The declaration of a C function that takes the context, perhaps `extra`, a string result and then `parameters`.
 std::string c_signature(const std::string& name, ir::Type result, const std::string& extra,
                         const std::vector<std::string>& parameters);
+/// The runtime's function for a native or a primitive.
+std::string c_symbol(const ir::Node& call);
+std::string c_prototype(const ir::Native& native);
 
 }  // namespace spile::emit

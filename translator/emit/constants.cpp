@@ -11,8 +11,6 @@
 namespace spile::emit {
 namespace {
 
-using ir::Type;
-
 std::string format_flags(const std::string& flags) {
   constexpr std::array<std::pair<char, const char*>, 5> names{
       {{'-', "LEFT"}, {'+', "PLUS"}, {' ', "SPACE"}, {'#', "ALTERNATE"}, {'0', "ZERO"}}};
@@ -23,13 +21,22 @@ std::string format_flags(const std::string& flags) {
   return used.empty() ? "0" : join(used, " | ");
 }
 
+std::string file_parts(const ir::Anchor& anchor) {
+  if (anchor.parts.empty()) return "";
+  std::string rows;
+  for (const auto& [offset, bytes, crc] : anchor.parts)
+    rows += fmt::format(" {{ {}, {}, {:#x} }},", offset, bytes, crc);
+  return fmt::format(", .parts = (const struct stp_file_part[]){{{} }}, .part_count = {}", rows, anchor.parts.size());
+}
+
 std::string anchor_row(const ir::Anchor& anchor) {
   constexpr std::array kinds{"STP_ANCHOR_KERNEL", "STP_ANCHOR_MODULE", "STP_ANCHOR_PROGRAM"};
   return fmt::format(
       "\t{{ .kind = {}, .image = {}, .symbol = {}, .layout_checksum = {:#x}ULL, .build_id = {}, "
-      ".build_id_offset = {}, .text_delta = {} }},\n",
+      ".build_id_offset = {}, .text_delta = {}{}{} }},\n",
       kinds[static_cast<size_t>(anchor.kind)], c_quote(anchor.image), c_quote(anchor.symbol), anchor.layout_checksum,
-      c_quote(anchor.build_id), c_number(anchor.build_id_offset), c_number(anchor.text_delta));
+      c_quote(anchor.build_id), c_number(anchor.build_id_offset), c_number(anchor.text_delta),
+      anchor.is_in_init ? ", .is_in_init = 1" : "", file_parts(anchor));
 }
 
 }  // namespace
@@ -41,8 +48,13 @@ std::string Unit::intern(const char* prefix, const std::string& before, const st
   return entry->second;
 }
 
+std::string Unit::cut_to_limit(const std::string& text) {
+  if (static_cast<int64_t>(text.size()) >= options_.limits.string_bytes) cut_literals_++;
+  return text.substr(0, options_.limits.string_bytes - 1);
+}
+
 std::string Unit::literal(const std::string& text) {
-  return whole_literal(text.substr(0, options_.limits.string_bytes - 1));
+  return whole_literal(cut_to_limit(text));
 }
 
 std::string Unit::whole_literal(const std::string& text) {
@@ -66,7 +78,7 @@ std::string Unit::lookup(size_t global) {
 }
 
 std::string Unit::regex(const ir::Regex& regex) {
-  const size_t groups = reads_groups_ ? regex.group_count : 1;
+  const size_t groups = (plan_.needs() & ir::match_groups) != 0 ? regex.group_count : 1;
   std::string steps;
   for (size_t i = 0; i < regex.instructions.size(); i++) {
     ir::Regex::Instruction step = regex.instructions[i];
@@ -94,11 +106,7 @@ std::string Unit::anchor(const ir::Anchor& anchor) {
 }
 
 void Unit::declare(const ir::Native& native) {
-  if (native.is_in_abi || !natives_.try_emplace(native.symbol, &native).second) return;
-  std::vector<std::string> parameters;
-  parameters.reserve(native.parameters.size());
-  for (const Type type : native.parameters) parameters.emplace_back(trim(c_type(type)));
-  constants_ += c_signature(native.symbol, native.result, "", parameters) + ";\n";
+  if (natives_.insert(native.name).second) constants_ += c_prototype(native) + "\n";
 }
 
 std::string Unit::constants() const {

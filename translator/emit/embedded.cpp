@@ -51,14 +51,15 @@ void define_global_access(MacroScope& macros, const Unit& unit, size_t index, bo
   const std::string scalar = fmt::format("STP_GLOBAL({})", position);
   const std::string element =
       fmt::format("STP_GLOBAL_MAP({}), ((union stp_value[]){{ {} }})", position, join(keys, ", "));
+  const bool is_string_element = global.type == Type::string && !keys.empty();
+  const std::string kind = is_string_element ? "element" : ir::type_name(global.type);
   macros.define(fmt::format("STAP_GLOBAL_GET_{}({})", global.name, join(parameters, ", ")),
-                fmt::format("stp_embedded_get_{}({})", ir::type_name(global.type),
-                            keys.empty() ? scalar : "stp_map_find(" + element + ")"));
+                fmt::format("stp_embedded_get_{}({})", kind, keys.empty() ? scalar : "stp_map_find(" + element + ")"));
   if (!is_written) return;
   parameters.emplace_back("value");
+  const std::string place = is_string_element ? "c, " + element : "stp_map_insert(c, " + element + ")";
   macros.define(fmt::format("STAP_GLOBAL_SET_{}({})", global.name, join(parameters, ", ")),
-                fmt::format("stp_embedded_set_{}({}, value)", ir::type_name(global.type),
-                            keys.empty() ? scalar : "stp_map_insert(c, " + element + ")"));
+                fmt::format("stp_embedded_set_{}({}, value)", kind, keys.empty() ? scalar : place));
 }
 
 std::string write_function(const Unit& unit, size_t index) {
@@ -98,6 +99,8 @@ std::string write_function(const Unit& unit, size_t index) {
   text += macros.definitions + "\tstp_embedded_enter(c);\n";
   if (!body.is_expression) {
     text += "\t{\n" + placed(body) + "\t}\n";
+  } else if (routine.result == Type::none) {
+    text += "\t{\n" + placed(body) + "\t;}\n";
   } else {
     text += (returns_string ? "\tstp_string_set(result, (\n" : "\tTHIS->__retvalue = (int64_t)((\n") + placed(body) +
             "\t));\n";
@@ -154,8 +157,7 @@ std::string write_embedded_unit(const Unit& unit) {
   if (functions.empty() && !has_own_blocks) return {};
 
   std::string text = write_macros(unit.options());
-  text += fmt::format("#include \"{}/embedded.h\"\n#include \"core/embedded.h\"\n",
-                      unit.options().is_module ? "linux" : "user");
+  text += fmt::format("#include \"{}/embedded.h\"\n#include \"core/embedded.h\"\n", unit.plan().backend().platform);
   for (const ir::EmbeddedCode& block : program.embedded_blocks) text += placed(block);
   return text + functions;
 }

@@ -36,19 +36,21 @@ std::string upper_case(std::string text) {
 
 class FileWriter {
  public:
-  FileWriter(const ir::Program& program, const Options& options)
-      : unit_(program, options),
-        program_(program),
+  FileWriter(const plan::Plan& plan, const Options& options)
+      : plan_(plan),
+        unit_(plan, options),
+        program_(plan.program()),
         options_(options),
-        frame_bytes_(program.routines.size()),
-        handlers_(program.routines.size()) {}
+        needs_(program_.routines.size()),
+        handlers_(program_.routines.size()) {}
 
   Output write(const std::vector<ir::LineTable>& line_tables) {
     const std::string globals = write_globals();
     for (const std::vector<size_t>& component : unit_.calls().components()) write_component(component);
     const std::string sites = write_sites() + write_line_tables(unit_, line_tables);
     line_table_count_ = line_tables.size();
-    std::string text = std::string(options_.is_module ? "#define STP_FOR_MODULE\n" : "") + preamble + unit_.constants();
+    std::string text =
+        std::string(plan_.backend().is_module ? "#define STP_FOR_MODULE\n" : "") + preamble + unit_.constants();
     for (const std::string& part : {globals, prototypes_, routines_, sites, write_descriptor(), write_module_info()}) {
       text += "\n" + part;
     }
@@ -61,9 +63,12 @@ class FileWriter {
     size_t entry_bytes = 0;
   };
 
-  std::string define_storage(size_t index) const {
+  bool needs(ir::Need need) const { return (plan_.needs() & need) != 0; }
+
+  std::string define_storage(size_t index) {
     const ir::Global& global = program_.globals[index];
     const std::string name = unit_.global_name(index);
+    if (global.is_per_thread) return "";
     if (!global.keys.empty()) return fmt::format("static struct stp_map *{};\n", name);
     if (global.type == Type::aggregate) return fmt::format("static struct stp_aggregate *{};\n", name);
     if (global.type == Type::number) {
@@ -71,14 +76,14 @@ class FileWriter {
                          c_number(global.initial_value ? global.initial_value->number : 0));
     }
     const int64_t limit = options_.limits.string_bytes - 1;
-    const std::string text = global.initial_value ? global.initial_value->text().substr(0, limit) : "";
+    const std::string text = global.initial_value ? unit_.cut_to_limit(global.initial_value->text()) : "";
     return fmt::format("static STP_STRING_STORAGE({}) {} = {{ {}, {} }};\n", limit, name, text.size(), c_quote(text));
   }
 
   std::string define_histograms(size_t index) const {
     std::string rows;
     int64_t first_bucket = 0;
-    for (const ir::Histogram& shape : unit_.facts(index).histograms) {
+    for (const ir::Histogram& shape : plan_.facts(index).histograms) {
       rows += fmt::format(" {{ {}, {}, {}, {} }},", c_number(shape.low), c_number(shape.step), first_bucket,
                           shape.bucket_count());
       first_bucket += shape.bucket_count();
@@ -92,11 +97,36 @@ class FileWriter {
     return options_.limits.arrays_grow && !global.keys.empty() && !global.capacity && !global.wraps;
   }
 
+  /// Whether it has a fixed size, and may need more memory for strings that are longer than usual.
+  bool may_spill(size_t index) const {
+    const ir::Global& global = program_.globals[index];
+    return unit_.allows_long_strings() && !global.keys.empty() &&
+           (global.type == Type::string || unit_.string_keys(index) != 0);
+  }
+
+  /// Whether one hit may add any number of elements, with no way to wait for memory.
+  bool has_bursts() const {
+    bool found = false;
+    const auto look_in = [&](const ir::Node& code) {
+      for (const auto& [global, use] : unit_.calls().global_uses(code))
+        found = found || (use.writes && grows(program_.globals[global]));
+    };
+    for (size_t i = 0; i < program_.routines.size() && has_growing_handlers_ && !found; i++) {
+      if (!plan_.reach(i).is_concurrent()) continue;
+      if (unit_.calls().is_recursive(i)) look_in(program_.routines[i].body);
+      ir::walk_routine(program_.routines[i], [&](const ir::Node& node) {
+        if (node.op == ir::Op::loop || node.op == ir::Op::each_element) look_in(node);
+      });
+    }
+    return found;
+  }
+
   std::string describe_global(size_t index) const {
     const ir::Global& global = program_.globals[index];
-    const GlobalFacts& facts = unit_.facts(index);
-    std::string row = fmt::format("\t{{ .name = {}, .storage = &{}, .kind = STP_{}", c_quote(global.name),
-                                  unit_.global_name(index), upper_case(ir::type_name(global.type)));
+    const plan::GlobalFacts& facts = plan_.facts(index);
+    std::string row =
+        fmt::format("\t{{ .name = {}, .kind = STP_{}", c_quote(global.name), upper_case(ir::type_name(global.type)));
+    if (!global.is_per_thread) row += ", .storage = &" + unit_.global_name(index);
     if (!global.keys.empty()) {
       row += fmt::format(", .key_count = {}, .string_keys = {:#x}, .capacity = {}", global.keys.size(),
                          unit_.string_keys(index), global.capacity.value_or(options_.limits.map_entries));
@@ -120,8 +150,8 @@ class FileWriter {
     for (size_t i = 0; i < program_.globals.size(); i++) {
       if (!program_.globals[i].is_used) continue;
       text += define_storage(i) + define_histograms(i);
-      if (unit_.facts(i).has_own_lock()) text += fmt::format("STP_DEFINE_LOCK(lock{});\n", i);
-      if (unit_.facts(i).is_contended && grows(program_.globals[i])) has_growing_handlers_ = true;
+      if (plan_.facts(i).has_own_lock()) text += fmt::format("STP_DEFINE_LOCK(lock{});\n", i);
+      if (plan_.facts(i).is_contended && (grows(program_.globals[i]) || may_spill(i))) has_growing_handlers_ = true;
       rows += describe_global(i);
       global_count_++;
     }
@@ -144,17 +174,19 @@ class FileWriter {
     const ir::Routine& routine = program_.routines[index];
     for (const bool is_at_entry : {true, false}) {
       if (is_at_entry && routine.entry_body.operands.empty()) continue;
-      RoutineWriter writer(unit_, index, frame_bytes_);
+      RoutineWriter writer(unit_, index, needs_);
       (is_at_entry ? handlers_[index].entry_name : handlers_[index].name) =
           define_handler(routine, writer.write_handler(is_at_entry));
       handlers_[index].entry_bytes = writer.entry_bytes();
-      most_frame_bytes_ = std::max(most_frame_bytes_, writer.total_frame_bytes());
+      most_frame_bytes_ = std::max(most_frame_bytes_, writer.needs().frame_bytes);
     }
     if (handlers_[index].entry_bytes > max_entry_bytes) {
-      throw Error("entry-limit",
-                  fmt::format("this probe keeps {} bytes of @entry values, and the kernel allows {}",
-                              handlers_[index].entry_bytes, max_entry_bytes),
-                  routine.where, "each string takes MAXSTRINGLEN: keep fewer, or put them in an array keyed by tid()");
+      throw Error(
+          "entry-limit",
+          fmt::format("this probe keeps {} bytes of @entry values, and the kernel allows {}",
+                      handlers_[index].entry_bytes, max_entry_bytes),
+          routine.where,
+          "each string takes about 512 bytes, or -DMAXSTRINGLEN: keep fewer, or put them in an array keyed by tid()");
     }
   }
 
@@ -163,25 +195,52 @@ class FileWriter {
       write_handler(component[0]);
       return;
     }
-    size_t own = 0;
-    size_t total = 0;
+    // Each level of a recursion may pass through a set of overloads, which does not count as one.
+    size_t of_function = 0;
+    size_t of_overload_set = 0;
+    RoutineNeeds needs;
     for (const size_t index : component) {
-      RoutineWriter writer(unit_, index, frame_bytes_);
+      RoutineWriter writer(unit_, index, needs_);
       if (program_.routines[index].kind == ir::Routine::Kind::embedded_function)
         prototypes_ += embedded_signature(unit_, index) + ";\n";
       prototypes_ += writer.signature() + ";\n";
       routines_ += writer.signature() + "\n" + writer.write_function() + "\n";
+      size_t& own = program_.routines[index].kind == ir::Routine::Kind::overload_set ? of_overload_set : of_function;
       own = std::max(own, writer.own_frame_bytes());
-      total = std::max(total, writer.total_frame_bytes());
+      needs.frame_bytes = std::max(needs.frame_bytes, writer.needs().frame_bytes);
+      needs.unpaid_work = std::max(needs.unpaid_work, writer.needs().unpaid_work);
     }
-    if (unit_.calls().is_recursive(component[0])) total += own * static_cast<size_t>(unit_.nesting_limit());
-    for (const size_t index : component) frame_bytes_[index] = total;
+    if (unit_.calls().is_recursive(component[0]))
+      needs.frame_bytes += (of_function + of_overload_set) * static_cast<size_t>(plan_.nesting_limit() + 1);
+    for (const size_t index : component) needs_[index] = needs;
+  }
+
+  std::string describe_table(const ir::Member::Table& table) {
+    std::string text = fmt::format("(const struct {}[]){{\n", table.structure);
+    for (const ir::Members& row : table.rows) text += "\t\t{" + describe_members(row, "") + " },\n";
+    return text + "\t}";
+  }
+
+  /// Leaves out those that are 0.
+  std::string describe_members(const ir::Members& members, const std::string& prefix) {
+    std::string text;
+    for (const ir::Member& member : members) {
+      const std::string value =
+          std::visit(Overloaded{[](int64_t number) { return number != 0 ? c_number(number) : ""; },
+                                [](const std::string& text) { return c_quote(text); },
+                                [&](const ir::Member::Table& table) { return describe_table(table); },
+                                [&](const ir::AnchorPtr& anchor) { return unit_.anchor(*anchor); }},
+                     member.value);
+      if (!value.empty()) text += fmt::format(" {}.{} = {},", prefix, member.name, value);
+    }
+    return text;
   }
 
   std::string describe_site(const ir::Probe& probe) {
     const ir::Site& site = probe.site;
     const Handler& handler = handlers_[probe.handler];
-    std::string row = fmt::format("\t{{ .handler = {}, .family = STP_FAMILY_{}", handler.name, upper_case(site.family));
+    std::string row =
+        fmt::format("\t{{ .handler = {}, .family = STP_FAMILY_{}", handler.name, upper_case(site.family().name));
     if (!handler.entry_name.empty())
       row += fmt::format(", .entry_handler = {}, .entry_size = {}", handler.entry_name, handler.entry_bytes);
     if (probe.condition) row += fmt::format(", .condition = &conditions[{}]", *probe.condition);
@@ -194,26 +253,18 @@ class FileWriter {
     add_text("label", site.label);
     add_text("group", site.group);
     add_text("place", probe.where.outermost().describe());
-    for (const ir::SiteField& field : site.fields) {
-      const std::string value = std::visit(
-          Overloaded{[](int64_t number) { return c_number(number); },
-                     [](const std::string& text) { return c_quote(text); },
-                     [&](const ir::AnchorPtr& anchor) { return anchor ? unit_.anchor(*anchor) : "STP_NULL"; }},
-          field.value);
-      row += fmt::format(", .{}.{} = {}", site.family, field.name, value);
-    }
-    return row + " },\n";
+    return row + "," + describe_members(site.members(), fmt::format(".{}", site.family().name)) + " },\n";
   }
 
   std::string write_sites() {
     std::vector<const ir::Probe*> probes;
     for (const ir::Probe& probe : program_.probes) {
-      if (!probe.site.family.empty()) probes.push_back(&probe);
+      if (probe.site.family().name) probes.push_back(&probe);
     }
     const auto others = std::stable_partition(probes.begin(), probes.end(),
-                                              [](const ir::Probe* probe) { return probe->site.family == "life"; });
+                                              [](const ir::Probe* probe) { return probe->site.family().is_serial; });
     std::stable_sort(probes.begin(), others, [](const ir::Probe* left, const ir::Probe* right) {
-      return number_field(left->site, "sequence") < number_field(right->site, "sequence");
+      return left->site.as<ir::LifeSite>()->sequence < right->site.as<ir::LifeSite>()->sequence;
     });
     site_count_ = probes.size();
     std::string text = "static const struct stp_site sites[] = {\n";
@@ -236,14 +287,17 @@ class FileWriter {
     add("limits.life_actions", limits.life_actions);
     add("limits.actions_per_element", limits.actions_per_element);
     add("limits.memory_bytes", limits.memory_kilobytes * 1024);
-    add("limits.nesting", unit_.nesting_limit());
+    add("limits.nesting", plan_.nesting_limit());
     add("limits.string_length", limits.string_bytes - 1);
+    add("limits.usual_string_length", limits.usual_string_bytes - 1);
+    add("limits.histogram_margin", limits.histogram_margin);
+    add("limits.histogram_width", limits.histogram_width);
     add("limits.errors", limits.errors);
     add("limits.skipped", limits.skipped);
     add("limits.backtrace", limits.backtrace);
     add("limits.stack_room", limits.stack_room);
     add("limits.active_returns", limits.active_returns);
-    add("limits.procfs_bytes", limits.procfs_bytes);
+    add("limits.procfs_bytes", limits.procfs_bytes.value_or(limits.string_bytes));
     add("limits.buffer_megabytes", limits.buffer_megabytes);
     add("limits.overload_threshold", limits.overload_threshold);
     add("limits.overload_interval", limits.overload_interval);
@@ -255,10 +309,18 @@ class FileWriter {
     add("line_table_count", line_table_count_);
     if (program_.condition_updater) add("update_conditions", "&update_conditions");
     add("frame_bytes", most_frame_bytes_);
-    add("share_bytes", unit_.share_bytes());
+    add("share_bytes", plan_.share_bytes());
+    add("thread_bytes", unit_.thread_bytes());
+    add("asks_for_target_set", static_cast<int>(needs(ir::target_set)));
+    add("keeps_stacks", static_cast<int>(needs(ir::stack_store)));
+    add("sends_stacks", static_cast<int>(needs(ir::stack_records)));
     add("privilege", options_.privilege);
     add("bulk_mode", static_cast<int>(options_.bulk_mode));
-    add("has_growing_handlers", static_cast<int>(has_growing_handlers_));
+    add("has_growing_handlers",
+        static_cast<int>(has_growing_handlers_ || unit_.thread_bytes() != 0 || needs(ir::stack_store)));
+    add("has_bursts", static_cast<int>(has_bursts()));
+    add("keeps_long_strings", static_cast<int>(unit_.keeps_long_strings()));
+    add("cut_literals", unit_.cut_literals());
     add("regex_instructions", unit_.largest_regex());
     add("regex_groups", unit_.most_groups());
     add("suppress_handler_errors", static_cast<int>(options_.suppress_handler_errors));
@@ -270,14 +332,15 @@ class FileWriter {
 
   std::string write_module_info() const {
     std::string text;
-    std::vector<std::string> entries;
+    std::vector<std::string> entries = options_.module_info;
     std::set<std::string> parameters;
     for (size_t i = 0; i < program_.globals.size(); i++) {
       const ir::Global& global = program_.globals[i];
-      const bool is_settable = global.is_used && global.keys.empty() && global.type != Type::aggregate;
+      const bool is_settable =
+          global.is_used && global.keys.empty() && global.type != Type::aggregate && !global.is_per_thread;
       if (!is_settable || !parameters.insert(global.name).second) continue;
       entries.push_back(fmt::format("parmtype={}:{}", global.name, ir::type_name(global.type)));
-      if (options_.is_module) {
+      if (plan_.backend().is_module) {
         text += fmt::format("STP_PARAMETER(parameter{}, {}, &globals[{}]);\n", i, c_quote(global.name),
                             unit_.global_position(i));
       }
@@ -285,22 +348,30 @@ class FileWriter {
     for (const ir::Anchor* anchor : unit_.anchors()) {
       if (anchor->kind == ir::Anchor::Kind::program) entries.push_back("spile_program=" + anchor->image);
     }
-    for (const auto& [symbol, native] : unit_.natives())
-      entries.push_back("spile_native=" + replace_all(symbol, "stp_fn_", ""));
-    const auto is_profile = [](const ir::Probe& probe) { return probe.site.family == "perf"; };
-    if (!options_.is_module && std::any_of(program_.probes.begin(), program_.probes.end(), is_profile))
-      entries.emplace_back("spile_samples=1");
+    for (const auto& [need, part] : {std::pair{ir::user_files, "names"},
+                                     {ir::user_unwinding, "unwinding"},
+                                     {ir::user_symbols, "symbols"},
+                                     {ir::user_lines, "lines"},
+                                     {ir::user_places, "places"}}) {
+      if (needs(need)) entries.push_back(fmt::format("spile_tables={}", part));
+    }
+    if (needs(ir::stack_records)) entries.emplace_back("spile_stacks=1");
+    const auto is_profile = [](const ir::Probe& probe) { return probe.site.as<ir::PerfSite>() != nullptr; };
+    if (!plan_.backend().is_module && std::any_of(program_.probes.begin(), program_.probes.end(), is_profile))
+      entries.emplace_back("spile_samples=2");
     if (options_.privilege != STP_PRIVILEGE_STAPDEV)
       entries.push_back(fmt::format("spile_privilege={}", privilege_name(options_.privilege)));
+    if (!plan_.backend().is_module) entries.emplace_back("description=" STP_DESCRIPTION);
     for (size_t i = 0; i < entries.size(); i++)
       text += fmt::format("STP_MODULE_INFO(info{}, {});\n", i, c_quote(entries[i]));
     return text;
   }
 
+  const plan::Plan& plan_;
   Unit unit_;
   const ir::Program& program_;
   const Options& options_;
-  std::vector<size_t> frame_bytes_;
+  std::vector<RoutineNeeds> needs_;
   std::vector<Handler> handlers_;
   std::unordered_map<std::string, std::string> handler_names_;
   std::string prototypes_, routines_;
@@ -318,8 +389,8 @@ const char* privilege_name(int privilege) {
   return privilege == STP_PRIVILEGE_STAPSYS ? "stapsys" : "stapdev";
 }
 
-Output emit(const ir::Program& program, const Options& options, const std::vector<ir::LineTable>& line_tables) {
-  return FileWriter(program, options).write(line_tables);
+Output emit(const plan::Plan& plan, const Options& options, const std::vector<ir::LineTable>& line_tables) {
+  return FileWriter(plan, options).write(line_tables);
 }
 
 }  // namespace spile::emit

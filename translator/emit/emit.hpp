@@ -8,17 +8,23 @@
 
 #include "abi/control.h"
 #include "ir/line_table.hpp"
-#include "ir/program.hpp"
+#include "plan/plan.hpp"
 
 namespace spile::emit {
+
+constexpr int64_t most_string_bytes = 1 << 20;
 
 /// See struct stp_limits.
 struct Limits {
   int64_t actions = 1000;
   int64_t life_actions = 10'000;
   int64_t actions_per_element = 1000;
-  std::optional<int64_t> nesting;  ///< By default, the longest chain of calls and ten more.
+  std::optional<int64_t> nesting;  ///< See Plan.
   int64_t string_bytes = 512;      ///< MAXSTRINGLEN, which counts the NUL.
+  int64_t usual_string_bytes = 512;
+  bool strings_are_limited = false;  ///< By the user. Otherwise see fit_strings().
+  int64_t histogram_margin = 2;
+  int64_t histogram_width = 50;
   int64_t map_entries = 2048;
   bool arrays_grow = true;  ///< Past `map_entries`, if they have neither a size nor a %.
   int64_t memory_kilobytes = 0;
@@ -27,7 +33,7 @@ struct Limits {
   int64_t backtrace = 20;
   int64_t stack_room = 1024;
   int64_t active_returns = 0;
-  int64_t procfs_bytes = 512;
+  std::optional<int64_t> procfs_bytes;  ///< By default, `string_bytes`.
   int64_t buffer_megabytes = 0;
   int64_t overload_threshold = 500'000'000;
   int64_t overload_interval = 1'000'000'000;
@@ -39,9 +45,9 @@ struct Macro {
 };
 
 struct Options {
-  bool is_module = true;  ///< If not, it is for --runtime=user.
   Limits limits;
-  std::vector<Macro> macros;  ///< -D, for embedded C.
+  std::vector<Macro> macros;             ///< -D, for embedded C.
+  std::vector<std::string> module_info;  ///< --modinfo
   int privilege = STP_PRIVILEGE_STAPDEV;
   bool bulk_mode = false;
   bool suppress_handler_errors = false;
@@ -58,6 +64,6 @@ struct Output {
 const char* privilege_name(int privilege);
 
 /// Throws if the program exceeds what the runtime can hold.
-Output emit(const ir::Program& program, const Options& options, const std::vector<ir::LineTable>& line_tables = {});
+Output emit(const plan::Plan& plan, const Options& options, const std::vector<ir::LineTable>& line_tables = {});
 
 }  // namespace spile::emit

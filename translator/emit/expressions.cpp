@@ -13,8 +13,11 @@ using ir::Node;
 using ir::Op;
 using ir::Type;
 
-/// Longer lists of values go in the frame and not on the stack.
-constexpr size_t max_packed_on_stack = 16;
+/// A routine's keys and arguments for formats, all told. The compiler need not let them share their places.
+constexpr size_t max_packed_on_stack = 24;
+constexpr size_t max_temporaries_held = 12;
+/// A key is hashed, which counts double, compared and stored.
+constexpr size_t passes_over_key = 4;
 
 bool may_change_variables(const Node& node, const ir::CallGraph& calls) {
   bool changes = false;
@@ -30,7 +33,15 @@ bool may_change_variables(const Node& node, const ir::CallGraph& calls) {
 RoutineWriter::Value RoutineWriter::number(const std::string& code) {
   const std::string name = unique("t");
   line(fmt::format("stp_s64 {} = {};", name, code));
-  return {name};
+  if (unit_.is_large(index_)) line(fmt::format("STP_SETTLE({});", name));
+  return {name, Value::Kind::stable, true};
+}
+
+RoutineWriter::Value RoutineWriter::hold(const Value& value, Type type) {
+  if (!value.is_c_temporary || ++temporaries_held_ <= max_temporaries_held) return value;
+  const std::string place = frame_variable(c_type(type), sizeof(int64_t));
+  line(fmt::format("{} = {};", place, value.code));
+  return {place, value.kind};
 }
 
 RoutineWriter::Value RoutineWriter::new_string() {
@@ -46,12 +57,29 @@ RoutineWriter::Value RoutineWriter::copy(const Value& string) {
 void RoutineWriter::store(const std::string& place, const Value& value, Type type) {
   line(type == Type::string ? fmt::format("stp_string_copy({}, {});", place, value.code)
                             : fmt::format("{} = {};", place, value.code));
+  if (type != Type::string) return;
+  owe_for_string(place);
+  settle_frame();
 }
 
 std::string RoutineWriter::variable(const Node& node) const {
   if (node.op == Op::local) return locals_[node.index()];
+  if (is_per_thread(node)) {
+    const std::string place = fmt::format("(stp_thread_values(c) + {})", unit_.thread_offset(node.index()));
+    if (node.type == Type::number) return "(*(stp_s64 *)" + place + ")";
+    return fmt::format("((struct stp_{} *){})", ir::type_name(node.type), place);
+  }
   const std::string name = unit_.global_name(node.index());
   return node.type == Type::string ? "STP_STRING(" + name + ")" : name;
+}
+
+bool RoutineWriter::is_per_thread(const Node& node) const {
+  return node.op == Op::global && unit_.program().globals[node.index()].is_per_thread;
+}
+
+std::string RoutineWriter::written_variable(const Node& node) {
+  if (is_per_thread(node)) fail_if("!stp_has_thread_values(c) && !stp_claim_thread_values(c)", "", node);
+  return variable(node);
 }
 
 /// A string variable is passed by address, so it is copied if something evaluated after it might change it.
@@ -64,7 +92,8 @@ RoutineWriter::Values RoutineWriter::values(const std::vector<Node>& nodes, bool
   Values result;
   for (size_t i = 0; i < nodes.size(); i++) {
     const Value operand = value(nodes[i]);
-    result.push_back(operand.kind == Value::Kind::variable_string && i < unchanged_from ? copy(operand) : operand);
+    const bool may_change = operand.kind == Value::Kind::variable_string && i < unchanged_from;
+    result.push_back(may_change ? copy(operand) : hold(operand, nodes[i].type));
   }
   return result;
 }
@@ -72,13 +101,17 @@ RoutineWriter::Values RoutineWriter::values(const std::vector<Node>& nodes, bool
 std::string RoutineWriter::pack(const std::vector<Node>& nodes, const Values& values) {
   if (nodes.empty()) return "STP_NULL";
   std::string name = unique("values");
-  const bool is_in_frame = nodes.size() > max_packed_on_stack;
-  line(is_in_frame ? fmt::format("union stp_value *{} = STP_IN_FRAME(union stp_value, {});", name,
-                                 reserve(nodes.size() * sizeof(int64_t)))
-                   : fmt::format("union stp_value {}[{}];", name, nodes.size()));
+  if (words_packed_on_stack_ + nodes.size() > max_packed_on_stack) {
+    name = fmt::format("STP_IN_FRAME(union stp_value, {})", reserve(nodes.size() * sizeof(int64_t)));
+  } else {
+    words_packed_on_stack_ += nodes.size();
+    line(fmt::format("union stp_value {}[{}];", name, nodes.size()));
+  }
   for (size_t i = 0; i < nodes.size(); i++) {
     const bool is_string = nodes[i].type == Type::string && nodes[i].op != Op::any_key;
     line(fmt::format("{}[{}].{} = {};", name, i, is_string ? "string" : "number", values[i].code));
+    if (is_string) owe_for_string(values[i].code, passes_over_key);
+    if (nodes.size() > max_packed_on_stack) settle_frame();
   }
   return name;
 }
@@ -90,6 +123,14 @@ unsigned RoutineWriter::wildcards(const std::vector<Node>& keys) {
 }
 
 RoutineWriter::Value RoutineWriter::value(const Node& node) {
+  const size_t held_before = temporaries_held_;
+  Value result = compute(node);
+  temporaries_held_ = held_before;
+  finish(node, result);
+  return result;
+}
+
+RoutineWriter::Value RoutineWriter::compute(const Node& node) {
   const std::vector<Node>& parts = node.operands;
   switch (node.op) {
     case Op::number: return {c_number(node.number)};
@@ -127,12 +168,9 @@ RoutineWriter::Value RoutineWriter::value(const Node& node) {
       return number(fmt::format("stp_regex_match(c, {}, {})", unit_.regex(node.get<ir::Regex>()), subject.code));
     }
     case Op::call:
-    case Op::native: return call(node);
-    case Op::anchor: {
-      Value address = number("stp_anchor_address(c, " + unit_.anchor(node.get<ir::Anchor>()) + ")");
-      check(node);
-      return address;
-    }
+    case Op::native:
+    case Op::primitive: return call(node);
+    case Op::anchor: return number("stp_anchor_address(c, " + unit_.anchor(node.get<ir::Anchor>()) + ")");
     case Op::any_key: return {"0"};
     default: return {node.type == Type::string ? unit_.literal("") : "0"};  // What --skip-badvars let through.
   }
@@ -151,17 +189,18 @@ std::string RoutineWriter::insert(size_t array, const std::string& keys) {
 RoutineWriter::Value RoutineWriter::element(const Node& node) {
   const std::string keys = pack(node.operands, values(node.operands));
   const std::string found = unique("found");
-  line(fmt::format("{}{}{} = {};", node.type == Type::string ? "" : "const ", c_type(node.type),
-                   (node.type == Type::string ? "" : "*") + found, find(node.index(), keys)));
-  if (node.type != Type::string) return number(fmt::format("{0} ? *{0} : 0", found));
-  line(fmt::format("if (!{0}) {0} = {1};", found, unit_.literal("")));
+  if (node.type != Type::string) {
+    line(fmt::format("const stp_s64 *{} = {};", found, find(node.index(), keys)));
+    return number(fmt::format("{0} ? *{0} : 0", found));
+  }
+  line(fmt::format("const struct stp_string *{} = stp_element_string({});", found, find(node.index(), keys)));
   // Storing into a % array can recycle the very element that this points into.
-  return unit_.program().globals[node.index()].wraps ? copy({found}) : Value{found, Value::Kind::variable_string};
+  return unit_.program().globals[node.index()].wraps ? copy({found}) : Value{found, Value::Kind::variable_string, true};
 }
 
 void RoutineWriter::check_divisor(const Node& node, const std::string& divisor) {
   const bool is_safe = node.operands[1].op == Op::number && node.operands[1].number != 0;
-  if (is_division(node.binary_operator()) && !is_safe) fail_if(divisor + " == 0", "stp_fail_division(c);", node);
+  if (is_division(node.binary_operator()) && !is_safe) fail_if(divisor + " == 0", "stp_fail_division(c); ", node);
 }
 
 std::string RoutineWriter::arithmetic(const Node& node, const std::string& left, const std::string& right) {
@@ -183,9 +222,11 @@ RoutineWriter::Value RoutineWriter::binary(const Node& node) {
   const BinaryOperator op = node.binary_operator();
   if (is_short_circuit(op)) {
     Value result = number(value(node.operands[0]).code + " != 0");
+    const size_t unpaid_before = unpaid_work_;
     open(fmt::format("if ({}{})", op == BinaryOperator::logical_or ? "!" : "", result.code));
     line(fmt::format("{} = {} != 0;", result.code, value(node.operands[1]).code));
     close();
+    join_path(unpaid_before);
     return result;
   }
   if (op == BinaryOperator::concatenate) {
@@ -194,6 +235,8 @@ RoutineWriter::Value RoutineWriter::binary(const Node& node) {
     const size_t frame_before = frame_used_;
     line(fmt::format("stp_string_append({}, {});", result.code, value(node.operands[1]).code));
     frame_used_ = frame_before;
+    owe_for_string(result.code);
+    settle_frame();
     return result;
   }
   const Values sides = values(node.operands);
@@ -203,6 +246,7 @@ RoutineWriter::Value RoutineWriter::binary(const Node& node) {
     check_divisor(node, right);
     return number(arithmetic(node, left, right));
   }
+  owe_for_string(left);
   if (op == BinaryOperator::equal || op == BinaryOperator::not_equal) {
     return number(fmt::format("{}stp_string_equal({}, {})", op == BinaryOperator::equal ? "" : "!", left, right));
   }
@@ -213,11 +257,14 @@ RoutineWriter::Value RoutineWriter::choice(const Node& node) {
   const Value condition = value(node.operands[0]);
   Value result = node.type == Type::string ? new_string() : number("0");
   const size_t frame_before = frame_used_;
+  const size_t unpaid_before = unpaid_work_;
   for (const size_t arm : {1, 2}) {
+    const size_t unpaid_in_other_arm = std::exchange(unpaid_work_, unpaid_before);
     open(arm == 1 ? "if (" + condition.code + ")" : "else");
     store(result.code, value(node.operands[arm]), node.type);
     close();
     frame_used_ = frame_before;
+    if (arm == 2) join_path(unpaid_in_other_arm);
   }
   return result;
 }
@@ -231,10 +278,12 @@ RoutineWriter::Value RoutineWriter::or_else(const Node& node) {
   store(result.code, value(node.operands[0]), node.type);
   close();
   on_failure_ = outer;
+  const size_t unpaid_without_error = unpaid_work_;
   open("if (0)");
-  line(fmt::format("{}: if (!stp_catch(c, STP_NULL)) goto {};", caught, outer));
+  catch_error(caught, "STP_NULL", node);
   store(result.code, value(node.operands[1]), node.type);
   close();
+  join_path(unpaid_without_error);
   frame_used_ = frame_before;
   return result;
 }
@@ -255,13 +304,26 @@ void RoutineWriter::add_to_tally(const Node& node, const std::string& element, c
   }
 }
 
+RoutineWriter::Value RoutineWriter::assign_string_element(const Node& node, const std::string& element,
+                                                          const Value& given) {
+  const Node& target = node.operands[0];
+  const std::string stored = unique("found");
+  line(fmt::format("const struct stp_string *{} = stp_map_{}_string(c, {}, {}, {});", stored,
+                   node.op == Op::assign ? "set" : "append", unit_.global_name(target.index()), element, given.code));
+  fail_if("!" + stored, "", target);
+  owe_for_string(stored);
+  settle_frame();
+  const bool may_be_recycled = unit_.program().globals[target.index()].wraps;
+  return may_be_recycled ? copy({stored}) : Value{stored, Value::Kind::variable_string, true};
+}
+
 RoutineWriter::Value RoutineWriter::assignment(const Node& node) {
   const Node& target = node.operands[0];
   const Values keys = values(target.operands, false, &node.operands[1]);
   Value given = value(node.operands[1]);
   if (node.op == Op::update) check_divisor(node, given.code);
 
-  std::string place = variable(target);
+  std::string place = written_variable(target);
   if (target.op == Op::element) {
     const std::string packed = pack(target.operands, keys);
     place = unique("found");
@@ -279,10 +341,12 @@ RoutineWriter::Value RoutineWriter::assignment(const Node& node) {
                      unit_.global_position(target.index()), given.code));
     return given;
   }
+  if (target.type == Type::string && target.op == Op::element) return assign_string_element(node, place, given);
   if (target.type == Type::string) {
     line(fmt::format("stp_string_{}({}, {});", node.op == Op::assign ? "copy" : "append", place, given.code));
-    const bool may_be_recycled = target.op == Op::element && unit_.program().globals[target.index()].wraps;
-    return may_be_recycled ? copy({place}) : Value{place, Value::Kind::variable_string};
+    owe_for_string(place);
+    settle_frame();
+    return {place, Value::Kind::variable_string};
   }
   if (node.op == Op::assign) {
     store(place, given, Type::number);
@@ -326,7 +390,6 @@ RoutineWriter::Value RoutineWriter::read_aggregate(const Node& node) {
     line(fmt::format("stp_histogram_print(c, {}, {}, {});", result.code, samples,
                      unit_.histogram(source.index(), node.get<ir::Histogram>())));
   }
-  if ((ir::own_effects(node) & ir::may_fail) != 0) check(node);
   return result;
 }
 
@@ -337,30 +400,38 @@ RoutineWriter::Value RoutineWriter::invoke(const std::string& function, Type res
   const std::string code = fmt::format("{}({})", function, join(leading, ", "));
   if (result == Type::number) return number(code);
   line(code + ";");
+  settle_frame();
   return buffer;
 }
 
-void RoutineWriter::note_callee(size_t callee) {
-  total_frame_bytes_ = std::max(total_frame_bytes_, frame_used_ + frame_bytes_[callee]);
+RoutineWriter::Value RoutineWriter::call_routine(size_t callee, const Values& arguments, const Value& buffer) {
+  const ir::Routine& function = unit_.program().routines[callee];
+  needs_.frame_bytes = std::max(needs_.frame_bytes, frame_used_ + callees_[callee].frame_bytes);
+  Values in_c;
+  for (size_t i = 0; i < arguments.size(); i++) {
+    if (i < max_c_parameters) {
+      in_c.push_back(arguments[i]);
+      continue;
+    }
+    line(fmt::format("*STP_IN_FRAME({}, {}) = {};", trim(c_type(function.locals[i].type)),
+                     frame_used_ + (i - max_c_parameters) * sizeof(int64_t), arguments[i].code));
+    settle_frame();
+  }
+  return invoke(unit_.function_name(callee), function.result, {"c", fmt::format("frame + {}", frame_used_)}, in_c,
+                buffer);
 }
 
 RoutineWriter::Value RoutineWriter::call(const Node& node) {
   const Value buffer = node.type == Type::string ? new_string() : Value{"0"};
   const size_t frame_before = frame_used_;
   Value result;
-  ir::Effects effects = ir::own_effects(node);
-  if (node.op == Op::native) {
-    unit_.declare(node.get<ir::Native>());
-    result = invoke(node.get<ir::Native>().symbol, node.type, {"c"}, values(node.operands), buffer);
+  if (node.op == Op::native) unit_.declare(node.get<ir::Native>());
+  if (node.op != Op::call) {
+    result = invoke(c_symbol(node), node.type, {"c"}, values(node.operands), buffer);
   } else {
     const size_t callee = node.index();
-    const Values arguments = values(node.operands, unit_.calls().summary(callee).writes_globals);
-    note_callee(callee);
-    result = invoke(unit_.function_name(callee), node.type, {"c", fmt::format("frame + {}", frame_used_)}, arguments,
-                    buffer);
-    effects = ir::may_fail;  // Any function can run out of actions.
+    result = call_routine(callee, values(node.operands, unit_.calls().summary(callee).writes_globals), buffer);
   }
-  if ((effects & ir::may_fail) != 0) check(node);
   frame_used_ = frame_before;
   return result;
 }

@@ -17,18 +17,22 @@ using ir::Node;
 /// 22 octal digits, or fewer and a prefix.
 constexpr int64_t longest_number = 24;
 
-/// Whether the text is sure to fit in the room that stp_start_print() makes.
-bool can_print_directly(const std::vector<FormatPiece>& pieces, int64_t string_bytes) {
-  int64_t most = 0;
+/// The room that stp_start_print() makes, less what all but the strings' text may take. Negative if that is not known.
+int64_t room_for_strings(const std::vector<FormatPiece>& pieces) {
+  int64_t room = STP_DIRECT_PRINT_BYTES;
   for (const FormatPiece& piece : pieces) {
     if (piece.width == FormatPiece::from_argument || piece.precision == FormatPiece::from_argument ||
         piece.conversion == 'm' || piece.conversion == 'M')
-      return false;
-    const int64_t string = string_bytes * (contains(piece.flags, "#") ? STP_LONGEST_ESCAPE : 1);
-    const int64_t field = piece.conversion == 's' ? string : longest_number + std::max(piece.precision, 0);
-    most += static_cast<int64_t>(piece.text.size()) + std::max<int64_t>(field, piece.width);
+      return -1;
+    const int64_t field = piece.conversion == 's' ? 0 : longest_number + std::max(piece.precision, 0);
+    room -= static_cast<int64_t>(piece.text.size()) + std::max<int64_t>(field, piece.width);
   }
-  return most <= STP_DIRECT_PRINT_BYTES;
+  return room;
+}
+
+int64_t growth_of(const FormatPiece& piece) {
+  if (piece.conversion != 's') return 0;
+  return contains(piece.flags, "#") ? STP_LONGEST_ESCAPE : 1;
 }
 
 }  // namespace
@@ -55,6 +59,12 @@ void RoutineWriter::print_directly(const std::vector<FormatPiece>& pieces, const
   line(fmt::format("c->print_at = {};", at));
 }
 
+void RoutineWriter::print_generally(const Node& node, const std::vector<FormatPiece>& pieces, const Values& arguments,
+                                    const Value& result) {
+  const std::string packed = pack(node.operands, arguments);
+  line(fmt::format("stp_format(c, {}, {}, {}, {});", result.code, unit_.format(pieces), pieces.size(), packed));
+}
+
 RoutineWriter::Value RoutineWriter::format(const Node& node) {
   std::vector<FormatPiece> pieces = node.get<ir::Format>().pieces;
   for (size_t i = 0; i < pieces.size(); i++) {
@@ -66,12 +76,26 @@ RoutineWriter::Value RoutineWriter::format(const Node& node) {
   Value result = is_to_string ? new_string() : Value{"STP_NULL"};
   const size_t frame_before = frame_used_;
   const Values arguments = values(node.operands);
-  if (!is_to_string && is_frequent() && can_print_directly(pieces, unit_.options().limits.string_bytes)) {
+  const int64_t room = is_to_string || !is_frequent() ? -1 : room_for_strings(pieces);
+  int64_t growth = 0;
+  for (const FormatPiece& piece : pieces) growth += growth_of(piece);
+  if (growth * unit_.options().limits.string_bytes <= room) {
     print_directly(pieces, arguments);
+  } else if (growth * unit_.options().limits.usual_string_bytes <= room) {
+    std::vector<std::string> lengths;
+    auto argument = arguments.begin();
+    for (const FormatPiece& piece : pieces) {
+      if (growth_of(piece) != 0) lengths.push_back(fmt::format("{} * ({})->length", growth_of(piece), argument->code));
+      if (piece.conversion != 0) ++argument;
+    }
+    open(fmt::format("if (stp_likely({} <= {}))", join(lengths, " + "), room));
+    print_directly(pieces, arguments);
+    close();
+    open("else");
+    print_generally(node, pieces, arguments, result);
+    close();
   } else {
-    const std::string packed = pack(node.operands, arguments);
-    line(fmt::format("stp_format(c, {}, {}, {}, {});", result.code, unit_.format(pieces), pieces.size(), packed));
-    if ((ir::own_effects(node) & ir::may_fail) != 0) check(node);
+    print_generally(node, pieces, arguments, result);
   }
   frame_used_ = frame_before;
   return result;

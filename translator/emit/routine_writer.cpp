@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
+#include "emit/costs.hpp"
 #include "emit/embedded.hpp"
 
 namespace spile::emit {
@@ -16,8 +18,7 @@ using ir::Op;
 using ir::Type;
 using Kind = ir::Routine::Kind;
 
-/// More numbers than this go in the frame: the stack may be an interrupt's.
-constexpr size_t max_numbers_on_stack = 24;
+constexpr size_t max_numbers_on_stack = 16;
 constexpr size_t max_indent = 20;
 constexpr size_t longest_quoted_token = 40;
 
@@ -30,8 +31,8 @@ std::string describe(const Location& where) {
 
 }  // namespace
 
-RoutineWriter::RoutineWriter(Unit& unit, size_t routine, const std::vector<size_t>& frame_bytes)
-    : unit_(unit), index_(routine), routine_(unit.program().routines[routine]), frame_bytes_(frame_bytes) {}
+RoutineWriter::RoutineWriter(Unit& unit, size_t routine, const std::vector<RoutineNeeds>& callees)
+    : unit_(unit), index_(routine), routine_(unit.program().routines[routine]), callees_(callees) {}
 
 void RoutineWriter::line(const std::string& text) {
   text_.append(std::min(depth_, max_indent), '\t').append(text).append("\n");
@@ -50,7 +51,16 @@ void RoutineWriter::close() {
 size_t RoutineWriter::reserve(size_t bytes) {
   frame_used_ += bytes;
   own_frame_bytes_ = std::max(own_frame_bytes_, frame_used_);
+  needs_.frame_bytes = std::max(needs_.frame_bytes, frame_used_);
   return frame_used_ - bytes;
+}
+
+std::string RoutineWriter::frame_variable(const std::string& type, size_t bytes) {
+  return fmt::format("(*STP_IN_FRAME({}, {}))", trim(type), reserve(bytes));
+}
+
+void RoutineWriter::settle_frame() {
+  if (unit_.is_large(index_)) line("STP_SETTLE_FRAME();");
 }
 
 std::string RoutineWriter::failure(const Node& node) const {
@@ -62,20 +72,17 @@ std::string RoutineWriter::failure(const Node& node) const {
                      is_users ? 1 : 0, jump);
 }
 
-void RoutineWriter::check(const Node& node) {
-  line(fmt::format("if (STP_FAILED(c)) {{ {} }}", failure(node)));
-}
-
 void RoutineWriter::fail_if(const std::string& condition, const std::string& raise, const Node& node) {
-  line(fmt::format("if (stp_unlikely({})) {{ {} {} }}", condition, raise, failure(node)));
+  line(fmt::format("if (stp_unlikely({})) {{ {}{} }}", condition, raise, failure(node)));
 }
 
 std::string RoutineWriter::signature() const {
   std::vector<std::string> parameters;
-  for (size_t i = 0; i < routine_.parameter_count; i++) {
+  for (size_t i = 0; i < std::min(routine_.parameter_count, max_c_parameters); i++) {
     parameters.push_back(c_type(routine_.locals[i].type) + c_name('a', i, routine_.locals[i].name));
   }
-  return "static " + c_signature(unit_.function_name(index_), routine_.result, "char *frame", parameters);
+  return (unit_.may_be_inlined(index_) ? "static " : "static STP_NOT_INLINE ") +
+         c_signature(unit_.function_name(index_), routine_.result, "char *frame", parameters);
 }
 
 void RoutineWriter::declare_locals(const Node& body) {
@@ -88,25 +95,34 @@ void RoutineWriter::declare_locals(const Node& body) {
     if (access.writes) is_written[access.index] = true;
   });
 
+  for (size_t i = 0; i < routine_.parameter_count; i++) {
+    const ir::Local& parameter = routine_.locals[i];
+    locals_.push_back(i < max_c_parameters ? c_name('a', i, parameter.name)
+                                           : frame_variable(c_type(parameter.type), sizeof(int64_t)));
+  }
+  locals_.resize(routine_.locals.size());
+
   size_t numbers = 0;
   for (size_t i = 0; i < routine_.locals.size(); i++) {
     const ir::Local& local = routine_.locals[i];
     const bool is_parameter = i < routine_.parameter_count;
     const bool is_string = local.type == Type::string;
-    const std::string argument = c_name('a', i, local.name);
-    locals_.push_back(is_parameter && !(is_string && is_written[i]) ? argument : c_name('l', i, local.name));
-    if (locals_[i] == argument || !(is_used[i] || is_parameter)) continue;
+    if (is_parameter ? !(is_string && is_written[i]) : !is_used[i]) continue;
     if (is_string) {
-      line(fmt::format("struct stp_string *const {} = STP_FRAME_STRING({});", locals_[i],
-                       reserve(unit_.string_bytes())));
-      line(is_parameter ? fmt::format("stp_string_copy({}, {});", locals_[i], argument)
-                        : fmt::format("stp_string_clear({});", locals_[i]));
+      const std::string argument = std::exchange(locals_[i], new_string().code);
+      if (is_parameter) {
+        store(locals_[i], {argument}, Type::string);
+      } else {
+        line(fmt::format("stp_string_clear({});", locals_[i]));
+      }
     } else if (++numbers <= max_numbers_on_stack) {
+      locals_[i] = c_name('l', i, local.name);
       line(fmt::format("stp_s64 {} = 0;", locals_[i]));
     } else {
-      locals_[i] = fmt::format("(*STP_IN_FRAME(stp_s64, {}))", reserve(sizeof(int64_t)));
+      locals_[i] = frame_variable("stp_s64", sizeof(int64_t));
       line(locals_[i] + " = 0;");
     }
+    owe(is_string ? cost_of_string_local : cost_of_local);
   }
 }
 
@@ -123,39 +139,36 @@ void RoutineWriter::transfer_saved_locals(bool is_at_entry) {
   for (size_t i = 0; i < routine_.locals.size(); i++) {
     const ir::Local& local = routine_.locals[i];
     if (!local.is_saved || !is_read[i] || !is_set[i]) continue;
-    const bool is_string = local.type == Type::string;
-    const std::string saved = fmt::format("{}((char *)c->entry_data + {})",
-                                          is_string ? "(struct stp_string *)" : "*(stp_s64 *)", entry_bytes_);
-    store(is_at_entry ? saved : locals_[i], {is_at_entry ? locals_[i] : saved}, local.type);
-    entry_bytes_ += is_string ? unit_.string_bytes() : sizeof(int64_t);
+    const std::string address = fmt::format("((char *)c->entry_data + {})", entry_bytes_);
+    if (local.type == Type::string) {
+      line(fmt::format("stp_{}_string((void *){}, {});", is_at_entry ? "keep" : "take_kept", address, locals_[i]));
+      owe_for_string(locals_[i]);
+      entry_bytes_ += unit_.kept_string_bytes();
+    } else {
+      const std::string saved = "*(stp_s64 *)" + address;
+      store(is_at_entry ? saved : locals_[i], {is_at_entry ? locals_[i] : saved}, local.type);
+      entry_bytes_ += sizeof(int64_t);
+    }
   }
 }
 
 void RoutineWriter::declare_locks(const Node& body) {
   if (routine_.kind != Kind::handler) return;
-  std::string uses;
-  bool uses_tallies = false;
-  for (const auto& [global, use] : unit_.calls().global_uses(body)) {
-    if (!unit_.is_guarded(global)) continue;
-    has_locks_ = true;
-    if (unit_.facts(global).is_tally) {
-      uses_tallies = true;
-    } else {
-      uses += fmt::format(" {{ &lock{}, {} }},", global, use.writes || use.sorts ? 1 : 0);
-    }
-  }
+  const plan::Locks locks = unit_.plan().locks_for(body);
+  has_locks_ = !locks.empty();
   if (!has_locks_) return;
-  gathers_ = uses_tallies && !is_frequent();
-  if (uses_tallies && !gathers_) uses += " { STP_OWN_TALLY_LOCK, 1 },";
+  std::string uses;
+  for (const auto& [global, is_exclusive] : locks.own)
+    uses += fmt::format(" {{ &lock{}, {:d} }},", global, is_exclusive);
+  gathers_ = locks.uses_tallies && !is_frequent();
+  if (locks.uses_tallies && !gathers_) uses += " { STP_OWN_TALLY_LOCK, 1 },";
   line("static const struct stp_lock_use locks[] = {" + uses + " };");
   line("_Bool is_locked = 0;");
 }
 
 /// Locks are taken as late as possible, so that a hit which a handler turns away takes none.
 void RoutineWriter::lock_before(const Node& node) {
-  if (!has_locks_ || is_surely_locked_) return;
-  const std::map<size_t, ir::GlobalUse> uses = unit_.calls().global_uses(node);
-  if (std::none_of(uses.begin(), uses.end(), [&](const auto& use) { return unit_.is_guarded(use.first); })) return;
+  if (!has_locks_ || is_surely_locked_ || unit_.plan().locks_for(node).empty()) return;
   line("if (!is_locked && !stp_lock_all(c, locks, STP_COUNT_OF(locks))) goto out;");
   if (gathers_) line("if (!is_locked && !stp_gather(c, locks, STP_COUNT_OF(locks))) goto out;");
   line("is_locked = 1;");
@@ -173,7 +186,7 @@ void RoutineWriter::release_locks() {
 std::string RoutineWriter::write_handler(bool is_at_entry) {
   const Node& body = is_at_entry ? routine_.entry_body : routine_.body;
   open();
-  line("char *const frame = c->frames;");
+  line("char *frame = c->frames;");
   declare_locks(body);
   declare_locals(body);
   if (!is_at_entry) transfer_saved_locals(false);
@@ -189,12 +202,15 @@ std::string RoutineWriter::write_handler(bool is_at_entry) {
 
 std::string RoutineWriter::write_function() {
   const std::string leave = routine_.result == Type::number ? "return result;" : "return;";
-  const bool counts_nesting = unit_.counts_nesting(index_);
+  const bool counts_nesting = unit_.plan().counts_nesting(index_);
   open();
   if (routine_.result == Type::number) line("stp_s64 result = 0;");
   if (routine_.result == Type::string) line("stp_string_clear(result);");
   if (counts_nesting) line("if (stp_unlikely(!stp_enter_call(c))) " + leave);
   declare_locals(routine_.body);
+  if (!unit_.calls().callees(index_).empty())
+    line("if (stp_unlikely(stp_stack_is_low(c))) { stp_fail_stack(c); goto out; }");
+  pay_if_due(routine_.body);
   if (unit_.calls().is_recursive(index_) && !routine_.where.in_user_code()) charge(1, routine_.body);
   if (routine_.kind == Kind::overload_set) write_overload_set();
   if (routine_.kind == Kind::embedded_function) write_embedded_call();
@@ -210,11 +226,13 @@ void RoutineWriter::write_overload_set() {
   Values arguments;
   for (const std::string& local : locals_) arguments.push_back({local});
   for (const size_t overload : routine_.overloads) {
-    note_callee(overload);
-    const Value given = invoke(unit_.function_name(overload), routine_.result, {"c", "frame"}, arguments, {"result"});
+    const Value given = call_routine(overload, arguments, {"result"});
     if (routine_.result == Type::number) line("result = " + given.code + ";");
+    owe(callees_[overload].unpaid_work + arguments.size() + 1);
+    needs_.unpaid_work = std::max(needs_.unpaid_work, unpaid_work_);
     line("if (c->last_error != stp_declined) goto out;");
     line("c->last_error = STP_NULL;");
+    pay_if_due(routine_.body);
   }
   line(fmt::format("stp_fail_overloads(c, {});", c_quote(routine_.name)));
 }

@@ -3,6 +3,7 @@
 #include <span>
 #include <utility>
 
+#include "abi/sizes.h"
 #include "emit/routine_writer.hpp"
 
 namespace spile::emit {
@@ -18,12 +19,6 @@ bool is_straight(const Node& statement) {
 }
 
 }  // namespace
-
-void RoutineWriter::charge(size_t actions, const Node& node) {
-  if (actions == 0) return;
-  line(fmt::format("if (stp_unlikely((c->actions_left -= {}) < 0) && !stp_renew_actions(c)) {{ {} }}", actions,
-                   failure(node)));
-}
 
 /// The user's statements are charged for a straight run at a time. A tapset pays only for its loops and recursion.
 void RoutineWriter::statements(const Node& body) {
@@ -44,6 +39,7 @@ void RoutineWriter::statements(const Node& body) {
 }
 
 void RoutineWriter::statement(const Node& node) {
+  temporaries_held_ = 0;
   if (node.op != Op::block) lock_before(node.op == Op::branch ? node.operands[0] : node);
   switch (node.op) {
     case Op::block: statements(node); break;
@@ -65,6 +61,8 @@ void RoutineWriter::statement(const Node& node) {
       value(node);
       close();
   }
+  if (node.op == Op::erase || node.op == Op::each_element || node.op == Op::each_bucket) finish(node, {});
+  settle_frame();
 }
 
 void RoutineWriter::branch(const Node& node) {
@@ -72,20 +70,24 @@ void RoutineWriter::branch(const Node& node) {
   const std::string condition = value(node.operands[0]).code;
   frame_used_ = frame_before;
   const bool was_locked = is_surely_locked_;
+  const size_t unpaid_before = unpaid_work_;
   open("if (" + condition + ")");
   statements(node.operands[1]);
   close();
   const bool is_locked_if_true = std::exchange(is_surely_locked_, was_locked);
+  const size_t unpaid_if_true = std::exchange(unpaid_work_, unpaid_before);
   if (node.operands[2].op != Op::block || !node.operands[2].operands.empty()) {
     open("else");
     statements(node.operands[2]);
     close();
   }
   is_surely_locked_ = is_surely_locked_ && is_locked_if_true;
+  join_path(unpaid_if_true);
 }
 
 void RoutineWriter::loop_body(const Node& loop, const Node& body) {
   continue_labels_.push_back(unique("next"));
+  settle_frame();
   charge(1, loop);
   open();
   statements(body);
@@ -97,9 +99,11 @@ void RoutineWriter::loop_body(const Node& loop, const Node& body) {
 void RoutineWriter::loop(const Node& node) {
   open("for (;;)");
   line(fmt::format("if (!{}) break;", value(node.operands[0]).code));
+  const size_t unpaid_at_exit = unpaid_work_;
   loop_body(node, node.operands[1]);
   statements(node.operands[2]);
   close();
+  join_path(unpaid_at_exit);
 }
 
 void RoutineWriter::each_element(const Node& node) {
@@ -109,54 +113,63 @@ void RoutineWriter::each_element(const Node& node) {
   open();
   const std::string keys = slice.empty() ? "STP_NULL" : pack(slice, values(slice, true));
   const std::string limit = value(node.operands[1]).code;
-  const std::string cursor = unique("cursor");
-  line(fmt::format("struct stp_cursor {} = {{ {}, {}, {}, {}, {}, {}, {} }};", cursor, unit_.global_name(node.index()),
+  const std::string cursor = frame_variable("struct stp_cursor", STP_CURSOR_BYTES);
+  line(fmt::format("{} = (struct stp_cursor){{ {}, {}, {}, {}, {}, {}, {} }};", cursor, unit_.global_name(node.index()),
                    keys, wildcards(slice), how.column, how.is_descending ? 1 : 0,
                    c_statistic(how.statistic.value_or(ir::Statistic::count)), limit));
+  const size_t unpaid_before = unpaid_work_;
   const std::string found = unique("found");
   open(fmt::format("for (const void *{0}; ({0} = stp_cursor_next(c, &{1}));)", found, cursor));
   for (size_t i = 0; i < variables.size(); i++) {
     const bool is_string = variables[i].type == Type::string;
     std::string source = fmt::format("stp_cursor_key(&{}, {}).{}", cursor, i, is_string ? "string" : "number");
-    if (how.binds_value && i + 1 == variables.size()) source = is_string ? found : "*(const stp_s64 *)" + found;
-    store(variable(variables[i]), {source}, variables[i].type);
+    if (how.binds_value && i + 1 == variables.size())
+      source = is_string ? "stp_element_string(" + found + ")" : "*(const stp_s64 *)" + found;
+    store(written_variable(variables[i]), {source}, variables[i].type);
   }
   loop_body(node, node.operands[0]);
   close();
   close();
+  join_path(unpaid_before);
 }
 
 void RoutineWriter::each_bucket(const Node& node) {
   open();
   const std::string samples = aggregate(node.operands[2]);
-  const std::string limit = value(node.operands[1]).code;
   line(fmt::format("stp_aggregate_extract(c, {}, STP_MIN); /* Fails if it is empty. */", samples));
-  check(node.operands[2]);
-  const std::string bucket = unique("bucket");
-  open(fmt::format("for (stp_s64 {0} = 0; {0} < {1} && {0} < {2}; {0}++)", bucket,
-                   node.get<ir::Histogram>().bucket_count(), limit));
-  store(variable(node.operands[3]), {bucket}, Type::number);
+  fail_if("STP_FAILED(c)", "", node.operands[2]);
+  const std::string limit = frame_variable("stp_s64", sizeof(int64_t));
+  store(limit, value(node.operands[1]), Type::number);
+  const std::string bucket = frame_variable("stp_s64", sizeof(int64_t));
+  const size_t unpaid_before = unpaid_work_;
+  open(fmt::format("for ({0} = 0; {0} < {1} && {0} < {2}; {0}++)", bucket, node.get<ir::Histogram>().bucket_count(),
+                   limit));
+  store(written_variable(node.operands[3]), {bucket}, Type::number);
   loop_body(node, node.operands[0]);
   close();
   close();
+  join_path(unpaid_before);
 }
 
 void RoutineWriter::attempt(const Node& node) {
+  const std::string message = node.operands.size() > 2 ? written_variable(node.operands[2]) : "STP_NULL";
   const std::string caught = unique("caught");
   const std::string outer = std::exchange(on_failure_, caught);
   open();
   statements(node.operands[0]);
   close();
   on_failure_ = outer;
+  const size_t unpaid_without_error = unpaid_work_;
   open("if (0)");
-  line(fmt::format("{}: if (!stp_catch(c, {})) goto {};", caught,
-                   node.operands.size() > 2 ? variable(node.operands[2]) : "STP_NULL", outer));
+  catch_error(caught, message, node);
   statements(node.operands[1]);
   close();
+  join_path(unpaid_without_error);
 }
 
 void RoutineWriter::erase(const Node& target) {
   const std::string name = variable(target);
+  if (is_per_thread(target)) line("if (stp_has_thread_values(c))");
   if (target.op == Op::element) {
     const std::string keys = pack(target.operands, values(target.operands));
     const unsigned any = wildcards(target.operands);
@@ -177,6 +190,7 @@ void RoutineWriter::leave(const Node& node) {
     const Value returned = value(node.operands[0]);
     if (routine_.result != Type::none) store("result", returned, routine_.result);
   }
+  needs_.unpaid_work = std::max(needs_.unpaid_work, unpaid_work_);
   line("goto out;");
 }
 

@@ -1,54 +1,45 @@
-// What the routines of one generated file share: names, constants, and facts about the whole program.
+// What the routines of one generated file share: the plan, names and constants.
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "emit/c_text.hpp"
 #include "emit/emit.hpp"
-#include "emit/tallies.hpp"
 #include "ir/format.hpp"
 
 namespace spile::emit {
 
-/// What a global needs beyond its type.
-struct GlobalFacts {
-  std::vector<ir::Histogram> histograms;
-  bool is_sorted = false;
-  bool tracks_variance = false;
-  /// Handlers that can run at the same time change or sort it.
-  bool is_contended = false;
-  bool is_tally = false;
-  /// Of a scalar tally: where its share is in each context.
-  std::optional<size_t> share_offset;
-
-  bool has_own_lock() const { return is_contended && !is_tally; }
-};
-
 class Unit {
  public:
-  Unit(const ir::Program& program, const Options& options);
+  Unit(const plan::Plan& plan, const Options& options);
 
+  const plan::Plan& plan() const { return plan_; }
   const ir::Program& program() const { return program_; }
   const Options& options() const { return options_; }
-  const ir::CallGraph& calls() const { return calls_; }
-  const GlobalFacts& facts(size_t global) const { return facts_[global]; }
-  const Reach& reach(size_t routine) const { return reach_[routine]; }
-  /// Whether a handler must hold some lock to use it.
-  bool is_guarded(size_t global) const { return facts_[global].is_tally ? is_gathering_ : facts_[global].is_contended; }
-  size_t share_bytes() const { return share_bytes_; }
+  const ir::CallGraph& calls() const { return plan_.calls(); }
   /// A bit for each key of the array that is a string.
   unsigned string_keys(size_t global) const;
   /// As STP_STRING_BYTES.
   size_t string_bytes() const;
-  int64_t nesting_limit() const { return nesting_limit_; }
-  /// Whether a call of this function counts against MAXNESTING.
-  bool counts_nesting(size_t routine) const;
+  bool allows_long_strings() const { return options_.limits.string_bytes > options_.limits.usual_string_bytes; }
+  /// Of a string that a return probe keeps from the entry; see stp_keep_string().
+  size_t kept_string_bytes();
+  bool keeps_long_strings() const { return keeps_long_strings_; }
+  std::string cut_to_limit(const std::string& text);
+  size_t cut_literals() const { return cut_literals_; }
+  /// Whether the compiler, left to itself, might keep more of the routine's values on the stack than fit.
+  bool is_large(size_t routine) const;
+  bool may_be_inlined(size_t routine) const;
 
   std::string global_name(size_t global) const { return c_name('g', global, program_.globals[global].name); }
   std::string function_name(size_t routine) const { return c_name('f', routine, program_.routines[routine].name); }
+  /// Where a thread's own variable is among that thread's values, and how much they all take.
+  size_t thread_offset(size_t global) const { return thread_offsets_.at(global); }
+  size_t thread_bytes() const { return thread_bytes_; }
   /// Where the global stands in stp_script.globals.
   size_t global_position(size_t global) const { return global_positions_[global]; }
   std::string histogram(size_t global, const ir::Histogram& shape) const;
@@ -67,35 +58,30 @@ class Unit {
   /// The definitions made so far.
   std::string constants() const;
   const std::vector<const ir::Anchor*>& anchors() const { return anchors_; }
-  const std::map<std::string, const ir::Native*>& natives() const { return natives_; }
   size_t largest_regex() const { return largest_regex_; }
   size_t most_groups() const { return most_groups_; }
 
  private:
-  void gather_facts(const ir::Node& node);
-  void measure_calls();
-  void plan_sharing();
+  void measure_size(size_t routine);
   /// The definition is `before`, its name and `after`. Returns the name.
   std::string intern(const char* prefix, const std::string& before, const std::string& after);
 
+  const plan::Plan& plan_;
   const ir::Program& program_;
   const Options& options_;
-  ir::CallGraph calls_;
-  std::vector<Reach> reach_;
-  std::vector<GlobalFacts> facts_;
   std::vector<size_t> global_positions_;
-  size_t share_bytes_ = 0;
-  bool is_gathering_ = false;
-  bool reads_groups_ = false;
-  bool has_recursion_ = false;
-  int64_t longest_chain_ = 0;
-  int64_t nesting_limit_ = 0;
+  std::map<size_t, size_t> thread_offsets_;
+  size_t thread_bytes_ = 0;
+  bool keeps_long_strings_ = false;
+  size_t cut_literals_ = 0;
+  /// Each routine's nodes, with those of the callees that may be inlined in it.
+  std::vector<size_t> sizes_;
 
   std::string constants_;
   std::unordered_map<std::string, std::string> constant_names_;
   std::vector<const ir::Anchor*> anchors_;
   std::map<std::pair<std::string, std::string>, size_t> anchor_indices_;
-  std::map<std::string, const ir::Native*> natives_;
+  std::set<std::string> natives_;
   size_t largest_regex_ = 0;
   size_t most_groups_ = 0;
 };

@@ -43,7 +43,17 @@ void note_access(Summary& summary, const Access& access) {
   summary.writes_globals = summary.writes_globals || (access.is_global && access.writes);
 }
 
+void note_use(GlobalUses& uses, const Access& access) {
+  if (access.is_global) uses[access.index].merge({access.writes, access.sorts, access.where});
+}
+
 }  // namespace
+
+void GlobalUse::merge(const GlobalUse& other) {
+  if (other.writes && !writes) first_write = other.first_write;
+  writes = writes || other.writes;
+  sorts = sorts || other.sorts;
+}
 
 bool is_assignment(Op op) {
   return op == Op::assign || op == Op::update || op == Op::post_step || op == Op::sample || op == Op::erase;
@@ -77,7 +87,8 @@ Effects own_effects(const Node& node) {
     return is_division(node.binary_operator()) && (node.operands[1].op != Op::number || node.operands[1].number == 0);
   };
   switch (node.op) {
-    case Op::native: return node.get<Native>().effects;
+    case Op::native:
+    case Op::primitive: return operation_of(node)->effects;
     case Op::anchor: return may_fail | needs_kernel;
     case Op::bucket: return may_fail;
     case Op::statistic: return node.number > static_cast<int64_t>(Statistic::sum) ? may_fail : pure;
@@ -96,6 +107,15 @@ Effects own_effects(const Node& node) {
     case Op::decline: return may_fail;
     default: return pure;
   }
+}
+
+Needs needs_of(const Program& program) {
+  Needs needs = 0;
+  for (const Routine& routine : program.routines) {
+    if (routine.is_used)
+      walk_routine(routine, [&](const Node& node) { needs |= node.op == Op::native ? node.get<Native>().needs : 0; });
+  }
+  return needs;
 }
 
 void Summary::merge(const Summary& other) {
@@ -187,32 +207,48 @@ Summary CallGraph::summary(const Node& node) const {
   return whole;
 }
 
-std::map<size_t, GlobalUse> CallGraph::global_uses(const Node& statement) const {
-  std::map<size_t, GlobalUse> uses;
-  const auto note = [&](const Access& access) {
-    if (!access.is_global) return;
-    GlobalUse& use = uses[access.index];
-    if (access.writes && !use.writes) use.first_write = access.where;
-    use.writes = use.writes || access.writes;
-    use.sorts = use.sorts || access.sorts;
-  };
-  std::unordered_set<size_t> seen;
-  std::vector<size_t> pending;
-  const auto follow = [&](size_t callee) {
-    if (summaries_[callee].uses_globals && seen.insert(callee).second) pending.push_back(callee);
-  };
-
-  for_each_access(statement, note);
+GlobalUses CallGraph::global_uses(const Node& statement) const {
+  GlobalUses uses;
+  std::vector<size_t> called;
+  for_each_access(statement, [&](const Access& access) { note_use(uses, access); });
   walk(statement, [&](const Node& node) {
-    if (node.op == Op::call) follow(node.index());
+    if (node.op == Op::call) called.push_back(node.index());
   });
+  if (!called.empty() && short_lists_.empty()) list_uses();
+  add_uses_below(std::move(called), uses);
+  return uses;
+}
+
+void CallGraph::add_uses_below(std::vector<size_t> pending, GlobalUses& uses) const {
+  std::unordered_set<size_t> seen;
   while (!pending.empty()) {
     const size_t routine = pending.back();
     pending.pop_back();
-    for_each_access(program_.routines[routine], note);
-    for (const size_t callee : callees_[routine]) follow(callee);
+    if (!summaries_[routine].uses_globals || !seen.insert(routine).second) continue;
+    if (const std::optional<GlobalUses>& known = short_lists_[routine]) {
+      for (const auto& [global, use] : *known) uses[global].merge(use);
+      continue;
+    }
+    for_each_access(program_.routines[routine], [&](const Access& access) { note_use(uses, access); });
+    pending.insert(pending.end(), callees_[routine].begin(), callees_[routine].end());
   }
-  return uses;
+}
+
+/// Only short lists are kept: those of a chain whose every link has its own global would grow by the square.
+void CallGraph::list_uses() const {
+  constexpr size_t longest_list = 64;
+  short_lists_.resize(callees_.size());
+  for (const std::vector<size_t>& members : components_) {
+    const auto is_known = [&](size_t callee) {
+      return short_lists_[callee] || component_of_[callee] == component_of_[members[0]];
+    };
+    if (!std::ranges::all_of(members, [&](size_t member) { return std::ranges::all_of(callees_[member], is_known); }))
+      continue;
+    GlobalUses uses;
+    add_uses_below(members, uses);
+    if (uses.size() > longest_list) continue;
+    for (const size_t member : members) short_lists_[member] = uses;
+  }
 }
 
 }  // namespace spile::ir

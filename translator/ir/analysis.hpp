@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "ir/program.hpp"
@@ -30,6 +31,9 @@ bool is_assignment(Op op);
 /// The effects of the operation itself, apart from its operands, its callee and the variables that it writes.
 Effects own_effects(const Node& node);
 
+/// Of all the natives that the script calls.
+Needs needs_of(const Program& program);
+
 /// What running something can do, its callees included.
 struct Summary {
   Effects effects = pure;
@@ -44,7 +48,10 @@ struct GlobalUse {
   bool writes = false;
   bool sorts = false;
   Location first_write;
+
+  void merge(const GlobalUse& other);
 };
+using GlobalUses = std::map<size_t, GlobalUse>;
 
 /// A snapshot: make a new one after changing the program.
 class CallGraph {
@@ -60,19 +67,23 @@ class CallGraph {
   const Summary& summary(size_t routine) const { return summaries_[routine]; }
   Summary summary(const Node& node) const;
   /// By global, in order.
-  std::map<size_t, GlobalUse> global_uses(const Node& statement) const;
+  GlobalUses global_uses(const Node& statement) const;
 
  private:
   static constexpr size_t unreached = SIZE_MAX;
 
   void find_components();
   void summarise();
+  void list_uses() const;
+  void add_uses_below(std::vector<size_t> pending, GlobalUses& uses) const;
 
   const Program& program_;
   std::vector<std::vector<size_t>> callees_;
   std::vector<std::vector<size_t>> components_;
   std::vector<size_t> component_of_;
   std::vector<Summary> summaries_;
+  /// By routine: the globals that it and its callees use, if they are few. Made when first needed.
+  mutable std::vector<std::optional<GlobalUses>> short_lists_;
 };
 
 }  // namespace spile::ir

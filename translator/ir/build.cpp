@@ -8,12 +8,6 @@ namespace {
 constexpr int word_bits = 64;
 constexpr int byte_bits = 8;
 
-/// Calls a function that abi/services.h declares. Its parameters are all numbers.
-Node call_service(const char* symbol, Type result, Effects effects, std::vector<Node> arguments = {}) {
-  const Native native{symbol, result, std::vector<Type>(arguments.size(), Type::number), effects, "", true};
-  return {Op::native, result, 0, std::move(arguments), std::make_shared<const Native>(native)};
-}
-
 Node space_number(Space space) {
   return number(space == Space::user ? 1 : 0);
 }
@@ -83,10 +77,15 @@ Node block(std::vector<Node> statements) {
   return {Op::block, Type::none, 0, std::move(statements)};
 }
 
-Node call_native(const std::string& symbol, Type result, Effects effects, std::vector<Node> arguments) {
-  Native native{symbol, result, {}, effects};
-  for (const Node& argument : arguments) native.parameters.push_back(argument.type);
-  return {Op::native, result, 0, std::move(arguments), std::make_shared<const Native>(std::move(native))};
+Node apply(Primitive primitive, std::vector<Node> arguments) {
+  Node node(Op::primitive, Type::none, static_cast<int64_t>(primitive), std::move(arguments));
+  node.type = operation_of(node)->result;
+  return node;
+}
+
+Node call_native(const std::string& name, Type result, std::vector<Node> arguments) {
+  Native undeclared{.name = name, .result = result, .is_implicit = true};
+  return {Op::native, result, 0, std::move(arguments), std::make_shared<const Native>(std::move(undeclared))};
 }
 
 Node anchor_address(AnchorPtr anchor) {
@@ -94,43 +93,40 @@ Node anchor_address(AnchorPtr anchor) {
 }
 
 Node load(Space space, Node address, int size, bool is_signed) {
-  Node value =
-      call_service("stp_load", Type::number, may_fail, list(space_number(space), std::move(address), number(size)));
+  Node value = apply(Primitive::load, list(space_number(space), std::move(address), number(size)));
   return is_signed ? extract_bits(std::move(value), 0, size * byte_bits, true) : value;
 }
 
 Node store(Space space, Node address, int size, Node value) {
-  return call_service("stp_store", Type::number, may_fail | acts | needs_guru,
-                      list(space_number(space), std::move(address), number(size), std::move(value)));
+  return apply(Primitive::store, list(space_number(space), std::move(address), number(size), std::move(value)));
 }
 
 Node load_string(Space space, Node address, int64_t limit) {
-  return call_service("stp_load_text", Type::string, may_fail,
-                      list(space_number(space), std::move(address), number(limit)));
+  return apply(Primitive::load_text, list(space_number(space), std::move(address), number(limit)));
 }
 
 Node read_register(int index) {
-  return call_service("stp_read_register", Type::number, pure, list(number(index)));
+  return apply(Primitive::read_register, list(number(index)));
 }
 
 Node write_register(int index, Node value) {
-  return call_service("stp_write_register", Type::number, acts | needs_guru, list(number(index), std::move(value)));
+  return apply(Primitive::write_register, list(number(index), std::move(value)));
 }
 
 Node read_argument(int index) {
-  return call_service("stp_read_argument", Type::number, pure, list(number(index)));
+  return apply(Primitive::read_argument, list(number(index)));
 }
 
 Node write_argument(int index, Node value) {
-  return call_service("stp_write_argument", Type::number, acts | needs_guru, list(number(index), std::move(value)));
+  return apply(Primitive::write_argument, list(number(index), std::move(value)));
 }
 
 Node site_label() {
-  return call_service("stp_site_label", Type::string, pure);
+  return apply(Primitive::site_label);
 }
 
 Node site_group() {
-  return call_service("stp_site_group", Type::string, pure);
+  return apply(Primitive::site_group);
 }
 
 }  // namespace spile::ir

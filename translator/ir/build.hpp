@@ -38,8 +38,9 @@ Node extract_bits(Node value, int shift, int width, bool is_signed);
 Node sprint(const std::string& format, std::vector<Node> arguments);
 Node block(std::vector<Node> statements = {});
 
-/// Calls the runtime's C function `symbol`, whose parameter types are those of `arguments`.
-Node call_native(const std::string& symbol, Type result, Effects effects, std::vector<Node> arguments = {});
+Node apply(Primitive primitive, std::vector<Node> arguments = {});
+/// Calls a native that the standard tapsets declare. The call gets that declaration once the script is lowered.
+Node call_native(const std::string& name, Type result, std::vector<Node> arguments = {});
 /// The run-time value of an anchor. It fails if the module or program is not loaded.
 Node anchor_address(AnchorPtr anchor);
 

@@ -7,8 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "base/operators.hpp"
 #include "base/source.hpp"
+#include "ir/sight.hpp"
+#include "language/operators.hpp"
 
 namespace spile {
 struct Diagnostic;
@@ -30,28 +31,68 @@ enum Effect : unsigned {
 };
 using Effects = unsigned;
 
-/// A C function of the runtime. It takes the context, then a buffer if the result is a string, then the arguments.
+/// What must be there for a native to work, besides a kernel. Each is a bit.
+enum Need : unsigned {
+  user_files = 1U << 0,  ///< staprun's tables of programs and libraries, with the next three as their parts.
+  user_unwinding = 1U << 1,
+  user_symbols = 1U << 2,
+  user_lines = 1U << 3,
+  kernel_lines = 1U << 4,
+  match_groups = 1U << 5,
+  perf_counter = 1U << 6,  ///< Its first argument names one.
+  target_set = 1U << 7,
+  stack_store = 1U << 8,
+  stack_records = 1U << 9,
+  user_places = 1U << 10,  ///< staprun keeps the symbols, to name them later.
+};
+using Needs = unsigned;
+
+/// An operation that the runtime provides, as its declaration gives it.
 struct Native {
-  std::string symbol;
+  std::string name;
   Type result = Type::none;
   std::vector<Type> parameters;
   Effects effects = pure;
-  /// The name that a script calls it by; empty for those that only the translator uses.
-  std::string script_name;
-  /// Whether abi/services.h declares it. Generated C declares any other itself.
-  bool is_in_abi = false;
+  Sight sees = Sight::kernel;
+  /// Its first argument chooses the kernel's memory or the current process's, and so what it sees.
+  bool takes_space = false;
+  Needs needs = 0;
+  /// It gives a stack's text, and __cheap_NAME gives a handle for that.
+  bool has_cheap_form = false;
+  /// The translator made the call, so its name would mean nothing to the user.
+  bool is_implicit = false;
+};
+
+/// What every back end must provide for itself.
+enum class Primitive {
+  load,            ///< space, address, size
+  store,           ///< space, address, size, value
+  load_text,       ///< space, address, limit
+  read_register,   ///< index
+  write_register,  ///< index, value
+  read_argument,   ///< index
+  write_argument,  ///< index, value
+  site_label,
+  site_group,
+  emit_event,  ///< As stp_emit_event() takes them.
 };
 
 /// See struct stp_anchor, whose fields these are.
 struct Anchor {
   enum class Kind { kernel, module, program };
+  struct FilePart {
+    uint64_t offset, bytes;
+    uint32_t crc;
+  };
   Kind kind = Kind::kernel;
   std::string image;
   std::string symbol;
   uint64_t layout_checksum = 0;
+  bool is_in_init = false;
   std::string build_id;
   int64_t build_id_offset = 0;
   int64_t text_delta = 0;
+  std::vector<FilePart> parts;
 };
 using AnchorPtr = std::shared_ptr<const Anchor>;
 
@@ -85,6 +126,7 @@ enum class Op : uint8_t {
   match,       ///< detail: a Regex; subject
   call,        ///< index: the function; arguments...
   native,      ///< detail: a Native; arguments...
+  primitive,   ///< index: a Primitive; arguments...
   anchor,      ///< detail: an Anchor
   unresolved,  ///< index: whether --skip-badvars covers it; detail: the Diagnostic to give if it survives, if any
 
@@ -122,6 +164,7 @@ struct Node {
 
   size_t index() const { return static_cast<size_t>(number); }
   BinaryOperator binary_operator() const { return static_cast<BinaryOperator>(number); }
+  bool is(Primitive primitive) const { return op == Op::primitive && number == static_cast<int64_t>(primitive); }
   const std::string& text() const { return std::get<std::string>(detail); }
   template <typename Kind>
   const Kind& get() const {
@@ -135,6 +178,9 @@ struct Node {
   Detail detail;
   Location where;
 };
+
+/// Of a native or a primitive; otherwise null.
+const Native* operation_of(const Node& node);
 
 /// Calls `visit` on a node and everything under it, parents first.
 template <typename NodeType, typename Visit>

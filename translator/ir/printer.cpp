@@ -77,10 +77,8 @@ class RoutinePrinter {
                            c_quote(node.get<Format>().spelling()), parts.empty() ? "" : ", ", values(parts));
       case Op::match: return fmt::format("({} =~ {})", value(parts[0]), c_quote(node.get<Regex>().pattern));
       case Op::call: return call(fmt::format("{}#{}", program_.routines[node.index()].name, node.number), node);
-      case Op::native: {
-        const auto& native = node.get<Native>();
-        return call(native.script_name.empty() ? native.symbol : native.script_name, node);
-      }
+      case Op::native:
+      case Op::primitive: return call(operation_of(node)->name, node);
       case Op::anchor:
         return fmt::format("@anchor({}, {})", c_quote(node.get<Anchor>().image), c_quote(node.get<Anchor>().symbol));
       default: return "<unresolved>";
@@ -132,6 +130,7 @@ std::string print_global(const Program& program, const Global& global) {
   keys.reserve(global.keys.size());
   for (const Type key : global.keys) keys.emplace_back(type_name(key));
   std::string text = typed(global) + (keys.empty() ? "" : " [" + join(keys, ", ") + "]");
+  if (global.is_per_thread) text += " in each thread";
   if (global.initial_value) text += " = " + RoutinePrinter(program, {}).value(*global.initial_value);
   return text + "\n";
 }

@@ -45,6 +45,7 @@ struct Local : Variable {
 struct Global : Variable {
   std::vector<Type> keys;  ///< Empty for a scalar.
   bool wraps = false;
+  bool is_per_thread = false;
   std::optional<int64_t> capacity;
   std::optional<Node> initial_value;
   bool is_reported = false;  ///< Written but never read, so it is printed at exit.

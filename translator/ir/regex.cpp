@@ -14,6 +14,7 @@ namespace {
 // A match runs with interrupts off, for a time that grows with both of these.
 constexpr size_t max_instructions = 4000;
 constexpr size_t max_groups = 64;
+constexpr int max_depth = 200;
 constexpr int byte_values = 256;
 
 using Op = Regex::Op;
@@ -152,9 +153,12 @@ class RegexCompiler {
     if (accept("^")) return {{Op::at_start}};
     if (accept("$")) return {{Op::at_end}};
     if (accept("(")) {
-      if (regex_.group_count == max_groups)
+      const bool captures = !accept("?:");
+      if (captures && regex_.group_count == max_groups)
         fail(fmt::format("it has more than {} groups", max_groups - 1), "use several tests");
-      Code code = group(static_cast<int>(regex_.group_count++));
+      if (++depth_ > max_depth) fail(fmt::format("its groups nest more than {} deep", max_depth), "use several tests");
+      Code code = captures ? group(static_cast<int>(regex_.group_count++)) : alternatives();
+      depth_--;
       if (!accept(")")) fail("a '(' has no ')'", "close the group, or write \\\\( for a parenthesis");
       return code;
     }
@@ -238,6 +242,7 @@ class RegexCompiler {
 
   Regex regex_;
   std::string_view rest_;
+  int depth_ = 0;
 };
 
 }  // namespace

@@ -31,11 +31,21 @@ bool folder_applies(const std::string& name, const syntax::Environment& environm
   return release == name || release.starts_with(name + ".") || release.starts_with(name + "-");
 }
 
+/// staprun can set argc and argv_N for a module that was built earlier.
+size_t argument_slots(const std::vector<std::string>& arguments) {
+  return std::max<size_t>(arguments.size(), 32);
+}
+
 std::string arguments_tapset(const std::vector<std::string>& arguments) {
-  std::string text = fmt::format("global argc = {0}\nglobal argv:string[{1}]\nprobe begin(-0x8000000000000000) {{\n",
-                                 arguments.size(), std::max<size_t>(arguments.size(), 32));
-  for (size_t i = 0; i < arguments.size(); i++) text += fmt::format("  argv[{}] = {}\n", i + 1, c_quote(arguments[i]));
-  return text + "  delete argv[0] # Gives the keys their type, even with no arguments.\n}\n";
+  std::string globals =
+      fmt::format("global argc = {}\nglobal argv:string[{}]\n", arguments.size(), argument_slots(arguments));
+  std::string copies;
+  for (size_t number = 1; number <= argument_slots(arguments); number++) {
+    globals +=
+        fmt::format("global argv_{} = {}\n", number, c_quote(number <= arguments.size() ? arguments[number - 1] : ""));
+    copies += fmt::format("  if (argc >= {0}) argv[{0}] = argv_{0}\n", number);
+  }
+  return globals + "probe begin(-0x8000000000000000) {\n" + copies + "}\n";
 }
 
 template <typename Visit>
@@ -72,16 +82,28 @@ Library::Library(Settings settings, syntax::Environment environment, Sources& so
   for (const std::string& path : settings_.search_path) folders_.push_back(list_folder(path));
   // The same file may be reached twice, as when -I names the standard tapsets. It then stays one of those.
   std::set<std::string> seen;
-  const auto drop_repeats = [&](size_t index) {
-    const std::string& path = settings_.search_path[index];
+  const auto drop_repeats = [&](Folder& folder, const std::string& path) {
     const auto is_repeat = [&](const std::string& file) {
       return !seen.insert(real_path(path) + file.substr(path.size())).second;
     };
-    std::erase_if(folders_[index].tapsets, is_repeat);
-    std::erase_if(folders_[index].macro_files, is_repeat);
+    std::erase_if(folder.tapsets, is_repeat);
+    std::erase_if(folder.macro_files, is_repeat);
+    macro_stamps_ += stamps_of(folder.macro_files);
   };
-  if (!folders_.empty()) drop_repeats(folders_.size() - 1);
-  for (size_t i = 0; i + 1 < folders_.size(); i++) drop_repeats(i);
+  if (!folders_.empty()) drop_repeats(folders_.back(), settings_.search_path.back());
+  for (size_t i = 0; i + 1 < folders_.size(); i++) drop_repeats(folders_[i], settings_.search_path[i]);
+  for (const std::string& path : settings_.package_path) {
+    if (!is_directory(path)) continue;
+    Folder& folder = package_folders_.emplace_back(list_folder(path));
+    // Only SystemTap itself installs files there, and they need its runtime.
+    for (std::vector<std::string>* files : {&folder.tapsets, &folder.macro_files})
+      std::erase_if(*files, [&](const std::string& file) { return file.starts_with(path + "/linux/"); });
+    drop_repeats(folder, path);
+  }
+}
+
+bool Library::is_from_package(const ast::File& file) const {
+  return files_from_packages_.contains(&file);
 }
 
 bool Library::is_standard(const ast::File& file) const {
@@ -108,25 +130,27 @@ Library::Folder Library::list_folder(const std::string& path) const {
   return folder;
 }
 
+void Library::load_macros(const std::string& path, syntax::Macros& macros, bool is_from_package) {
+  try {
+    const SourceFile& source = sources_.add(path, read_file(path, syntax::max_script_bytes), Origin::library);
+    syntax::Preprocessed result = syntax::preprocess(source, environment_, sources_);
+    if (!result.tokens.empty())
+      throw Error("syntax", "a .stpm file may hold only macros", result.tokens[0].where, "move this to a .stp file");
+    for (const auto& [name, macro] : result.macros) {
+      if (!result.used_arguments.empty()) argument_macros_.insert(name);
+    }
+    macros.merge(result.macros);
+  } catch (const Error& error) {
+    if (!is_from_package) diagnostics_.warning(skipped_tapset(path, error.diagnostic()));
+  }
+}
+
 const syntax::Macro* Library::find_macro(const std::string& name) {
   if (!macros_) {
-    macros_.emplace();
-    for (const Folder& folder : folders_) {
-      for (const std::string& path : folder.macro_files) {
-        try {
-          const SourceFile& source = sources_.add(path, read_file(path, syntax::max_script_bytes), Origin::library);
-          syntax::Preprocessed result = syntax::preprocess(source, environment_, sources_);
-          if (!result.tokens.empty()) {
-            throw Error("syntax", "a .stpm file may hold only macros", result.tokens[0].where,
-                        "move this to a .stp file");
-          }
-          for (const auto& [macro_name, macro] : result.macros) {
-            if (!result.used_arguments.empty()) argument_macros_.insert(macro_name);
-          }
-          macros_->merge(result.macros);
-        } catch (const Error& error) {
-          diagnostics_.warning(skipped_tapset(path, error.diagnostic()));
-        }
+    syntax::Macros& macros = macros_.emplace();
+    for (const std::vector<Folder>* folders : {&folders_, &package_folders_}) {
+      for (const Folder& folder : *folders) {
+        for (const std::string& path : folder.macro_files) load_macros(path, macros, folders == &package_folders_);
       }
     }
   }
@@ -168,10 +192,11 @@ const ast::File& Library::load(Unit& unit) {
     Diagnostics strict([](const Diagnostic& problem, bool /*is_error*/) { throw Error(problem); });
     unit.file = &parse(sources_.add(unit.path, text, Origin::library), strict, unit.depends_on_this_run);
   } catch (const Error& error) {
-    diagnostics_.warning(skipped_tapset(unit.path, error.diagnostic()));
+    if (!unit.is_from_package) diagnostics_.warning(skipped_tapset(unit.path, error.diagnostic()));
     unit.file = &files_.emplace_back();
-    unit.depends_on_this_run = true;
+    unit.depends_on_this_run = !unit.is_from_package;
   }
+  if (unit.is_from_package) files_from_packages_.insert(unit.file);
   return *unit.file;
 }
 
@@ -216,29 +241,59 @@ void Library::add_index(std::string_view index, size_t first_unit) {
   }
 }
 
+void Library::add_folder(const Folder& folder, bool is_from_package) {
+  const size_t first_unit = units_.size();
+  std::vector<std::string> paths;
+  for (const std::string& path : folder.tapsets) {
+    // With `-I .`, the script itself is in the folder.
+    const bool is_script = std::any_of(scripts_.begin(), scripts_.end(), [&](const ast::File* script) {
+      return base_name(script->source->name()) == base_name(path) &&
+             real_path(script->source->name()) == real_path(path);
+    });
+    if (is_script) continue;
+    units_.push_back({.path = path, .is_from_package = is_from_package});
+    paths.push_back(path);
+  }
+  if (paths.empty()) return;
+  const std::string key = "tapsets-" + digest({program_identity(), settings_.environment_key, macro_stamps_,
+                                               stamps_of(paths), is_from_package ? "package" : ""});
+  add_index(cache_.load_or_make(key, [&] { return make_index(first_unit); }).bytes(), first_unit);
+}
+
 void Library::add_tapsets() {
-  std::string macro_stamps;
-  for (const Folder& folder : folders_) macro_stamps += stamps_of(folder.macro_files);
   for (const Folder& folder : folders_) {
-    const size_t first_unit = units_.size();
-    for (const std::string& path : folder.tapsets) {
-      // With `-I .`, the script itself is in the folder.
-      const bool is_script = std::any_of(scripts_.begin(), scripts_.end(), [&](const ast::File* script) {
-        return base_name(script->source->name()) == base_name(path) &&
-               real_path(script->source->name()) == real_path(path);
-      });
-      if (!is_script) units_.push_back({path});
-    }
-    if (units_.size() == first_unit) continue;
-    std::vector<std::string> paths;
-    for (size_t unit = first_unit; unit < units_.size(); unit++) paths.push_back(units_[unit].path);
-    const std::string key =
-        "tapsets-" + digest({program_identity(), settings_.environment_key, macro_stamps, stamps_of(paths)});
-    add_index(cache_.load_or_make(key, [&] { return make_index(first_unit); }).bytes(), first_unit);
+    first_standard_unit_ = units_.size();
+    add_folder(folder, false);
   }
   units_.push_back({arguments_unit});
   index_[Kind::global]["argc"].push_back({units_.size() - 1, 0});
   index_[Kind::global]["argv"].push_back({units_.size() - 1, 1});
+  for (size_t number = 1; number <= argument_slots(environment_.arguments); number++)
+    index_[Kind::global][fmt::format("argv_{}", number)].push_back({units_.size() - 1, 1 + number});
+}
+
+void Library::add_packages_tapsets() {
+  if (package_folders_.empty()) return;
+  const size_t first_unit = units_.size();
+  const Index own = std::exchange(index_, {});
+  for (const Folder& folder : package_folders_) add_folder(folder, true);
+  const Index offered = std::exchange(index_, own);
+  std::set<std::string_view> families;
+  for (const std::string_view alias : names(Kind::alias)) {
+    if (is_standard_unit(index_[Kind::alias].find(alias)->second.back().unit))
+      families.insert(alias.substr(0, alias.find('.')));
+  }
+  for (const auto& [kind, definitions] : offered) {
+    const bool is_alias = kind == Kind::alias;
+    for (const auto& [name, entries] : definitions) {
+      if (is_alias && families.contains(name.substr(0, name.find('.')))) continue;
+      std::vector<Entry>& known = index_[kind][name];
+      const bool is_hidden = std::ranges::any_of(known, [&](const Entry& entry) {
+        return entry.unit < first_unit && (is_alias || is_standard_unit(entry.unit));
+      });
+      if (!is_hidden) known.insert(known.end(), entries.begin(), entries.end());
+    }
+  }
 }
 
 void Library::add_generated_aliases(std::vector<std::string> names, AliasText define) {

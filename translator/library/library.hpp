@@ -24,6 +24,8 @@ struct Definition {
 struct Settings {
   /// The standard tapsets come last.
   std::vector<std::string> search_path;
+  /// Where other packages put theirs, perhaps among SystemTap's own.
+  std::vector<std::string> package_path;
   /// Changes whenever an answer of the environment could, apart from the script's arguments.
   std::string environment_key;
 };
@@ -43,6 +45,9 @@ class Library {
   /// Adds aliases that come from a table and not a file. `define` gives the text of one, when a script needs it.
   using AliasText = std::string (*)(const std::string& name);
   void add_generated_aliases(std::vector<std::string> names, AliasText define);
+  /// Call it last. What the standard tapsets define stays theirs, and so does each family of aliases, such as
+  /// `syscall`.
+  void add_packages_tapsets();
 
   std::vector<Definition<ast::Function>> functions(const std::string& name);
   std::vector<Definition<ast::Global>> globals(const std::string& name);
@@ -52,6 +57,7 @@ class Library {
   std::vector<std::string_view> names(Kind kind, std::string_view prefix = {}) const;
 
   bool is_standard(const ast::File& file) const;
+  bool is_from_package(const ast::File& file) const;
 
   /// The arguments, counted from 1, that nothing parsed so far has used.
   std::vector<size_t> unused_arguments() const;
@@ -62,6 +68,7 @@ class Library {
     std::string path;
     const ast::File* file = nullptr;  ///< Null until it is parsed.
     bool depends_on_this_run = false;
+    bool is_from_package = false;
     AliasText define = nullptr;  ///< Of a generated alias, whose name is `path`.
   };
   /// Where a name is defined: the unit, and the position among its items of that kind.
@@ -73,6 +80,11 @@ class Library {
     std::vector<std::string> tapsets, macro_files;
   };
 
+  using Index = std::map<Kind, std::map<std::string, std::vector<Entry>, std::less<>>>;
+
+  bool is_standard_unit(size_t unit) const { return unit >= first_standard_unit_; }
+  void add_folder(const Folder& folder, bool is_from_package);
+  void load_macros(const std::string& path, syntax::Macros& macros, bool is_from_package);
   Folder list_folder(const std::string& path) const;
   const syntax::Macro* find_macro(const std::string& name);
   const ast::File& parse(const SourceFile& source, Diagnostics& diagnostics, bool& used_arguments);
@@ -89,7 +101,10 @@ class Library {
   const Cache& cache_;
   Diagnostics& diagnostics_;
 
-  std::vector<Folder> folders_;
+  std::vector<Folder> folders_, package_folders_;
+  std::string macro_stamps_;
+  size_t first_standard_unit_ = 0;
+  std::set<const ast::File*> files_from_packages_;
   std::optional<syntax::Macros> macros_;
   /// Those from a file that uses the script's arguments, and whether the file being parsed has named one.
   std::set<std::string> argument_macros_;
@@ -97,7 +112,7 @@ class Library {
   std::deque<ast::File> files_;
   std::deque<Unit> units_;
   std::vector<const ast::File*> scripts_;
-  std::map<Kind, std::map<std::string, std::vector<Entry>, std::less<>>> index_;
+  Index index_;
   std::vector<bool> argument_is_used_;
 };
 

@@ -104,6 +104,9 @@ const Variables& CodeProbe::own_variables() const {
 }
 
 std::optional<Variables> CodeProbe::result() const {
+  if (std::optional<Variables> results =
+          code_.instance ? debuginfo::go_results(*image().dwarf(), *code_.instance) : std::nullopt)
+    return results;
   const std::optional<debuginfo::Signature> signature =
       code_.instance ? debuginfo::signature_of(*image().dwarf(), *code_.instance) : signature_from_btf();
   if (!signature) return std::nullopt;
@@ -177,6 +180,11 @@ ObjectPtr CodeProbe::variable(const std::string& name) const {
   if (name == "$return" || name == "$$return") return result_object(name);
   if (name.starts_with("$$")) return summary(name);
   const std::string bare = name.substr(1);
+  if (moment_ == Moment::after_return && bare.starts_with("return")) {
+    for (const Variable& later : result().value_or(Variables())) {
+      if (later.name == bare) return debuginfo::make_object(name, later);
+    }
+  }
   for (const Variable& own : own_variables()) {
     if (own.name != bare) continue;
     if (moment_ != Moment::after_return || own.is_static) return debuginfo::make_object(name, own);
@@ -210,14 +218,13 @@ const DerivedProbe* CodeProbe::entry() const {
 }
 
 std::optional<ir::Node> CodeProbe::guard() const {
-  const char* frame_address =
-      image().space() == ir::Space::kernel ? "stp_fn___stack_address" : "stp_fn___user_stack_address";
+  const char* frame_address = image().space() == ir::Space::kernel ? "__stack_address" : "__user_stack_address";
   // The kernel's unwinder starts a return probe's stack in the function, and that for processes in its caller.
   const int64_t first_level = moment_ == Moment::after_return && image().space() == ir::Space::user ? 0 : 1;
   std::optional<ir::Node> all;
   for (size_t i = 0; i < code_.callers.size(); i++) {
-    const ir::Node found = ir::call_native(frame_address, ir::Type::number, ir::needs_kernel,
-                                           ir::list(ir::number(first_level + static_cast<int64_t>(i))));
+    const ir::Node found =
+        ir::call_native(frame_address, ir::Type::number, ir::list(ir::number(first_level + static_cast<int64_t>(i))));
     std::optional<ir::Node> any;
     for (const uint64_t address : code_.callers[i]) {
       if (image().refusal(address - 1, false).value_or(Refusal()).is_absent) continue;

@@ -6,10 +6,11 @@
 #include <set>
 
 #include "debuginfo/dwarf_code.hpp"
+#include "elf/flat_table.hpp"
 #include "probes/callee_search.hpp"
 #include "probes/partial_failures.hpp"
 #include "probes/targets.hpp"
-#include "target/flat_table.hpp"
+#include "target/code_map.hpp"
 
 namespace spile::probes {
 namespace {
@@ -22,12 +23,21 @@ using target::Symbol;
 
 /// gcc moves a function's unlikely code to NAME.cold, and may split off its tail as NAME.part.N. No call starts there.
 bool is_fragment(std::string_view symbol) {
-  return contains(symbol, ".cold") || contains(symbol, ".part.");
+  return target::is_cold_part(symbol) || contains(symbol, ".part.");
 }
 
 bool holds(const std::vector<LineRange>& ranges, uint32_t first, uint32_t last) {
   return std::any_of(ranges.begin(), ranges.end(),
                      [&](const LineRange& range) { return range.first <= last && range.last >= first; });
+}
+
+void warn_of_missing_units(Image& image, const Request& request, Diagnostics& diagnostics) {
+  const std::string missing = image.dwarf() ? image.dwarf()->index().missing_units() : "";
+  if (missing.empty()) return;
+  diagnostics.warning({.tag = "no-debug-information",
+                       .message = fmt::format("the DWARF of {} lacks {}", image.description(), missing),
+                       .where = request.where,
+                       .hint = "restore or rebuild what is missing; those source files have no variables or lines"});
 }
 
 /// What one probe point finds in one image.
@@ -66,12 +76,19 @@ class Search {
         "give an address as nm prints it, not as it is at run time");
   }
 
+  /// What `delete` calls is a destructor by name, which runs the real one. That is probed, unless it is inlined there.
+  bool only_wraps_destructor(const Instance& instance, const Symbol& symbol) const {
+    const bool needs_a_call = request_.has("call") || request_.has("return") || request_.has("exported");
+    return symbol.name.starts_with("_Z") && symbol.name.ends_with("D0Ev") &&
+           !(needs_a_call && image_.dwarf()->index().unit_of(instance).is_optimised);
+  }
+
   bool starts_a_call(const Instance& instance) const {
     if (instance.is_inlined()) return !instance.is_tail;
     const std::optional<Symbol> symbol = image_.symbols().function_containing(instance.address);
     // The code of a weak function that another overrides stays in the kernel, but has no symbol.
     if (!symbol || symbol->address != instance.address) return image_.space() == ir::Space::user;
-    return !is_fragment(symbol->name);
+    return !is_fragment(symbol->name) && !only_wraps_destructor(instance, *symbol);
   }
 
   std::vector<CodeSite> functions(const char* component = "function") const {
@@ -87,7 +104,20 @@ class Search {
     for (const Symbol& symbol : symbols_matching(pattern.function, sites.empty())) {
       if (entries.insert(symbol.address).second) sites.push_back(site_of(image_, symbol, component));
     }
+    if (image_.space() == ir::Space::user) add_indirect_functions(pattern.function, component, sites, entries);
     return sites;
+  }
+
+  /// Their own code runs only once, to pick the code that callers get.
+  void add_indirect_functions(const std::string& pattern, const char* component, std::vector<CodeSite>& sites,
+                              std::set<uint64_t>& entries) const {
+    for (Symbol symbol : image_.symbols().matching(pattern)) {
+      if (symbol.kind != target::SymbolKind::indirect_function) continue;
+      for (const uint64_t address : image_.implementations_of(symbol)) {
+        symbol.address = address;
+        if (entries.insert(address).second) sites.push_back(site_of(image_, symbol, component));
+      }
+    }
   }
 
   void add_described_functions(const CodePattern& pattern, const char* component, std::vector<CodeSite>& sites,
@@ -114,7 +144,12 @@ class Search {
   /// These add assembly code and aliases to what DWARF has, or stand in for it.
   std::vector<Symbol> symbols_matching(const std::string& pattern, bool is_only_source) const {
     std::vector<Symbol> found = image_.symbols().matching(pattern);
-    const std::vector<Symbol> copies = image_.symbols().matching(pattern + ".*");
+    // In Go, any other suffix makes the name of a closure or a method.
+    const bool is_go = image_.symbols().find("runtime.text").has_value();
+    std::vector<Symbol> copies = image_.symbols().matching(pattern + ".*");
+    std::erase_if(copies, [&](const Symbol& copy) {
+      return is_go && without_suffix(copy.name) == copy.name && !copy.name.ends_with(".abi0");
+    });
     found.insert(found.end(), copies.begin(), copies.end());
     if (!pattern.starts_with("_Z"))
       std::erase_if(found, [](const Symbol& symbol) { return symbol.name.starts_with("_Z"); });
@@ -184,7 +219,8 @@ class Search {
       }
       for (const Instance& instance :
            lines.empty() ? std::span<const Instance>() : dwarf.index().instances_of(*function)) {
-        for (const Statement& statement : chosen(debuginfo::first_statements(dwarf, instance), lines)) {
+        const std::vector<Statement> firsts = chosen(debuginfo::first_statements(dwarf, instance), lines);
+        for (const Statement& statement : debuginfo::with_copies(dwarf, instance, firsts)) {
           if (seen.emplace(statement.address, function->file, statement.line).second) {
             sites.push_back(site_in(image_, instance, "statement", statement.address, statement.line));
             sites.back().view = statement.view;
@@ -303,6 +339,7 @@ std::vector<CodeSite> find_code(const std::vector<Image*>& images, const Request
   PartialFailures failures;
   for (Image* image : images) {
     try {
+      warn_of_missing_units(*image, request, targets.diagnostics());
       std::vector<CodeSite> found = Search(*image, request, targets.settings()).run();
       std::move(found.begin(), found.end(), std::back_inserter(sites));
     } catch (const Error& error) {

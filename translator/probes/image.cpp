@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "debuginfo/dwarf_enumerators.hpp"
 #include "debuginfo/pretty.hpp"
 
 namespace spile::probes {
@@ -25,9 +26,15 @@ Blob Image::derive(const target::ElfFile& file, const std::string& format, const
 const debuginfo::DwarfInfo* Image::dwarf() {
   if (has_sought_dwarf_) return dwarf_.get();
   if (const target::ElfFile* file = file_with_dwarf()) {
-    Blob index =
-        derive(*file, DwarfIndex::format, "indexing the debug information", [&] { return DwarfIndex::build(*file); });
-    dwarf_ = std::make_unique<debuginfo::DwarfInfo>(*file, *file_with_code(), DwarfIndex(std::move(index)), *this);
+    bool is_fresh = false;
+    const auto build = [&] {
+      is_fresh = true;
+      return DwarfIndex::build(*file);
+    };
+    DwarfIndex index(derive(*file, DwarfIndex::format, "indexing the debug information", build));
+    // A .dwo file that was missing may have come since.
+    if (!is_fresh && !index.missing_units().empty()) index = DwarfIndex(Blob(build()));
+    dwarf_ = std::make_unique<debuginfo::DwarfInfo>(*file, *file_with_code(), std::move(index), *this);
   }
   has_sought_dwarf_ = true;
   return dwarf_.get();
@@ -57,6 +64,25 @@ std::optional<Variable> Image::find_global(const std::string& name, const std::s
   if (!type) return std::nullopt;
   return debuginfo::variable_in_memory(name, type, space(),
                                        [this, address = found[0].address] { return address_of_variable(address); });
+}
+
+std::optional<debuginfo::Constant> Image::find_constant(const std::string& name) {
+  // BTF is made from the DWARF, which can add only source files and the upper halves of wide values.
+  if (btf()) {
+    const std::vector<debuginfo::Constant>& found = btf()->constants_named(name.substr(0, name.find('@')));
+    if (found.empty()) return std::nullopt;
+    if (contains(name, "@") || !found.front().enumeration->enumerators) {
+      require_dwarf(fmt::format("the {}enumerator '{}'", contains(name, "@") ? "" : "64-bit ", name));
+    } else {
+      return debuginfo::sole_constant(name, found);
+    }
+  }
+  if (!dwarf()) return std::nullopt;
+  if (!enumerator_index_) {
+    enumerator_index_ = derive(dwarf()->file(), debuginfo::enumerator_index_format, "indexing the enumerators",
+                               [&] { return debuginfo::build_enumerator_index(*dwarf()); });
+  }
+  return debuginfo::sole_constant(name, debuginfo::constants_in_index(*dwarf(), enumerator_index_->bytes(), name));
 }
 
 Error Image::unknown_global(const std::string& name) {

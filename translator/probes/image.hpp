@@ -35,8 +35,10 @@ class Image : public debuginfo::Binary {
   /// The address that a number in a probe point stands for.
   virtual uint64_t address_from_script(uint64_t number) { return number; }
 
-  /// Null if there is none.
-  const debuginfo::DwarfInfo* dwarf();
+  /// The functions that an indirect one may pick.
+  virtual std::vector<uint64_t> implementations_of(const target::Symbol& /*indirect*/) { return {}; }
+
+  const debuginfo::DwarfInfo* dwarf() override;
   /// `need` says what is asked for, as in "a statement probe".
   const debuginfo::DwarfInfo& require_dwarf(const std::string& need);
   Error lacks_dwarf(const std::string& need) const;
@@ -46,6 +48,8 @@ class Image : public debuginfo::Binary {
   virtual std::optional<debuginfo::Variable> find_global(const std::string& name, const std::string& file,
                                                          const debuginfo::Instance* near);
   Error unknown_global(const std::string& name);
+  /// An enumerator of any source file; see constants_in_index() for `name`. Throws if it is ambiguous.
+  virtual std::optional<debuginfo::Constant> find_constant(const std::string& name);
 
  protected:
   explicit Image(target::Workspace workspace) : workspace_(std::move(workspace)) {}
@@ -61,6 +65,7 @@ class Image : public debuginfo::Binary {
   target::Workspace workspace_;
   bool has_sought_dwarf_ = false;
   std::unique_ptr<debuginfo::DwarfInfo> dwarf_;
+  std::optional<Blob> enumerator_index_;
 };
 
 /// A probe that lies in an image, which @cast and @var then search when they name none.

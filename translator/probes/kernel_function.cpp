@@ -38,15 +38,14 @@ ir::Site kprobe_site(const CodeSite& code, const Request& request, std::string p
     const KernelSpaceImage::Position position = dynamic_cast<KernelSpaceImage&>(*code.image).position_of(code.address);
     const target::Symbol function = code.image->symbols().function_containing(code.address).value_or(target::Symbol());
     const bool is_function_start = function.address == code.address && !contains(function.name, ".cold");
-    return {"kprobe",
-            {{"anchor", position.anchor},
-             {"offset", position.offset},
-             {"max_active", max_active},
-             {"is_return", int64_t{request.has("return")}},
-             {"is_function_start", int64_t{is_function_start}},
-             {"may_be_refused", int64_t{code.is_one_of_many}}},
-            std::move(point),
-            code.function};
+    return {ir::KprobeSite{.anchor = position.anchor,
+                           .offset = position.offset,
+                           .max_active = max_active,
+                           .is_return = request.has("return"),
+                           .is_function_start = is_function_start,
+                           .may_be_refused = code.is_one_of_many,
+                           .is_optional = request.is_optional},
+            std::move(point), code.function};
   } catch (const debuginfo::Unavailable& unavailable) {
     throw Error("refused-function", fmt::format("'{}' {}", code.function, unavailable.why), "probe another function");
   }
@@ -61,8 +60,7 @@ DerivedProbes resolve_absolute_kprobe(const Request& request, Targets& targets) 
   require_guru_mode(targets, "a probe on an absolute address");
   const int64_t address = request.number("statement").value_or(0);
   ir::Site site{
-      "kprobe",
-      {{"offset", address}},
+      ir::KprobeSite{.offset = address, .is_optional = request.is_optional},
       fmt::format("{}.statement({:#x}).absolute", request.components[0].name, static_cast<uint64_t>(address))};
   return only<BareProbe>(std::move(site), targets.images().kernel(), false);
 }

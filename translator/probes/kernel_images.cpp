@@ -6,7 +6,9 @@
 #include <array>
 
 #include "debuginfo/line_table.hpp"
-#include "target/flat_table.hpp"
+#include "elf/debuginfod.hpp"
+#include "elf/flat_table.hpp"
+#include "target/packages.hpp"
 
 namespace spile::probes {
 namespace {
@@ -15,7 +17,6 @@ using debuginfo::Unavailable;
 using target::Symbol;
 using target::SymbolKind;
 
-constexpr const char* debug_package_advice = "install the package linux-image-{}-dbg, or set DEBUGINFOD_URLS";
 constexpr size_t max_modules_suggested = 3;
 
 /// Stubs that the kernel patches or jumps into, which are not functions.
@@ -120,7 +121,7 @@ const target::ModuleCatalogue& Kernel::module_catalogue() {
 }
 
 std::string Kernel::dwarf_advice() const {
-  return fmt::format(debug_package_advice, files().release);
+  return target::how_to_install(target::Need::kernel_debug_file, files()) + target::debug_server_advice();
 }
 
 const debuginfo::Btf* Kernel::btf() {
@@ -155,8 +156,7 @@ ir::Node Kernel::address_of_variable(uint64_t address) {
   const uint64_t offsets = address_of_symbol("__per_cpu_offset");
   if (!is_per_cpu(address) || offsets == 0) return address_of(address);
   ir::Node slot =
-      ir::binary(BinaryOperator::multiply, ir::call_native("stp_fn_cpu", ir::Type::number, ir::needs_kernel),
-                 ir::number(debuginfo::word_bytes));
+      ir::binary(BinaryOperator::multiply, ir::call_native("cpu", ir::Type::number), ir::number(debuginfo::word_bytes));
   ir::Node base = ir::load(space(), ir::binary(BinaryOperator::add, address_of(offsets), std::move(slot)),
                            debuginfo::word_bytes, false);
   return ir::binary(BinaryOperator::add, std::move(base), address_of(address));
@@ -169,7 +169,7 @@ ir::Node Kernel::address_of_thread_local(ir::Node /*offset*/) {
 ir::Node Kernel::user_thread_pointer() {
   const debuginfo::TypePtr task = find_type({debuginfo::Type::Kind::structure, "task_struct"});
   if (!task) throw Unavailable{"is thread-local, and finding it needs the kernel's BTF or DWARF"};
-  ir::Node current = ir::call_native("stp_fn___task_current", ir::Type::number, ir::needs_kernel);
+  ir::Node current = ir::call_native("__task_current", ir::Type::number);
   return debuginfo::make_cast(std::move(current), task, space())->member("thread")->member("fsbase")->read();
 }
 
@@ -250,7 +250,11 @@ Module::SectionAnchor Module::anchor_of(const target::Section& section) const {
                                    [&](const Symbol& symbol) { return symbols_.named(symbol.name).size() == 1; });
   if (origin == placed.end())
     throw Unavailable{fmt::format("lies in the module's {}, which has no symbol to find it by", section.name)};
-  ir::Anchor anchor{.kind = ir::Anchor::Kind::module, .image = name_, .symbol = std::string(origin->name)};
+  ir::Anchor anchor{.kind = ir::Anchor::Kind::module,
+                    .image = name_,
+                    .symbol = std::string(origin->name),
+                    .is_in_init = section.name.starts_with(".init"),
+                    .build_id = file_.build_id()};
   constexpr uint64_t offset_weight = 31;
   for (const Symbol& symbol : placed)
     anchor.layout_checksum += (symbol.address - origin->address) * offset_weight + symbol.size;
@@ -261,7 +265,6 @@ KernelSpaceImage::Position Module::position_of(uint64_t address) {
   const target::Section* section = file_.section_at(address);
   if (!section) throw Unavailable{"lies outside the module"};
   if (contains(section->name, "percpu")) throw Unavailable{"is a module's per-CPU variable, which cannot be located"};
-  if (section->name.starts_with(".init")) throw Unavailable{"is freed once the module has loaded"};
   auto known = anchors_.find(section->index);
   if (known == anchors_.end()) known = anchors_.emplace(section->index, anchor_of(*section)).first;
   return {known->second.anchor, static_cast<int64_t>(address - known->second.address)};
@@ -281,13 +284,15 @@ std::optional<debuginfo::Variable> Module::find_global(const std::string& name, 
   return kernel_.find_global(name, "", nullptr);
 }
 
+std::optional<debuginfo::Constant> Module::find_constant(const std::string& name) {
+  std::optional<debuginfo::Constant> own = Image::find_constant(name);
+  return own ? own : kernel_.find_constant(name);
+}
+
 std::optional<Refusal> Module::refusal(uint64_t address, bool /*is_return*/) {
   const target::Section* section = file_.section_at(address);
   const std::optional<Symbol> function = symbols_.function_containing(address);
   if (!section || !function || is_thunk(function->name)) return Refusal{"is not code that the kernel calls", true};
-  if (section->name.starts_with(".init") || section->name.starts_with(".exit")) {
-    return Refusal{"runs only while its module is loading or unloading, when it cannot be probed", true};
-  }
   const std::string_view marked = file_.contents("_kprobe_blacklist");
   bool is_marked = section->name == ".kprobes.text" || section->name == ".noinstr.text";
   for (size_t at = 0; at < marked.size(); at += sizeof(uint64_t))

@@ -102,6 +102,7 @@ class Module : public KernelSpaceImage {
   debuginfo::TypePtr find_type(const debuginfo::TypeName& name) override;
   std::optional<debuginfo::Variable> find_global(const std::string& name, const std::string& file,
                                                  const debuginfo::Instance* near) override;
+  std::optional<debuginfo::Constant> find_constant(const std::string& name) override;
   std::optional<Refusal> refusal(uint64_t address, bool is_return) override;
   std::string look_elsewhere(const std::string& function) override;
   uint64_t address_from_script(uint64_t number) override;

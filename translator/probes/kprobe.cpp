@@ -49,9 +49,9 @@ DerivedProbes resolve_address(const std::string& text, const Request& request, T
   if (request.has("module") || request.has("return")) {
     throw Error("bad-pattern", "an address takes neither .module nor .return", "give the function's name");
   }
-  ir::Site site{
-      "kprobe", {{"offset", *address}}, fmt::format("kprobe.function(\"{:#x}\")", static_cast<uint64_t>(*address))};
-  if (!targets.settings().guru_mode) site.fields.push_back({"hazards", hazardous_functions(targets)});
+  ir::KprobeSite details{.offset = *address, .is_optional = request.is_optional};
+  if (!targets.settings().guru_mode) details.hazards = hazardous_functions(targets);
+  ir::Site site{std::move(details), fmt::format("kprobe.function(\"{:#x}\")", static_cast<uint64_t>(*address))};
   return only<BareProbe>(std::move(site), targets.images().kernel(), false);
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 void add_event(PatternTree& tree, const std::string& name, stp_life_event event) {
   const Resolver resolve = [name, event](const Request& request, Targets& /*targets*/) {
-    return only({"life", {{"event", int64_t{event}}, {"sequence", request.number(name).value_or(0)}}, request.point()});
+    return only({ir::LifeSite{event, request.number(name).value_or(0)}, request.point()});
   };
   tree.add(name, resolve, Needs::nothing);
   tree.add(name + "(long)", resolve, Needs::nothing);

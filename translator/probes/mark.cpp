@@ -1,4 +1,5 @@
 // process(...).mark: the static markers of <sys/sdt.h>.
+#include <elf.h>
 #include <fmt/core.h>
 
 #include <set>
@@ -27,6 +28,14 @@ bool name_matches(const std::string& pattern, const std::string& name) {
 
 ir::Node value_of(const target::RegisterPart& part) {
   return ir::extract_bits(ir::read_register(part.index), part.shift, part.bits, false);
+}
+
+debuginfo::TypePtr type_of(const MarkerOperand& operand) {
+  if (!operand.is_floating) return debuginfo::integer_type(operand.size, operand.is_signed);
+  return std::make_shared<const debuginfo::Type>(
+      debuginfo::Type{.kind = debuginfo::Type::Kind::floating,
+                      .name = operand.size == sizeof(float) ? "float" : "double",
+                      .size = static_cast<uint64_t>(operand.size)});
 }
 
 class MarkProbe : public ImageProbe {
@@ -71,7 +80,7 @@ class MarkProbe : public ImageProbe {
                         .type = debuginfo::integer_type(debuginfo::word_bytes, true)};
       try {
         const MarkerOperand operand = target::parse_marker_operand(text);
-        variable.type = debuginfo::integer_type(operand.size, operand.is_signed && !operand.is_floating);
+        variable.type = type_of(operand);
         variable.locate = [this, operand] { return place_of(operand); };
       } catch (const Error& error) {
         variable.locate = [why = std::string(error.what())] {
@@ -110,6 +119,8 @@ class MarkProbe : public ImageProbe {
   }
 
   debuginfo::Place place_of(const MarkerOperand& operand) const {
+    if (operand.kind == MarkerOperand::Kind::in_vector_register)
+      return {ir::Space::user, Piece::in_vector_register(operand.vector_register)};
     if (operand.kind == MarkerOperand::Kind::in_register && operand.base) {
       Piece piece = Piece::in_register(operand.base->index);
       piece.skipped_bits = operand.base->shift;
@@ -129,21 +140,41 @@ class MarkProbe : public ImageProbe {
   mutable std::unique_ptr<CodeProbe> code_;
 };
 
+/// lld packs segments without padding. See stray_semaphore in abi/sites.h.
+void follow_stray_semaphore(Program& program, const Marker& marker, uint64_t offset, ir::Site& site) {
+  constexpr uint64_t page = 4096;
+  const target::Section* init = program.file().section(".init");
+  for (const target::Segment& segment : program.file().segments()) {
+    if (segment.type != PT_LOAD || (segment.flags & PF_W) == 0 || offset / page < segment.file_offset / page ||
+        offset / page > (segment.file_offset + segment.file_size - 1) / page)
+      continue;
+    const auto distance = static_cast<int64_t>(segment.address - segment.file_offset + offset - marker.semaphore);
+    if (distance == 0 || !init) return;
+    Waypoint start{.kind = STP_WAYPOINT_INIT, .address = init->address};
+    start.operand.displacement = static_cast<int64_t>(marker.semaphore - init->address);
+    std::get<ir::UprobeSite>(site.details).stray_semaphore = distance;
+    program.call_planner().describe({.entry = marker.address, .waypoints = {start}}, site);
+    return;
+  }
+}
+
 std::unique_ptr<DerivedProbe> probe_on(const ProbedFile& probed, const Marker& marker, const Request& request,
                                        Targets& targets) {
   const target::ElfFile& file = probed.file->file();
   // A breakpoint anywhere but on the marker's own nop could split an instruction.
-  if (!file.bytes_at(marker.address).starts_with('\x90'))
+  const target::CodePart* part = probed.file->call_planner().map().part_at(marker.address);
+  if (!target::starts_with_nop(file.bytes_at(marker.address)) ||
+      (part && !part->code.starts_instruction[marker.address - part->code.start]))
     throw file.damaged(fmt::format("the marker '{}' is not where its note says", marker.name));
   const std::string provider = request.has("provider") ? "provider(" + c_quote(marker.provider) + ")." : "";
-  ir::Site site =
-      uprobe_site(probed, marker.address, fmt::format("{}mark({})", provider, c_quote(marker.name)), false, false);
+  ir::Site site = uprobe_site(probed, marker.address, fmt::format("{}mark({})", provider, c_quote(marker.name)), false);
   site.label = marker.name;
   site.group = marker.provider;
   if (marker.semaphore != 0) {
     const std::optional<uint64_t> offset = file.file_offset_of(marker.semaphore);
     if (!offset) throw file.damaged(fmt::format("the semaphore of the marker '{}' is not in the file", marker.name));
-    site.fields.push_back({"semaphore_offset", static_cast<int64_t>(*offset)});
+    std::get<ir::UprobeSite>(site.details).semaphore_offset = *offset;
+    follow_stray_semaphore(*probed.file, marker, *offset, site);
   }
   return std::make_unique<MarkProbe>(std::move(site), *probed.file, marker, targets.diagnostics());
 }
@@ -175,11 +206,23 @@ DerivedProbes resolve(const Request& request, Targets& targets) {
   const std::string name = request.text("mark").value_or("");
   const std::string provider = request.text("provider").value_or("*");
   DerivedProbes probes;
+  std::vector<Error> failures;
   for (const ProbedFile& probed : files) {
     for (const Marker& marker : target::markers_in(probed.file->file())) {
-      if (name_matches(name, marker.name) && name_matches(provider, marker.provider))
+      if (!name_matches(name, marker.name) || !name_matches(provider, marker.provider)) continue;
+      try {
         probes.push_back(probe_on(probed, marker, request, targets));
+      } catch (const Error& error) {
+        failures.push_back(error);
+      }
     }
+  }
+  if (!failures.empty()) {
+    if (probes.empty()) throw Error(failures.front());
+    targets.diagnostics().warning({.tag = "damaged-file",
+                                   .message = fmt::format("{} leaves out {}: {}", request.point(),
+                                                          count_of(failures.size(), "marker"), failures.front().what()),
+                                   .where = request.where});
   }
   if (probes.empty()) throw no_marker(request, files);
   return probes;

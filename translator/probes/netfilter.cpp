@@ -143,15 +143,14 @@ class NetfilterProbe : public DerivedProbe {
 };
 
 DerivedProbes resolve(const Request& request, Targets& targets) {
-  const ProtocolFamily& family = find_family(request.text("pf").value_or(""));
+  const std::string family_name = request.text("pf").value_or("");
+  const ProtocolFamily& family = find_family(family_name);
   const int64_t last_hook = family.hooks.constants.back().value;
   const std::string priority = request.text("priority").value_or("0");
-  std::vector<ir::SiteField> fields = {
-      {"protocol_family", family.id.value},
-      {"hook", find_value(request.text("hook").value_or(""), "hook", family.hooks, 0, last_hook)},
-      {"priority", find_value(priority, "priority", family.priorities, first_priority, last_priority)},
-  };
-  return only<NetfilterProbe>(ir::Site{"netfilter", std::move(fields), request.point()}, targets);
+  const ir::NetfilterSite hook{family.id.value,
+                               find_value(request.text("hook").value_or(""), "hook", family.hooks, 0, last_hook),
+                               find_value(priority, "priority", family.priorities, first_priority, last_priority)};
+  return only<NetfilterProbe>({hook, request.point()}, targets);
 }
 
 }  // namespace

@@ -81,7 +81,13 @@ void PatternTree::add(const std::string& pattern, Resolver resolver, Needs needs
     if (piece.ends_with("(string)")) component.argument = std::string();
     shape.push_back(std::move(component));
   }
-  entries_[pattern] = {std::move(shape), std::move(resolver), needs};
+  entries_[pattern] = {std::move(shape), std::move(resolver), needs, part_being_added_};
+}
+
+void PatternTree::add_family(const ir::Family& family, void (*add_patterns)(PatternTree&)) {
+  part_being_added_ = family.part;
+  add_patterns(*this);
+  part_being_added_ = {};
 }
 
 std::vector<PatternTree::Match> PatternTree::match(const Components& components) const {
@@ -89,7 +95,8 @@ std::vector<PatternTree::Match> PatternTree::match(const Components& components)
   std::vector<Match> matches;
   for (auto at = entries_.lower_bound(prefix); at != entries_.end() && at->first.starts_with(prefix); ++at) {
     Components shape = at->second.shape;
-    if (fit(components, 0, shape, 0)) matches.push_back({{std::move(shape)}, &at->second.resolver, at->second.needs});
+    if (fit(components, 0, shape, 0))
+      matches.push_back({{std::move(shape)}, &at->second.resolver, at->second.needs, at->second.part});
   }
   return matches;
 }

@@ -46,10 +46,14 @@ class PatternTree {
   /// A pattern reads like `timer.ms(long).randomize(long)` or `kernel.function(string)`.
   void add(const std::string& pattern, Resolver resolver, Needs needs = Needs::kernel);
 
+  /// What `add_patterns` adds resolves to sites of this family.
+  void add_family(const ir::Family& family, void (*add_patterns)(PatternTree&));
+
   struct Match {
     Request request;
     const Resolver* resolver;
     Needs needs;
+    std::string_view part;  ///< May be empty.
   };
 
   /// Every pattern that the components fit. Their names may hold `*`, and `**` which also crosses dots.
@@ -62,7 +66,9 @@ class PatternTree {
     std::vector<Request::Component> shape;
     Resolver resolver;
     Needs needs;
+    std::string_view part;
   };
+  std::string_view part_being_added_;
   std::map<std::string, Entry> entries_;
 };
 

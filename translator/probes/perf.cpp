@@ -32,33 +32,23 @@ std::string process_of(const Request& request, Targets& targets) {
               "write a probe point for each");
 }
 
-DerivedProbes perf_site(const Request& request, std::vector<ir::SiteField> fields) {
-  return only({"perf", std::move(fields), request.point()});
-}
-
 DerivedProbes resolve_event(const Request& request, Targets& targets) {
-  std::vector<ir::SiteField> fields = {
-      {"type", number_within(request, "type", 0, std::numeric_limits<uint32_t>::max())},
-      {"config", request.number("config").value_or(0)},
-  };
-  if (request.has("hz")) {
-    fields.push_back({"frequency", number_within(request, "hz", 1, highest_frequency)});
-  } else if (request.has("sample")) {
-    fields.push_back({"period", number_within(request, "sample", 1, std::numeric_limits<int64_t>::max())});
-  } else {
-    fields.push_back({"period", default_period});
-  }
-  if (request.has("process")) fields.push_back({"process", process_of(request, targets)});
-  if (const auto name = request.text("counter")) fields.push_back({"counter", *name});
-  return perf_site(request, std::move(fields));
+  ir::PerfSite event{.type = number_within(request, "type", 0, std::numeric_limits<uint32_t>::max()),
+                     .config = request.number("config").value_or(0),
+                     .period = number_within(request, "sample", 1, std::numeric_limits<int64_t>::max()),
+                     .frequency = number_within(request, "hz", 1, highest_frequency),
+                     .counter = request.text("counter")};
+  if (event.period == 0 && event.frequency == 0) event.period = default_period;
+  if (request.has("process")) event.process = process_of(request, targets);
+  return only({std::move(event), request.point()});
 }
 
 /// With no frequency, the runtime samples at the rate of the kernel's tick.
 DerivedProbes resolve_profile(const Request& request, Targets& /*targets*/) {
-  std::vector<ir::SiteField> fields = {{"type", int64_t{PERF_TYPE_SOFTWARE}},
-                                       {"config", int64_t{PERF_COUNT_SW_CPU_CLOCK}}};
-  if (request.has("hz")) fields.push_back({"frequency", number_within(request, "hz", 1, highest_frequency)});
-  return perf_site(request, std::move(fields));
+  return only({ir::PerfSite{.type = PERF_TYPE_SOFTWARE,
+                            .config = PERF_COUNT_SW_CPU_CLOCK,
+                            .frequency = number_within(request, "hz", 1, highest_frequency)},
+               request.point()});
 }
 
 }  // namespace

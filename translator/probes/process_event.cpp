@@ -50,16 +50,15 @@ class EventProbe : public ImageProbe {
 };
 
 DerivedProbes resolve(const Request& request, Targets& targets, stp_process_event event, const char* suffix) {
-  ir::Site site{"process", {{"event", int64_t{event}}, {"pid", pid_of(request)}}, request.point()};
-  DerivedProbes probes;
+  const int64_t pid = pid_of(request);
   if (!request.text("process")) {
-    probes.push_back(std::make_unique<EventProbe>(std::move(site), event, std::nullopt, targets.images()));
-    return probes;
+    return only<EventProbe>({ir::ProcessSite{event, std::nullopt, pid}, request.point()}, event, std::nullopt,
+                            targets.images());
   }
+  DerivedProbes probes;
   for (const ProgramPath& program : programs_of(request, targets)) {
-    ir::Site named = site;
-    named.fields.push_back({"process", program.there});
-    named.point = fmt::format("process({}){}", c_quote(program.there), suffix);
+    ir::Site named{ir::ProcessSite{event, program.there, pid},
+                   fmt::format("process({}){}", c_quote(program.there), suffix)};
     probes.push_back(std::make_unique<EventProbe>(std::move(named), event, program, targets.images()));
   }
   return probes;

@@ -3,8 +3,8 @@
 #include <elf.h>
 #include <fmt/core.h>
 
+#include "elf/dynamic_linking.hpp"
 #include "probes/partial_failures.hpp"
-#include "target/dynamic_linking.hpp"
 
 namespace spile::probes {
 
@@ -51,26 +51,22 @@ std::vector<ProbedFile> files_of(const Request& request, Targets& targets) {
   return files;
 }
 
-ir::Site uprobe_site(const ProbedFile& probed, uint64_t address, const std::string& point, bool is_return,
-                     bool may_be_refused) {
+ir::Site uprobe_site(const ProbedFile& probed, uint64_t address, const std::string& point, bool may_be_refused) {
   const std::optional<uint64_t> offset = probed.file->file().file_offset_of(address);
   if (!offset) throw probed.file->file().damaged(fmt::format("{} lies outside its code", point));
-  ir::Site site{"uprobe",
-                {{"anchor", probed.file->anchor()},
-                 {"address", static_cast<int64_t>(address)},
-                 {"file_offset", static_cast<int64_t>(*offset)},
-                 {"pid", probed.pid},
-                 {"is_return", int64_t{is_return}},
-                 {"may_be_refused", int64_t{may_be_refused}}},
-                probed.point + "." + point};
-  if (!probed.process.empty()) site.fields.push_back({"process", probed.process});
-  return site;
+  ir::UprobeSite details{.anchor = probed.file->anchor(),
+                         .address = address,
+                         .file_offset = *offset,
+                         .pid = probed.pid,
+                         .may_be_refused = may_be_refused};
+  if (!probed.process.empty()) details.process = probed.process;
+  return {std::move(details), probed.point + "." + point};
 }
 
 uint64_t load_bias(const Program& program, int64_t pid) {
   const target::Segment* first = program.file().segment(PT_LOAD);
   for (const Mapping& mapping : pid == 0 ? std::vector<Mapping>() : mappings_of(pid)) {
-    if (program.path().root + mapping.path == program.path().here)
+    if ((mapping.link.empty() ? program.path().root + mapping.path : mapping.link) == program.path().here)
       return mapping.start - mapping.file_offset - (first->address - first->file_offset);
   }
   throw Error(

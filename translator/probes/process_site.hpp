@@ -29,8 +29,7 @@ struct ProbedFile {
 std::vector<ProbedFile> files_of(const Request& request, Targets& targets);
 
 /// `point` continues that of the file.
-ir::Site uprobe_site(const ProbedFile& probed, uint64_t address, const std::string& point, bool is_return,
-                     bool may_be_refused);
+ir::Site uprobe_site(const ProbedFile& probed, uint64_t address, const std::string& point, bool may_be_refused);
 
 /// How far a running process has moved the file from its link-time addresses.
 uint64_t load_bias(const Program& program, int64_t pid);

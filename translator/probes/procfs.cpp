@@ -19,15 +19,14 @@ constexpr int64_t writable_by_all = 0222;
 constexpr int64_t owner_only = 0077;
 constexpr int64_t largest_umask = 0777;
 constexpr int64_t largest_buffer = int64_t{1} << 28;
-constexpr const char* read_native = "stp_fn___procfs_value";
+constexpr const char* read_native = "__procfs_value";
 
 bool is_read_of_value(const ir::Node& node) {
-  return node.op == ir::Op::native && node.get<ir::Native>().symbol == read_native;
+  return node.op == ir::Op::native && node.get<ir::Native>().name == read_native;
 }
 
-ir::Node call_with_text(const char* symbol, ir::Node text) {
-  auto native = std::make_shared<const ir::Native>(ir::Native{symbol, ir::Type::string, {ir::Type::string}, ir::acts});
-  return {ir::Op::native, ir::Type::string, 0, ir::list(std::move(text)), std::move(native)};
+ir::Node call_with_text(const char* name, ir::Node text) {
+  return ir::call_native(name, ir::Type::string, ir::list(std::move(text)));
 }
 
 class Value : public debuginfo::PlainObject {
@@ -35,7 +34,7 @@ class Value : public debuginfo::PlainObject {
   explicit Value(bool is_write) : is_write_(is_write) {}
 
   std::string type_name() const override { return "string"; }
-  ir::Node read() const override { return ir::call_native(read_native, ir::Type::string, ir::pure); }
+  ir::Node read() const override { return ir::call_native(read_native, ir::Type::string); }
 
   ir::Node write(ir::Node value) const override {
     if (is_write_) {
@@ -44,9 +43,9 @@ class Value : public debuginfo::PlainObject {
     // Appending in place lets the text grow past MAXSTRINGLEN, up to .maxsize.
     if (value.op == ir::Op::binary && value.binary_operator() == BinaryOperator::concatenate &&
         is_read_of_value(value.operands[0])) {
-      return call_with_text("stp_fn___procfs_append", std::move(value.operands[1]));
+      return call_with_text("__procfs_append", std::move(value.operands[1]));
     }
-    return call_with_text("stp_fn___procfs_assign", std::move(value));
+    return call_with_text("__procfs_assign", std::move(value));
   }
 
   ir::Node pretty(bool /*is_deep*/) const override { return read(); }
@@ -103,13 +102,8 @@ DerivedProbes resolve(const Request& request, Targets& /*targets*/) {
   }
   const auto size = request.number_within("maxsize", 1, largest_buffer, "procfs-range");
   const bool is_write = request.has("write");
-  std::vector<ir::SiteField> fields = {
-      {"path", path},
-      {"mode", (is_write ? writable_by_all : readable_by_all) & ~umask},
-      {"max_size", size.value_or(0)},
-      {"is_write", int64_t{is_write ? 1 : 0}},
-  };
-  return only<ProcfsProbe>(ir::Site{"procfs", std::move(fields), request.point()}, is_write);
+  const ir::ProcfsSite file{path, (is_write ? writable_by_all : readable_by_all) & ~umask, size.value_or(0), is_write};
+  return only<ProcfsProbe>({file, request.point()}, is_write);
 }
 
 }  // namespace

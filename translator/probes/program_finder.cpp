@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <set>
 
-#include "base/subprocess.hpp"
-#include "target/dynamic_linking.hpp"
+#include "base/shell_words.hpp"
+#include "elf/dynamic_linking.hpp"
 
 namespace spile::probes {
 namespace {
@@ -62,12 +63,20 @@ std::vector<Mapping> mappings_of(int64_t pid) {
   for (const std::string& line : split(try_read_file(fmt::format("/proc/{}/maps", pid)).value_or(""), "\n")) {
     const std::vector<std::string> fields = split(line, " -");
     const std::vector<std::string> words = split(line, " ");
-    if (!contains(line, "/") || words.size() < 3 || line.ends_with(deleted_suffix)) continue;
+    if (!contains(line, "/") || words.size() < 3) continue;
     const auto hexadecimal = [](const std::string& text) {
       return static_cast<uint64_t>(parse_integer("0x" + text).value_or(0));
     };
-    mappings.push_back({hexadecimal(fields[0]), hexadecimal(fields[1]), hexadecimal(words[2]), contains(words[1], "x"),
-                        line.substr(line.find('/'))});
+    Mapping mapping{hexadecimal(fields[0]), hexadecimal(fields[1]), hexadecimal(words[2]), contains(words[1], "x"),
+                    line.substr(line.find('/'))};
+    if (mapping.path.ends_with(deleted_suffix)) {
+      const std::string program = fmt::format("/proc/{}/exe", pid);
+      mapping.link = link_target(program) == mapping.path
+                         ? program
+                         : fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, mapping.start, mapping.end);
+      mapping.path.resize(mapping.path.size() - deleted_suffix.size());
+    }
+    mappings.push_back(std::move(mapping));
   }
   return mappings;
 }
@@ -77,6 +86,11 @@ ProgramPath ProgramFinder::path_under(const std::string& root, const std::string
   // The runtime looks under the target's root by itself, but knows no other process's.
   const bool is_known_root = root == settings_.sysroot || root == roots().front();
   return {root, here, is_known_root ? here.substr(root.size()) : here};
+}
+
+std::optional<std::string> ProgramFinder::given_variable(const char* name) const {
+  const auto given = settings_.variables.find(name);
+  return given == settings_.variables.end() ? std::nullopt : std::optional(given->second);
 }
 
 std::vector<std::string> ProgramFinder::roots() const {
@@ -91,7 +105,7 @@ std::optional<ProgramPath> ProgramFinder::find_file(const std::string& name) con
     if (contains(name, "/")) {
       paths.push_back(name);
     } else {
-      for (const std::string& folder : split(environment_variable("PATH"), ":"))
+      for (const std::string& folder : split(given_variable("PATH").value_or(environment_variable("PATH")), ":"))
         paths.push_back(fmt::format("{}/{}", folder, name));
     }
     for (const std::string& path : paths) {
@@ -117,8 +131,20 @@ ProgramPath ProgramFinder::interpreter_or_self(ProgramPath path) const {
 }
 
 std::vector<ProgramPath> ProgramFinder::find_programs(const std::string& given) const {
-  if (std::optional<ProgramPath> found = find_file(given)) return {interpreter_or_self(std::move(*found))};
   std::vector<ProgramPath> paths;
+  const std::optional<ProgramPath> found = find_file(given);
+  if (found) paths.push_back(interpreter_or_self(*found));
+  // The target's children may start the new file, so both are probed.
+  if (std::optional<ProgramPath> running = replaced_file(found ? paths[0].there : given))
+    paths.insert(paths.begin(), std::move(*running));
+  if (!paths.empty()) return paths;
+  // Some packages' tapsets have paths such as "${prefix}/lib/...".
+  const size_t start = given.find("${");
+  if (const size_t end = given.find('}', start); end != std::string::npos) {
+    const std::string name = given.substr(start + 2, end - start - 2);
+    const std::string value = given_variable(name.c_str()).value_or(environment_variable(name.c_str()));
+    if (!contains(value, "${")) return find_programs(given.substr(0, start) + value + given.substr(end + 1));
+  }
   const std::string root = roots().front();
   if (has_wildcard(given)) {
     for (const std::string& match : expand_glob(root + given)) {
@@ -131,14 +157,28 @@ std::vector<ProgramPath> ProgramFinder::find_programs(const std::string& given) 
     ProgramPath path = path_under(root, fmt::format("{}/{}", folder.substr(root.size()), given));
     if (paths.empty() && is_64_bit_elf_file(path.here)) paths.push_back(std::move(path));
   }
+  // Ruby's and libvirt's tapsets name a link that only their development packages have.
+  for (const std::string& match : paths.empty() && given.ends_with(".so") && given.starts_with('/')
+                                      ? expand_glob(root + given + ".[0-9]*")
+                                      : std::vector<std::string>()) {
+    add_once(paths, path_under(root, match.substr(root.size())));
+  }
   if (!paths.empty()) return paths;
   throw Error("no-such-program",
               fmt::format("cannot find the program '{}'{}", given, contains(given, "/") ? "" : " in $PATH"),
               contains(given, "/") ? "check the path" : "give its path; ./ names one in this folder");
 }
 
-ProgramPath ProgramFinder::path_in_process(int64_t pid, const std::string& path) const {
-  return path_under(root_of_process(pid), path);
+ProgramPath ProgramFinder::file_of(int64_t pid, const Mapping& mapping) const {
+  if (!mapping.link.empty()) return {root_of_process(pid), mapping.link, mapping.link};
+  return path_under(root_of_process(pid), mapping.path);
+}
+
+std::optional<ProgramPath> ProgramFinder::replaced_file(const std::string& path) const {
+  for (const Mapping& mapping : settings_.pid == 0 ? std::vector<Mapping>() : mappings_of(settings_.pid)) {
+    if (mapping.is_executable && !mapping.link.empty() && mapping.path == path) return file_of(settings_.pid, mapping);
+  }
+  return std::nullopt;
 }
 
 ProgramPath ProgramFinder::program_of_process(int64_t pid) const {
@@ -150,7 +190,7 @@ ProgramPath ProgramFinder::program_of_process(int64_t pid) const {
   }
   // The link still leads to a program that has been replaced or removed.
   if (path.ends_with(deleted_suffix)) return {root_of_process(pid), link, link};
-  return path_in_process(pid, path);
+  return path_under(root_of_process(pid), path);
 }
 
 ProgramPath ProgramFinder::target_program() const {
@@ -167,11 +207,17 @@ ProgramPath ProgramFinder::target_program() const {
 std::vector<ProgramPath> ProgramFinder::find_libraries(const Program& program, int64_t pid,
                                                        const std::string& given) const {
   const std::string& root = program.path().root;
-  std::vector<std::string> known = target::needed_libraries(program.file(), root);
-  for (const Mapping& mapping : pid == 0 ? std::vector<Mapping>() : mappings_of(pid)) {
-    if (mapping.is_executable && root + mapping.path != program.path().here) known.push_back(root + mapping.path);
-  }
+  std::vector<std::string> known = target::needed_libraries(program.file(), root, given_variable("LD_LIBRARY_PATH"));
   std::vector<ProgramPath> found;
+  for (const Mapping& mapping : pid == 0 ? std::vector<Mapping>() : mappings_of(pid)) {
+    if (!mapping.is_executable || file_of(pid, mapping).here == program.path().here) continue;
+    if (mapping.link.empty()) {
+      known.push_back(root + mapping.path);
+    } else if (debuginfo::source_file_matches(given, mapping.path.c_str()) ||
+               debuginfo::source_file_matches(given + ".*", mapping.path.c_str())) {
+      found.push_back(file_of(pid, mapping));
+    }
+  }
   std::set<std::string> names;
   for (const std::string& library : known) {
     ProgramPath path = path_under(root, library.starts_with(root) ? library.substr(root.size()) : library);

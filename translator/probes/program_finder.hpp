@@ -9,6 +9,8 @@
 
 namespace spile::probes {
 
+struct Mapping;
+
 /// What is not found throws an Error, so no list here is empty.
 class ProgramFinder {
  public:
@@ -21,11 +23,13 @@ class ProgramFinder {
   ProgramPath target_program() const;
   /// Among those that `program` needs or, if `pid` is not 0, has loaded; or by path.
   std::vector<ProgramPath> find_libraries(const Program& program, int64_t pid, const std::string& given) const;
-  /// `path` as the process sees it.
-  ProgramPath path_in_process(int64_t pid, const std::string& path) const;
+  ProgramPath file_of(int64_t pid, const Mapping& mapping) const;
 
  private:
+  /// The file that the process of -x runs in place of the one that is now at `path`.
+  std::optional<ProgramPath> replaced_file(const std::string& path) const;
   ProgramPath path_under(const std::string& root, const std::string& path) const;
+  std::optional<std::string> given_variable(const char* name) const;
   std::vector<std::string> roots() const;
   std::optional<ProgramPath> find_file(const std::string& name) const;
   ProgramPath interpreter_or_self(ProgramPath path) const;
@@ -40,6 +44,8 @@ struct Mapping {
   uint64_t file_offset = 0;
   bool is_executable = false;
   std::string path;
+  /// If the file has been deleted or replaced, a link under /proc that still leads to it.
+  std::string link;
 };
 
 std::vector<Mapping> mappings_of(int64_t pid);

@@ -2,11 +2,14 @@
 
 #include <elf.h>
 #include <fmt/core.h>
+#include <zlib.h>
 
 #include <algorithm>
 
-#include "target/debug_file.hpp"
-#include "target/dynamic_linking.hpp"
+#include "elf/debug_file.hpp"
+#include "elf/debuginfod.hpp"
+#include "elf/dynamic_linking.hpp"
+#include "target/packages.hpp"
 
 namespace spile::probes {
 namespace {
@@ -21,13 +24,25 @@ ir::Node load_word(ir::Node address) {
   return ir::load(ir::Space::user, std::move(address), word_bytes, false);
 }
 
-}  // namespace
-
-bool breaks_under_return_probe(std::string_view name) {
-  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
-  return name == "start" || name == "setjmp" || name == "sigsetjmp" || name == "vfork" || name == "libc_vfork" ||
-         name == "getcontext" || name == "swapcontext" || name == "restore_rt" || name.starts_with("dl_runtime_");
+/// The code and data, by section where there are sections: `strip` rewrites the headers and the gaps between.
+std::vector<ir::Anchor::FilePart> loaded_parts(const target::ElfFile& file) {
+  std::vector<ir::Anchor::FilePart> parts;
+  const auto add_part = [&](uint64_t offset, uint64_t size) {
+    const std::string_view bytes = file.image().substr(std::min<uint64_t>(offset, file.image().size()), size);
+    const auto crc = static_cast<uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+    if (!bytes.empty()) parts.push_back({offset, bytes.size(), crc});
+  };
+  for (const target::Section& section : file.sections()) {
+    if (section.is_allocated() && section.type == SHT_PROGBITS) add_part(section.file_offset, section.size);
+  }
+  if (!parts.empty()) return parts;
+  for (const target::Segment& segment : file.segments()) {
+    if (segment.type == PT_LOAD) add_part(segment.file_offset, segment.file_size);
+  }
+  return parts;
 }
+
+}  // namespace
 
 Program::Program(ProgramPath path, std::function<ir::Node()> thread_pointer, const target::Workspace& workspace)
     : Image(workspace), path_(std::move(path)), thread_pointer_(std::move(thread_pointer)), file_(path_.here) {
@@ -46,11 +61,14 @@ Program::Program(ProgramPath path, std::function<ir::Node()> thread_pointer, con
                                                     .image = path_.there,
                                                     .build_id = file_.build_id(),
                                                     .build_id_offset = static_cast<int64_t>(file_.build_id_offset()),
-                                                    .text_delta = file_.text_delta()});
+                                                    .text_delta = file_.text_delta(),
+                                                    .parts = loaded_parts(file_)});
 }
 
 std::string Program::dwarf_advice() const {
-  return "build it with -g, install its package's -dbgsym or -dbg package, or set DEBUGINFOD_URLS";
+  if (has_supplementary_dwarf_) return "libdw cannot read what 'dwz -5' makes (.debug_sup); run dwz without -5";
+  return fmt::format("build it with -g, {}{}", target::how_to_install_debug_package(path_.root),
+                     target::debug_server_advice());
 }
 
 const target::ElfFile* Program::file_with_dwarf() {
@@ -60,6 +78,8 @@ const target::ElfFile* Program::file_with_dwarf() {
     if (!*debug_file_ && !path_.root.empty()) debug_file_ = target::find_debug_file(file_.build_id(), {}, "");
   }
   const target::ElfFile* file = file_.has_dwarf() ? &file_ : debug_file_->get();
+  has_supplementary_dwarf_ = file && file->section(".debug_sup");
+  if (has_supplementary_dwarf_) return nullptr;
   if (file) target::attach_shared_dwarf(*file, path_.root);
   return file;
 }
@@ -72,6 +92,10 @@ const target::SymbolTable& Program::symbols() {
     all.insert(all.end(), more.begin(), more.end());
   }
   return symbols_.emplace(std::move(all));
+}
+
+CallPlanner& Program::call_planner() {
+  return call_planner_ ? *call_planner_ : call_planner_.emplace(file_, symbols());
 }
 
 ir::Node Program::address_of(uint64_t address) {
@@ -121,12 +145,10 @@ std::optional<debuginfo::Variable> Program::find_global(const std::string& name,
   return debuginfo::variable_in_memory(name, debuginfo::integer_type(sizeof(int), true), space(), address);
 }
 
-std::optional<Refusal> Program::refusal(uint64_t address, bool is_return) {
+std::optional<Refusal> Program::refusal(uint64_t address, bool /*is_return*/) {
   const target::Section* section = file_.section_at(address);
   if (!file_.file_offset_of(address) || (section && !section->is_code()))
     return Refusal{"is not in the file's code", true};
-  const std::optional<target::Symbol> function = is_return ? symbols().function_containing(address) : std::nullopt;
-  if (function && breaks_under_return_probe(function->name)) return Refusal{why_return_probe_breaks, true};
   return std::nullopt;
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "probes/call_plan.hpp"
 #include "probes/image.hpp"
 
 namespace spile::probes {
@@ -24,6 +25,7 @@ class Program : public Image {
   const target::ElfFile& file() const { return file_; }
   const ir::AnchorPtr& anchor() const { return anchor_; }
   ir::Node thread_pointer() const { return thread_pointer_(); }
+  CallPlanner& call_planner();
 
   ir::Space space() const override { return ir::Space::user; }
   std::string description() const override { return "'" + path_.here + "'"; }
@@ -35,6 +37,9 @@ class Program : public Image {
                                                  const debuginfo::Instance* near) override;
   std::optional<Refusal> refusal(uint64_t address, bool is_return) override;
   std::string look_elsewhere(const std::string& function) override;
+  std::vector<uint64_t> implementations_of(const target::Symbol& indirect) override {
+    return call_planner().map().choices_of(indirect.address);
+  }
 
  private:
   const target::ElfFile* file_with_dwarf() override;
@@ -46,12 +51,9 @@ class Program : public Image {
   target::ElfFile file_;
   ir::AnchorPtr anchor_;
   std::optional<std::unique_ptr<target::ElfFile>> debug_file_;
+  bool has_supplementary_dwarf_ = false;
   std::optional<target::SymbolTable> symbols_;
+  std::optional<CallPlanner> call_planner_;
 };
-
-/// A return probe replaces the word on top of the stack. These have no return address there, or return to it twice.
-bool breaks_under_return_probe(std::string_view name);
-constexpr const char* why_return_probe_breaks =
-    "does not return in the usual way, so a return probe would break the program";
 
 }  // namespace spile::probes

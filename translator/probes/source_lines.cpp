@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
 #include "probes/images.hpp"
 
 namespace spile::probes {
@@ -16,13 +13,11 @@ struct Call {
 };
 
 std::optional<Call> first_call_for_lines(const ir::Program& program) {
-  constexpr std::array names = {"symfile", "symline", "symfileline", "print_backtrace_fileline"};
   std::optional<Call> call;
   for (const ir::Routine& routine : program.routines) {
     if (!routine.is_used) continue;
     ir::walk_routine(routine, [&](const ir::Node& node) {
-      if (call || node.op != ir::Op::native) return;
-      if (std::find(names.begin(), names.end(), node.get<ir::Native>().script_name) != names.end())
+      if (!call && node.op == ir::Op::native && (node.get<ir::Native>().needs & ir::kernel_lines) != 0)
         call = Call{&routine, &node};
     });
   }
@@ -56,7 +51,7 @@ std::vector<ir::LineTable> kernel_line_tables(const ir::Program& program, Target
     if (!image->add_line_tables(tables)) without_dwarf.push_back(image);
   }
   if (!without_dwarf.empty()) {
-    const std::string& name = call->node->get<ir::Native>().script_name;
+    const std::string& name = call->node->get<ir::Native>().name;
     Diagnostic warning = without_dwarf[0]->lacks_dwarf(name + "()").at(call->node->where);
     if (without_dwarf.size() > 1) warning.message += " or " + count_of(without_dwarf.size() - 1, "other module");
     warning.message += "; it will give addresses in place of lines";

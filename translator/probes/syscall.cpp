@@ -28,7 +28,7 @@ struct Preset {
 };
 
 Node text_native(const char* name, std::vector<Node> arguments = {}) {
-  return ir::call_native(std::string("stp_fn_") + name, ir::Type::string, ir::pure, std::move(arguments));
+  return ir::call_native(name, ir::Type::string, std::move(arguments));
 }
 
 Node buffer_room(const GlobalReader& global) {
@@ -275,35 +275,28 @@ class SyscallProbe : public DerivedProbe {
   mutable std::unique_ptr<SyscallProbe> entry_;
 };
 
-ir::Site site_for(const Request& request, const Targets& targets) {
-  ir::Site site{"syscall", {}, request.point()};
-  if (request.has("return")) site.fields.push_back({"is_return", int64_t{1}});
-  if (targets.settings().guru_mode) site.fields.push_back({"may_write", int64_t{1}});
-  if (const std::optional<int64_t> most = request.number_within("maxactive", 0, INT32_MAX, "bad-maxactive"))
-    site.fields.push_back({"max_active", *most});
-  return site;
+ir::SyscallSite details_for(const Request& request, const Targets& targets) {
+  return {.max_active = request.number_within("maxactive", 0, INT32_MAX, "bad-maxactive").value_or(0),
+          .is_any = !request.text("syscall"),
+          .is_return = request.has("return"),
+          .may_write = targets.settings().guru_mode};
 }
 
 DerivedProbes resolve_any(const Request& request, Targets& targets) {
-  ir::Site site = site_for(request, targets);
-  site.fields.push_back({"is_any", int64_t{1}});
-  return only<SyscallProbe>(std::move(site), std::nullopt, request.has("return"));
+  return only<SyscallProbe>({details_for(request, targets), request.point()}, std::nullopt, request.has("return"));
 }
 
 DerivedProbes resolve_named(const Request& request, Targets& targets) {
   const std::string name = request.text("syscall").value_or("");
   DerivedProbes probes;
   for (Syscall& call : syscalls_named(name)) {
-    int64_t formats = 0;
+    ir::SyscallSite details = details_for(request, targets);
+    details.number = call.number;
+    details.number_32 = call.number_32;
+    details.result_format = call.result_format;
     for (const SyscallArgument& argument : call.arguments)
-      formats |= int64_t{argument.format} << (argument.index * STP_SYSCALL_FORMAT_BITS);
-    ir::Site site = site_for(request, targets);
-    site.label = call.name;
-    site.function = "sys_" + call.name;
-    site.fields.push_back({"number", int64_t{call.number}});
-    site.fields.push_back({"number_32", int64_t{call.number_32}});
-    site.fields.push_back({"formats", formats});
-    if (call.result_format != STP_ARG_none) site.fields.push_back({"result_format", int64_t{call.result_format}});
+      details.formats |= int64_t{argument.format} << (argument.index * STP_SYSCALL_FORMAT_BITS);
+    ir::Site site{.details = details, .point = request.point(), .function = "sys_" + call.name, .label = call.name};
     probes.push_back(std::make_unique<SyscallProbe>(std::move(site), std::move(call), request.has("return")));
   }
   if (!probes.empty()) return probes;

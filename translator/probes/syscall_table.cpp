@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "base/text.hpp"
+#include "probes/syscall_signatures.hpp"
 
 namespace spile::probes {
 namespace {
@@ -20,10 +21,25 @@ struct Row {
   const char* description;
 };
 
-constexpr Row rows[] = {
-#define STP_SYSCALL(number, number_32, name, description) {number, number_32, #name, description},
-#include "abi/syscall_table.h"
-};
+const char* description_of(std::string_view name, bool is_narrow) {
+  const auto all = syscall_signatures();
+  const auto first = std::ranges::lower_bound(all, name, {}, &SyscallSignature::name);
+  const auto end = std::ranges::upper_bound(all, name, {}, &SyscallSignature::name);
+  if (first == end) throw std::logic_error(fmt::format("the system call '{}' has no signature", name));
+  return (is_narrow ? std::prev(end) : first)->description;
+}
+
+const std::vector<Row>& rows() {
+  static const std::vector<Row> all = [] {
+    std::vector<Row> numbered{
+#define STP_SYSCALL(number, number_32, name) {number, number_32, #name, nullptr},
+#include "arch/x86_64/syscall_numbers.h"
+    };
+    for (Row& row : numbered) row.description = description_of(row.name, row.number == -1);
+    return numbered;
+  }();
+  return all;
+}
 
 struct Format {
   std::string_view name;
@@ -59,7 +75,7 @@ const Format& format_named(std::string_view name) {
 /// The row whose description applies to this one.
 const Row& model_of(const Row& row) {
   if (row.description[0] != '&') return row;
-  return *std::find_if(std::begin(rows), std::end(rows),
+  return *std::find_if(rows().begin(), rows().end(),
                        [&](const Row& other) { return std::string_view(other.name) == row.description + 1; });
 }
 
@@ -85,7 +101,7 @@ void add_narrow_aliases(Index& index) {
 const Index& rows_by_alias() {
   static const Index all = [] {
     Index index;
-    for (const Row& row : rows) {
+    for (const Row& row : rows()) {
       const Row& model = model_of(row);
       if (model.description[0] == '?') continue;
       const std::string old(marked_name(model, '='));

@@ -1,4 +1,4 @@
-// The system calls of abi/syscall_table.h, and the syscall.* aliases that are made from them.
+// The system calls, with their numbers and signatures joined, and the syscall.* aliases that are made from them.
 #pragma once
 
 #include <string>

@@ -1,8 +1,11 @@
-// @cast and @var, and the lists of modules that they take.
+// @cast, @var and @enum, and the lists of modules that they take.
 #include "probes/targets.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "debuginfo/dwarf_enumerators.hpp"
 #include "probes/images.hpp"
 
 namespace spile::probes {
@@ -108,6 +111,14 @@ TypePtr built_in_type(const TypeName& name) {
   return std::make_shared<const debuginfo::Type>(std::move(type));
 }
 
+/// The function's own source file decides, but a kernel's DWARF is too slow to ask unless the name is ambiguous.
+TypePtr type_seen_from(Image& image, const TypeName& name, const debuginfo::Instance* near) {
+  if (TypePtr found = built_in_type(name)) return found;
+  if (TypePtr found = image.space() == ir::Space::kernel ? image.definition_of(name) : nullptr) return found;
+  if (TypePtr found = near ? image.dwarf()->find_type_near(name, *near) : nullptr) return found;
+  return image.find_type(name);
+}
+
 Error unknown_type(const TypeName& name, const std::string& written, const std::vector<Image*>& searched) {
   NearNames near(name.name);
   std::vector<std::string> places;
@@ -151,6 +162,27 @@ ObjectPtr address_of_symbol(const std::string& name, const std::string& module, 
   });
 }
 
+/// One that the function at `near` can see, if that is not null, before any other.
+std::optional<debuginfo::Constant> find_constant(Image& image, const std::string& name,
+                                                 const debuginfo::Instance* near) {
+  const std::optional<debuginfo::Constant> seen =
+      near ? debuginfo::sole_constant(name, debuginfo::constants_near(*image.dwarf(), *near, name)) : std::nullopt;
+  return seen ? seen : image.find_constant(name);
+}
+
+/// `what` is as in "enumerator 'RED'".
+Error unknown_constant(const std::string& what, const std::vector<Image*>& searched) {
+  std::vector<std::string> places;
+  for (Image* image : searched) {
+    if (!image->btf() && !image->dwarf()) return image->lacks_dwarf("the " + what);
+    places.push_back(image->description());
+  }
+  return {
+      "unknown-enumerator", fmt::format("there is no {} in {}", what, join(places, " or ")),
+      "a compiler records no macros, and only the enumerations that the code uses; name a module, program or header "
+      "that has it, as in @enum(\"NAME\", \"kernel<linux/fs.h>\")"};
+}
+
 }  // namespace
 
 Targets::Targets(TargetSettings settings, const Cache& cache, Diagnostics& diagnostics)
@@ -163,10 +195,7 @@ ObjectPtr Targets::cast(ir::Node value, const std::string& type, const std::stri
   const TypeName name = TypeName::parse(type.substr(0, end));
   Search search(*images_, probe);
   const auto look = [&](Image& image) -> ObjectPtr {
-    const debuginfo::Instance* near = image.space() == ir::Space::user ? search.instance_in(image) : nullptr;
-    TypePtr found = near ? image.dwarf()->find_type_near(name, *near) : nullptr;
-    if (!found) found = built_in_type(name);
-    if (!found) found = image.find_type(name);
+    TypePtr found = type_seen_from(image, name, name.member.empty() ? search.instance_in(image) : nullptr);
     if (!found) return nullptr;
     for (const char c : type.substr(end)) found = c == '*' ? debuginfo::pointer_to(found) : found;
     return debuginfo::make_cast(value, found, image.space());
@@ -197,6 +226,53 @@ ObjectPtr Targets::global(const std::string& name, const std::string& module, co
   };
   return search.run(module, look,
                     [&](const std::vector<Image*>& searched) { return searched.front()->unknown_global(name); });
+}
+
+ObjectPtr Targets::enumerator(const std::string& name, const std::string& module, const DerivedProbe* probe) {
+  Search search(*images_, probe);
+  const auto look = [&](Image& image) -> ObjectPtr {
+    const std::optional<debuginfo::Constant> found = find_constant(image, name, search.instance_in(image));
+    return found ? debuginfo::make_constant(fmt::format("@enum({})", c_quote(name)), *found) : nullptr;
+  };
+  return search.run(module, look, [&](const std::vector<Image*>& searched) {
+    return unknown_constant(fmt::format("enumerator '{}'", name), searched);
+  });
+}
+
+ObjectPtr Targets::enumerator_as_variable(const std::string& name, const DerivedProbe& probe) {
+  const std::string bare = name.substr(1);
+  const auto* in_image = dynamic_cast<const ImageProbe*>(&probe);
+  std::optional<debuginfo::Constant> found;
+  // Scripts often test for a variable that is not there. That must stay cheap, and must not find a stranger's constant.
+  if (std::any_of(bare.begin(), bare.end(), [](char c) { return c >= 'A' && c <= 'Z'; })) {
+    found =
+        in_image ? find_constant(in_image->image(), bare, in_image->instance()) : images_->kernel().find_constant(bare);
+  } else if (in_image && in_image->image().space() == ir::Space::user && in_image->instance()) {
+    found = debuginfo::sole_constant(
+        bare, debuginfo::constants_near(*in_image->image().dwarf(), *in_image->instance(), bare));
+  }
+  return found ? debuginfo::make_constant(name, *found) : nullptr;
+}
+
+TypePtr Targets::enumeration(const std::string& name, const std::string& module, const DerivedProbe* probe) {
+  const TypeName type_name = TypeName::parse(name);
+  Search search(*images_, probe);
+  const auto look = [&](Image& image) -> ObjectPtr {
+    const debuginfo::Instance* near = search.instance_in(image);
+    TypePtr type = near ? image.dwarf()->find_type_near(type_name, *near) : nullptr;
+    if (!type && image.btf()) type = image.btf()->find_type(type_name);
+    if (!type) {
+      if (const std::optional<debuginfo::Constant> member = find_constant(image, name, near))
+        type = member->enumeration;
+    }
+    if (!type) type = image.find_type(type_name);
+    if (type) type = debuginfo::underlying(type);
+    return type && type->enumerators ? debuginfo::make_constant(name, {0, type}) : nullptr;
+  };
+  const auto explain = [&](const std::vector<Image*>& searched) {
+    return unknown_constant(fmt::format("enumeration or enumerator '{}'", name), searched);
+  };
+  return search.run(module, look, explain)->enumeration();
 }
 
 }  // namespace spile::probes

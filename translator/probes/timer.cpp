@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t second = 1'000'000'000;
 constexpr int64_t shortest_period = second / 10'000;
-constexpr int64_t longest_period = second * 24 * 60 * 60;
+constexpr int64_t longest_period = second * INT32_MAX;
 constexpr int64_t most_jiffies = 1'000'000;
 
 struct Unit {
@@ -30,8 +30,7 @@ constexpr std::array<Unit, 9> units{{{"s", second},
                                      {"jiffies", 0}}};
 
 DerivedProbes make_timer(const Request& request, int64_t period, int64_t spread, bool in_jiffies) {
-  return only(ir::Site{
-      "timer", {{"period", period}, {"spread", spread}, {"in_jiffies", int64_t{in_jiffies ? 1 : 0}}}, request.point()});
+  return only({ir::TimerSite{period, spread, in_jiffies}, request.point()});
 }
 
 void check_range(const Request& request, int64_t value, int64_t least, int64_t most) {
@@ -47,9 +46,9 @@ DerivedProbes resolve_period(const Request& request, const Unit& unit) {
   const int64_t scale = in_jiffies ? 1 : unit.nanoseconds;
   check_range(request, count, in_jiffies ? 1 : (shortest_period + scale - 1) / scale,
               in_jiffies ? most_jiffies : longest_period / scale);
-  if (spread < 0 || spread >= count) {
+  if (spread < 0 || spread > count) {
     throw Error("bad-timer", fmt::format("the randomization of {} is out of range", request.point()),
-                fmt::format("give .randomize a number from 0 to {}", count - 1));
+                fmt::format("give .randomize a number from 0 to {}", count));
   }
   return make_timer(request, count * scale, spread * scale, in_jiffies);
 }

@@ -54,15 +54,12 @@ std::string full_name(const Tracepoint& tracepoint) {
 }
 
 std::unique_ptr<DerivedProbe> probe_on(const Tracepoint& tracepoint, Image& image, const std::string& owner) {
-  ir::Site site{.family = "tracepoint",
-                .point = fmt::format("{}.trace({})", owner, c_quote(full_name(tracepoint))),
-                .label = tracepoint.name,
-                .group = tracepoint.system};
-  if (!tracepoint.module.empty()) site.fields.push_back({"module", tracepoint.module});
+  ir::TracepointSite details{};
+  if (!tracepoint.module.empty()) details.module = tracepoint.module;
   std::optional<std::vector<Variable>> arguments;
   if (const std::optional<debuginfo::Signature> callback = callback_of(tracepoint, image)) {
     const debuginfo::TracepointArguments saved = debuginfo::places_in_tracepoint(*callback);
-    site.fields.push_back({"argument_count", int64_t{saved.word_count}});
+    details.argument_count = saved.word_count;
     arguments.emplace();
     for (size_t i = 0; i < saved.places.size(); i++) {
       const debuginfo::Parameter& parameter = callback->parameters[i + 1];
@@ -72,6 +69,10 @@ std::unique_ptr<DerivedProbe> probe_on(const Tracepoint& tracepoint, Image& imag
            }});
     }
   }
+  ir::Site site{.details = std::move(details),
+                .point = fmt::format("{}.trace({})", owner, c_quote(full_name(tracepoint))),
+                .label = tracepoint.name,
+                .group = tracepoint.system};
   return std::make_unique<TracepointProbe>(std::move(site), image, std::move(arguments));
 }
 

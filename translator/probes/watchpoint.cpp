@@ -59,29 +59,26 @@ Watch watch_of(const Request& request, Image* image) {
   return watch;
 }
 
-ir::Site site_of(const Request& request, const Watch& watch) {
-  return {"watchpoint",
-          {{"length", static_cast<int64_t>(watch.length)}, {"on_read_too", int64_t{request.has("rw")}}},
-          request.point()};
+ir::WatchpointSite details_of(const Request& request, const Watch& watch) {
+  return {.offset = static_cast<int64_t>(watch.address), .length = watch.length, .on_read_too = request.has("rw")};
 }
 
 std::unique_ptr<DerivedProbe> watch_in(KernelSpaceImage& image, const Request& request, Kernel& kernel) {
   const Watch watch = watch_of(request, &image);
-  ir::Site site = site_of(request, watch);
-  KernelSpaceImage::Position position{nullptr, static_cast<int64_t>(watch.address)};
+  ir::WatchpointSite details = details_of(request, watch);
   if (const std::optional<std::string> name = request.text("data")) {
     try {
       if (&image == &kernel && kernel.is_per_cpu(watch.address))
         throw debuginfo::Unavailable{"has a copy for each CPU"};
-      position = image.position_of(watch.address);
+      const KernelSpaceImage::Position position = image.position_of(watch.address);
+      details.anchor = position.anchor;
+      details.offset = position.offset;
     } catch (const debuginfo::Unavailable& unavailable) {
       throw Error("unavailable-variable", fmt::format("'{}' {}", *name, unavailable.why),
                   "watch it by its address at run time");
     }
-    site.fields.push_back({"anchor", position.anchor});
   }
-  site.fields.push_back({"offset", position.offset});
-  return std::make_unique<BareProbe>(std::move(site), image, false);
+  return std::make_unique<BareProbe>(ir::Site{std::move(details), request.point()}, image, false);
 }
 
 DerivedProbes resolve_in_kernel(const Request& request, Targets& targets) {
@@ -103,9 +100,10 @@ DerivedProbes resolve_in_process(const Request& request, Targets& targets) {
   Watch watch = watch_of(request, program);
   if (program && request.text("data") && program->file().is_position_independent())
     watch.address += load_bias(*program, pid == 0 ? settings.pid : pid);
-  ir::Site site = site_of(request, watch);
-  site.fields.insert(site.fields.end(),
-                     {{"offset", static_cast<int64_t>(watch.address)}, {"in_process", int64_t{1}}, {"pid", pid}});
+  ir::WatchpointSite details = details_of(request, watch);
+  details.in_process = true;
+  details.pid = pid;
+  ir::Site site{std::move(details), request.point()};
   if (program) return only<BareProbe>(std::move(site), *program, false);
   return only(std::move(site));
 }

@@ -23,10 +23,7 @@ void walk_used(const ir::Program& program, const Visit& visit) {
 std::vector<std::string> perf_counters(const ir::Program& program) {
   std::vector<std::string> names;
   for (const ir::Probe& probe : program.probes) {
-    for (const ir::SiteField& field : probe.site.fields) {
-      const auto* name = std::get_if<std::string>(&field.value);
-      if (name && probe.site.family == "perf" && field.name == "counter") names.push_back(*name);
-    }
+    if (const auto* event = probe.site.as<ir::PerfSite>(); event && event->counter) names.push_back(*event->counter);
   }
   return names;
 }
@@ -44,7 +41,7 @@ class EffectChecker {
     try {
       if (node.op == Op::each_element) check_loop(node, node.index());
       if (node.op == Op::each_bucket) check_loop(node, node.operands[2].index());
-      if (node.op == Op::call || node.op == Op::native) check_call(node, routine);
+      if (node.op == Op::call || ir::operation_of(node)) check_call(node, routine);
     } catch (const Error& error) {
       diagnostics_.error(program_.with_trail(error.at(node.where), routine));
     }
@@ -64,14 +61,16 @@ class EffectChecker {
 
   /// A tapset function's needs are reported at the call that first leaves a handler or the user's own code.
   void check_call(const Node& call, const ir::Routine& caller) const {
-    const bool is_native = call.op == Op::native;
-    const std::string& name = is_native ? call.get<ir::Native>().script_name : program_.routines[call.index()].name;
-    if (name == "__perf_counter") check_counter(call);
+    const ir::Native* native = ir::operation_of(call);
+    if (native && (native->needs & ir::perf_counter) != 0) check_counter(call);
     if (!call.where.in_user_code() && !caller.is_handler()) return;
-    const ir::Effects effects = is_native ? ir::own_effects(call) : effects_in_tapsets(call.index());
-    if ((effects & ir::needs_guru) != 0 && !options_.guru_mode) throw needs_guru_mode(fmt::format("'{}'", name));
-    if ((effects & ir::needs_kernel) != 0 && !options_.has_kernel) {
-      throw Error("needs-kernel", fmt::format("'{}' needs a kernel, and --runtime=user has none", name),
+    const ir::Effects effects = native ? native->effects : effects_in_tapsets(call.index());
+    const std::string name = native && native->is_implicit
+                                 ? "this expression"
+                                 : fmt::format("'{}'", native ? native->name : program_.routines[call.index()].name);
+    if ((effects & ir::needs_guru) != 0 && !options_.guru_mode) throw needs_guru_mode(name);
+    if ((effects & ir::needs_kernel) != 0 && !options_.backend.has_kernel) {
+      throw Error("needs-kernel", name + " needs a kernel, and --runtime=user has none",
                   "leave out --runtime=user; --vm runs the script in a guest kernel");
     }
   }

@@ -1,5 +1,6 @@
 #include "sema/elaborate.hpp"
 
+#include "sema/natives.hpp"
 #include "sema/passes.hpp"
 #include "sema/program_builder.hpp"
 
@@ -43,6 +44,8 @@ ir::Program elaborate(library::Library& library, const probes::PatternTree& buil
   infer_types(program, diagnostics);
   settle_event_fields(program);
   check_effects(program, options, diagnostics);
+  if (!diagnostics.failed() && !options.keep_unused && make_stacks_cheap(program))
+    declare_implicit_natives(program, library);
   return program;
 }
 

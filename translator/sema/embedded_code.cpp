@@ -42,6 +42,10 @@ void ProgramBuilder::set_embedded_body(ir::Routine& routine, const ast::Embedded
     const std::optional<size_t> global = find_global(parts[2], file, true);
     if (!global)
       throw Error("unknown-variable", fmt::format("this names '{}', which is not a global", parts[2]), code.where);
+    if (program_.globals[*global].is_per_thread) {
+      throw Error("unknown-variable", fmt::format("embedded C cannot reach '{}', which is each thread's own", parts[2]),
+                  code.where, "pass it as an argument");
+    }
     (parts[1] == "read" ? routine.embedded.globals_read : routine.embedded.globals_written).push_back(*global);
   }
 }

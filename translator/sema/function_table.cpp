@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "sema/lowerer.hpp"
+#include "sema/natives.hpp"
 #include "sema/program_builder.hpp"
 #include "syntax/printer.hpp"
 
@@ -35,32 +36,6 @@ bool may_decline(const ast::Function& function) {
   if (const auto* code = std::get_if<ast::EmbeddedC>(&function.body)) return contains(code->code, "STAP_NEXT");
   const auto* body = std::get_if<ast::StatementPtr>(&function.body);
   return body && has_next(*body);
-}
-
-std::shared_ptr<const ir::Native> declare_native(const ast::Function& function) {
-  ir::Native native{"stp_fn_" + function.name.text, to_ir_type(function.result), {}, ir::acts, function.name.text};
-  if (native.result == ir::Type::unknown) native.result = ir::Type::none;
-  for (const ast::Parameter& parameter : function.parameters) {
-    native.parameters.push_back(to_ir_type(parameter.type));
-    if (parameter.type == ast::TypeName::unspecified) {
-      throw Error("bad-native", "a parameter of a native function needs a type", parameter.name.where);
-    }
-  }
-  static const std::map<std::string, ir::Effects> attributes{{"pure", ir::pure},
-                                                             {"fails", ir::may_fail},
-                                                             {"raises", ir::may_fail | ir::speaks_for_script},
-                                                             {"guru", ir::needs_guru},
-                                                             {"kernel", ir::needs_kernel}};
-  for (const ast::Name& attribute : std::get<ast::Native>(function.body).attributes) {
-    const auto known = attributes.find(attribute.text);
-    if (known == attributes.end()) {
-      throw Error("bad-native", fmt::format("'{}' is not an attribute", attribute.text), attribute.where,
-                  "use pure, fails, raises, guru or kernel");
-    }
-    native.effects |= known->second;
-    if (known->second == ir::pure) native.effects &= ~ir::acts;
-  }
-  return std::make_shared<const ir::Native>(std::move(native));
 }
 
 }  // namespace

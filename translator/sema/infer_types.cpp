@@ -154,7 +154,8 @@ class TypeInference {
         if (parts.size() > 1) require(parts[1], Type::number);
         break;
       case Op::format: require_each(parts, node.get<ir::Format>().argument_types()); break;
-      case Op::native: require_each(parts, node.get<ir::Native>().parameters); break;
+      case Op::native:
+      case Op::primitive: require_each(parts, ir::operation_of(node)->parameters); break;
       case Op::call:
         for (size_t i = 0; i < parts.size(); i++) require(parts[i], local_slot(node.index(), i));
         return results_[node.index()];
@@ -170,7 +171,7 @@ class TypeInference {
   }
 
   void require_each(std::vector<Node>& nodes, const std::vector<Type>& types) {
-    for (size_t i = 0; i < nodes.size(); i++) require(nodes[i], types[i]);
+    for (size_t i = 0; i < nodes.size(); i++) require(nodes[i], i < types.size() ? types[i] : Type::unknown);
   }
 
   Slot constrain_binary(Node& node) {

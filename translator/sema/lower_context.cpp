@@ -18,7 +18,7 @@ using ir::Type;
 
 bool names_object(const ast::Expression& expression) {
   const auto* form = expression.as<ast::Operator>();
-  return form && (form->name == "@cast" || form->name == "@var");
+  return form && (form->name == "@cast" || form->name == "@var" || form->name == "@enum");
 }
 
 /// What a chain of `->`, `[]`, `&` and `$` starts from.
@@ -93,14 +93,18 @@ Node Lowerer::address_part(const ast::Expression& expression) {
   return saved;
 }
 
+void Lowerer::require_kernel(const ast::Operator& form) const {
+  if (builder_.options().backend.has_kernel) return;
+  throw Error("needs-kernel", form.name + " needs a kernel, and --runtime=user has none", "leave out --runtime=user");
+}
+
 ObjectPtr Lowerer::named_object(const ast::Operator& form) {
   const bool is_cast = form.name == "@cast";
   const size_t name_at = is_cast ? 1 : 0;
   const std::string name = literal_string(*form.arguments[name_at]);
   const std::string module = form.arguments.size() > name_at + 1 ? literal_string(*form.arguments[name_at + 1]) : "";
-  if (!builder_.options().has_kernel) {
-    throw Error("needs-kernel", form.name + " needs a kernel, and --runtime=user has none", "leave out --runtime=user");
-  }
+  require_kernel(form);
+  if (form.name == "@enum") return builder_.targets().enumerator(name, module, site_unless_named(module));
   if (is_cast) {
     // The address is a number even when it is a variable whose type is not yet inferred.
     Node address = ir::unary(UnaryOperator::plus, address_part(*form.arguments[0]));
@@ -117,7 +121,7 @@ ObjectPtr Lowerer::named_object(const ast::Operator& form) {
 ObjectPtr Lowerer::object(const ast::Expression& expression) {
   try {
     if (const auto* variable = expression.as<ast::ContextVariable>()) {
-      if (consult_site()) return site_->variable(variable->name);
+      if (consult_site()) return site_variable(variable->name);
       builder_.note_needs_site(routine_index_);
       throw Error("unknown-variable", fmt::format("there is no probe here for '{}' to come from", variable->name));
     }
@@ -131,8 +135,7 @@ ObjectPtr Lowerer::object(const ast::Expression& expression) {
       return base->element(position.op == Op::number ? position : ir::unary(UnaryOperator::plus, position));
     }
     const auto* choice = expression.as<ast::Operator>();
-    if (choice && choice->name == "@choose_defined")
-      return object(*choice->arguments[is_defined(*choice->arguments[0]) ? 0 : 1]);
+    if (choice && choice->name == "@choose_defined") return object(chosen_object(*choice));
 
     Value pointer = value(expression);
     const ObjectPtr like = builder_.resolve(pointer.pointee);
@@ -147,10 +150,28 @@ ObjectPtr Lowerer::object(const ast::Expression& expression) {
   }
 }
 
+ObjectPtr Lowerer::typed_object(const ast::Expression& expression) {
+  const auto* form = expression.as<ast::Operator>();
+  if (form && form->name == "@choose_defined")
+    return typed_object(*form->arguments[is_defined(*form->arguments[0]) ? 0 : 1]);
+  const bool is_entry = form && form->name == "@entry" && consult_site() && site_->entry();
+  if (!is_entry && !is_context_access(expression)) return nullptr;
+  if (!is_entry && !exists_only_at_entry(expression)) return object(expression);
+  const probes::DerivedProbe* at_return = std::exchange(site_, site_->entry());
+  try {
+    ObjectPtr found = typed_object(is_entry ? *form->arguments[0] : expression);
+    site_ = at_return;
+    return found;
+  } catch (const Error&) {
+    site_ = at_return;
+    throw;
+  }
+}
+
 bool Lowerer::exists_only_at_entry(const ast::Expression& expression) {
   const auto* variable = root_of(expression).as<ast::ContextVariable>();
   if (!variable || !consult_site() || !site_->entry() || !routine_.is_handler()) return false;
-  return !succeeds([&] { site_->variable(variable->name); }) && !variable->name.ends_with("$return");
+  return !succeeds([&] { site_variable(variable->name); }) && !variable->name.ends_with("$return");
 }
 
 Lowerer::Value Lowerer::context_value(const ast::Expression& expression) {
@@ -182,8 +203,8 @@ Lowerer::Value Lowerer::assign_context(const ast::Expression& target, std::optio
     if (stored.type == Type::unknown) stored.type = found->read().type;
     Node write = found->write(std::move(stored));
     ir::walk(write, [&](const Node& part) {
-      const bool is_guarded =
-          part.op == Op::native && !part.where && (part.get<ir::Native>().effects & ir::needs_guru) != 0;
+      const ir::Native* operation = ir::operation_of(part);
+      const bool is_guarded = operation && !part.where && (operation->effects & ir::needs_guru) != 0;
       if (is_guarded && !builder_.options().guru_mode) throw needs_guru_mode(fmt::format("writing to '{}'", name));
     });
     for (auto step = steps.rbegin(); step != steps.rend(); ++step) write = after(std::move(*step), std::move(write));
@@ -194,8 +215,7 @@ Lowerer::Value Lowerer::assign_context(const ast::Expression& target, std::optio
     // Unlike a read, a write is never dead because its value is unused.
     Node unresolved = fail(error, target.where, true);
     unresolved.number = error.diagnostic().tag == "needs-guru" ? 0 : 1;
-    return {ir::call_native("stp_fn___discard", Type::number, ir::acts,
-                            ir::list(ir::unary(UnaryOperator::plus, unresolved)))};
+    return {ir::call_native("__discard", Type::number, ir::list(ir::unary(UnaryOperator::plus, unresolved)))};
   }
 }
 
@@ -246,9 +266,15 @@ bool Lowerer::is_defined(const ast::Expression& expression) {
       require_resolved(routine_.entry_body.operands[i]);
   });
   routine_.entry_body.operands.resize(entry_values);
-  // A structure cannot be read whole, but it is there.
-  return resolves ||
-         (is_context_access(expression) && succeeds([&] { require_resolved(object(expression)->address()->read()); }));
+  return resolves;
+}
+
+/// Before `->` a whole structure will do, though it has no value.
+const ast::Expression& Lowerer::chosen_object(const ast::Operator& choice) {
+  const ast::Expression& first = *choice.arguments[0];
+  const bool is_there = is_defined(first) || (is_context_access(first) &&
+                                              succeeds([&] { require_resolved(object(first)->address()->read()); }));
+  return is_there ? first : *choice.arguments[1];
 }
 
 }  // namespace spile::sema

@@ -1,4 +1,4 @@
-// emit("name", "field", value, ...), which records a typed event. It becomes a call of stp_emit_event().
+// emit("name", "field", value, ...), which records a typed event.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,7 +17,6 @@ using ir::Node;
 using ir::Op;
 using ir::Type;
 
-constexpr const char* emit_symbol = "stp_emit_event";
 constexpr const char* emit_usage = "write emit(\"name\", \"field\", value, \"other_field\", value)";
 /// Among the operands. The fields follow it.
 constexpr size_t string_fields_operand = 6;
@@ -56,18 +55,13 @@ Node Lowerer::emit(const ast::Call& form) {
     throw Error("empty-name", "the name of an event cannot be empty", form.arguments[0]->where, emit_usage);
   }
 
-  const auto fact = [](const char* symbol, Type type) { return ir::call_native(symbol, type, ir::pure); };
+  const auto fact = [](const char* native, Type type) { return ir::call_native(native, type); };
   // A script of stapusr's must learn no address of the kernel's.
-  const bool knows_address = builder_.options().has_kernel && !builder_.options().is_unprivileged;
+  const bool knows_address = builder_.options().backend.has_kernel && !builder_.options().is_unprivileged;
   std::vector<Node> operands =
-      ir::list(std::move(name), fact("stp_fn_pid", Type::number), fact("stp_fn_tid", Type::number),
-               fact("stp_fn_execname", Type::string), knows_address ? fact("stp_fn_addr", Type::number) : ir::number(0),
+      ir::list(std::move(name), fact("pid", Type::number), fact("tid", Type::number), fact("execname", Type::string),
+               knows_address ? fact("addr", Type::number) : ir::number(0),
                ir::number(static_cast<int64_t>(field_count)), ir::number(0));
-  ir::Native native{.symbol = emit_symbol,
-                    .parameters = {Type::string},
-                    .effects = ir::acts | ir::may_fail,
-                    .script_name = form.name,
-                    .is_in_abi = true};
   std::set<std::string> taken;
   for (size_t i = 1; i < form.arguments.size(); i += 2) {
     const std::string field = literal_string(*form.arguments[i]);
@@ -75,14 +69,13 @@ Node Lowerer::emit(const ast::Call& form) {
     operands.push_back(ir::table(field));
     operands.push_back(node(form.arguments[i + 1]));
   }
-  native.parameters.resize(operands.size(), Type::unknown);
-  return {Op::native, Type::none, 0, std::move(operands), std::make_shared<const ir::Native>(std::move(native))};
+  return ir::apply(ir::Primitive::emit_event, std::move(operands));
 }
 
 void settle_event_fields(ir::Program& program) {
   for (ir::Routine& routine : program.routines) {
     ir::walk_routine(routine, [](Node& node) {
-      if (node.op != Op::native || node.get<ir::Native>().symbol != emit_symbol) return;
+      if (!node.is(ir::Primitive::emit_event)) return;
       int64_t bit = 1;
       for (size_t value = string_fields_operand + 2; value < node.operands.size(); value += 2, bit <<= 1) {
         if (node.operands[value].type == Type::string) node.operands[string_fields_operand].number |= bit;

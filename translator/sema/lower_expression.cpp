@@ -109,6 +109,7 @@ Lowerer::Value Lowerer::script_value(const ast::Expression& expression) {
             return Value{std::move(bucket)};
           },
           [&](const ast::Membership& form) {
+            if (form.histogram) return Value{has_bucket(*as_histogram(*form.histogram), form.keys)};
             const size_t global = array(form.array.text, form.keys.size(), form.array.where);
             return Value{{Op::contains, Type::number, as_number(global), keys(form.keys, true)}};
           },
@@ -141,6 +142,17 @@ Node Lowerer::match(const ast::Match& form, const Location& where) {
   }
   Node test(Op::match, Type::number, 0, ir::list(node(form.subject)), regex);
   return form.is_negated ? ir::unary(UnaryOperator::logical_not, std::move(test)) : std::move(test);
+}
+
+Node Lowerer::has_bucket(const ast::Operator& shape, const ast::Keys& index) {
+  if (index.size() != 1) throw Error("inconsistent-arity", "a histogram takes one index, the bucket's number");
+  const int64_t count = histogram(shape, Op::bucket, Type::number).get<ir::Histogram>().bucket_count();
+  // As unsigned numbers, so that the index is worked out once.
+  Node shifted = ir::binary(BinaryOperator::bit_xor, keys(index, false)[0], ir::number(INT64_MIN));
+  Node is_in_range = ir::binary(BinaryOperator::less, std::move(shifted), ir::number(INT64_MIN + count));
+  Node samples(Op::statistic, Type::number, static_cast<int64_t>(ir::Statistic::count),
+               ir::list(aggregate(*shape.arguments[0])));
+  return ir::binary(BinaryOperator::logical_and, std::move(is_in_range), std::move(samples));
 }
 
 Node Lowerer::variable(const std::string& name, const Location& where) {
@@ -241,6 +253,14 @@ Lowerer::Value Lowerer::apply_operator(const ast::Operator& form, const Location
   if (form.name == "@choose_defined") return value(*form.arguments[is_defined(first) ? 0 : 1]);
   if (form.name == "@probewrite") return {{Op::number, Type::number, layer_, {}, syntax::print(first)}};
   if (form.name == "@entry") return entry_value(first);
+  if (form.name == "@enumname") {
+    try {
+      return {enumerator_name(form)};
+    } catch (const Error& error) {
+      // Like a $variable, it depends on the probed program, so @defined can test it.
+      return {fail(error, where, true)};
+    }
+  }
   if (form.name == "@const") {
     if (!builder_.options().guru_mode && where.file->origin() == Origin::user) throw needs_guru_mode("@const");
     return {embedded_expression({"/* pure */ " + literal_string(first), where})};
@@ -259,7 +279,7 @@ Lowerer::Value Lowerer::apply_operator(const ast::Operator& form, const Location
               fmt::format("write print({}(...)), or use sprint for a string", form.name));
 }
 
-Node Lowerer::embedded_expression(const ast::EmbeddedC& code) {
+Node Lowerer::embedded_expression(const ast::EmbeddedC& code, bool has_value) {
   std::vector<std::string> parameters;
   std::vector<Node> arguments;
   for (size_t i = 0; i < routine_.locals.size(); i++) {
@@ -267,7 +287,8 @@ Node Lowerer::embedded_expression(const ast::EmbeddedC& code) {
     parameters.push_back(routine_.locals[i].name);
     arguments.emplace_back(Op::local, Type::unknown, i);
   }
-  const Type type = has_annotation(code.code, "string") ? Type::string : Type::number;
+  Type type = has_annotation(code.code, "string") ? Type::string : Type::number;
+  if (!has_value) type = Type::none;
   const size_t routine = builder_.add_embedded_expression(code, type, parameters, use_at(code.where));
   return {Op::call, type, as_number(routine), std::move(arguments)};
 }

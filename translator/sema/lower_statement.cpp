@@ -129,7 +129,8 @@ Node Lowerer::lower(const ast::Block& form, const Location& /*where*/) {
 }
 
 Node Lowerer::lower(const ast::Evaluate& form, const Location& /*where*/) {
-  return node(form.expression);
+  const auto* code = form.expression->as<ast::EmbeddedC>();
+  return code ? embedded_expression(*code, false) : node(form.expression);
 }
 
 Node Lowerer::lower(const ast::If& form, const Location& /*where*/) {

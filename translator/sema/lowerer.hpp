@@ -72,7 +72,8 @@ class Lowerer {
   Value assign(const ast::Expression& target, std::optional<BinaryOperator> op, Value value, bool gives_old_value);
   Value call(const ast::Call& form, const Location& where);
   Value apply_operator(const ast::Operator& form, const Location& where);
-  ir::Node embedded_expression(const ast::EmbeddedC& code);
+  ir::Node embedded_expression(const ast::EmbeddedC& code, bool has_value = true);
+  ir::Node has_bucket(const ast::Operator& shape, const ast::Keys& index);
 
   // lower_print.cpp
   ir::Node print(const ast::Call& form);
@@ -96,11 +97,21 @@ class Lowerer {
   ir::Node address_part(const ast::Expression& expression);
   debuginfo::ObjectPtr object(const ast::Expression& expression);
   debuginfo::ObjectPtr named_object(const ast::Operator& form);
+  /// Null if the expression is a script's own value, which has no C type.
+  debuginfo::ObjectPtr typed_object(const ast::Expression& expression);
+  void require_kernel(const ast::Operator& form) const;
   const probes::DerivedProbe* consult_site();
   bool exists_only_at_entry(const ast::Expression& expression);
   Value entry_value(const ast::Expression& expression);
   void warn_of_locals_at_entry();
   bool is_defined(const ast::Expression& expression);
+  const ast::Expression& chosen_object(const ast::Operator& choice);
+
+  // lower_enumerator.cpp
+  /// The site's variable, or else the enumerator of that name.
+  debuginfo::ObjectPtr site_variable(const std::string& name);
+  const probes::DerivedProbe* site_unless_named(const std::string& module);
+  ir::Node enumerator_name(const ast::Operator& form);
 
   // lower_preset.cpp
   std::optional<ir::Node> preset(const std::string& name, const Location& where);

@@ -119,7 +119,8 @@ class RoutineOptimiser {
     ir::Summary summary{ir::own_effects(node)};
     if (node.op == Op::call) summary = calls_.summary(node.index());
     // In a try of the user's, failing may be the very point.
-    const bool may_be_caught = users_try_depth_ > 0 && (summary.effects & ir::may_fail) != 0 && !is_dead_store(node);
+    const bool may_be_caught = users_try_depth_ > 0 && (summary.effects & ir::may_fail) != 0 &&
+                               (!is_dead_store(node) || node.where.in_user_code());
     return summary.is_removable() && (!may_be_caught || has_unresolved(node));
   }
 

@@ -18,5 +18,7 @@ void infer_types(ir::Program& program, Diagnostics& diagnostics);
 void settle_event_fields(ir::Program& program);
 /// Checks what needs guru mode or a kernel, that no array changes inside its own foreach, and that @perf has a counter.
 void check_effects(const ir::Program& program, const Options& options, Diagnostics& diagnostics);
+/// Where arrays hold nothing but backtraces, has them hold handles. Returns whether that changed anything.
+bool make_stacks_cheap(ir::Program& program);
 
 }  // namespace spile::sema

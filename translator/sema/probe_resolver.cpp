@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "probes/targets.hpp"
 #include "syntax/printer.hpp"
 
 namespace spile::sema {
@@ -31,6 +32,15 @@ std::vector<probes::Request::Component> to_request(const std::vector<ast::Compon
 bool has_star(const std::vector<ast::Component>& components) {
   return std::any_of(components.begin(), components.end(),
                      [](const ast::Component& component) { return contains(component.name, "*"); });
+}
+
+/// A star after an alias's name stands for an event of that alias, and not for other code, or for the same event again.
+bool widens_alias(const probes::Request& found, const std::vector<ast::Component>& given) {
+  for (const char* variant : {"call", "inline", "exported", "callees", "callee", "nearest"}) {
+    const bool is_named = std::ranges::any_of(given, [&](const ast::Component& part) { return part.name == variant; });
+    if (found.has(variant) && !is_named) return true;
+  }
+  return false;
 }
 
 /// In the form of a built-in pattern: timer.ms(long).
@@ -77,6 +87,9 @@ void ProbeResolver::resolve_list(const std::vector<ast::ProbePoint>& points, Pat
            path_.front().point->where, "use fewer levels of aliases"}};
     }
     Components components = point.components;
+    // Only a real call returns.
+    if (!suffix.empty() && components.back().name == "call" && probes::dotted_match(suffix[0].name, "return"))
+      components.pop_back();
     components.insert(components.end(), suffix.begin(), suffix.end());
     const size_t count_before = resolutions_.size();
     resolve_point(components, is_optional || point.is_optional);
@@ -87,7 +100,10 @@ void ProbeResolver::resolve_list(const std::vector<ast::ProbePoint>& points, Pat
 
 void ProbeResolver::resolve_point(const Components& components, bool is_optional) {
   if (path_.size() == 1) first_failure_.reset();
-  const std::vector<probes::PatternTree::Match> builtins = builtins_.match(to_request(components));
+  std::vector<probes::PatternTree::Match> builtins = builtins_.match(to_request(components));
+  if (path_.size() > 1 && !has_star(path_.back().point->components)) {
+    std::erase_if(builtins, [&](const auto& match) { return widens_alias(match.request, components); });
+  }
   const std::vector<AliasMatch> aliases = match_aliases(components, !builtins.empty());
   if (builtins.empty() && aliases.empty()) {
     if (!is_optional) report(unknown_point(components));
@@ -154,10 +170,15 @@ void ProbeResolver::resolve_builtin(probes::PatternTree::Match match, bool is_op
   match.request.where = path_.back().point->where;
   match.request.is_optional = is_optional;
   try {
-    if (match.needs == probes::Needs::kernel && !options_.has_kernel) {
+    // staprun hands these to a program as messages.
+    const bool is_input =
+        match.request.has("write") && match.request.text("procfs").value_or("").starts_with("__stdin");
+    if (match.needs == probes::Needs::kernel && !options_.backend.has_kernel && !is_input) {
       throw Error("needs-kernel", fmt::format("{} needs a kernel, and --runtime=user has none", match.request.point()),
                   "leave out --runtime=user; --vm runs the script in a guest kernel");
     }
+    if (options_.backend.has_kernel && !match.part.empty())
+      targets_.settings().require_part(match.part, match.request.point());
     resolutions_.push_back({path_, path_.size() > 1 ? name_ : "", (*match.resolver)(match.request, targets_)});
   } catch (const Error& error) {
     if (!first_failure_) first_failure_ = error.at(match.request.where);
@@ -188,6 +209,15 @@ Error ProbeResolver::unknown_point(const Components& components) const {
 void ProbeResolver::report(const Error& error) {
   Diagnostic diagnostic = error.at(path_.back().point->where);
   for (const Note& note : trail_of(path_)) diagnostic.notes.push_back(note);
+  // What a standard alias stands on is not the user's to mend, so a hint about its spelling would mislead.
+  const bool is_absent = diagnostic.tag == "no-match" || diagnostic.tag == "unknown-module";
+  const auto alias = std::find_if(path_.begin(), path_.end(),
+                                  [&](const PathStep& step) { return step.alias && library_.is_standard(*step.file); });
+  if (is_absent && alias != path_.end()) {
+    diagnostic.message = fmt::format("this kernel cannot serve '{}': {}", alias->alias_name, diagnostic.message);
+    diagnostic.hint = "write '?' after the probe point to do without it";
+  }
+  diagnostic.subject = syntax::print(path_.back().point->components);
   diagnostics_.error(diagnostic);
 }
 

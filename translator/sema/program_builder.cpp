@@ -11,6 +11,7 @@
 #include "ir/build.hpp"
 #include "ir/printer.hpp"
 #include "sema/lowerer.hpp"
+#include "sema/natives.hpp"
 
 namespace spile::sema {
 namespace {
@@ -85,6 +86,7 @@ void ProgramBuilder::build() {
     }
   }
   drain();
+  declare_implicit_natives(program_, library_);
 
   for (size_t i = 0; i < global_states_.size(); i++) {
     const GlobalState& state = global_states_[i];
@@ -108,6 +110,8 @@ size_t ProgramBuilder::add_global(const library::Definition<ast::Global>& defini
   global.wraps = declared.wraps;
   global.capacity = declared.capacity;
   GlobalState state{std::nullopt, declared.name.where, declared.is_array};
+  global.is_per_thread = declared.is_per_thread;
+  if (global.is_per_thread) state.key_count = 0;
   if (declared.initial_value) {
     global.initial_value = lower_literal(*declared.initial_value);
     global.initial_value->where = declared.name.where;
@@ -124,6 +128,7 @@ std::optional<size_t> ProgramBuilder::find_global(const std::string& name, const
   const bool hides_users_globals = in_function && library_.is_standard(*from);
   for (const auto& definition : library_.globals(name)) {
     if (definition.file == from) return add_global(definition);
+    if (library_.is_standard(*from) && library_.is_from_package(*definition.file)) continue;
     const bool is_users = definition.file->source->origin() == Origin::user;
     if (!definition.item->is_private && !best && !(is_users && hides_users_globals)) best = definition;
   }
@@ -160,7 +165,7 @@ void ProgramBuilder::add_probe(const ast::Probe& probe, const ast::File& file) {
   const std::set<const probes::DerivedProbe*> repeats = find_repeats(resolutions);
   for (const Resolution& resolution : resolutions) {
     for (const PathStep& step : resolution.path) use_file(step.file);
-    const bool is_life = resolution.sites.at(0)->site().family == "life";
+    const bool is_life = resolution.sites.at(0)->site().family().is_serial;
     const std::optional<size_t> condition = is_life ? std::nullopt : add_condition(resolution);
     std::optional<size_t> handler_for_all;
     std::unordered_map<std::string, size_t> handlers_by_text;
@@ -185,7 +190,7 @@ void ProgramBuilder::add_probe(const ast::Probe& probe, const ast::File& file) {
       const ir::Site& row = site->site();
       program_.probes.push_back({row, resolution.name.empty() ? row.point : resolution.name,
                                  resolution.path.front().point->where, handler, condition});
-      if (repeats.contains(site.get())) program_.probes.back().site.family.clear();
+      if (repeats.contains(site.get())) program_.probes.back().site.details = ir::NeverSite();
     }
   }
 }

@@ -91,7 +91,7 @@ class UsageReview {
 
   void review_global(ir::Global& global, const Usage& usage) {
     if (!global.where.in_user_code() || diagnostics_.error_count() > 0) return;
-    global.is_reported = usage.written && !usage.read;
+    global.is_reported = usage.written && !usage.read && options_.reports_unread_globals && !global.is_per_thread;
     if (!usage.written && !usage.read) {
       warn_unused("unused-variable", fmt::format("Eliding unused variable '{}'", global.name), global.where);
     } else if (!usage.written && !global.initial_value) {

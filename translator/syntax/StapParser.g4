@@ -9,13 +9,14 @@ options { tokenVocab = StapLexer; }
 
 item
   : probe
-  | Private (function | Global? globals)
+  | Private (function | Global scope? globals | globals)
   | function
-  | Global globals
+  | Global scope? globals
   | EmbeddedC
   | ';'
   ;
 
+scope: '(' Identifier ')';
 globals: global (',' global)*;
 global: Identifier (':' type)? Percent? ('[' Number? ']')? (Assign literal)?;
 
@@ -25,7 +26,8 @@ function
   ;
 parameter: Identifier (':' type)?;
 type: LongType | StringType;
-native: Native '(' (Identifier (',' Identifier)*)? ')';
+native: Native '(' (attribute (',' attribute)*)? ')';
+attribute: Identifier (Assign Identifier)?;
 
 // With = or +=, the first list names an alias. A second block is the alias's epilogue.
 probe: Probe points (kind=(Assign | PlusAssign) points)? block (',' block)?;
@@ -79,9 +81,10 @@ bitOr: bitXor (Pipe bitXor)*;
 bitXor: bitAnd (Caret bitAnd)*;
 bitAnd: membership (Ampersand membership)*;
 membership
-  : '[' indices ']' In Identifier
-  | comparison (In Identifier)?
+  : '[' indices ']' In container
+  | comparison (In container)?
   ;
+container: Identifier | primary;
 comparison: shift (Match strings | (Comparison shift)*);
 shift: concatenation (Shift concatenation)*;
 concatenation: sum (Dot sum)*;

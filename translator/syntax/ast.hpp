@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
-#include "base/operators.hpp"
 #include "base/source.hpp"
+#include "language/operators.hpp"
 
 namespace spile::ast {
 
@@ -83,6 +83,7 @@ struct Pretty {
 struct Membership {
   Keys keys;
   Name array;
+  ExpressionPtr histogram;  ///< In place of the array.
 };
 struct Match {
   ExpressionPtr subject;
@@ -199,6 +200,7 @@ struct Global {
   bool wraps = false;
   std::optional<int64_t> capacity;
   std::optional<Literal> initial_value;
+  bool is_per_thread = false;
 };
 
 struct Parameter {
@@ -208,7 +210,7 @@ struct Parameter {
 
 /// The body of a function that the runtime implements: `@native(attributes)`.
 struct Native {
-  std::vector<Name> attributes;
+  std::vector<Name> attributes;  ///< Each is `word` or `word = word`.
 };
 
 struct Function {

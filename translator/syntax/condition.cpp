@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "base/diagnostics.hpp"
-#include "base/operators.hpp"
 #include "base/text.hpp"
+#include "language/operators.hpp"
 
 namespace spile::syntax {
 namespace {

@@ -49,14 +49,16 @@ void check_operator(const ast::Operator& op, const Location& where) {
     least = 2;
     most = 3;
   }
-  if (op.name == "@var" || op.name == "@variance") most = 2;
+  if (op.name == "@var" || op.name == "@variance" || op.name == "@enum") most = 2;
+  if (op.name == "@enumname") most = 3;
   if (op.name == "@choose_defined" || op.name == "@kderef" || op.name == "@uderef") least = most = 2;
   if (op.name == "@hist_linear") least = most = 4;
   if (op.arguments.size() >= least && op.arguments.size() <= most) return;
-  throw Error("operator-arguments",
-              fmt::format("{} takes {}{}, but is given {}", op.name, least < most ? fmt::format("{} or ", least) : "",
-                          count_of(most, "argument"), op.arguments.size()),
-              where);
+  const std::string fewer = least == most ? "" : fmt::format("{} {} ", least, least + 1 == most ? "or" : "to");
+  throw Error(
+      "operator-arguments",
+      fmt::format("{} takes {}{}, but is given {}", op.name, fewer, count_of(most, "argument"), op.arguments.size()),
+      where);
 }
 
 }  // namespace
@@ -172,7 +174,16 @@ ExpressionPtr ExpressionBuilder::chain(antlr4::ParserRuleContext* context) const
 
 ExpressionPtr ExpressionBuilder::membership(Grammar::MembershipContext* context) const {
   const ast::Keys wanted = context->indices() ? keys(context->indices()) : ast::Keys{operand(context->comparison())};
-  return make(token(context->In()).where, ast::Membership{wanted, name(context->Identifier())}, wanted);
+  const Location& where = token(context->In()).where;
+  Grammar::ContainerContext* container = context->container();
+  if (container->Identifier()) return make(where, ast::Membership{wanted, name(container->Identifier())}, wanted);
+  const ExpressionPtr histogram = primary(container->primary());
+  const auto* form = histogram->as<ast::Operator>();
+  if (!form || !form->name.starts_with("@hist_"))
+    throw Error("syntax", "expected an array or a histogram after 'in'", histogram->where);
+  ast::Keys parts = wanted;
+  parts.push_back(histogram);
+  return make(where, ast::Membership{wanted, {}, histogram}, parts);
 }
 
 ExpressionPtr ExpressionBuilder::unary(Grammar::UnaryContext* context) const {

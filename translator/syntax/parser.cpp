@@ -218,7 +218,7 @@ void check_duplicate_globals(const ast::File& file, Diagnostics& diagnostics) {
 ast::File parse(const SourceFile& source, const std::vector<Token>& tokens, bool guru_mode, Diagnostics& diagnostics) {
   PreprocessedSource token_source(tokens);
   antlr4::CommonTokenStream stream(&token_source);
-  stream.fill();
+  stream.LT(1);
   ItemParser parser(&stream);
   ast::File file{&source};
 

@@ -258,10 +258,10 @@ Preprocessed preprocess(const SourceFile& file, const Environment& environment, 
 
 const std::vector<std::string_view>& builtin_operators() {
   static const std::vector<std::string_view> names{
-      "@avg",       "@cast",  "@choose_defined", "@const",      "@count",
-      "@defined",   "@entry", "@hist_linear",    "@hist_log",   "@kregister",
-      "@max",       "@min",   "@perf",           "@probewrite", "@sum",
-      "@uregister", "@var",   "@variance",       "@kderef",     "@uderef"};
+      "@avg",   "@cast",     "@choose_defined", "@const",       "@count",    "@defined",
+      "@entry", "@enum",     "@enumname",       "@hist_linear", "@hist_log", "@kregister",
+      "@max",   "@min",      "@perf",           "@probewrite",  "@sum",      "@uregister",
+      "@var",   "@variance", "@kderef",         "@uderef"};
   return names;
 }
 

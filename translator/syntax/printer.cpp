@@ -61,7 +61,8 @@ struct ExpressionPrinter {
     return print_operand(form.operand) + (would_join ? " " : "") + (form.is_deep ? "$$" : "$");
   }
   std::string operator()(const ast::Membership& form) const {
-    return fmt::format("[{}] in {}", print_list(form.keys), form.array.text);
+    return fmt::format("[{}] in {}", print_list(form.keys),
+                       form.histogram ? print_operand(form.histogram) : form.array.text);
   }
   std::string operator()(const ast::Match& form) const {
     return fmt::format("{} {} {}", print_operand(form.subject), form.is_negated ? "!~" : "=~", c_quote(form.pattern));
@@ -158,8 +159,9 @@ const char* print_type(ast::TypeName type) {
 }
 
 std::string print_global(const ast::Global& global) {
-  std::string text = fmt::format("{}global {}{}{}", global.is_private ? "private " : "", global.name.text,
-                                 print_type(global.type), global.wraps ? "%" : "");
+  std::string text =
+      fmt::format("{}global{} {}{}{}", global.is_private ? "private " : "", global.is_per_thread ? "(thread)" : "",
+                  global.name.text, print_type(global.type), global.wraps ? "%" : "");
   if (global.capacity) text += fmt::format("[{}]", *global.capacity);
   if (global.is_array && !global.wraps && !global.capacity) text += "[]";
   if (global.initial_value) text += " = " + print(*global.initial_value);

@@ -31,11 +31,25 @@ class ItemBuilder : ExpressionBuilder {
     if (item.function()) file.functions.push_back(function(item.function(), is_private));
     if (item.EmbeddedC()) file.embedded.push_back(embedded_c(item.EmbeddedC()));
     if (item.globals()) {
-      for (auto* context : item.globals()->global()) file.globals.push_back(global(context, is_private));
+      for (auto* context : item.globals()->global()) {
+        file.globals.push_back(global(context, is_private));
+        if (item.scope()) give_to_each_thread(file.globals.back(), item.scope());
+      }
     }
   }
 
  private:
+  void give_to_each_thread(ast::Global& global, Grammar::ScopeContext* scope) const {
+    if (const ast::Name word = name(scope->Identifier()); word.text != "thread")
+      throw Error("syntax", fmt::format("a global cannot belong to a '{}'", word.text), word.where,
+                  "write global(thread)");
+    if (global.is_array || global.initial_value) {
+      throw Error("syntax", "a thread's own variable can be no array, and starts as 0 or \"\"", global.name.where,
+                  "leave out its size or value, or use a plain global with tid() as a key");
+    }
+    global.is_per_thread = true;
+  }
+
   ast::Global global(Grammar::GlobalContext* context, bool is_private) const {
     ast::Global result{plain_name(context->Identifier()), is_private, type_name(context->type())};
     result.wraps = context->Percent() != nullptr;
@@ -91,7 +105,10 @@ class ItemBuilder : ExpressionBuilder {
                   "give the function a body in braces");
     }
     ast::Native result;
-    for (auto* attribute : context->Identifier()) result.attributes.push_back(name(attribute));
+    for (auto* attribute : context->attribute()) {
+      result.attributes.push_back(name(attribute->Identifier(0)));
+      if (attribute->Assign()) result.attributes.back().text += " = " + name(attribute->Identifier(1)).text;
+    }
     return result;
   }
 

@@ -3,7 +3,8 @@
 //   count, names, markers, ..., tokens, token index
 //
 // A name is a length and that many token numbers. A marker is where every 256th name starts. The addresses, as offsets
-// and their base, come either just before the count or just after the token index.
+// and their base, come either just before the count or just after the token index. From Linux 7.0 there is no
+// base, as each offset counts from its own place, and the tables are aligned to 4 bytes in place of 8.
 #include "target/kallsyms.hpp"
 
 #include <algorithm>
@@ -11,19 +12,20 @@
 #include <charconv>
 
 #include "base/text.hpp"
-#include "target/flat_table.hpp"
+#include "elf/flat_table.hpp"
 
 namespace spile::target {
 namespace {
 
 constexpr size_t token_count = 256;
 constexpr size_t names_per_marker = 256;
-constexpr size_t table_alignment = 8;
+constexpr size_t wide_alignment = 8;
+constexpr size_t narrow_alignment = 4;
 constexpr uint64_t max_symbols = 1 << 22;
 constexpr uint64_t lowest_kernel_address = 0xffffffff80000000;
 
-size_t aligned(size_t offset) {
-  return (offset + table_alignment - 1) / table_alignment * table_alignment;
+size_t aligned(size_t offset, size_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
 }
 
 struct Tokens {
@@ -33,10 +35,10 @@ struct Tokens {
 };
 
 /// Each digit is a token of its own, numbered by its character code.
-std::optional<Tokens> tokens_around(std::string_view data, size_t digits) {
+std::optional<Tokens> tokens_around(std::string_view data, size_t digits, size_t alignment) {
   size_t end = digits;
   for (size_t token = '0'; token < token_count; token++) end += text_at(data, end).size() + 1;
-  const size_t index = aligned(end);
+  const size_t index = aligned(end, alignment);
   const auto offsets = record_at<std::array<uint16_t, token_count>>(data, index);
   if (!offsets || (*offsets)['0'] > digits) return std::nullopt;
 
@@ -50,20 +52,20 @@ std::optional<Tokens> tokens_around(std::string_view data, size_t digits) {
   return tokens;
 }
 
-std::optional<Tokens> find_tokens(std::string_view data) {
+std::optional<Tokens> find_tokens(std::string_view data, size_t alignment) {
   std::string digits;
   for (char digit = '0'; digit <= '9'; digit++) digits += {digit, '\0'};
   for (size_t at = data.find(digits); at != std::string_view::npos; at = data.find(digits, at + 1)) {
-    if (std::optional<Tokens> tokens = tokens_around(data, at)) return tokens;
+    if (std::optional<Tokens> tokens = tokens_around(data, at, alignment)) return tokens;
   }
   return std::nullopt;
 }
 
 /// The names after a count at `start`, still as token numbers; empty unless the markers confirm them.
-std::vector<std::string_view> names_after(std::string_view data, size_t start) {
-  const uint64_t count = record_at<uint64_t>(data, start).value_or(0);
+std::vector<std::string_view> names_after(std::string_view data, size_t start, size_t alignment) {
+  const uint32_t count = record_at<uint32_t>(data, start).value_or(0);
   if (count <= names_per_marker || count > max_symbols) return {};
-  const size_t first = start + sizeof count;
+  const size_t first = start + alignment;
   std::vector<std::string_view> names;
   std::vector<uint32_t> markers;
   size_t at = first;
@@ -76,13 +78,14 @@ std::vector<std::string_view> names_after(std::string_view data, size_t start) {
     names.push_back(data.substr(at, length));
     at += length;
   }
-  if (aligned(at) > data.size() || !data.substr(aligned(at)).starts_with(bytes_of(markers))) return {};
+  at = aligned(at, alignment);
+  if (at > data.size() || !data.substr(at).starts_with(bytes_of(markers))) return {};
   return names;
 }
 
 /// Empty unless `count` offsets at `start` and the base after them give sorted kernel addresses.
 std::vector<uint64_t> addresses_at(std::string_view data, size_t start, size_t count) {
-  const uint64_t base = record_at<uint64_t>(data, start + aligned(count * sizeof(int32_t))).value_or(0);
+  const uint64_t base = record_at<uint64_t>(data, start + aligned(count * sizeof(int32_t), wide_alignment)).value_or(0);
   if (start > data.size() || base < lowest_kernel_address) return {};
   std::vector<int32_t> offsets(count);
   std::memcpy(offsets.data(), data.data() + start, count * sizeof(int32_t));
@@ -101,23 +104,36 @@ std::vector<uint64_t> addresses_at(std::string_view data, size_t start, size_t c
   return addresses;
 }
 
-}  // namespace
+/// Empty unless `count` offsets at `start`, each from its own place, give sorted kernel addresses.
+std::vector<uint64_t> relative_addresses_at(std::string_view data, uint64_t data_address, size_t start, size_t count) {
+  std::vector<uint64_t> addresses;
+  for (size_t at = start; addresses.size() < count; at += sizeof(int32_t)) {
+    const std::optional<int32_t> offset = record_at<int32_t>(data, at);
+    if (!offset) return {};
+    addresses.push_back(data_address + at + *offset);
+  }
+  if (addresses.back() < lowest_kernel_address || !std::is_sorted(addresses.begin(), addresses.end())) return {};
+  return addresses;
+}
 
-std::vector<KernelSymbol> decode_kallsyms(std::string_view data) {
-  const std::optional<Tokens> tokens = find_tokens(data);
+std::vector<KernelSymbol> decode_tables(std::string_view data, uint64_t data_address, size_t alignment) {
+  const std::optional<Tokens> tokens = find_tokens(data, alignment);
   if (!tokens) return {};
   std::vector<std::string_view> names;
-  size_t count_offset = aligned(tokens->start);
+  size_t count_offset = aligned(tokens->start, alignment);
   while (names.empty() && count_offset > 0) {
-    count_offset -= table_alignment;
-    names = names_after(data.substr(0, tokens->start), count_offset);
+    count_offset -= alignment;
+    names = names_after(data.substr(0, tokens->start), count_offset, alignment);
   }
   if (names.empty()) return {};
 
-  std::vector<uint64_t> addresses = addresses_at(data, tokens->end_of_index, names.size());
-  const size_t addresses_size = aligned(names.size() * sizeof(int32_t)) + sizeof(uint64_t);
-  if (addresses.empty() && count_offset >= addresses_size) {
-    addresses = addresses_at(data, count_offset - addresses_size, names.size());
+  std::vector<uint64_t> addresses;
+  if (alignment == narrow_alignment) {
+    addresses = relative_addresses_at(data, data_address, tokens->end_of_index, names.size());
+  } else {
+    addresses = addresses_at(data, tokens->end_of_index, names.size());
+    const size_t size = aligned(names.size() * sizeof(int32_t), alignment) + sizeof(uint64_t);
+    if (addresses.empty() && count_offset >= size) addresses = addresses_at(data, count_offset - size, names.size());
   }
 
   std::vector<KernelSymbol> symbols;
@@ -128,6 +144,13 @@ std::vector<KernelSymbol> decode_kallsyms(std::string_view data) {
     if (text.size() > 1) symbols.push_back({addresses[i], text[0], text.substr(1)});
   }
   return symbols;
+}
+
+}  // namespace
+
+std::vector<KernelSymbol> decode_kallsyms(std::string_view data, uint64_t address) {
+  std::vector<KernelSymbol> symbols = decode_tables(data, address, wide_alignment);
+  return symbols.empty() ? decode_tables(data, address, narrow_alignment) : symbols;
 }
 
 std::vector<KernelSymbol> parse_kallsyms_text(std::string_view text) {

@@ -14,8 +14,9 @@ struct KernelSymbol {
   std::string name;
 };
 
-/// Finds and decodes the compressed tables in a kernel's read-only data. Empty if they are not there.
-std::vector<KernelSymbol> decode_kallsyms(std::string_view data);
+/// Finds and decodes the compressed tables in a kernel's read-only data, which is linked at `address`. Empty if they
+/// are not there.
+std::vector<KernelSymbol> decode_kallsyms(std::string_view data, uint64_t address);
 
 /// From the text of /proc/kallsyms, without the modules' symbols.
 std::vector<KernelSymbol> parse_kallsyms_text(std::string_view text);

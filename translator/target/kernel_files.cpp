@@ -1,23 +1,50 @@
 #include "target/kernel_files.hpp"
 
 #include <fmt/core.h>
-#include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
+#include "base/archives.hpp"
 #include "base/diagnostics.hpp"
 #include "base/files.hpp"
+#include "base/installation.hpp"
 #include "base/text.hpp"
+#include "elf/debug_file.hpp"
+#include "elf/dynamic_linking.hpp"
 
 namespace spile::target {
 namespace {
 
+constexpr const char* live_config = "/proc/config.gz";
+
+/// If none exists, the first, for a message to name.
+std::string first_existing(const std::vector<std::string>& paths) {
+  const auto found = std::find_if(paths.begin(), paths.end(), file_exists);
+  return found == paths.end() ? paths.front() : *found;
+}
+
+/// A root that was made by unpacking packages may lack the link from /lib to /usr/lib.
+std::vector<std::string> module_roots(const std::string& root) {
+  return {root + "/lib/modules", root + "/usr/lib/modules"};
+}
+
+std::string find_headers(const KernelFiles& kernel) {
+  const std::string link = kernel.modules_directory() + "/build";
+  const std::string of_debian = kernel.root + "/usr/src/linux-headers-" + kernel.release;
+  const std::string of_fedora = kernel.root + "/usr/src/kernels/" + kernel.release;
+  if (kernel.root.empty()) return first_existing({link, of_debian, of_fedora});
+  // The link may be absolute, and would then lead out of the root.
+  for (const std::string& path : {of_debian, of_fedora, real_path_under(kernel.root, link)}) {
+    if (is_directory(path)) return path;
+  }
+  return link;
+}
+
 KernelFiles kernel_under(const std::string& root, const std::string& release) {
   KernelFiles kernel{release, root};
-  kernel.build_directory = kernel.modules_directory() + "/build";
-  // The link is absolute, so under another root it would lead out of that root.
-  const std::string packaged_headers = root + "/usr/src/linux-headers-" + release;
-  if (!root.empty() && is_directory(packaged_headers)) kernel.build_directory = packaged_headers;
+  kernel.build_directory = find_headers(kernel);
   kernel.is_running = root.empty() && release == running_release();
   return kernel;
 }
@@ -34,20 +61,96 @@ KernelFiles kernel_of_build_tree(const std::string& path, const std::string& sys
   return kernel;
 }
 
+/// Where it is not installed, as in the guest of a kernel that was fetched, the fetched headers serve.
+KernelFiles running_kernel(const std::string& sysroot) {
+  KernelFiles kernel = kernel_under(sysroot, running_release());
+  if (!kernel.is_running || is_directory(kernel.build_directory)) return kernel;
+  const KernelFiles fetched = kernel_under(unpacked_kernels_directory() + "/" + kernel.release, kernel.release);
+  return is_directory(fetched.build_directory) ? fetched : kernel;
+}
+
+bool is_named_by(const KernelFiles& kernel, const std::string& wanted) {
+  const auto starts_with = [&](const std::string& start) {
+    return kernel.release.starts_with(start) &&
+           (kernel.release == start || contains(".-+", kernel.release.substr(start.size(), 1)));
+  };
+  const std::string ending = "-" + kernel.flavour();
+  return wanted.empty() || starts_with(wanted) ||
+         (wanted.ends_with(ending) && starts_with(wanted.substr(0, wanted.size() - ending.size())));
+}
+
+/// Only Debian's generic kernel gives way to its cloud one. A kernel of one's own, such as the checked one, does not.
+int rank_of(const KernelFiles& kernel) {
+  if (kernel.flavour() == "rt") return 2;
+  return kernel.flavour() == "generic" && kernel.release.ends_with("-amd64") ? 1 : 0;
+}
+
 }  // namespace
 
+std::string KernelFiles::image() const {
+  const std::vector<std::string> paths{root + "/boot/vmlinuz-" + release, modules_directory() + "/vmlinuz"};
+  for (const std::string& path : paths) {
+    if (access(path.c_str(), R_OK) == 0) return path;
+  }
+  return first_existing(paths);
+}
+
+std::string KernelFiles::modules_directory() const {
+  std::vector<std::string> paths = module_roots(root);
+  for (std::string& path : paths) path += "/" + release;
+  return first_existing(paths);
+}
+
 std::string KernelFiles::config_path() const {
-  return file_exists(build_directory + "/.config") ? build_directory + "/.config" : root + "/boot/config-" + release;
+  std::vector<std::string> paths{build_directory + "/.config", root + "/boot/config-" + release,
+                                 modules_directory() + "/config"};
+  if (is_running) paths.emplace_back(live_config);
+  return first_existing(paths);
 }
 
 std::string KernelFiles::config() const {
-  return try_read_file(config_path()).value_or("");
+  const std::string path = config_path();
+  return decompress(try_read_file(path).value_or(""), path);
 }
 
-std::string running_release() {
-  utsname names{};
-  uname(&names);
-  return names.release;
+std::vector<std::string> KernelFiles::debug_file_candidates() const {
+  std::vector<std::string> paths{build_directory + "/vmlinux"};
+  for (const std::string& directory : debug_directories(root)) {
+    paths.push_back(fmt::format("{}/boot/vmlinux-{}", directory, release));
+    for (const std::string& modules : module_roots(directory))
+      paths.push_back(fmt::format("{}/{}/vmlinux", modules, release));
+  }
+  paths.push_back(fmt::format("{}/boot/vmlinux-{}", root, release));
+  return paths;
+}
+
+std::string KernelFiles::debug_file() const {
+  for (const std::string& path : debug_file_candidates()) {
+    try {
+      if (file_exists(path) && ElfFile(path).has_dwarf()) return path;
+    } catch (const Error&) {
+      continue;  // A damaged file is as good as none.
+    }
+  }
+  return {};
+}
+
+bool KernelFiles::is_unpacked() const {
+  return root == unpacked_kernels_directory() + "/" + release;
+}
+
+std::string KernelFiles::series() const {
+  std::vector<std::string> numbers = split(release, ".-+");
+  numbers.resize(2);
+  return join(numbers, ".");
+}
+
+std::string KernelFiles::flavour() const {
+  for (const std::string& word : split(release, ".-+")) {
+    if (word == "cloud") return word;
+    if (word == "rt" || word == "realtime" || glob_match("rt[0-9]*", word)) return "rt";
+  }
+  return "generic";
 }
 
 std::string unpacked_kernels_directory() {
@@ -57,9 +160,12 @@ std::string unpacked_kernels_directory() {
 
 std::vector<KernelFiles> available_kernels(const std::string& sysroot) {
   std::vector<KernelFiles> kernels;
-  for (const std::string& release : list_directory(sysroot + "/lib/modules")) {
-    kernels.push_back(kernel_under(sysroot, release));
+  std::set<std::string> installed;
+  for (const std::string& folder : module_roots(sysroot)) {
+    for (const std::string& release : list_directory(folder)) installed.insert(release);
   }
+  kernels.reserve(installed.size());
+  for (const std::string& release : installed) kernels.push_back(kernel_under(sysroot, release));
   const std::string unpacked = unpacked_kernels_directory() + "/";
   for (const std::string& release : list_directory(unpacked)) {
     if (release.starts_with('.')) continue;
@@ -67,9 +173,8 @@ std::vector<KernelFiles> available_kernels(const std::string& sysroot) {
                                    [&](const KernelFiles& kernel) { return kernel.release == release; });
     if (same == kernels.end()) {
       kernels.push_back(kernel_under(unpacked + release, release));
-    } else if (!file_exists(same->image()) || !is_directory(same->build_directory) ||
-               (is_directory(unpacked + release + "/usr/lib/debug") &&
-                !file_exists(sysroot + "/usr/lib/debug/boot/vmlinux-" + release))) {
+    } else if (access(same->image().c_str(), R_OK) != 0 || !is_directory(same->build_directory) ||
+               (is_directory(unpacked + release + "/usr/lib/debug") && same->debug_file().empty())) {
       *same = kernel_under(unpacked + release, release);
     }
   }
@@ -79,15 +184,21 @@ std::vector<KernelFiles> available_kernels(const std::string& sysroot) {
   return kernels;
 }
 
+std::vector<KernelFiles> matching_kernels(const std::string& wanted, const std::string& sysroot) {
+  std::vector<KernelFiles> kernels = available_kernels(sysroot);
+  std::erase_if(kernels, [&](const KernelFiles& kernel) { return !is_named_by(kernel, wanted); });
+  std::reverse(kernels.begin(), kernels.end());
+  const auto order = [&](const KernelFiles& kernel) { return std::pair(kernel.release != wanted, rank_of(kernel)); };
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [&](const KernelFiles& left, const KernelFiles& right) { return order(left) < order(right); });
+  return kernels;
+}
+
 KernelFiles find_kernel(const std::string& wanted, const std::string& sysroot) {
   if (contains(wanted, "/")) return kernel_of_build_tree(wanted, sysroot);
-  if (wanted.empty()) return kernel_under(sysroot, running_release());
-  KernelFiles found = kernel_under(sysroot, wanted);
-  for (const KernelFiles& kernel : available_kernels(sysroot)) {
-    if (kernel.release == wanted) return kernel;
-    if (kernel.release.starts_with(wanted + ".") || kernel.release.starts_with(wanted + "-")) found = kernel;
-  }
-  return found;
+  if (wanted.empty()) return running_kernel(sysroot);
+  const std::vector<KernelFiles> kernels = matching_kernels(wanted, sysroot);
+  return kernels.empty() ? kernel_under(sysroot, wanted) : kernels.front();
 }
 
 std::string config_value(const std::string& config, const std::string& option) {

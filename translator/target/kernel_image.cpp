@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <cctype>
+#include <exception>
 
-#include "base/compression.hpp"
+#include "base/archives.hpp"
 #include "base/text.hpp"
-#include "target/debug_file.hpp"
-#include "target/flat_table.hpp"
+#include "elf/debug_file.hpp"
+#include "elf/flat_table.hpp"
 #include "target/kallsyms.hpp"
+#include "target/packages.hpp"
 
 namespace spile::target {
 namespace {
@@ -40,15 +42,24 @@ bool is_section_boundary(std::string_view name) {
          name == "_text" || name == "_stext" || name == "_etext" || name == "_sinittext" || name == "_einittext";
 }
 
+uint64_t address_in(const std::vector<KernelSymbol>& listed, std::string_view name) {
+  const auto found = std::find_if(listed.begin(), listed.end(), [&](const auto& one) { return one.name == name; });
+  return found == listed.end() ? 0 : found->address;
+}
+
 /// kallsyms has no sizes, so each symbol reaches to the next.
 SymbolTable table_of(std::vector<KernelSymbol> listed) {
   std::stable_sort(listed.begin(), listed.end(), [](const auto& a, const auto& b) { return a.address < b.address; });
   std::vector<Symbol> symbols;
+  // Some kernels' .data is marked executable, and kallsyms then lists their variables as code.
+  const uint64_t data_start = address_in(listed, "_sdata");
+  const uint64_t data_end = address_in(listed, "_edata");
   size_t next = 0;
   for (const KernelSymbol& symbol : listed) {
     while (next < listed.size() && listed[next].address <= symbol.address) next++;
     if (is_clutter(symbol.name)) continue;
     SymbolKind kind = contains("tTwW", {&symbol.type, 1}) ? SymbolKind::function : SymbolKind::object;
+    if (symbol.address >= data_start && symbol.address <= data_end) kind = SymbolKind::object;
     if (is_section_boundary(symbol.name)) kind = SymbolKind::label;
     const uint64_t size = next < listed.size() ? listed[next].address - symbol.address : 0;
     symbols.push_back(
@@ -59,7 +70,8 @@ SymbolTable table_of(std::vector<KernelSymbol> listed) {
 
 SymbolTable symbols_of(const ElfFile& vmlinux) {
   std::vector<Symbol> symbols = vmlinux.symbols();
-  if (symbols.empty()) return table_of(decode_kallsyms(vmlinux.contents(".rodata")));
+  if (const Section* data = vmlinux.section(".rodata"); data && symbols.empty())
+    return table_of(decode_kallsyms(vmlinux.contents(*data), data->address));
   std::erase_if(symbols, [](const Symbol& symbol) { return is_clutter(symbol.name); });
   return SymbolTable(std::move(symbols));
 }
@@ -90,7 +102,11 @@ bool is_readable(const std::string& path) {
 
 /// A headers package may hold a vmlinux that is only a shell around the BTF.
 bool is_whole_kernel(const std::string& path) {
-  return is_readable(path) && !ElfFile(path).contents(".text").empty();
+  try {
+    return is_readable(path) && !ElfFile(path).contents(".text").empty();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -147,13 +163,16 @@ std::string unpack_boot_image(std::string_view image, const std::string& path) {
   if (start + *length > image.size()) {
     throw Error("damaged-file", fmt::format("'{}' is damaged: it is cut short", path), "reinstall it");
   }
-  return decompress(image.substr(start, *length), path);
+  std::string_view payload = image.substr(start, *length);
+  // The unpacked size comes last. Only gzip has it as a part of its own format.
+  if (!payload.starts_with("\x1f\x8b")) payload.remove_suffix(std::min(payload.size(), sizeof(uint32_t)));
+  return decompress(payload, path);
 }
 
 KernelImage::KernelImage(KernelFiles files, Workspace workspace)
     : files_(std::move(files)), workspace_(std::move(workspace)) {
   std::vector<std::string> sources = {files_.image()};
-  for (const std::string& path : debug_file_candidates()) {
+  for (const std::string& path : files_.debug_file_candidates()) {
     if (path != files_.build_directory + "/vmlinux") {
       sources.push_back(path);
     } else if (is_whole_kernel(path)) {
@@ -163,39 +182,37 @@ KernelImage::KernelImage(KernelFiles files, Workspace workspace)
   // The files of the running kernel's release may be those of a newer build, which waits for a reboot.
   const std::string running_id =
       files_.is_running ? to_hex(build_id_among(try_read_file(live_notes).value_or(""))) : "";
+  if (files_.is_running) sources.emplace_back(live_symbols);
+  std::exception_ptr first_failure;
   for (const std::string& source : sources) {
     if (!is_readable(source)) continue;
-    load(source);
-    if (running_id.empty() || running_id == build_id_) return;
+    try {
+      load(source);
+      if (running_id.empty() || running_id == build_id_) return;
+    } catch (const Error&) {
+      // /proc/kallsyms hides its addresses from most users, which matters less than the image that it stood in for.
+      if (!first_failure && (source != live_symbols || is_readable(files_.image())))
+        first_failure = std::current_exception();
+    }
   }
-  if (!files_.is_running) {
-    throw Error(
-        "no-kernel-image",
-        fmt::format("cannot read the symbols of kernel {}: there is no readable '{}'", files_.release, files_.image()),
-        fmt::format("install the package linux-image-{}, or give -r the kernel's build tree", files_.release));
-  }
-  load(live_symbols);
-}
-
-std::vector<std::string> KernelImage::debug_file_candidates() const {
-  std::vector<std::string> paths = {files_.build_directory + "/vmlinux"};
-  for (const std::string& directory : debug_directories(files_.root)) {
-    paths.push_back(fmt::format("{}/boot/vmlinux-{}", directory, files_.release));
-    paths.push_back(fmt::format("{}/lib/modules/{}/vmlinux", directory, files_.release));
-  }
-  paths.push_back(fmt::format("{}/boot/vmlinux-{}", files_.root, files_.release));
-  return paths;
+  if (first_failure) std::rethrow_exception(first_failure);
+  throw Error("no-kernel-image",
+              fmt::format("cannot read the symbols of kernel {}: {}", files_.release, why_image_is_unreadable(files_)),
+              how_to_get_readable_image(files_) + (files_.is_running ? ", or choose another kernel with -r or --vm"
+                                                                     : ", or give -r the kernel's build tree"));
 }
 
 std::unique_ptr<ElfFile> KernelImage::find_debug_file() const {
   // The running kernel's addresses are not those of link time. Had there been a file, it would be the source.
   if (source_ == live_symbols) return nullptr;
-  return target::find_debug_file(build_id_, debug_file_candidates(), files_.root);
+  return target::find_debug_file(build_id_, files_.debug_file_candidates(), files_.root);
 }
 
 void KernelImage::load(const std::string& source) {
   source_ = source;
   source_stamp_ = source == live_symbols ? read_file("/proc/sys/kernel/random/boot_id") : file_stamp(source);
+  // The running kernel tells its tracepoints' systems only once tracefs is mounted.
+  if (source == live_symbols && is_directory(live_events)) source_stamp_ += live_events;
   vmlinux_.reset();
   tables_ = workspace_.cached("kernel-tables-1", {source_, source_stamp_},
                               "reading the symbols of kernel " + files_.release, [this] { return read_tables(); });

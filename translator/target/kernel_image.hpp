@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "target/elf_file.hpp"
+#include "elf/elf_file.hpp"
 #include "target/kernel_files.hpp"
 #include "target/workspace.hpp"
 
@@ -23,7 +23,7 @@ std::vector<Tracepoint> tracepoints_in(const SymbolTable& symbols, const ElfFile
 std::string serialize(const std::vector<Tracepoint>& tracepoints);
 std::vector<Tracepoint> deserialize_tracepoints(std::string_view text);
 
-/// Read from a build tree's vmlinux, the boot image, the debug file or the running kernel: the first that there is.
+/// Read from a build tree's vmlinux, the boot image, the debug file or the running kernel: the first that serves.
 class KernelImage {
  public:
   /// Throws if there is none of those.
@@ -48,7 +48,6 @@ class KernelImage {
   std::string read_tables();
   /// Null if the source is the running kernel.
   const ElfFile* vmlinux();
-  std::vector<std::string> debug_file_candidates() const;
 
   KernelFiles files_;
   Workspace workspace_;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "target/debug_file.hpp"
-#include "target/flat_table.hpp"
+#include "elf/debug_file.hpp"
+#include "elf/flat_table.hpp"
 
 namespace spile::target {
 namespace {
@@ -56,7 +56,7 @@ ModulePaths installed_modules(const KernelFiles& kernel) {
     return modules;
   }
   for (const std::string& file : list_files_below(folder + "/kernel")) {
-    if (contains(base_name(file), ".ko")) add(folder + "/kernel", file);
+    if (is_module_path(file)) add(folder + "/kernel", file);
   }
   return modules;
 }
@@ -74,8 +74,11 @@ std::unique_ptr<ElfFile> find_module_debug_file(const KernelFiles& kernel, const
       uncompressed.starts_with(kernel.root) ? uncompressed.substr(kernel.root.size()) : uncompressed;
   std::vector<std::string> candidates = {uncompressed + ".debug"};
   for (const std::string& directory : debug_directories(kernel.root)) {
-    candidates.push_back(directory + in_root);
-    candidates.push_back(directory + in_root + ".debug");
+    // A debug package may keep to /lib where the modules have moved to /usr/lib, or the reverse.
+    for (const std::string& path : {in_root, in_root.starts_with("/usr/") ? in_root.substr(4) : "/usr" + in_root}) {
+      candidates.push_back(directory + path);
+      candidates.push_back(directory + path + ".debug");
+    }
   }
   return find_debug_file(module.build_id(), std::move(candidates), kernel.root);
 }

@@ -2,17 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 
-#include "abi/probe_state.h"
+#include "arch/x86_64/registers.h"
 #include "base/text.hpp"
-#include "target/flat_table.hpp"
+#include "elf/flat_table.hpp"
+#include "target/intel_operands.hpp"
 
 namespace spile::target {
 namespace {
 
 constexpr uint32_t marker_note_type = 3;
+constexpr int64_t vector_register_count = 16;
 
 struct NoteAddresses {
   uint64_t marker;
@@ -47,6 +50,7 @@ constexpr std::array<RegisterNames, 17> registers = {{
 
 /// Hand-written operands may have spaces inside their brackets.
 std::vector<std::string> split_operands(std::string_view text) {
+  if (std::optional<std::vector<std::string>> converted = operands_from_intel_syntax(text)) return *converted;
   std::string packed;
   bool is_in_brackets = false;
   for (const char c : text) {
@@ -64,6 +68,11 @@ class OperandParser {
     parse_size();
     if (take("$")) {
       parse_sum();
+    } else if (take("%xmm")) {
+      operand_.kind = MarkerOperand::Kind::in_vector_register;
+      const std::optional<int64_t> number = parse_integer(take_word());
+      if (!number || *number >= vector_register_count) throw refusal("a probe sees only %xmm0 to %xmm15");
+      operand_.vector_register = static_cast<int>(*number);
     } else if (rest_.starts_with('%') && !rest_.starts_with("%fs:")) {
       operand_.kind = MarkerOperand::Kind::in_register;
       operand_.base = parse_register();
@@ -117,7 +126,7 @@ class OperandParser {
         if (entry.names[i] == name) return {entry.index, i + 1 == widths.size() ? 8 : 0, widths[i]};
       }
     }
-    throw refusal(fmt::format("a probe sees only the general registers, and %{} is not one", name));
+    throw refusal(fmt::format("a probe sees only the general and xmm registers, and %{} is not one", name));
   }
 
   void parse_sum() {
@@ -171,6 +180,7 @@ std::vector<Marker> markers_in(const ElfFile& file) {
   const std::vector<ElfNote> notes = parse_notes(file.contents(".note.stapsdt"), &is_whole);
   if (!is_whole) throw file.damaged("its marker notes are cut short");
   const Section* base = file.section(".stapsdt.base");
+  const uint64_t code_start = file.section(".text") ? file.section(".text")->address : 0;
   std::vector<Marker> markers;
   for (const ElfNote& note : notes) {
     if (note.owner != "stapsdt" || note.type != marker_note_type) continue;
@@ -184,12 +194,21 @@ std::vector<Marker> markers_in(const ElfFile& file) {
     if (!addresses || at > note.contents.size()) throw file.damaged("a marker note is cut short");
     // A tool that moves the file after linking does not update the notes.
     const uint64_t moved = base ? base->address - addresses->base : 0;
-    // The linker leaves the notes of code that it dropped.
-    if (addresses->marker == 0) continue;
+    // The linker leaves the notes of code that it dropped: at 0 or, with lld, at their offsets in that code.
+    const Section* holder = file.section_at(addresses->marker + moved);
+    if (addresses->marker == 0 || (addresses->marker < code_start && (!holder || !holder->is_code()))) continue;
     markers.push_back({std::string(texts[0]), std::string(texts[1]), addresses->marker + moved,
                        addresses->semaphore == 0 ? 0 : addresses->semaphore + moved, split_operands(texts[2])});
   }
   return markers;
+}
+
+bool is_register_name(std::string_view name) {
+  const auto has_name = [&](const RegisterNames& entry) {
+    return std::find(entry.names.begin(), entry.names.end(), name) != entry.names.end();
+  };
+  if (name.starts_with("xmm")) return parse_integer(name.substr(3)).has_value();
+  return !name.empty() && std::any_of(registers.begin(), registers.end(), has_name);
 }
 
 MarkerOperand parse_marker_operand(std::string_view text) {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "target/elf_file.hpp"
+#include "elf/elf_file.hpp"
 
 namespace spile::target {
 
@@ -30,7 +30,7 @@ struct RegisterPart {
 /// An operand in the assembler's syntax. A constant's value and a memory operand's address are both
 /// symbol + offset + base + index * scale.
 struct MarkerOperand {
-  enum class Kind { constant, in_register, in_memory };
+  enum class Kind { constant, in_register, in_vector_register, in_memory };
 
   Kind kind = Kind::constant;
   int size = 8;
@@ -41,9 +41,13 @@ struct MarkerOperand {
   std::optional<RegisterPart> base;
   std::optional<RegisterPart> index;
   int scale = 1;
+  int vector_register = 0;
   /// The address counts from the thread pointer, and the symbol is a thread-local one.
   bool is_thread_local = false;
 };
+
+/// Whether it is a general or an xmm register, without the '%'.
+bool is_register_name(std::string_view name);
 
 /// Throws an Error that says what is wrong with it.
 MarkerOperand parse_marker_operand(std::string_view text);

@@ -1,7 +1,7 @@
 #include "vm/guest.hpp"
 
+#include <fmt/core.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "base/diagnostics.hpp"
-#include "base/output_stream.hpp"
+#include "base/rotating_output.hpp"
 #include "base/text.hpp"
 #include "vm/console.hpp"
 #include "vm/initramfs.hpp"
@@ -18,14 +18,12 @@
 namespace spile::vm {
 namespace {
 
-constexpr int signals_that_end_the_guest = 3;
+using Clock = std::chrono::steady_clock;
 
-bool is_same_file(int one, int other) {
-  struct stat first {};
-  struct stat second {};
-  return fstat(one, &first) == 0 && fstat(other, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
+constexpr int signals_that_end_the_guest = 3;
+constexpr std::chrono::seconds patience_with_kvm{60};
+constexpr std::chrono::seconds patience_with_emulator{900};
+constexpr int poll_milliseconds = 1000;
 
 std::string initramfs_for(const GuestRequest& request) {
   Job job{.words = request.words,
@@ -44,13 +42,15 @@ class Relay {
  public:
   explicit Relay(const GuestRequest& request)
       : forwards_input_(request.forwards_input),
-        file_(request.output_file ? OutputStream(*request.output_file) : OutputStream(-1, "no file")),
+        file_(request.output_file ? RotatingOutput(*request.output_file, {})
+                                  : RotatingOutput(OutputStream(-1, "no file"))),
         signals_(stop_signals({SIGQUIT, SIGUSR2})),
-        machine_(request, initramfs_for(request)) {
-    for (OutputStream* stream : {&output_, &errors_, &file_}) {
+        machine_(request, initramfs_for(request)),
+        boot_limit_(request.use_kvm ? patience_with_kvm : patience_with_emulator) {
+    for (RotatingOutput* stream : {&output_, &errors_, &file_}) {
       stream->watch(signals_.descriptor(), [this] {
         forward_signals();
-        return signal_count_ < 2;
+        return stops_.count() < 2;
       });
     }
   }
@@ -78,7 +78,7 @@ class Relay {
                                  {machine_.console(), POLLIN, 0},
                                  {wants_input_ ? STDIN_FILENO : -1, POLLIN, 0},
                                  {machine_.port(), POLLIN, 0}}};
-    poll(waits.data(), waits.size(), -1);
+    if (poll(waits.data(), waits.size(), poll_milliseconds) == 0) check_for_hang();
     if (waits[0].revents != 0) forward_signals();
     if (waits[1].revents != 0) read_console();
     if (waits[2].revents != 0) forward_input();
@@ -86,6 +86,17 @@ class Relay {
     const bool is_open = frames_.read_from(machine_.port());
     while (const std::optional<Frame> frame = frames_.take()) handle(*frame);
     return is_open;
+  }
+
+  void check_for_hang() {
+    if (machine_.has_lost_file_server()) {
+      throw Error("guest-failed", "virtiofsd, which serves the guest its files, has ended:\n" + machine_.log());
+    }
+    if (has_started_ || Clock::now() < powered_on_ + boot_limit_) return;
+    throw Error("guest-failed",
+                fmt::format("the guest did not boot in {} seconds:\n{}{}", boot_limit_.count(), console_.last_lines(),
+                            machine_.log()),
+                boot_limit_ == patience_with_kvm ? "leave out --kvm, which may not work in a virtual machine" : "");
   }
 
   void handle(const Frame& frame) {
@@ -103,8 +114,11 @@ class Relay {
     }
   }
 
-  void deliver(OutputStream& stream, std::string_view bytes) {
+  void deliver(RotatingOutput& stream, std::string_view bytes) {
+    if (&stream == &file_ && std::exchange(awaits_announcement_, false) && bytes.starts_with(start_announcement))
+      bytes.remove_prefix(start_announcement.size());
     try {
+      stream.start();
       stream.write(bytes);
     } catch (const Error& error) {
       if (&stream == &errors_) return;
@@ -126,7 +140,8 @@ class Relay {
   void forward_signals() {
     while (const std::optional<SignalQueue::Signal> signal = signals_.take()) {
       if (signal->number == SIGUSR2) continue;  // There is one output file, and no next one.
-      if (!has_started_ || ++signal_count_ >= signals_that_end_the_guest) throw Interrupted(signal->number);
+      if (!stops_.note(*signal)) continue;
+      if (!has_started_ || stops_.count() >= signals_that_end_the_guest) throw Interrupted(signal->number);
       // SIGQUIT would detach staprun, and the guest would end without the end probes.
       const int number = signal->number == SIGQUIT ? SIGINT : signal->number;
       send({signal->from_terminal ? FrameKind::signal_group : FrameKind::signal_process, std::to_string(number)});
@@ -141,16 +156,19 @@ class Relay {
   }
 
   bool forwards_input_;
-  OutputStream output_{STDOUT_FILENO, "standard output"};
-  OutputStream errors_{STDERR_FILENO, "standard error"};
-  OutputStream file_;
+  RotatingOutput output_{OutputStream(STDOUT_FILENO, "standard output")};
+  RotatingOutput errors_{OutputStream(STDERR_FILENO, "standard error")};
+  RotatingOutput file_;
   SignalQueue signals_;
   Machine machine_;
+  std::chrono::seconds boot_limit_;
+  Clock::time_point powered_on_ = Clock::now();
   FrameReader frames_;
   ConsoleWatcher console_;
   bool has_started_ = false;
   bool wants_input_ = false;
-  int signal_count_ = 0;
+  bool awaits_announcement_ = true;
+  StopRequests stops_;
   std::optional<int> status_;
 };
 

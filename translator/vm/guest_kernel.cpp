@@ -3,31 +3,40 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "base/diagnostics.hpp"
 #include "base/files.hpp"
 #include "base/installation.hpp"
 #include "base/text.hpp"
+#include "target/packages.hpp"
 
 namespace spile::vm {
 namespace {
 
-std::optional<std::string> why_unfit(const target::KernelFiles& kernel) {
-  if (access(kernel.image().c_str(), R_OK) != 0) return fmt::format("there is no readable '{}'", kernel.image());
-  if (!is_directory(kernel.build_directory)) return "its headers are missing";
+struct Flaw {
+  std::string cause;
+  std::string remedy;  ///< Empty if only another kernel will do.
+};
+
+bool is_readable(const std::string& path) {
+  return access(path.c_str(), R_OK) == 0;
+}
+
+std::optional<Flaw> flaw_of(const target::KernelFiles& kernel) {
+  if (!is_readable(kernel.image())) {
+    return Flaw{target::why_image_is_unreadable(kernel),
+                file_exists(kernel.image()) ? target::how_to_get_readable_image(kernel) : ""};
+  }
+  if (!is_directory(kernel.build_directory))
+    return Flaw{"its headers are missing", target::how_to_install(target::Need::kernel_headers, kernel)};
   const std::string config = kernel.config();
   for (const char* option : {"CONFIG_MODULES", "CONFIG_DEVTMPFS", "CONFIG_VIRTIO_PCI", "CONFIG_VIRTIO_CONSOLE",
                              "CONFIG_VIRTIO_FS", "CONFIG_OVERLAY_FS"}) {
-    if (target::config_value(config, option).empty()) return fmt::format("it was built without {}", option);
+    if (target::config_value(config, option).empty()) return Flaw{fmt::format("it was built without {}", option)};
   }
   return std::nullopt;
-}
-
-std::string series_of(const std::string& release) {
-  std::vector<std::string> numbers = split(release, ".-+");
-  numbers.resize(2);
-  return join(numbers, ".");
 }
 
 std::string how_to_fetch() {
@@ -35,28 +44,39 @@ std::string how_to_fetch() {
                      installed_helper("fetch-kernel"));
 }
 
+/// Fetching another series to try a script on should not change the default.
+void put_default_first(std::vector<target::KernelFiles>& kernels, const std::string& sysroot) {
+  const std::string own = target::Distribution::under(sysroot).own_series();
+  const auto rank = [&](const target::KernelFiles& kernel) {
+    return std::pair(kernel.flavour() == "rt", kernel.series() != own);
+  };
+  std::stable_sort(kernels.begin(), kernels.end(), [&](const auto& left, const auto& right) {
+    return rank(left) != rank(right) ? rank(left) < rank(right) : compare_versions(left.series(), right.series()) < 0;
+  });
+}
+
 }  // namespace
 
 target::KernelFiles choose_guest_kernel(const std::string& wanted, const std::string& sysroot) {
-  std::optional<target::KernelFiles> chosen;
-  for (const target::KernelFiles& kernel : target::available_kernels(sysroot)) {
-    const bool matches =
-        wanted.empty() ? !chosen || series_of(chosen->release) == series_of(kernel.release)
-                       : (kernel.release + ".").starts_with(wanted + ".") || kernel.release.starts_with(wanted + "-");
-    if (matches && !why_unfit(kernel) && !(chosen && chosen->release == wanted)) chosen = kernel;
+  std::vector<target::KernelFiles> kernels = target::matching_kernels(wanted, sysroot);
+  if (wanted.empty()) {
+    put_default_first(kernels, sysroot);
+  } else if (kernels.empty()) {
+    kernels.push_back(target::find_kernel(wanted, sysroot));
   }
-  if (!chosen && wanted.empty()) {
-    throw Error("no-guest-kernel", "no kernel on this machine has the image and headers that a guest needs",
-                how_to_fetch());
+  for (target::KernelFiles& kernel : kernels) {
+    // Even with this machine's release, the guest has its own modules and addresses.
+    kernel.is_running = false;
+    if (!flaw_of(kernel)) return kernel;
   }
-  if (!chosen) chosen = target::find_kernel(wanted, sysroot);
-  if (const std::optional<std::string> cause = why_unfit(*chosen)) {
-    throw Error("no-guest-kernel", fmt::format("a guest cannot boot Linux {}: {}", chosen->release, *cause),
-                how_to_fetch());
+  for (const target::KernelFiles& kernel : kernels) {
+    const Flaw flaw = flaw_of(kernel).value_or(Flaw());
+    if (wanted.empty() && flaw.remedy.empty()) continue;
+    throw Error("no-guest-kernel", fmt::format("a guest cannot boot Linux {}: {}", kernel.release, flaw.cause),
+                flaw.remedy.empty() ? how_to_fetch() : flaw.remedy + "; or " + how_to_fetch());
   }
-  // Even with this machine's release, the guest has its own modules and addresses.
-  chosen->is_running = false;
-  return *chosen;
+  throw Error("no-guest-kernel", "no kernel on this machine has the image and headers that a guest needs",
+              how_to_fetch());
 }
 
 }  // namespace spile::vm

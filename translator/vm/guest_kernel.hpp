@@ -7,8 +7,8 @@
 
 namespace spile::vm {
 
-/// `wanted` is as for target::find_kernel, except that empty means the newest release of the oldest series that has
-/// an image, headers and the drivers that a guest needs. Throws, saying how to get one, if there is none.
+/// `wanted` is as for target::find_kernel, among the kernels with an image, headers and the drivers that a guest needs.
+/// Empty means the distribution's own series, or else the oldest. Throws, saying how to get one, if there is none.
 target::KernelFiles choose_guest_kernel(const std::string& wanted, const std::string& sysroot);
 
 }  // namespace spile::vm

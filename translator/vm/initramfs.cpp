@@ -5,40 +5,16 @@
 
 #include <map>
 
-#include "base/compression.hpp"
+#include "base/archives.hpp"
 #include "base/files.hpp"
 #include "base/installation.hpp"
 #include "base/text.hpp"
-#include "target/module_file.hpp"
+#include "elf/module_file.hpp"
 
 namespace spile::vm {
 namespace {
 
-/// cpio's "newc" format.
-class Archive {
- public:
-  void add(const std::string& name, unsigned mode, std::string_view contents = {}) {
-    constexpr unsigned links = 1;
-    bytes_ += fmt::format("070701{0:08x}{1:08x}{2:08x}{2:08x}{3:08x}{2:08x}{4:08x}{2:032x}{5:08x}{2:08x}", ++inodes_,
-                          mode, 0, links, contents.size(), name.size() + 1);
-    append_padded({name.c_str(), name.size() + 1});
-    append_padded(contents);
-  }
-
-  std::string finish() {
-    add("TRAILER!!!", 0);
-    return std::move(bytes_);
-  }
-
- private:
-  void append_padded(std::string_view piece) {
-    bytes_ += piece;
-    bytes_.resize((bytes_.size() + 3) / 4 * 4);
-  }
-
-  std::string bytes_;
-  unsigned inodes_ = 0;
-};
+using Archive = std::vector<ArchiveMember>;
 
 /// Follows each module's own list of dependencies, because an unpacked kernel may have no modules.dep.
 class DriverPacker {
@@ -56,7 +32,7 @@ class DriverPacker {
     if (!entry) return;
     const target::ModuleFile module(entry.mapped(), decompress(read_file(entry.mapped()), entry.mapped()));
     for (const std::string& needed : split(join(module.info("depends"), ","), ",")) add(needed);
-    archive_.add(fmt::format("drivers/{}", count_++), S_IFREG | 0644, module.bytes());
+    archive_.push_back({fmt::format("drivers/{}", count_++), S_IFREG | 0644, module.bytes()});
   }
 
  private:
@@ -68,14 +44,13 @@ class DriverPacker {
 }  // namespace
 
 std::string make_initramfs(const target::KernelFiles& kernel, const std::vector<std::string>& drivers, const Job& job) {
-  Archive archive;
-  archive.add("init", S_IFREG | 0755, read_file(installed_helper("guest-init")));
-  archive.add("agent", S_IFLNK | 0777, installed_helper("guest-agent"));
-  archive.add("job", S_IFREG | 0600, job.encode());
-  archive.add("drivers", S_IFDIR | 0755);
+  Archive archive{{"init", S_IFREG | 0755, read_file(installed_helper("guest-init"))},
+                  {"agent", S_IFLNK | 0777, installed_helper("guest-agent")},
+                  {"job", S_IFREG | 0600, job.encode()},
+                  {"drivers", S_IFDIR | 0755}};
   DriverPacker packer(kernel, archive);
   for (const std::string& name : drivers) packer.add(name);
-  return archive.finish();
+  return make_cpio(archive);
 }
 
 }  // namespace spile::vm

@@ -11,13 +11,14 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "target/packages.hpp"
+#include "vm/programs.hpp"
 #include "vm/read_only.hpp"
 
 namespace spile::vm {
 namespace {
 
 constexpr const char* memory = "2G";
-constexpr const char* file_server_program = "/usr/lib/qemu/virtiofsd";
 // After an oops nothing can be trusted, so the guest ends there and then.
 constexpr const char* kernel_arguments =
     "console=ttyS0 loglevel=5 oops=panic panic=-1 cryptomgr.notests no_timer_check";
@@ -37,9 +38,8 @@ FileDescriptor open_to_read(const std::string& path) {
   return file;
 }
 
-Error missing_program(const std::string& name) {
-  return {"no-qemu", fmt::format("--vm needs '{}', which is not installed", name),
-          "install the package 'qemu-system-x86'"};
+Error missing_program(const std::string& name, target::Need need) {
+  return {"no-qemu", fmt::format("--vm needs '{}', which is not installed", name), target::how_to_install(need)};
 }
 
 /// A listening socket, and the one connection that it will ever get: its name is gone on return.
@@ -101,8 +101,8 @@ std::vector<std::string> emulator_arguments(const GuestRequest& request) {
 }  // namespace
 
 Machine::Machine(const GuestRequest& request, const std::string& initramfs) : log_(memory_file({})) {
-  const std::string emulator_program = "qemu-system-x86_64";
-  if (!find_program(emulator_program)) throw missing_program(emulator_program);
+  const std::optional<std::string> emulator_program = find_emulator(*request.kernel.architecture);
+  if (!emulator_program) throw missing_program(request.kernel.architecture->emulator, target::Need::emulator);
   if (request.use_kvm && access("/dev/kvm", R_OK | W_OK) != 0) {
     throw system_error("cannot use /dev/kvm", "join the group 'kvm', or do without KVM");
   }
@@ -130,17 +130,17 @@ Machine::Machine(const GuestRequest& request, const std::string& initramfs) : lo
                                   {disk_file, disk.get()}},
                   .own_process_group = true,
                   .signal_on_parent_death = SIGKILL};
-  command.words.insert(command.words.begin(), emulator_program);
+  command.words.insert(command.words.begin(), *emulator_program);
   emulator_.emplace(command);
 }
 
 FileDescriptor Machine::start_file_server() {
-  if (!file_exists(file_server_program)) throw missing_program(file_server_program);
+  const std::vector<std::string> words = file_server_words();
+  if (words.empty()) throw missing_program("virtiofsd", target::Need::file_server);
   auto [listener, connection] = listener_and_connection();
   const FileDescriptor nothing = open_to_read("/dev/null");
   file_server_.emplace(
-      Command{.words = {file_server_program, "--fd=3", "--rlimit-nofile=0", "-o",
-                        "source=/,sandbox=chroot,cache=always,log_level=err"},
+      Command{.words = words,
               .descriptors = {{0, nothing.get()}, {1, log_.get()}, {2, log_.get()}, {3, listener.get()}},
               .own_process_group = true,
               .signal_on_parent_death = SIGKILL,

@@ -17,6 +17,7 @@ class Machine {
   /// The agent's port and the kernel's console. Both end when QEMU does.
   int port() const { return port_.get(); }
   int console() const { return console_.get(); }
+  bool has_lost_file_server() { return file_server_ && file_server_->try_wait(); }
   void power_off();
   /// What the two programs have said.
   std::string log() const;

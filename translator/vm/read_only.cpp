@@ -2,23 +2,20 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pwd.h>
 #include <sched.h>
+#include <seccomp.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "base/diagnostics.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "target/packages.hpp"
 
 namespace spile::vm {
 namespace {
@@ -63,7 +60,8 @@ void become_root_through_newgidmap() {
     throw Error(
         "no-subordinate-groups",
         "to serve files to a guest, a user with supplementary groups needs newgidmap and a range in /etc/subgid",
-        mapper ? "run 'sudo usermod --add-subgids 100000-165535 $USER'" : "install the package 'uidmap'");
+        mapper ? "run 'sudo usermod --add-subgids 100000-165535 $USER'"
+               : target::how_to_install(target::Need::group_mapper));
   }
   const std::vector<std::string> words{
       *mapper, std::to_string(getpid()), "0", std::to_string(getegid()), "1", "1", *spare, "1"};
@@ -84,43 +82,26 @@ void become_root_through_newgidmap() {
   }
 }
 
-class Filter {
- public:
-  Filter() {
-    load(offsetof(seccomp_data, arch));
-    code_.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0));
-    refuse();
-    load(offsetof(seccomp_data, nr));
-    code_.push_back(BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, __X32_SYSCALL_BIT, 0, 1));
-    refuse();
-  }
-
-  void forbid(uint32_t call) {
-    code_.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
-    refuse();
-  }
-
-  void forbid_opening_to_write(uint32_t call, size_t flags_argument) {
-    code_.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 4));
-    load(offsetof(seccomp_data, args) + flags_argument * sizeof(uint64_t));
-    code_.push_back(BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, 0, 1));
-    refuse();
-    allow();
-  }
-
-  bool install() {
-    allow();
-    const sock_fprog program{static_cast<unsigned short>(code_.size()), code_.data()};
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
-  }
-
- private:
-  void load(size_t offset) { code_.push_back(BPF_STMT(BPF_LD | BPF_W | BPF_ABS, static_cast<uint32_t>(offset))); }
-  void refuse() { code_.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EROFS)); }
-  void allow() { code_.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)); }
-
-  std::vector<sock_filter> code_;
-};
+/// What a file server has a use for, and changes no file that is not open for writing.
+constexpr const char* harmless_calls =
+    // Files
+    "read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek close close_range dup dup2 dup3 "
+    "fcntl flock fsync fdatasync syncfs ftruncate fadvise64 readahead pipe pipe2 stat fstat lstat newfstatat statx "
+    "statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents getdents64 getxattr lgetxattr fgetxattr "
+    "listxattr llistxattr flistxattr name_to_handle_at getcwd chdir fchdir chroot umask "
+    // Memory
+    "brk mmap munmap mremap mprotect madvise memfd_create membarrier "
+    // Threads and signals
+    "execve clone clone3 unshare exit exit_group wait4 waitid futex set_robust_list set_tid_address rseq arch_prctl "
+    "prctl seccomp sched_yield sched_getaffinity rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall "
+    "tgkill tkill nanosleep clock_nanosleep "
+    // Identity and limits
+    "getpid getppid gettid getuid geteuid getgid getegid getresuid getresgid getgroups setgroups setresuid setresgid "
+    "setfsuid setfsgid capget capset getrlimit setrlimit prlimit64 getrusage uname sysinfo getrandom time "
+    "gettimeofday clock_gettime clock_getres "
+    // The connection to QEMU
+    "accept accept4 listen shutdown getsockname getpeername getsockopt setsockopt recvfrom recvmsg sendto sendmsg poll "
+    "ppoll select pselect6 eventfd eventfd2 epoll_create1 epoll_ctl epoll_wait epoll_pwait";
 
 }  // namespace
 
@@ -136,24 +117,25 @@ void enter_read_only_view() {
 }
 
 void forbid_file_changes() {
-  Filter filter;
-  for (const uint32_t call : {SYS_creat,        SYS_openat2,      SYS_open_by_handle_at,
-                              SYS_mkdir,        SYS_mkdirat,      SYS_mknod,
-                              SYS_mknodat,      SYS_symlink,      SYS_symlinkat,
-                              SYS_link,         SYS_linkat,       SYS_unlink,
-                              SYS_unlinkat,     SYS_rmdir,        SYS_rename,
-                              SYS_renameat,     SYS_renameat2,    SYS_chmod,
-                              SYS_fchmod,       SYS_fchmodat,     SYS_chown,
-                              SYS_lchown,       SYS_fchown,       SYS_fchownat,
-                              SYS_truncate,     SYS_utime,        SYS_utimes,
-                              SYS_futimesat,    SYS_utimensat,    SYS_setxattr,
-                              SYS_lsetxattr,    SYS_fsetxattr,    SYS_removexattr,
-                              SYS_lremovexattr, SYS_fremovexattr, SYS_io_uring_setup}) {
-    filter.forbid(call);
+  // With this answer a library tries an older call, which may be allowed.
+  const std::unique_ptr<void, void (*)(scmp_filter_ctx)> filter(seccomp_init(SCMP_ACT_ERRNO(ENOSYS)), seccomp_release);
+  const auto check = [](int result) {
+    errno = -result;
+    if (result != 0) throw system_error("cannot keep the guest from changing this machine's files");
+  };
+  for (const std::string& name : split(harmless_calls, " "))
+    check(seccomp_rule_add(filter.get(), SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(name.c_str()), 0));
+  constexpr scmp_datum_t writing = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC;
+  for (const auto& [call, flags] : {std::pair<int, unsigned>{SCMP_SYS(open), 1}, {SCMP_SYS(openat), 2}}) {
+    const scmp_arg_cmp only_reads{flags, SCMP_CMP_MASKED_EQ, writing, 0};
+    check(seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, call, 1, &only_reads));
+    // A guest would take ENOSYS to mean that files need no opening, and could then read none.
+    for (const scmp_datum_t flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC}) {
+      const scmp_arg_cmp writes{flags, SCMP_CMP_MASKED_EQ, flag, flag};
+      check(seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EROFS), call, 1, &writes));
+    }
   }
-  filter.forbid_opening_to_write(SYS_open, 1);
-  filter.forbid_opening_to_write(SYS_openat, 2);
-  if (!filter.install()) throw system_error("cannot keep the guest from changing this machine's files");
+  check(seccomp_load(filter.get()));
 }
 
 }  // namespace spile::vm

@@ -93,10 +93,11 @@ STP_LONG_NATIVE(fp_mul, stp_s64 left, stp_s64 right)
 }
 
 /* Long division to `steps` binary digits, of which it gives the last 64. `rest` ends up doubled. */
-static stp_u64 divide(stp_u64 *rest, stp_u64 divisor, int steps)
+static stp_u64 divide(struct stp_context *c, stp_u64 *rest, stp_u64 divisor, int steps)
 {
 	stp_u64 quotient = 0;
 
+	stp_owe_work(c, (stp_s64)steps * STP_COST_OF_COMPARISON);
 	for (; steps > 0; steps--) {
 		_Bool fits = *rest >= divisor;
 
@@ -117,7 +118,7 @@ STP_LONG_NATIVE(fp_div, stp_s64 dividend, stp_s64 divisor)
 		return (stp_s64)(sign | STP_FP_INFINITY);
 	if (b.is_infinite)
 		return (stp_s64)sign;
-	quotient = divide(&a.digits, b.digits, TOP_BIT + 1);
+	quotient = divide(c, &a.digits, b.digits, TOP_BIT + 1);
 	return stp_pack_float(sign, quotient | (a.digits != 0), a.exponent - b.exponent - TOP_BIT);
 }
 
@@ -131,7 +132,7 @@ STP_LONG_NATIVE(fp_rem, stp_s64 dividend, stp_s64 divisor)
 	if (b.is_infinite || !a.digits || a.exponent < b.exponent - 1)
 		return dividend;
 	/* From here, a.digits is twice the remainder, on the divisor's scale. */
-	quotient = divide(&a.digits, b.digits, a.exponent - b.exponent + 1);
+	quotient = divide(c, &a.digits, b.digits, a.exponent - b.exponent + 1);
 	if (a.digits > b.digits || (a.digits == b.digits && quotient % 2))
 		return stp_pack_float(a.sign ^ STP_FP_SIGN, 2 * b.digits - a.digits,
 				      b.exponent - 1);
@@ -149,6 +150,7 @@ STP_LONG_NATIVE(fp_sqrt, stp_s64 value)
 		return STP_FP_NAN;
 	if (a.is_infinite || !a.digits)
 		return value;
+	stp_owe_work(c, (stp_s64)TOP_BIT * STP_COST_OF_COMPARISON);
 	for (stp_u64 bit = 1ULL << TOP_BIT; bit; bit >>= 1)
 		if ((unsigned __int128)(root | bit) * (root | bit) <= square)
 			root |= bit;
@@ -173,6 +175,29 @@ STP_LONG_NATIVE(fp32_to_fp64, stp_s64 single)
 		return (stp_s64)(digits ? STP_FP_NAN : sign | STP_FP_INFINITY);
 	return stp_pack_float(sign, digits | (biased ? 1U << fraction_bits : 0),
 			      (biased ? biased : 1) - bias - fraction_bits);
+}
+
+/* For a write to a variable of type float. It rounds to the nearest. */
+STP_LONG_NATIVE(__fp64_to_fp32, stp_s64 value)
+{
+	const int fraction_bits = 23, bias = 127, spare_bits = TOP_BIT - fraction_bits;
+	const stp_u64 infinity = 0x7f800000, half = 1ULL << (spare_bits - 1);
+	struct stp_float number = stp_unpack_float((stp_u64)value);
+	stp_u64 sign = number.sign >> 32, digits = number.digits, rest;
+	int biased = number.exponent + TOP_BIT + bias;
+
+	if (number.is_nan)
+		return (stp_s64)(infinity | 1U << (fraction_bits - 1));
+	if (number.is_infinite || biased > 2 * bias)
+		return (stp_s64)(sign | infinity);
+	if (biased < 1) {
+		digits = shift_noting_loss(digits, 1 - biased);
+		biased = 1;
+	}
+	rest = digits % (2 * half);
+	digits >>= spare_bits;
+	digits += rest > half || (rest == half && digits % 2);
+	return (stp_s64)(sign | (((stp_u64)(biased - 1) << fraction_bits) + digits));
 }
 
 enum rounding {

@@ -9,15 +9,18 @@
 #define SMALLEST_POWER (-370)
 #define LIMB_BITS 32
 #define LIMBS 56
+#define COST_OF_STEP 10
 
 struct big {
 	stp_u32 limbs[LIMBS]; /* The lowest first. */
 	int count;
+	stp_s64 steps;	  /* How many limbs have been worked on. */
 	_Bool is_inexact; /* A division has left a remainder. */
 };
 
 static void multiply_add(struct big *number, stp_u32 factor, stp_u64 carry)
 {
+	number->steps += number->count + 1;
 	for (int i = 0; i < number->count; i++) {
 		carry += (stp_u64)number->limbs[i] * factor;
 		number->limbs[i] = (stp_u32)carry;
@@ -31,6 +34,7 @@ static stp_u32 divide(struct big *number, stp_u32 divisor)
 {
 	stp_u64 rest = 0;
 
+	number->steps += number->count + 1;
 	for (int i = number->count - 1; i >= 0; i--) {
 		rest = rest << LIMB_BITS | number->limbs[i];
 		number->limbs[i] = (stp_u32)(rest / divisor);
@@ -86,6 +90,7 @@ STP_STRING_NATIVE(fp_to_string, stp_s64 value, stp_s64 wanted_decimals)
 	if (a.sign)
 		*--at = '-';
 	stp_string_set(result, at);
+	stp_owe_work(c, number.steps * COST_OF_STEP);
 }
 
 static _Bool is_digit(char character)
@@ -150,6 +155,7 @@ STP_LONG_NATIVE(string_to_fp, const struct stp_string *input)
 	_Bool is_number = take_digits(&text, &number, &power);
 
 	power += take_exponent(&text);
+	stp_owe_work(c, (stp_s64)input->length * COST_OF_STEP);
 	if (!is_number || *text) {
 		stp_fail(c, "string_to_fp() needs a decimal number such as -1.5 or 2e9, not \"%s\"",
 			 input->text);
@@ -169,6 +175,7 @@ STP_LONG_NATIVE(string_to_fp, const struct stp_string *input)
 		scale(&number, 2, -places);
 		room -= places;
 	}
+	stp_owe_work(c, number.steps * COST_OF_STEP);
 	return stp_pack_float(
 		sign, (stp_u64)number.limbs[1] << LIMB_BITS | number.limbs[0] | number.is_inexact,
 		-room);

@@ -37,8 +37,10 @@ static _Bool load_number(const struct field *field, stp_u64 *number)
 static _Bool put_quoted_text(struct stp_context *c, struct stp_sink *sink, enum stp_space space,
 			     stp_u64 address, stp_u64 limit)
 {
-	if (!stp_load_string(space, c->scratch, address, limit ? limit : ~0ULL))
+	if (!stp_load_string(space, c->scratch, address, limit ? limit : ~0ULL)) {
+		stp_owe_work(c, STP_COST_OF_ERROR);
 		return 0;
+	}
 	stp_put_format(sink, "\"%s\"", c->scratch->text);
 	return 1;
 }
@@ -77,6 +79,8 @@ STP_STRING_NATIVE(__show_layout, stp_s64 space, stp_s64 address, const struct st
 			*sink.at++ = *at++;
 			continue;
 		}
+		if (!stp_spend_work(c, STP_COST_OF_LOAD + 2 * STP_COST_OF_CONVERSION))
+			break;
 		field.kind = *at++;
 		field.address = (stp_u64)address + take_number(&at);
 		field.shift = take_number(&at);

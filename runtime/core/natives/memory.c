@@ -38,8 +38,9 @@ STP_STRING_NATIVE(__read_buffer_quoted, stp_s64 space, stp_s64 address, stp_s64 
 	/* Anything longer is cut when it is quoted. */
 	stp_size used = STP_SMALLER((stp_size)STP_LARGER(length, 0), stp_string_limit());
 
+	stp_owe_work(c, (stp_s64)used * STP_COST_OF_SCANNED_BYTE);
 	if (stp_platform_load(space, c->scratch->text, (stp_u64)address, used))
-		stp_quote_bytes(result, c->scratch->text, used, room, 1);
+		stp_quote_bytes(result, c->scratch->text, used, room, STP_IN_QUOTES);
 	else
 		stp_fail_fault(c, space, (stp_u64)address, 0);
 }
@@ -50,7 +51,8 @@ static _Bool put_utf8(struct stp_sink *sink, stp_u32 character)
 	static const stp_u8 leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
 	int extra = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
 
-	if (sink->end - sink->at <= extra)
+	sink->was_cut = sink->end - sink->at <= extra;
+	if (sink->was_cut)
 		return 0;
 	*sink->at++ = (char)(leads[extra] | character >> (6 * extra));
 	while (extra--)
@@ -77,7 +79,8 @@ STP_STRING_NATIVE(__read_wide_string, stp_s64 space, stp_s64 address, stp_s64 un
 		}
 		if (character > LAST_CHARACTER || (character >= 0xd800 && character <= 0xdfff))
 			character = REPLACEMENT_CHARACTER;
-	} while (character && !c->last_error && put_utf8(&sink, character));
+	} while (character && !c->last_error && put_utf8(&sink, character) &&
+		 stp_spend_work(c, STP_COST_OF_LOAD));
 	stp_sink_finish_string(&sink, result);
 }
 
@@ -98,7 +101,7 @@ STP_VOID_NATIVE(__write_string, stp_s64 space, stp_s64 address, stp_s64 limit,
 		stp_fail_fault(c, space, (stp_u64)address, 1);
 }
 
-/* The sum of one 64-bit member over an array in the kernel. It takes none of MAXACTION. */
+/* The sum of one 64-bit member over an array in the kernel. It takes no actions. */
 STP_LONG_NATIVE(__sum_words, stp_s64 first, stp_s64 stride, stp_s64 count)
 {
 	const stp_s64 most_words = 4096;
@@ -107,6 +110,7 @@ STP_LONG_NATIVE(__sum_words, stp_s64 first, stp_s64 stride, stp_s64 count)
 	for (stp_s64 i = 0; i < STP_SMALLER(count, most_words) && !c->last_error; i++) {
 		sum += (stp_u64)stp_load(c, STP_KERNEL_SPACE, (stp_s64)address, sizeof(sum));
 		address += (stp_u64)stride;
+		stp_owe_work(c, STP_COST_OF_LOAD + STP_COST_OF_NEAR_CACHE_MISS);
 	}
 	return (stp_s64)sum;
 }

@@ -50,6 +50,7 @@ STP_STRING_NATIVE(errno_str, stp_s64 error)
 {
 	stp_u64 number = error < 0 ? 0 - (stp_u64)error : (stp_u64)error;
 
+	stp_owe_work(c, (stp_s64)sizeof(errors) * 2 * STP_COST_OF_SCANNED_BYTE);
 	if (!pick_name(result, errors, number - 1) &&
 	    !pick_name(result, kernel_errors, number - FIRST_KERNEL_ERROR))
 		stp_string_format(result, "E#%llu", number);
@@ -57,6 +58,7 @@ STP_STRING_NATIVE(errno_str, stp_s64 error)
 
 STP_STRING_NATIVE(signal_str, stp_s64 number)
 {
+	stp_owe_work(c, (stp_s64)sizeof(signals) * STP_COST_OF_SCANNED_BYTE);
 	if (number >= FIRST_REAL_TIME_SIGNAL && number <= LAST_SIGNAL)
 		stp_string_format(result, "RTMIN+%lld", number - FIRST_REAL_TIME_SIGNAL);
 	else if (!pick_name(result, signals, (stp_u64)number - 1))

@@ -15,6 +15,7 @@ STP_VOID_NATIVE(abort)
 
 STP_VOID_NATIVE(error, const struct stp_string *message)
 {
+	stp_owe_work(c, (stp_s64)message->length * STP_COST_OF_SCANNED_BYTE);
 	stp_fail(c, "%s", message->text);
 }
 
@@ -44,7 +45,15 @@ STP_VOID_NATIVE(system, const struct stp_string *command)
 			 STP_MAX_PAYLOAD);
 		return;
 	}
+	if (command->length == stp_string_limit() && stp_session.cut_strings) {
+		stp_fail(c,
+			 "the command for system() may have been cut at %u bytes, so it is not run "
+			 "(%s)",
+			 command->length, "raise that with -DMAXSTRINGLEN=N");
+		return;
+	}
 	stp_flush(c);
+	stp_owe_work(c, STP_COST_OF_MESSAGE + command->length);
 	stp_platform_send(STP_SYSTEM, command->text, command->length + 1);
 }
 

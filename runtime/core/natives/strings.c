@@ -24,14 +24,17 @@ STP_LONG_NATIVE(stringat, const struct stp_string *string, stp_s64 position)
 	return 0;
 }
 
-/* -1 if it is not there. */
-static stp_s64 find(const struct stp_string *whole, stp_size from, const struct stp_string *part)
+/* -1 if it is not there, or if the budget is spent. */
+static stp_s64 find(struct stp_context *c, const struct stp_string *whole, stp_size from,
+		    const struct stp_string *part)
 {
 	for (; from + part->length <= whole->length; from++) {
 		stp_size same = 0;
 
 		while (same < part->length && whole->text[from + same] == part->text[same])
 			same++;
+		if (!stp_spend_work(c, (stp_s64)(same + 1) * STP_COST_OF_SCANNED_BYTE))
+			break;
 		if (same == part->length)
 			return (stp_s64)from;
 	}
@@ -40,45 +43,50 @@ static stp_s64 find(const struct stp_string *whole, stp_size from, const struct 
 
 STP_LONG_NATIVE(strpos, const struct stp_string *whole, const struct stp_string *part)
 {
-	return find(whole, 0, part);
+	return find(c, whole, 0, part);
 }
 
 STP_STRING_NATIVE(str_replace, const struct stp_string *whole, const struct stp_string *part,
 		  const struct stp_string *replacement)
 {
 	struct stp_sink sink = stp_sink_for_string(result);
-	stp_s64 found = part->length ? find(whole, 0, part) : -1;
+	stp_s64 found = part->length ? find(c, whole, 0, part) : -1;
 	stp_size done = 0;
 
-	for (; found >= 0; found = find(whole, done, part)) {
+	for (; found >= 0 && sink.at < sink.end; found = find(c, whole, done, part)) {
 		stp_put_bytes(&sink, whole->text + done, (stp_size)found - done);
 		stp_put_bytes(&sink, replacement->text, replacement->length);
 		done = (stp_size)found + part->length;
+		stp_owe_work(c, STP_COST_OF_CONVERSION / 2);
 	}
-	stp_put_text(&sink, whole->text + done);
+	stp_put_bytes(&sink, whole->text + done, whole->length - done);
 	stp_sink_finish_string(&sink, result);
 }
 
 STP_LONG_NATIVE(strtol, const struct stp_string *string, stp_s64 base)
 {
 	const char *text = string->text;
+	stp_s64 number;
 
 	while (*text == ' ' || *text == '\t')
 		text++;
-	return stp_parse_number(&text, base);
+	number = stp_parse_number(&text, base);
+	stp_owe_work(c, (text - string->text) * 2 * STP_COST_OF_SCANNED_BYTE);
+	return number;
 }
 
-static _Bool is_one_of(char character, const struct stp_string *choices)
+static struct stp_byte_set set_of(const struct stp_string *bytes)
 {
-	for (stp_u32 i = 0; i < choices->length; i++) {
-		if (choices->text[i] == character)
-			return 1;
-	}
-	return 0;
+	struct stp_byte_set set = { { 0 } };
+
+	for (stp_u32 i = 0; i < bytes->length; i++)
+		set.words[(stp_u8)bytes->text[i] / 64] |= 1ULL << ((stp_u8)bytes->text[i] % 64);
+	return set;
 }
 
 STP_STRING_NATIVE(__tokenize, const struct stp_string *input, const struct stp_string *delimiters)
 {
+	const struct stp_byte_set set = set_of(delimiters);
 	const struct stp_string *rest = c->tokens;
 	stp_u32 start, end;
 
@@ -87,11 +95,14 @@ STP_STRING_NATIVE(__tokenize, const struct stp_string *input, const struct stp_s
 		c->tokens_used = 0;
 	}
 	start = c->tokens_used;
-	while (start < rest->length && is_one_of(rest->text[start], delimiters))
+	while (start < rest->length && stp_is_in_set(&set, (stp_u8)rest->text[start]))
 		start++;
 	end = start;
-	while (end < rest->length && !is_one_of(rest->text[end], delimiters))
+	while (end < rest->length && !stp_is_in_set(&set, (stp_u8)rest->text[end]))
 		end++;
+	stp_owe_work(c, (stp_s64)stp_string_words(input) +
+				((stp_s64)delimiters->length + end - c->tokens_used) * 2 *
+					STP_COST_OF_SCANNED_BYTE);
 	stp_string_slice(result, rest, start, end - start);
 	c->tokens_used = STP_SMALLER(end + 1, rest->length);
 }

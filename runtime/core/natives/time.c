@@ -31,6 +31,7 @@ STP_STRING_NATIVE(__ctime, stp_s64 seconds)
 	} while (day_of_year < 0);
 	month = (5 * day_of_year + 2) / 153;
 
+	stp_owe_work(c, 7L * STP_COST_OF_CONVERSION);
 	stp_string_format(result, "%.3s %.3s %2lld %02lld:%02lld:%02lld %lld",
 			  &"WedThuFriSatSunMonTue"[day % 7 * 3],
 			  &"MarAprMayJunJulAugSepOctNovDecJanFeb"[month * 3],

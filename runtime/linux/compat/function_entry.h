@@ -3,13 +3,36 @@
 #ifndef STP_LINUX_COMPAT_FUNCTION_ENTRY_H
 #define STP_LINUX_COMPAT_FUNCTION_ENTRY_H
 
-#include <linux/types.h>
-#include <asm/ibt.h>
+#include <linux/string.h>
+#include <asm/nops.h>
 
 /* With indirect branch tracking, most functions have a landing pad before their ftrace call. */
+#ifdef CONFIG_X86_KERNEL_IBT
+#include <asm/ibt.h>
+
 static inline size_t stp_landing_pad_bytes(u32 first_bytes)
 {
-	return is_endbr(first_bytes) ? ENDBR_INSN_SIZE : 0;
+	bool is_pad = first_bytes == gen_endbr() || first_bytes == gen_endbr_poison();
+
+	return is_pad ? ENDBR_INSN_SIZE : 0;
+}
+#else
+#define stp_landing_pad_bytes(first_bytes) 0
+#endif
+
+/* What stands for the call while nothing traces the function. Older kernels choose by processor. */
+static inline bool stp_is_idle_ftrace_call(const u8 *code)
+{
+#ifdef BYTES_NOP5
+	static const u8 no_ops[][5] = { { BYTES_NOP5 } };
+#else
+	static const u8 no_ops[][5] = { { P6_NOP5_ATOMIC }, { K8_NOP5_ATOMIC } };
+#endif
+
+	for (size_t i = 0; i < ARRAY_SIZE(no_ops); i++)
+		if (!memcmp(code, no_ops[i], sizeof(no_ops[i])))
+			return true;
+	return false;
 }
 
 #endif

@@ -8,13 +8,19 @@
 
 #include <linux/sched.h>
 #include <linux/smp.h>
-#include <linux/version.h>
 
-#define STP_IDLE_IS_PROBEABLE (LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0))
+#include "kernel_features.h"
+
+#define STP_IDLE_IS_PROBEABLE (!STP_HAS_WATCHED_IDLE_LOOP)
+
+static __always_inline bool stp_may_be_hidden_from_rcu(void)
+{
+	return STP_IDLE_IS_PROBEABLE && unlikely(is_idle_task(current));
+}
 
 static __always_inline bool stp_is_hidden_from_rcu(void)
 {
-	return STP_IDLE_IS_PROBEABLE && unlikely(is_idle_task(current)) && !rcu_is_watching();
+	return stp_may_be_hidden_from_rcu() && !rcu_is_watching();
 }
 
 /* No grace period waits for that code, but it runs with interrupts off. */

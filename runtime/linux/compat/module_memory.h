@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The sizes of a loaded module's parts. Linux 6.4 gave each kind of memory its own record. */
+/* A loaded module's parts. Linux 6.4 gave each kind of memory its own record. */
 #ifndef STP_LINUX_COMPAT_MODULE_MEMORY_H
 #define STP_LINUX_COMPAT_MODULE_MEMORY_H
 
@@ -14,6 +14,18 @@ static inline void stp_measure_module(const struct module *module, size_t *text,
 #else
 	*text = module->core_layout.text_size;
 	*data = module->core_layout.size - *text;
+#endif
+}
+
+/* Its notes are among them. */
+static inline const u8 *stp_module_constants(const struct module *module, size_t *size)
+{
+#ifdef for_each_mod_mem_type
+	*size = module->mem[MOD_RODATA].size;
+	return module->mem[MOD_RODATA].base;
+#else
+	*size = module->core_layout.ro_size - module->core_layout.text_size;
+	return module->core_layout.base + module->core_layout.text_size;
 #endif
 }
 

@@ -25,7 +25,8 @@ STP_STRING_NATIVE(env_var, const struct stp_string *name)
 	while (at < end) {
 		size_t length = min(sizeof(piece) - at % sizeof(piece), end - at);
 
-		if (!stp_platform_load(STP_USER_SPACE, piece, at, length))
+		if (!stp_spend_work(c, STP_COST_OF_LOAD + length * STP_COST_OF_COMPARISON) ||
+		    !stp_platform_load(STP_USER_SPACE, piece, at, length))
 			return;
 		for (size_t i = 0; i < length; i++, at++) {
 			if (matched == name->length && piece[i] == '=') {
@@ -50,9 +51,11 @@ STP_LONG_NATIVE(__count_bits, stp_s64 bitmap, stp_s64 bits)
 {
 	s64 count = 0;
 
-	for (s64 i = 0; i < min(bits, MOST_BITS) / BITS_PER_LONG && !c->last_error; i++)
+	for (s64 i = 0; i < min(bits, MOST_BITS) / BITS_PER_LONG && !c->last_error; i++) {
+		stp_owe_work(c, STP_COST_OF_LOAD);
 		count += hweight64(
 			stp_load(c, STP_KERNEL_SPACE, bitmap + i * sizeof(long), sizeof(long)));
+	}
 	return count;
 }
 
@@ -65,6 +68,7 @@ STP_LONG_NATIVE(__sum_over_cpus, stp_s64 pointer)
 	for_each_possible_cpu(cpu) {
 		if (!pointer || c->last_error)
 			break;
+		stp_owe_work(c, STP_COST_OF_LOAD + STP_COST_OF_NEAR_CACHE_MISS);
 		sum += (s32)stp_load(c, STP_KERNEL_SPACE, pointer + per_cpu_offset(cpu),
 				     sizeof(s32));
 	}

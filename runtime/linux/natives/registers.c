@@ -124,6 +124,7 @@ STP_LONG_NATIVE(__register, const struct stp_string *name, stp_s64 is_signed)
 
 	if (!has_registers(c))
 		return 0;
+	stp_owe_work(c, 2 * ARRAY_SIZE(registers) * STP_COST_OF_COMPARISON);
 	if (index < 0 && (prefix == 'r' || prefix == 'e' || prefix == 'x') &&
 	    name->text[1] != 'r') {
 		index = find_register(name->text + 1);
@@ -152,6 +153,7 @@ STP_VOID_NATIVE(print_regs)
 
 	if (!c->regs)
 		return;
+	stp_owe_work(c, 3 * ARRAY_SIZE(registers) * STP_COST_OF_CONVERSION);
 	sink = stp_sink_for_output(c);
 	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
 		stp_put_format(&sink, "%7s: %016llx%c", registers[i].name,
@@ -206,9 +208,9 @@ STP_VOID_NATIVE(regparm, stp_s64 count)
 
 static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot)
 {
-	static const u8 of_call[] = { STP_RDI, STP_RSI, STP_RDX, STP_RCX, STP_R8, STP_R9 };
+	static const u8 of_call[] = { STP_CALL_REGISTERS };
 	static const u8 of_call_32[] = { STP_RAX, STP_RDX, STP_RCX };
-	static const u8 of_syscall[] = { STP_RDI, STP_RSI, STP_RDX, STP_R10, STP_R8, STP_R9 };
+	static const u8 of_syscall[] = { STP_SYSCALL_REGISTERS };
 	static const u8 of_syscall_32[] = { STP_RBX, STP_RCX, STP_RDX, STP_RSI, STP_RDI, STP_RBP };
 	bool is_syscall = c->probe_type == _STP_PROBE_HANDLER_UTRACE_SYSCALL, is_32_bit;
 	s64 in_registers = REGISTER_ARGUMENTS;

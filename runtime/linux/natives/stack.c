@@ -3,11 +3,14 @@
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
-#include <asm/unwind.h>
 
+#include "../compat/tasks.h"
+#include "../compat/unwinder.h"
 #include "../frame.h"
+#include "../overload.h"
 #include "../source_lines.h"
 #include "core/native.h"
+#include "stacks/stacks.h"
 
 /* Unwinding */
 
@@ -15,12 +18,12 @@ static void add_frames(struct stp_cpu_state *cpu, struct pt_regs *regs)
 {
 	struct unwind_state state;
 
-	for (unwind_start(&state, current, regs, NULL);
-	     !unwind_done(&state) && cpu->frame_count < stp_stack_depth();
+	for (unwind_start(&state, current, regs, NULL); !unwind_done(&state);
 	     unwind_next_frame(&state)) {
 		unsigned long address = unwind_get_return_address(&state);
 
-		if (!address)
+		cpu->stack_is_cut = address && cpu->frame_count == stp_stack_depth();
+		if (!address || cpu->stack_is_cut)
 			break;
 		/* With no registers, the unwinder starts among the handler's own frames. */
 		if (cpu->frame_count || !within_module(address, THIS_MODULE))
@@ -33,7 +36,7 @@ static unsigned long hidden_caller(const struct stp_context *c)
 {
 	unsigned long address = 0;
 
-	if (IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER) && c->site->family == STP_FAMILY_KPROBE &&
+	if (STP_UNWINDS_BY_FRAME_POINTER && c->site->family == STP_FAMILY_KPROBE &&
 	    c->site->kprobe.is_function_start)
 		stp_platform_load(STP_KERNEL_SPACE, &address, c->regs->sp, sizeof(address));
 	return address;
@@ -42,9 +45,11 @@ static unsigned long hidden_caller(const struct stp_context *c)
 /* Frame 0 is the probed place, and in a return probe frame 1 is where the function returns to. */
 static noinline void unwind(struct stp_context *c, struct stp_cpu_state *cpu)
 {
+	unsigned long caller;
 	struct pt_regs regs;
 
 	cpu->frame_count = 0;
+	cpu->stack_is_cut = false;
 	if (!c->regs) {
 		add_frames(cpu, NULL);
 		return;
@@ -56,21 +61,31 @@ static noinline void unwind(struct stp_context *c, struct stp_cpu_state *cpu)
 	    c->probe_type == _STP_PROBE_HANDLER_KRETPROBE)
 		regs.ip = c->state.code.address;
 	cpu->frames[cpu->frame_count++] = regs.ip;
+	caller = hidden_caller(c);
 	if (c->probe_type == _STP_PROBE_HANDLER_KRETPROBE && c->state.code.return_address) {
 		regs.ip = c->state.code.return_address;
 		cpu->frames[cpu->frame_count++] = regs.ip;
-	} else if (hidden_caller(c)) {
-		cpu->frames[cpu->frame_count++] = hidden_caller(c);
+	} else if (caller) {
+		cpu->frames[cpu->frame_count++] = caller;
 	}
 	add_frames(cpu, &regs);
 }
 
 static const struct stp_cpu_state *unwound(struct stp_context *c)
 {
-	if (!(c->cached & STP_CACHED_KERNEL_STACK))
+	if (!(c->cached & STP_CACHED_KERNEL_STACK)) {
 		unwind(c, stp_cpu_state(c));
+		stp_owe_work(c, (s64)stp_cpu_state(c)->frame_count * STP_COST_OF_FRAME);
+	}
 	c->cached |= STP_CACHED_KERNEL_STACK;
 	return stp_cpu_state(c);
+}
+
+struct stp_kernel_stack stp_kernel_stack(struct stp_context *c)
+{
+	const struct stp_cpu_state *cpu = unwound(c);
+
+	return (struct stp_kernel_stack){ cpu->frames, cpu->frame_count, cpu->stack_is_cut };
 }
 
 /* 0 beyond the last frame. */
@@ -90,34 +105,36 @@ static void put_address(struct stp_sink *sink, u32 level, unsigned long address)
 		stp_put_format(sink, level ? " %#lx" : "%#lx", address);
 }
 
-STP_STRING_NATIVE(callers, stp_s64 deepest)
-{
-	const struct stp_cpu_state *cpu = unwound(c);
-	struct stp_sink sink = stp_sink_for_string(result);
+struct other_stack {
+	struct stp_sink sink;
+	u32 level;
+};
 
-	for (u32 i = 0; i < cpu->frame_count && (deepest < 0 || i <= deepest); i++)
-		put_address(&sink, i, cpu->frames[i]);
-	stp_sink_finish_string(&sink, result);
+static void put_stack_of(struct task_struct *task, void *argument)
+{
+	struct other_stack *stack = argument;
+	struct unwind_state state;
+
+	for (unwind_start(&state, task, NULL, NULL);
+	     stack->level < stp_stack_depth() && unwind_get_return_address(&state);
+	     unwind_next_frame(&state))
+		put_address(&stack->sink, stack->level++, unwind_get_return_address(&state));
 }
 
-/* By ID, since a script's pointer may be anything. RCU keeps both the task and its stack mapped. */
+/* By ID, since a script's pointer may be anything. */
 STP_STRING_NATIVE(__thread_backtrace, stp_s64 thread)
 {
-	struct stp_sink sink = stp_sink_for_string(result);
+	struct other_stack stack = { stp_sink_for_string(result) };
 	struct task_struct *task = NULL;
-	struct unwind_state state;
-	u32 level = 0;
 
 	rcu_read_lock();
 	if (thread > 0 && thread <= PID_MAX_LIMIT)
 		task = pid_task(find_pid_ns(thread, &init_pid_ns), PIDTYPE_PID);
-	if (task && !READ_ONCE(task->on_cpu) && refcount_read(&task->stack_refcount))
-		for (unwind_start(&state, task, NULL, NULL);
-		     level < stp_stack_depth() && unwind_get_return_address(&state);
-		     unwind_next_frame(&state))
-			put_address(&sink, level++, unwind_get_return_address(&state));
+	if (task && !READ_ONCE(task->on_cpu))
+		stp_with_stack_of(task, put_stack_of, &stack);
 	rcu_read_unlock();
-	stp_sink_finish_string(&sink, result);
+	stp_owe_work(c, (s64)(stack.level + 1) * STP_COST_OF_FRAME);
+	stp_sink_finish_string(&stack.sink, result);
 }
 
 STP_LONG_NATIVE(stack_size)
@@ -142,16 +159,28 @@ struct symbol {
 static bool look_up(struct stp_context *c, unsigned long address, struct symbol *symbol)
 {
 	char *text = stp_cpu_state(c)->symbol;
+	u64 start;
 
 	/* Lower addresses would be taken for the offsets of per-CPU variables. */
 	if (address < TASK_SIZE_MAX)
 		return false;
+	/* A module's symbols are searched one by one, and there may be any number. */
+	stp_owe_work(c, STP_COST_OF_SYMBOL);
+	start = stp_start_opaque_work();
 	sprint_symbol(text, address);
+	stp_owe_opaque_work(c, start);
 	symbol->name = strsep(&text, "+");
 	symbol->offset = strsep(&text, "/");
 	symbol->size = strsep(&text, " ");
 	symbol->module = text ? strsep(&text, "]") + 1 : "kernel";
 	return symbol->size;
+}
+
+const char *stp_kernel_function_at(struct stp_context *c, unsigned long address)
+{
+	struct symbol symbol;
+
+	return look_up(c, address, &symbol) ? symbol.name : NULL;
 }
 
 enum detail {
@@ -227,6 +256,7 @@ static bool find_line(struct stp_context *c, unsigned long address, struct stp_s
 {
 	struct symbol symbol;
 
+	stp_owe_work(c, STP_COST_OF_SYMBOL);
 	if (stp_find_source_line(address, found))
 		return true;
 	if (look_up(c, address, &symbol))
@@ -269,7 +299,7 @@ static void put_current_stack(struct stp_context *c, struct stp_sink *sink, enum
 {
 	const struct stp_cpu_state *cpu = unwound(c);
 
-	for (u32 i = 0; i < cpu->frame_count; i++) {
+	for (u32 i = 0; i < cpu->frame_count && stp_sink_takes_more(c, sink); i++) {
 		put_frame(c, sink, cpu->frames[i], layout);
 		stp_put_text(sink, "\n");
 	}
@@ -279,7 +309,10 @@ static void put_current_stack(struct stp_context *c, struct stp_sink *sink, enum
 static void put_saved_stack(struct stp_context *c, struct stp_sink *sink, const char *text,
 			    enum layout layout)
 {
-	for (text = skip_spaces(text); *text; text = skip_spaces(text + strcspn(text, " \t\n"))) {
+	stp_owe_work(c, (s64)strlen(text) * 4 * STP_COST_OF_SCANNED_BYTE);
+	for (text = skip_spaces(text); *text && stp_sink_takes_more(c, sink);
+	     text = skip_spaces(text + strcspn(text, " \t\n"))) {
+		stp_owe_work(c, 2 * STP_COST_OF_CONVERSION);
 		put_frame(c, sink, simple_strtoull(text, NULL, 16), layout);
 		stp_put_text(sink, "\n");
 	}
@@ -299,7 +332,7 @@ STP_VOID_NATIVE(print_backtrace_fileline)
 	struct stp_sink sink = stp_sink_for_output(c);
 	struct stp_source_line source;
 
-	for (u32 i = 0; i < cpu->frame_count; i++) {
+	for (u32 i = 0; i < cpu->frame_count && stp_sink_takes_more(c, &sink); i++) {
 		bool is_return_address = i > 0 || !c->regs;
 
 		put_frame(c, &sink, cpu->frames[i], FULL_INDENTED);

@@ -9,16 +9,15 @@
 #include "syscall.h"
 
 void stp_fn_errno_str(struct stp_context *c, struct stp_string *result, stp_s64 error);
-void stp_fn_signal_str(struct stp_context *c, struct stp_string *result, stp_s64 number);
 
 /* Names of calls */
 
 /* Index 0 takes the -1 of the calls that an ABI lacks. */
 #pragma GCC diagnostic ignored "-Woverride-init"
 static const char *const call_names[][STP_SYSCALL_LIMIT + 1] = {
-#define STP_SYSCALL(number, number_32, name, description)                                          \
+#define STP_SYSCALL(number, number_32, name)                                                       \
 	[0][(number) + 1] = #name, [1][(number_32) + 1] = #name,
-#include "abi/syscall_table.h"
+#include "arch/x86_64/syscall_numbers.h"
 };
 
 static bool is_in_32_bit_call(const struct stp_context *c)
@@ -40,6 +39,7 @@ STP_STRING_NATIVE(syscall_name, stp_s64 number)
 
 STP_LONG_NATIVE(syscall_num, const struct stp_string *name)
 {
+	stp_owe_work(c, STP_SYSCALL_LIMIT * 2 * STP_COST_OF_COMPARISON);
 	for (int number = 0; number < STP_SYSCALL_LIMIT; number++) {
 		const char *known = call_name(c, number);
 
@@ -49,116 +49,10 @@ STP_LONG_NATIVE(syscall_num, const struct stp_string *name)
 	return -1;
 }
 
-/* Named values */
-
-#define DESCRIBE_SET(name, prefix, mask, choices, bits)                                            \
-	[STP_ARG_##name] = { #name, prefix, choices, bits, mask },
-#define NAME_FORMAT(name, kind) [STP_ARG_##name] = { #name },
-static const struct name_set {
-	const char *name, *prefix, *choices, *bits;
-	u32 mask;
-} sets[STP_ARG_COUNT] = { STP_SYSCALL_FORMATS(NAME_FORMAT) STP_SYSCALL_NAME_SETS(DESCRIBE_SET) };
-static_assert(STP_ARG_COUNT <= BIT(STP_SYSCALL_FORMAT_BITS));
-
-/* A position in a list of names. */
-struct cursor {
-	const char *rest, *name;
-	u32 value;
-};
-
-static struct cursor first_of(const char *list)
-{
-	return (struct cursor){ .rest = list, .value = -1 };
-}
-
-static bool advance(struct cursor *cursor)
-{
-	const char *word = cursor->rest, *end = word;
-
-	cursor->name = word;
-	cursor->value++;
-	for (; *end && *end != ' '; end++) {
-		if (*end != '=')
-			continue;
-		cursor->value = simple_strtol(word, NULL, 0);
-		cursor->name = end + 1;
-	}
-	cursor->rest = *end ? end + 1 : end;
-	return end != word;
-}
-
-static void put_name(struct stp_sink *sink, const struct name_set *set, const char *name)
-{
-	if (*name == '^')
-		name++;
-	else
-		stp_put_text(sink, set->prefix);
-	stp_put_bytes(sink, name, strchrnul(name, ' ') - name);
-}
-
-static void put_choice(struct stp_sink *sink, const struct name_set *set, u32 value)
-{
-	for (struct cursor cursor = first_of(set->choices); advance(&cursor);) {
-		if (cursor.value == value) {
-			put_name(sink, set, cursor.name);
-			return;
-		}
-	}
-	stp_put_format(sink, "%d", value);
-}
-
-void stp_put_names(struct stp_sink *sink, enum stp_syscall_format format, stp_u64 value)
-{
-	const struct name_set *set = &sets[format];
-	u32 bits = value & ~set->mask;
-	bool has_text = set->mask || (!bits && *set->choices);
-
-	if (has_text)
-		put_choice(sink, set, value & set->mask);
-	for (struct cursor cursor = first_of(set->bits); bits && advance(&cursor);) {
-		if (!(bits & BIT(cursor.value)))
-			continue;
-		bits &= ~BIT(cursor.value);
-		stp_put_text(sink, has_text ? "|" : "");
-		put_name(sink, set, cursor.name);
-		has_text = true;
-	}
-	if (bits || !has_text)
-		stp_put_format(sink, "%s0x%x", has_text ? "|" : "", bits);
-}
-
-void stp_put_signal(struct stp_syscall_printer *printer, stp_s64 number)
-{
-	if (number < 1 || number > _NSIG) {
-		stp_put_format(&printer->sink, number ? "%lld" : "SIG_%lld", number);
-		return;
-	}
-	stp_fn_signal_str(printer->c, printer->c->scratch, number);
-	stp_put_format(&printer->sink, "SIG%s", printer->c->scratch->text);
-}
-
-void stp_put_signal_set(struct stp_syscall_printer *printer, stp_u64 set)
-{
-	/* A nearly full set would crowd out the other arguments. */
-	bool is_inverted = hweight64(set) > _NSIG / 2;
-
-	stp_put_text(&printer->sink, is_inverted ? "~[" : set ? "[" : "[EMPTY");
-	for (set = is_inverted ? ~set : set; set; set &= set - 1) {
-		stp_put_signal(printer, __ffs(set) + 1);
-		stp_put_text(&printer->sink, set & (set - 1) ? "|" : "");
-	}
-	stp_put_text(&printer->sink, "]");
-}
-
-void stp_put_handler(struct stp_sink *sink, stp_u64 handler)
-{
-	if (handler > 1)
-		stp_put_format(sink, "0x%llx", handler);
-	else
-		stp_put_text(sink, handler ? "SIG_IGN" : "SIG_DFL");
-}
-
 /* Arguments */
+
+/* A search through the longest lists of names. */
+#define COST_OF_ARGUMENT 1500
 
 static void put_octal(struct stp_sink *sink, u32 value)
 {
@@ -223,6 +117,7 @@ static void put_argument(struct stp_syscall_printer *printer, enum stp_syscall_f
 	u64 value = *printer->argument;
 	u32 low = value;
 
+	stp_owe_work(printer->c, COST_OF_ARGUMENT);
 	format = settle_format(format, printer->argument);
 	switch (format) {
 	case STP_ARG_int:
@@ -235,11 +130,15 @@ static void put_argument(struct stp_syscall_printer *printer, enum stp_syscall_f
 		return stp_put_format(sink, "%llu", value);
 	case STP_ARG_hex:
 		return stp_put_format(sink, "0x%llx", value);
+	case STP_ARG_hex32:
+		return stp_put_format(sink, "0x%x", low);
 	case STP_ARG_pair:
 		return stp_put_format(sink, "%lld", value | printer->argument[1] << 32);
 	case STP_ARG_oct:
 	case STP_ARG_newmode:
-		return put_octal(sink, low);
+		return put_octal(sink, (umode_t)low);
+	case STP_ARG_ioctl:
+		return stp_put_names(sink, STP_ARG_ioctlname, low);
 	case STP_ARG_sig:
 		return stp_put_signal(printer, (s32)low);
 	case STP_ARG_sigword:
@@ -249,7 +148,7 @@ static void put_argument(struct stp_syscall_printer *printer, enum stp_syscall_f
 	case STP_ARG_clone:
 		return put_clone_flags(printer, low);
 	case STP_ARG_filemode:
-		return put_with_mode(sink, STP_ARG_filetype, low >> file_type_shift,
+		return put_with_mode(sink, STP_ARG_filetype, (umode_t)low >> file_type_shift,
 				     low & S_IALLUGO);
 	case STP_ARG_ipcget:
 		return put_with_mode(sink, STP_ARG_ipcbits, low & ~S_IRWXUGO, low & S_IRWXUGO);
@@ -261,7 +160,7 @@ static void put_argument(struct stp_syscall_printer *printer, enum stp_syscall_f
 		stp_put_text(sink, "|");
 		return stp_put_names(sink, STP_ARG_quotatype, (u8)low);
 	default:
-		if (sets[format].prefix)
+		if (stp_is_name_set(format))
 			return stp_put_names(sink, format, value);
 		return stp_put_pointee(printer, format);
 	}
@@ -284,16 +183,18 @@ static enum stp_syscall_format format_at(const struct stp_context *c, int index)
 STP_STRING_NATIVE(__syscall_argstr, stp_s64 buffer_room)
 {
 	struct stp_syscall_printer printer = printer_for(c, result, NULL, buffer_room);
+	unsigned int used = ~0U;
 
 	for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++) {
 		enum stp_syscall_format format = format_at(c, i);
 
-		if (format == STP_ARG_none ||
+		if (format == STP_ARG_none || !(used & BIT(i)) ||
 		    (format == STP_ARG_newmode && !(*printer.argument & (O_CREAT | __O_TMPFILE))))
 			continue;
 		stp_put_text(&printer.sink, printer.argument ? ", " : "");
 		printer.argument = &c->state.arguments[i];
 		put_argument(&printer, format);
+		used &= stp_arguments_used(format, printer.argument);
 	}
 	stp_sink_finish_string(&printer.sink, result);
 }
@@ -328,7 +229,7 @@ STP_STRING_NATIVE(__syscall_decode, const struct stp_string *format, stp_s64 val
 	struct stp_syscall_printer printer = printer_for(c, result, &arguments[2], 0);
 
 	for (int i = STP_ARG_none + 1; i < STP_ARG_COUNT; i++) {
-		if (strcmp(sets[i].name, format->text))
+		if (strcmp(stp_format_name(i), format->text))
 			continue;
 		put_argument(&printer, i);
 		break;

@@ -35,10 +35,14 @@ static void put_string(struct stp_syscall_printer *printer, u64 address, u64 lim
 {
 	struct stp_string *text = printer->c->scratch;
 
-	if (stp_load_string(STP_USER_SPACE, text, address, limit))
-		stp_put_escaped(&printer->sink, text->text, text->length, room, true);
-	else
+	if (stp_load_string(STP_USER_SPACE, text, address, limit)) {
+		stp_owe_work(printer->c, 2 * STP_COST_OF_LOAD + text->length);
+		stp_put_escaped(&printer->sink, text->text, text->length, room,
+				STP_IN_QUOTES | STP_AS_TEXT);
+	} else {
+		stp_owe_work(printer->c, STP_COST_OF_ERROR);
 		stp_put_format(&printer->sink, "0x%llx", address);
+	}
 }
 
 static bool put_buffer(struct stp_syscall_printer *printer, u64 address, u64 length)
@@ -51,7 +55,7 @@ static bool put_buffer(struct stp_syscall_printer *printer, u64 address, u64 len
 		length = min_t(u64, length, printer->buffer_room);
 	if (!address || !stp_platform_load(STP_USER_SPACE, bytes, address, length))
 		return false;
-	stp_put_escaped(&printer->sink, bytes, length, printer->buffer_room, true);
+	stp_put_escaped(&printer->sink, bytes, length, printer->buffer_room, STP_IN_QUOTES);
 	return true;
 }
 
@@ -64,7 +68,7 @@ static bool put_arguments(struct stp_syscall_printer *printer, u64 address)
 	if (!load_fields(&word, address, 1, size))
 		return false;
 	stp_put_text(sink, "[");
-	while (word && sink->at < sink->end) {
+	while (word && stp_sink_takes_more(printer->c, sink)) {
 		put_string(printer, word, U64_MAX, 0);
 		address += size;
 		if (!load_fields(&word, address, 1, size)) {
@@ -84,7 +88,8 @@ static bool put_environment(struct stp_syscall_printer *printer, u64 address)
 	u64 word;
 
 	for (count = 0; count < MOST_VARIABLES; count++) {
-		if (!load_fields(&word, address + count * size, 1, size))
+		if (!stp_spend_work(printer->c, STP_COST_OF_LOAD) ||
+		    !load_fields(&word, address + count * size, 1, size))
 			return false;
 		if (!word)
 			break;
@@ -158,7 +163,8 @@ static bool put_socket_address(struct stp_sink *sink, u64 from, u32 given_length
 		/* An abstract name starts with a NUL, and all its bytes count. */
 		length = min(length - sizeof(address.family), sizeof(address.local.sun_path));
 		stp_put_text(sink, ", ");
-		stp_put_escaped(sink, path, *path ? strnlen(path, length) : length, 0, true);
+		stp_put_escaped(sink, path, *path ? strnlen(path, length) : length, 0,
+				STP_IN_QUOTES | STP_AS_TEXT);
 	} else if (address.family == AF_NETLINK) {
 		stp_put_format(sink, ", pid=%u, groups=0x%x", address.netlink.nl_pid,
 			       address.netlink.nl_groups);
@@ -172,6 +178,7 @@ STP_STRING_NATIVE(__socket_address_part, stp_s64 from, stp_s64 length, stp_s64 p
 	struct stp_sink sink = stp_sink_for_string(result);
 	union socket_address address;
 
+	stp_owe_work(c, STP_COST_OF_ERROR);
 	if (load_address(&address, from, length))
 		put_address_part(&sink, &address, part);
 	stp_sink_finish_string(&sink, result);
@@ -334,13 +341,18 @@ void stp_put_pointee(struct stp_syscall_printer *printer, enum stp_syscall_forma
 			return stp_put_text(&printer->sink, "NULL");
 		is_shown = put_structure(printer, format, address);
 	}
-	if (!is_shown)
-		stp_put_format(&printer->sink, "0x%llx", address);
+	if (is_shown)
+		return;
+	if (format != STP_ARG_ptr && format != STP_ARG_fds)
+		stp_owe_work(printer->c, STP_COST_OF_ERROR);
+	stp_put_format(&printer->sink, "0x%llx", address);
 }
 
 /* The string with no quotes or escapes, or its address if it cannot be read. */
 STP_STRING_NATIVE(__syscall_string, stp_s64 address, stp_s64 limit)
 {
-	if (!stp_load_string(STP_USER_SPACE, result, address, limit))
-		stp_string_format(result, "0x%llx", address);
+	if (stp_load_string(STP_USER_SPACE, result, address, limit))
+		return;
+	stp_owe_work(c, STP_COST_OF_ERROR);
+	stp_string_format(result, "0x%llx", address);
 }

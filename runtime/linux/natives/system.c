@@ -7,6 +7,7 @@
 #include <linux/timekeeping.h>
 #include <linux/timex.h>
 
+#include "../compat/library.h"
 #include "../compat/module_memory.h"
 #include "../messages.h"
 #include "core/native.h"
@@ -81,7 +82,7 @@ STP_STRING_NATIVE(module_size)
 STP_VOID_NATIVE(__ftrace, const struct stp_string *line)
 {
 	if (line->length)
-		__trace_puts(_THIS_IP_, line->text, line->length);
+		__trace_puts(_THIS_IP_, line->text);
 }
 
 STP_LONG_NATIVE(remote_id)

@@ -6,6 +6,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 
+#include "../compat/tasks.h"
 #include "abi/services.h"
 #include "core/native.h"
 
@@ -109,9 +110,35 @@ STP_LONG_NATIVE(__pid2task, stp_s64 pid)
 	return (unsigned long)task;
 }
 
+static bool descends_from(struct stp_context *c, struct task_struct *task, stp_s64 root)
+{
+	while (task->pid) {
+		task = rcu_dereference(task->real_parent);
+		stp_owe_work(c, STP_COST_OF_NEAR_CACHE_MISS);
+		if (task->tgid == root)
+			return true;
+	}
+	return false;
+}
+
+/* If `after` has ended meanwhile, the walk starts again. */
+STP_LONG_NATIVE(__next_descendant, stp_s64 root, stp_s64 after)
+{
+	struct task_struct *task;
+	pid_t found = 0;
+
+	rcu_read_lock();
+	task = (struct task_struct *)stp_fn___pid2task(c, after);
+	task = task ? task->group_leader : &init_task;
+	while (!found && (task = next_task(task)) != &init_task)
+		found = descends_from(c, task, root) ? task->tgid : 0;
+	rcu_read_unlock();
+	return found;
+}
+
 /* Other tasks. A script may pass any number, so each step is a load that can fail. */
 
-static u64 load(struct stp_context *c, const void *address, size_t size)
+static u64 load(struct stp_context *c, const volatile void *address, size_t size)
 {
 	return c->last_error ? 0 : stp_load(c, STP_KERNEL_SPACE, (unsigned long)address, size);
 }
@@ -130,8 +157,8 @@ static u64 load(struct stp_context *c, const void *address, size_t size)
 TASK_NATIVE(task_pid, LOAD(task->tgid))
 TASK_NATIVE(task_tid, LOAD(task->pid))
 TASK_NATIVE(__task_parent, LOAD(task->real_parent))
-TASK_NATIVE(task_state, LOAD(task->__state))
-TASK_NATIVE(task_cpu, LOAD(task->thread_info.cpu))
+TASK_NATIVE(task_state, LOAD(stp_task_state(task)))
+TASK_NATIVE(task_cpu, LOAD(stp_task_cpu(task)))
 TASK_NATIVE(task_prio, LOAD(task->prio) - MAX_RT_PRIO)
 TASK_NATIVE(task_nice, PRIO_TO_NICE(LOAD(task->static_prio)))
 TASK_NATIVE(task_uid, LOAD(LOAD(task->real_cred)->uid.val))
@@ -159,8 +186,8 @@ STP_STRING_NATIVE(d_name, stp_s64 pointer)
 /* The command line, as far as it is in memory */
 
 /* Puts the NUL-separated words from `first` to `last`. */
-static void put_words(struct stp_sink *sink, unsigned long at, unsigned long end, s64 first,
-		      s64 last, const char *separator)
+static void put_words(struct stp_context *c, struct stp_sink *sink, unsigned long at,
+		      unsigned long end, s64 first, s64 last, const struct stp_string *separator)
 {
 	/* Bounds the time spent on words that are passed over. */
 	const unsigned long most_bytes = 64 * 1024;
@@ -168,9 +195,10 @@ static void put_words(struct stp_sink *sink, unsigned long at, unsigned long end
 	s64 word = 0;
 
 	end = min(end, at + most_bytes);
-	while (at < end && word <= last && sink->at < sink->end) {
+	while (at < end && word <= last && stp_sink_takes_more(c, sink)) {
 		size_t length = min(sizeof(piece) - at % sizeof(piece), end - at);
 
+		stp_owe_work(c, STP_COST_OF_LOAD + length * 2 * STP_COST_OF_SCANNED_BYTE);
 		if (!stp_platform_load(STP_USER_SPACE, piece, at, length))
 			return;
 		for (size_t i = 0; i < length && word <= last; i++) {
@@ -179,7 +207,7 @@ static void put_words(struct stp_sink *sink, unsigned long at, unsigned long end
 			if (piece[i] && is_wanted)
 				stp_put_bytes(sink, &piece[i], 1);
 			else if (!piece[i] && ++word <= last && is_wanted && at + i + 1 < end)
-				stp_put_text(sink, separator);
+				stp_put_bytes(sink, separator->text, separator->length);
 		}
 		at += length;
 	}
@@ -191,7 +219,7 @@ STP_STRING_NATIVE(cmdline_args, stp_s64 first, stp_s64 last, const struct stp_st
 	struct mm_struct *memory = current->mm;
 
 	if (memory)
-		put_words(&sink, memory->arg_start, memory->arg_end, first,
-			  last < 0 ? S64_MAX : last, separator->text);
+		put_words(c, &sink, memory->arg_start, memory->arg_end, first,
+			  last < 0 ? S64_MAX : last, separator);
 	stp_sink_finish_string(&sink, result);
 }

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/ftrace.h>
 #include <linux/hash.h>
 #include <linux/kprobes.h>
-#include <asm/nops.h>
-#include <asm/text-patching.h>
 
-#include "../compat/function_entry.h"
+#include "../compat/ftrace.h"
 #include "../compat/idle.h"
 #include "../family.h"
 #include "bulk.h"
@@ -57,20 +54,6 @@ static void on_call(unsigned long address, unsigned long caller, struct ftrace_o
 		member->kprobe->pre_handler(member->kprobe, regs);
 }
 
-unsigned long stp_find_ftrace_call(unsigned long function)
-{
-	static const u8 idle_call[CALL_INSN_SIZE] = { BYTES_NOP5 };
-	u8 code[CALL_INSN_SIZE];
-	u32 first_bytes;
-
-	if (!stp_platform_load(STP_KERNEL_SPACE, &first_bytes, function, sizeof(first_bytes)))
-		return 0;
-	function += stp_landing_pad_bytes(first_bytes);
-	if (!stp_platform_load(STP_KERNEL_SPACE, code, function, sizeof(code)))
-		return 0;
-	return code[0] == CALL_INSN_OPCODE || !memcmp(code, idle_call, sizeof(code)) ? function : 0;
-}
-
 struct stp_bulk *stp_bulk_create(unsigned int capacity)
 {
 	struct stp_bulk *bulk = stp_allocate_table(1, sizeof(*bulk));
@@ -115,6 +98,7 @@ int stp_bulk_seal(struct stp_bulk *bulk, void (*refuse)(struct kprobe *, void *)
 
 		if (stp_attach_is_interrupted())
 			return -EINTR;
+		step = min(step, STP_MOST_FILTER_IPS);
 		error = ftrace_set_filter_ips(&bulk->ftrace, addresses, step, 0, 0);
 		if (error && error != -EINVAL)
 			return error;
@@ -147,7 +131,7 @@ int stp_bulk_arm(struct stp_bulk *bulk)
 
 void stp_bulk_disarm(struct stp_bulk *bulk)
 {
-	if (!bulk || !bulk->is_armed)
+	if (!bulk->is_armed)
 		return;
 	unregister_ftrace_function(&bulk->ftrace);
 	bulk->is_armed = false;
@@ -155,8 +139,6 @@ void stp_bulk_disarm(struct stp_bulk *bulk)
 
 void stp_bulk_destroy(struct stp_bulk *bulk)
 {
-	if (!bulk)
-		return;
 	stp_bulk_disarm(bulk);
 	if (bulk->has_filter)
 		ftrace_free_filter(&bulk->ftrace);

@@ -6,9 +6,6 @@
 struct kprobe;
 struct stp_bulk;
 
-/* Where the function's ftrace call seems to be, or 0. ftrace itself has the last word. */
-unsigned long stp_find_ftrace_call(unsigned long function);
-
 /* With room for `capacity` probes. On failure it reports the error and returns NULL. */
 struct stp_bulk *stp_bulk_create(unsigned int capacity);
 /* The kprobe's `addr` is an ftrace call. At one address, the newest handler runs first. */
@@ -16,7 +13,7 @@ void stp_bulk_add(struct stp_bulk *bulk, struct kprobe *kprobe);
 /* After the last add: tells ftrace the addresses, and `refuse` of each probe that it rejects. */
 int stp_bulk_seal(struct stp_bulk *bulk, void (*refuse)(struct kprobe *, void *), void *argument);
 int stp_bulk_arm(struct stp_bulk *bulk);
-/* These two wait for running handlers, and take NULL. */
+/* These two wait for running handlers. */
 void stp_bulk_disarm(struct stp_bulk *bulk);
 void stp_bulk_destroy(struct stp_bulk *bulk);
 

@@ -8,6 +8,7 @@
  * registered, which would take a millisecond each: whatever ftrace accepts is safe for them.
  */
 #include "../compat/idle.h"
+#include "../compat/parts.h"
 #include "../family.h"
 #include "bulk.h"
 #include "single_kprobe.h"
@@ -37,6 +38,11 @@ static void *scratch;
 
 #define for_each_probe(probe)                                                                      \
 	for (struct probe *probe = probes; probe < probes + probe_count; probe++)
+
+static struct stp_bulk *bulk_of(const struct batch *batch)
+{
+	return STP_HAS_BULK_PART ? batch->bulk : NULL;
+}
 
 /* Registration */
 
@@ -70,7 +76,7 @@ static int add_probe(struct probe *probe, struct refusals *refusals)
 {
 	const struct stp_kprobe_site *site = &probe->single.site->kprobe;
 	struct kprobe *kprobe = &probe->single.kernel.kp;
-	struct stp_bulk *bulk = probe->batch->bulk;
+	struct stp_bulk *bulk = bulk_of(probe->batch);
 	int error = 0;
 
 	if (stp_attach_is_interrupted())
@@ -83,11 +89,12 @@ static int add_probe(struct probe *probe, struct refusals *refusals)
 		probe->is_registered = !error;
 		probe->is_in_bulk = !error && bulk && kprobe_ftrace(kprobe);
 	}
-	if (probe->is_in_bulk)
+	if (bulk && probe->is_in_bulk)
 		stp_bulk_add(bulk, kprobe);
 	if (is_in_departing_module(site, error))
 		return 0;
-	if (error && (!site->may_be_refused || error == -ENOMEM || error == -E2BIG))
+	if (error && (!(site->may_be_refused || site->is_optional) || error == -ENOMEM ||
+		      error == -EDQUOT || error == -E2BIG))
 		return stp_refuse_site(probe->single.site, error, stp_kprobe_explain(error));
 	if (error)
 		count_refusal(kprobe, refusals);
@@ -125,13 +132,13 @@ static int load_batch(struct batch *batch, struct refusals *refusals)
 		count++;
 		ftrace_count += ftrace_call_of(probe) != 0;
 	}
-	if (ftrace_count >= FEWEST_IN_BULK) {
+	if (STP_HAS_BULK_PART && ftrace_count >= FEWEST_IN_BULK) {
 		batch->bulk = stp_bulk_create(count);
 		if (!batch->bulk)
 			return -ENOMEM;
 	}
 	error = add_probes(batch, refusals);
-	if (error || !batch->bulk)
+	if (error || !bulk_of(batch))
 		return error;
 	error = stp_bulk_seal(batch->bulk, count_refusal, refusals);
 	return error && error != -EINTR ? stp_refuse_site(batch->example, error, NULL) : error;
@@ -146,7 +153,7 @@ static bool is_armed_alone(struct probe *probe)
 
 static int arm(struct batch *batch)
 {
-	int error = batch->bulk ? stp_bulk_arm(batch->bulk) : 0;
+	int error = bulk_of(batch) ? stp_bulk_arm(batch->bulk) : 0;
 
 	if (error)
 		return stp_refuse_site(batch->example, error,
@@ -167,7 +174,8 @@ static int arm(struct batch *batch)
 static void disarm(struct batch *batch)
 {
 	batch->is_armed = false;
-	stp_bulk_disarm(batch->bulk);
+	if (bulk_of(batch))
+		stp_bulk_disarm(batch->bulk);
 	for_each_probe(probe) {
 		if (probe->batch != batch || !is_armed_alone(probe))
 			continue;
@@ -176,13 +184,21 @@ static void disarm(struct batch *batch)
 	}
 }
 
+static bool image_is_present(const struct batch *batch)
+{
+	const struct stp_anchor *anchor = batch->example->kprobe.anchor;
+
+	return !anchor || stp_anchor_value(anchor);
+}
+
 static int arm_wanted_batches(void)
 {
 	struct batch *batch;
 	int error = 0;
 
 	list_for_each_entry(batch, &batches, link) {
-		bool is_wanted = batch->is_loaded && stp_site_is_wanted(batch->example);
+		bool is_wanted = batch->is_loaded && image_is_present(batch) &&
+				 stp_site_is_wanted(batch->example);
 
 		if (is_wanted && !batch->is_armed && !error)
 			error = arm(batch);
@@ -193,13 +209,6 @@ static int arm_wanted_batches(void)
 }
 
 /* Coming and going */
-
-static bool image_is_present(const struct batch *batch)
-{
-	const struct stp_anchor *anchor = batch->example->kprobe.anchor;
-
-	return !anchor || stp_anchor_value(anchor);
-}
 
 static int load_present_batches(void)
 {
@@ -218,7 +227,7 @@ static int load_present_batches(void)
 	}
 	if (refusals.count)
 		stp_report_warning("the kernel refused to probe %u of the places that a wildcard "
-				   "matched, such as %s",
+				   "or an optional point matched, such as %s",
 				   refusals.count, refusals.example->point);
 	return arm_wanted_batches();
 }
@@ -236,6 +245,7 @@ static unsigned int list_leaving(bool is_return)
 		stp_count_loss(STP_LOSS_REENTRY, probe->single.site,
 			       probe->single.kernel.kp.nmissed);
 		probe->is_registered = false;
+		stp_kprobe_credit_pool(&probe->single);
 		((void **)scratch)[count++] =
 			is_return ? (void *)&probe->single.kernel : &probe->single.kernel.kp;
 	}
@@ -252,7 +262,8 @@ static void unload_batches(bool all)
 			continue;
 		batch->is_loaded = false;
 		batch->is_armed = false;
-		stp_bulk_destroy(batch->bulk);
+		if (bulk_of(batch))
+			stp_bulk_destroy(batch->bulk);
 		batch->bulk = NULL;
 	}
 	unregister_kprobes(scratch, list_leaving(false));
@@ -303,11 +314,22 @@ static void follow_conditions(void)
 	arm_wanted_batches();
 }
 
+/*
+ * Probes in departing code are disarmed before the kernel kills them, as some kernels forget to
+ * tell ftrace. They are unregistered only afterwards: the kernel leaks an optimised one that is
+ * killed on its way out, and then refuses that address, with a WARNING.
+ */
 static void follow_modules(void)
 {
-	unload_batches(false);
-	if (!stp_session.has_failed)
+	if (stp_session.has_failed)
+		arm_wanted_batches();
+	else
 		load_present_batches();
+}
+
+static void forget_departed_code(void)
+{
+	unload_batches(false);
 }
 
 /* The kernel's calls wait for running handlers themselves. */
@@ -326,5 +348,6 @@ const struct stp_family_ops stp_kprobe_family = {
 	.attach = attach_kprobes,
 	.conditions_changed = follow_conditions,
 	.modules_changed = follow_modules,
+	.module_code_is_gone = forget_departed_code,
 	.detach = detach_kprobes,
 };

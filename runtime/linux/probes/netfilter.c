@@ -63,6 +63,7 @@ STP_STRING_NATIVE(__packet_hex)
 	for (s64 i = 0; sink.end - sink.at >= 2 && copy_from_packet(c, i, &byte, 1); i++)
 		stp_put_format(&sink, "%02x", byte);
 	stp_sink_finish_string(&sink, result);
+	stp_owe_work(c, (s64)result->length * STP_COST_OF_CONVERSION);
 }
 
 static int attach_hooks(void)

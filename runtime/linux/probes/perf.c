@@ -4,12 +4,14 @@
  * on each CPU. A site that is meant for one program tests the current task at each hit.
  */
 #include <linux/hw_breakpoint.h>
-#include <linux/namei.h>
 #include <linux/perf_event.h>
-#include <linux/tracepoint.h>
 
-#include "../family.h"
+#include "../hooks.h"
+#include "../userspace/programs.h"
 #include "core/native.h"
+
+/* What kernel/events/core.c puts in an event's count of interrupts when it throttles the event. */
+#define THROTTLED (~0ULL)
 
 struct cpu_event {
 	struct perf_event *event;
@@ -22,10 +24,13 @@ struct source {
 	bool is_open, is_enabled;
 	/* The processes that it is for, if not all. */
 	pid_t pid;
-	struct path program;
+	struct stp_process_filter filter;
 	/* Of a process's counter: the sum over time slices that have ended. */
 	atomic64_t total;
-	bool is_following_switches;
+	struct stp_hook switches;
+	/* Of the events that have been closed, in ns: how long they were wanted, and had a counter.
+	 */
+	u64 time_enabled, time_running;
 };
 
 struct source_table {
@@ -51,14 +56,10 @@ static bool is_counter(const struct source *source)
 
 static bool is_for_current_task(const struct source *source)
 {
-	struct file *program;
-
 	if (source->pid)
 		return current->tgid == source->pid;
-	if (!source->program.dentry)
-		return true;
-	program = current->mm ? rcu_dereference_raw(current->mm->exe_file) : NULL;
-	return program && file_inode(program) == d_inode(source->program.dentry);
+	return !source->filter.program ||
+	       stp_filter_takes_program(&source->filter, stp_program_of(current->mm));
 }
 
 static void on_sample(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
@@ -66,6 +67,8 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 	struct source *source = event->overflow_handler_context;
 	int type = is_watchpoint(source) ? _STP_PROBE_HANDLER_HWBKPT : _STP_PROBE_HANDLER_PERF;
 
+	if (unlikely(event->hw.interrupts == THROTTLED))
+		stp_count_loss(STP_LOSS_THROTTLE, source->site, 1);
 	/* What execve writes, as it clears the new program's memory, is not the program's doing. */
 	if (is_watchpoint(source) && source->site->watchpoint.in_process && current->in_execve)
 		return;
@@ -74,6 +77,10 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 }
 
 /* Counters */
+
+static const char too_few_counters[] =
+	"the processor has no hardware counter free for it; use fewer at once, or stop what holds "
+	"them, such as perf or the sysctl kernel.nmi_watchdog";
 
 /* With interrupts off. The kernel's own reader for such a place is not exported. */
 static u64 read_on_this_cpu(struct source *source)
@@ -100,12 +107,20 @@ static void on_task_switch(void *argument)
 	cpu->count_at_switch = count;
 }
 
-static s64 read_counter(struct source *source)
+static bool has_lost_its_counter(const struct perf_event *event)
 {
-	u64 count = read_on_this_cpu(source);
-	u64 before = source->cpus[raw_smp_processor_id()].count_at_switch;
+	return event && READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR;
+}
 
-	if (!source->is_following_switches)
+static s64 read_counter(struct stp_context *c, struct source *source)
+{
+	const struct cpu_event *cpu = &source->cpus[raw_smp_processor_id()];
+	u64 count = read_on_this_cpu(source), before = cpu->count_at_switch;
+
+	if (has_lost_its_counter(READ_ONCE(cpu->event)))
+		stp_fail(c, "@perf(\"%s\") has stopped counting: %s", source->site->perf.counter,
+			 too_few_counters);
+	if (!source->switches.callback)
 		return count;
 	return atomic64_read(&source->total) +
 	       (is_for_current_task(source) && count > before ? count - before : 0);
@@ -117,9 +132,11 @@ STP_LONG_NATIVE(__perf_counter, const struct stp_string *name)
 		stp_fail(c, "@perf cannot be read in a begin, end or error probe");
 		return 0;
 	}
+	/* In a virtual machine, reading a counter traps to the host. */
+	stp_owe_work(c, STP_COST_OF_ERROR + perf_table.count * STP_COST_OF_ELEMENT);
 	for_each_source(source, &perf_table)
 		if (is_counter(source) && !strcmp(source->site->perf.counter, name->text))
-			return read_counter(source);
+			return read_counter(c, source);
 	stp_fail(c, "there is no perf probe with .counter(\"%s\")", name->text);
 	return 0;
 }
@@ -130,6 +147,8 @@ static void describe_perf_event(const struct stp_perf_site *site, struct perf_ev
 {
 	attr->type = site->type;
 	attr->config = site->config;
+	/* One that took turns with others would count only part of the time. */
+	attr->pinned = site->counter != NULL;
 	if (site->counter)
 		return;
 	attr->freq = site->frequency != 0;
@@ -173,7 +192,9 @@ static int open_on_cpu(struct source *source, unsigned int cpu)
 	event = perf_event_create_kernel_counter(&attr, cpu, NULL, on_sample, source);
 	if (!IS_ERR(event)) {
 		WRITE_ONCE(source->cpus[cpu].event, event);
-		return 0;
+		return has_lost_its_counter(event)
+			       ? stp_refuse_site(source->site, -EBUSY, too_few_counters)
+			       : 0;
 	}
 	if (!cpu_online(cpu))
 		return 0;
@@ -183,9 +204,13 @@ static int open_on_cpu(struct source *source, unsigned int cpu)
 static void close_on_cpu(struct source *source, unsigned int cpu)
 {
 	struct perf_event *event = xchg(&source->cpus[cpu].event, NULL);
+	u64 enabled, running;
 
 	if (!event)
 		return;
+	perf_event_read_value(event, &enabled, &running);
+	source->time_enabled += enabled;
+	source->time_running += running;
 	if (is_counter(source) && stp_session_is_running())
 		synchronize_rcu();
 	perf_event_release_kernel(event);
@@ -233,12 +258,9 @@ static int choose_processes(struct source *source)
 {
 	const struct stp_site *site = source->site;
 	const char *program = is_watchpoint(source) ? NULL : site->perf.process;
-	int error;
 
-	if (program && program[0]) {
-		error = kern_path(program, LOOKUP_FOLLOW, &source->program);
-		return error ? stp_refuse_site(site, error, "the program cannot be found") : 0;
-	}
+	if (program && program[0])
+		return stp_make_filter(&source->filter, site, program, 0);
 	if (is_watchpoint(source) ? !site->watchpoint.in_process : !program)
 		return 0;
 	if (is_watchpoint(source) && site->watchpoint.anchor)
@@ -249,11 +271,10 @@ static int choose_processes(struct source *source)
 
 static int follow_switches(struct source *source)
 {
-	struct tracepoint *tracepoint = stp_find_tracepoint("sched_switch");
-	int error = tracepoint ? tracepoint_probe_register(tracepoint, on_task_switch, source)
-			       : -ENOENT;
+	int error;
 
-	source->is_following_switches = !error;
+	source->switches = (struct stp_hook){ .callback = on_task_switch, .argument = source };
+	error = stp_hook_one(&source->switches, stp_find_tracepoint("sched_switch"));
 	return error ? stp_refuse_site(source->site, error, "cannot follow task switches") : 0;
 }
 
@@ -305,10 +326,19 @@ static void detach(struct source_table *table)
 {
 	for_each_source(source, table) {
 		set_enabled(source, false);
-		if (source->is_following_switches)
-			tracepoint_probe_unregister(stp_find_tracepoint("sched_switch"),
-						    on_task_switch, source);
+		stp_unhook_one(&source->switches);
 	}
+}
+
+static void report_turns_taken(const struct source *source)
+{
+	u64 percent = div64_u64(source->time_running, source->time_enabled / 100 + 1);
+
+	if (is_counter(source) || source->time_running == source->time_enabled || percent >= 99)
+		return;
+	stp_report_warning("%s saw only about %llu%% of its events, because it took turns with "
+			   "others at the processor's counters; use fewer at once",
+			   source->site->point, percent);
 }
 
 static void release(struct source_table *table)
@@ -318,7 +348,7 @@ static void release(struct source_table *table)
 	for_each_source(source, table) {
 		for_each_possible_cpu(cpu)
 			close_on_cpu(source, cpu);
-		path_put(&source->program);
+		report_turns_taken(source);
 		stp_platform_free(source->cpus);
 	}
 	stp_platform_free(table->sources);

@@ -2,12 +2,13 @@
 /*
  * The life and the system calls of processes and threads. A fork is traced in the parent, and a
  * process may have started before the script, so those threads run their begin probes as an errand.
+ * One that is in a system call runs them sooner, as it next leaves its CPU.
  */
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <asm/syscall.h>
 
-#include "../userspace/hooks.h"
+#include "../hooks.h"
 #include "../userspace/programs.h"
 #include "process.h"
 
@@ -39,7 +40,7 @@ static unsigned long events_for(const struct task_struct *task, const struct ino
 	return found;
 }
 
-bool stp_process_has_site(enum stp_process_event event, const struct stp_thread *thread)
+static bool has_site(enum stp_process_event event, const struct stp_thread *thread)
 {
 	return events_for(thread->task, thread->program) & BIT(event);
 }
@@ -79,21 +80,22 @@ static void run_sites(enum stp_process_event event, const struct inode *program,
 	}
 }
 
-void stp_process_event(enum stp_process_event event, const struct stp_thread *thread,
-		       struct pt_regs *regs)
+static void run_event(enum stp_process_event event, const struct stp_thread *thread,
+		      struct pt_regs *regs)
 {
 	run_sites(event, thread->program, regs);
 }
+
+static const struct stp_step_sites step_sites = { has_site, run_event };
 
 /* Life */
 
 static void run_begin_sites(struct stp_thread *thread)
 {
-	if (!thread->is_followed || thread->has_begun)
+	if (!thread->is_followed || xchg(&thread->has_begun, true))
 		return;
-	thread->has_begun = true;
-	stp_process_event(thread_group_leader(current) ? STP_PROCESS_BEGIN : STP_THREAD_BEGIN,
-			  thread, task_pt_regs(current));
+	run_event(thread_group_leader(current) ? STP_PROCESS_BEGIN : STP_THREAD_BEGIN, thread,
+		  task_pt_regs(current));
 }
 
 void stp_begin_thread(struct stp_thread *thread)
@@ -105,14 +107,28 @@ void stp_begin_thread(struct stp_thread *thread)
 	rcu_read_unlock();
 }
 
+static void begin_ahead_of_errand(void)
+{
+	struct stp_thread *thread = READ_ONCE(current->task_works) ? stp_find_thread() : NULL;
+
+	if (thread && READ_ONCE(thread->errands) & BIT(STP_ERRAND_BEGIN))
+		stp_begin_thread(thread);
+}
+
+static void on_switch(void *unused, bool is_preempted, struct task_struct *previous,
+		      struct task_struct *next, unsigned int previous_state)
+{
+	begin_ahead_of_errand();
+}
+
 static void end_thread(struct stp_thread *thread)
 {
 	if (!thread || !thread->is_followed)
 		return;
 	/* It may have been killed before it could run its errand. */
 	run_begin_sites(thread);
-	stp_process_event(thread_group_leader(current) ? STP_PROCESS_END : STP_THREAD_END, thread,
-			  task_pt_regs(current));
+	run_event(thread_group_leader(current) ? STP_PROCESS_END : STP_THREAD_END, thread,
+		  task_pt_regs(current));
 	thread->is_followed = false;
 	thread->has_begun = false;
 }
@@ -176,7 +192,7 @@ static void adopt(struct task_struct *task)
 	if (!wanted || !stp_adopt_thread(task, program))
 		return;
 	if (wanted & BIT(thread_group_leader(task) ? STP_PROCESS_BEGIN : STP_THREAD_BEGIN))
-		stp_interrupt_for_errand(task, STP_ERRAND_BEGIN);
+		stp_queue_errand_then(task, STP_ERRAND_BEGIN, stp_stir_sleeper);
 	if (wanted & STEP_EVENTS)
 		stp_queue_errand(task, STP_ERRAND_STEP);
 }
@@ -201,6 +217,7 @@ static void on_system_call(void *unused, struct pt_regs *regs)
 
 static void on_system_call_return(void *unused, struct pt_regs *regs)
 {
+	begin_ahead_of_errand();
 	run_sites(STP_PROCESS_SYSCALL_RETURN, stp_program_of(current->mm), regs);
 }
 
@@ -212,6 +229,7 @@ static struct stp_hook life_hooks[] = {
 	{ "sched_process_fork", on_fork },
 	{},
 };
+static struct stp_hook switch_hooks[] = { { "sched_switch", on_switch, 1 }, {} };
 static struct stp_hook call_hooks[] = { { "sys_enter", on_system_call }, {} };
 static struct stp_hook return_hooks[] = { { "sys_exit", on_system_call_return }, {} };
 
@@ -228,9 +246,6 @@ static int attach(void)
 
 		member->site = site;
 		events |= BIT(site->process.event);
-		if (events & (BEGIN_EVENTS | STEP_EVENTS) && !stp_errands_are_possible())
-			return stp_refuse_site(site, -EOPNOTSUPP,
-					       "this kernel does not export task_work_add");
 		error = stp_make_filter(&member->filter, site, site->process.process,
 					site->process.pid);
 		if (error)
@@ -242,9 +257,11 @@ static int attach(void)
 					       "name one, or use -c or -x");
 	}
 	if (events & STEP_EVENTS)
-		error = stp_stepping_start();
+		error = stp_stepping_start(&step_sites);
 	if (!error && events & ~SYSCALL_EVENTS)
 		error = stp_hook(life_hooks);
+	if (!error && events & BEGIN_EVENTS)
+		error = stp_hook(switch_hooks);
 	if (!error && events & BIT(STP_PROCESS_SYSCALL))
 		error = stp_hook(call_hooks);
 	if (!error && events & BIT(STP_PROCESS_SYSCALL_RETURN))
@@ -256,6 +273,7 @@ static void detach(void)
 {
 	stp_unhook(return_hooks);
 	stp_unhook(call_hooks);
+	stp_unhook(switch_hooks);
 	stp_unhook(life_hooks);
 	stp_stepping_stop();
 }

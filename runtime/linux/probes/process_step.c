@@ -8,16 +8,17 @@
 #include <linux/kdebug.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stop_machine.h>
-#include <linux/uprobes.h>
 #include <asm/debugreg.h>
 
-#include "../userspace/hooks.h"
+#include "../compat/uprobe_tasks.h"
+#include "../hooks.h"
 #include "process.h"
 
 #define LONGEST_INSTRUCTION 15
 #define OPCODE_PUSHF 0x9c
 #define OPCODE_ESCAPE 0x0f
 
+static const struct stp_step_sites *sites;
 static bool is_started;
 
 /* The instruction that a thread has just run, from its opcode on. */
@@ -89,9 +90,9 @@ static void clear_trap_flag(struct stp_thread *thread)
 static bool may_step(const struct stp_thread *thread)
 {
 	return stp_session_is_running() && thread->is_followed && !current->ptrace &&
-	       !(current->utask && current->utask->active_uprobe) &&
-	       (stp_process_has_site(STP_PROCESS_INSTRUCTION, thread) ||
-		stp_process_has_site(STP_PROCESS_BLOCK, thread));
+	       !stp_is_stepping_over_uprobe() &&
+	       (sites->exist(STP_PROCESS_INSTRUCTION, thread) ||
+		sites->exist(STP_PROCESS_BLOCK, thread));
 }
 
 /* Handlers see the instruction that is about to run. */
@@ -104,8 +105,8 @@ static void arrive(struct stp_thread *thread, struct pt_regs *regs, bool starts_
 		return;
 	thread->last_instruction = regs->ip;
 	if (starts_block)
-		stp_process_event(STP_PROCESS_BLOCK, thread, regs);
-	stp_process_event(STP_PROCESS_INSTRUCTION, thread, regs);
+		sites->run(STP_PROCESS_BLOCK, thread, regs);
+	sites->run(STP_PROCESS_INSTRUCTION, thread, regs);
 }
 
 /* Whatever the kernel has sent the thread to, other than the next instruction, starts a block. */
@@ -131,7 +132,7 @@ static int on_step(struct stp_thread *thread, struct pt_regs *regs)
 {
 	struct instruction last;
 
-	if (current->utask && current->utask->active_uprobe) {
+	if (stp_is_stepping_over_uprobe()) {
 		stp_queue_errand(current, STP_ERRAND_STEP);
 		return NOTIFY_DONE;
 	}
@@ -190,8 +191,9 @@ static struct stp_hook hooks[] = {
 	{},
 };
 
-int stp_stepping_start(void)
+int stp_stepping_start(const struct stp_step_sites *given)
 {
+	sites = given;
 	is_started = true;
 	register_die_notifier(&trap_watcher);
 	return stp_hook(hooks);

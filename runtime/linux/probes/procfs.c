@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "../compat/files.h"
 #include "../family.h"
 #include "../transport/transport.h"
 #include "core/native.h"
@@ -40,7 +41,8 @@ STP_STRING_NATIVE(__procfs_value)
 	struct stp_sink sink = stp_sink_for_string(result);
 	const char *text = c->state.procfs.buffer;
 
-	stp_put_bytes(&sink, text, strnlen(text, c->state.procfs.length));
+	stp_put_bytes(&sink, text,
+		      strnlen(text, min_t(u32, c->state.procfs.length, sink.end - sink.at)));
 	stp_sink_finish_string(&sink, result);
 }
 
@@ -77,8 +79,7 @@ static ssize_t run_handlers(const struct file_node *file, bool is_write, char *t
 		hit.c->state.procfs.buffer = text;
 		hit.c->state.procfs.length = length;
 		hit.c->state.procfs.capacity = is_write ? length : file->capacity;
-		/* A report of a whole array is usual here, as it is in an end probe. */
-		stp_run_measured(hit.c, site->handler, stp_script.limits.life_actions);
+		stp_hit_run(&hit, site->handler);
 		length = hit.c->state.procfs.length;
 		stp_hit_end(&hit);
 	}

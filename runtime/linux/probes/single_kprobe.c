@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kallsyms.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
+#include <asm/text-patching.h>
 
+#include "../compat/function_entry.h"
 #include "../compat/idle.h"
+#include "../compat/kprobe_faults.h"
+#include "../compat/kretprobes.h"
 #include "../family.h"
-#include "bulk.h"
+#include "return_pool.h"
 #include "single_kprobe.h"
 
-/* Pending returns, by default: this many shared out among the sites, up to a limit for each. */
-#define RETURN_BUDGET 32768U
-#define MOST_RETURNS_PER_SITE 512U
+/* Pools for pending returns: what all may take by default, and the part of free memory at most. */
+#define USUAL_POOL_BUDGET SZ_64M
+#define POOL_MEMORY_SHARE 4
+
+static size_t all_pool_bytes;
 
 /* Handlers */
 
@@ -34,11 +41,25 @@ static __always_inline bool run(struct stp_kprobe *probe, int type, stp_handler 
 	return true;
 }
 
+static noinline int on_entry_while_idle(struct stp_kprobe *probe, struct pt_regs *regs)
+{
+	run(probe, _STP_PROBE_HANDLER_KPROBE, probe->site->handler, regs, NULL, 0);
+	return 0;
+}
+
+/* The commonest hit. It keeps few values across calls, since each costs a push and a pop. */
 static int on_entry(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	struct stp_kprobe *probe = container_of(kprobe, struct stp_kprobe, kernel.kp);
+	struct stp_hit hit;
 
-	run(probe, _STP_PROBE_HANDLER_KPROBE, probe->site->handler, regs, NULL, 0);
+	if (stp_may_be_hidden_from_rcu())
+		return on_entry_while_idle(probe, regs);
+	if (!stp_hit_begin(&hit, probe->site, _STP_PROBE_HANDLER_KPROBE, regs))
+		return 0;
+	hit.c->state.code.address = probe->address;
+	stp_hit_run(&hit, hit.c->site->handler);
+	stp_hit_end(&hit);
 	return 0;
 }
 
@@ -48,6 +69,11 @@ static int on_entry_for_return(struct kretprobe_instance *call, struct pt_regs *
 	struct stp_kprobe *probe = container_of(get_kretprobe(call), struct stp_kprobe, kernel);
 	const struct stp_site *site = probe->site;
 
+	/* Older kernels go on to take a lock that they also hold around on_return(). */
+	if (unlikely(raw_cpu_read(stp_cpu_context)->busy) && stp_session_is_running()) {
+		stp_count_loss(STP_LOSS_REENTRY, site, 1);
+		return 1;
+	}
 	if (!site->entry_handler)
 		return !stp_session_is_running();
 	/* An error may cut the handler short, and what it leaves must still be valid. */
@@ -68,15 +94,72 @@ static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
 
 /* Registration */
 
-static int active_returns(const struct stp_site *site, unsigned int return_count)
+unsigned long stp_find_ftrace_call(unsigned long function)
 {
-	unsigned int share = min(RETURN_BUDGET / return_count, MOST_RETURNS_PER_SITE);
+	u8 code[CALL_INSN_SIZE];
+	u32 first_bytes;
+
+	if (!stp_platform_load(STP_KERNEL_SPACE, &first_bytes, function, sizeof(first_bytes)))
+		return 0;
+	function += stp_landing_pad_bytes(first_bytes);
+	if (!stp_platform_load(STP_KERNEL_SPACE, code, function, sizeof(code)))
+		return 0;
+	return code[0] == CALL_INSN_OPCODE || stp_is_idle_ftrace_call(code) ? function : 0;
+}
+
+static u64 active_returns(const struct stp_site *site, const struct stp_return_pool *pool,
+			  unsigned int return_count)
+{
+	u64 limit = stp_script.limits.memory_bytes;
 
 	if (site->kprobe.max_active)
 		return site->kprobe.max_active;
 	if (stp_script.limits.active_returns)
 		return stp_script.limits.active_returns;
-	return max3(share, 6 * num_possible_cpus(), 16U);
+	return stp_usual_return_instances(pool, return_count,
+					  limit ? limit / POOL_MEMORY_SHARE : USUAL_POOL_BUDGET);
+}
+
+static int charge_pool(struct stp_kprobe *probe, size_t bytes)
+{
+	size_t at_hand = all_pool_bytes + stp_platform_free_memory();
+
+	if (!stp_script.limits.memory_bytes && all_pool_bytes + bytes > at_hand / POOL_MEMORY_SHARE)
+		return -EDQUOT;
+	if (!stp_memory_charge(bytes))
+		return -EDQUOT;
+	probe->pool_bytes = bytes;
+	all_pool_bytes += bytes;
+	return 0;
+}
+
+void stp_kprobe_credit_pool(struct stp_kprobe *probe)
+{
+	stp_memory_credit(probe->pool_bytes);
+	all_pool_bytes -= probe->pool_bytes;
+	probe->pool_bytes = 0;
+}
+
+static int register_return(struct stp_kprobe *probe, unsigned int return_count)
+{
+	struct kretprobe *kernel = &probe->kernel;
+	const struct stp_return_pool pool = {
+		.cpus = num_possible_cpus(),
+		.page_bytes = PAGE_SIZE,
+		.instance_bytes = sizeof(struct kretprobe_instance) + probe->site->entry_size,
+		.has_rings = STP_KRETPROBES_HAVE_RINGS,
+	};
+	int error;
+
+	kernel->entry_handler = on_entry_for_return;
+	kernel->handler = on_return;
+	kernel->data_size = probe->site->entry_size;
+	kernel->maxactive = min_t(u64, active_returns(probe->site, &pool, return_count), INT_MAX);
+	error = charge_pool(probe, stp_return_pool_bytes(&pool, kernel->maxactive))
+			?: register_kretprobe(kernel);
+	if (error)
+		stp_kprobe_credit_pool(probe);
+	return error;
 }
 
 void stp_kprobe_set_up(struct stp_kprobe *probe)
@@ -124,6 +207,7 @@ int stp_kprobe_register(struct stp_kprobe *probe, unsigned int return_count)
 {
 	const struct stp_site *site = probe->site;
 	struct kretprobe *kernel = &probe->kernel;
+	int error;
 
 	if (within_module(probe->address, THIS_MODULE) ||
 	    (site->kprobe.may_be_refused && !is_traceable(probe)))
@@ -132,13 +216,10 @@ int stp_kprobe_register(struct stp_kprobe *probe, unsigned int return_count)
 		return -EPERM;
 	kernel->kp.addr = (kprobe_opcode_t *)probe->address;
 	kernel->kp.flags = KPROBE_FLAG_DISABLED;
-	if (!site->kprobe.is_return)
-		return register_kprobe(&kernel->kp);
-	kernel->entry_handler = on_entry_for_return;
-	kernel->handler = on_return;
-	kernel->data_size = site->entry_size;
-	kernel->maxactive = active_returns(site, return_count);
-	return register_kretprobe(kernel);
+	error = site->kprobe.is_return ? register_return(probe, return_count)
+				       : register_kprobe(&kernel->kp);
+	stp_ignore_faults_of(&kernel->kp);
+	return error;
 }
 
 const char *stp_kprobe_explain(int error)
@@ -156,6 +237,10 @@ const char *stp_kprobe_explain(int error)
 		return "the address is not the start of an instruction";
 	case -E2BIG:
 		return "its @entry values take more than 4096 bytes; save fewer strings";
+	case -EDQUOT:
+		return "room for the pending returns would take more than -DSTP_MAXMEMORY, or a "
+		       "quarter of the free memory; probe fewer returns, lower .maxactive(N) or "
+		       "-DKRETACTIVE, or raise -DSTP_MAXMEMORY=KB";
 	case -ENOMEM:
 		return "there is not enough memory";
 	default:

@@ -8,11 +8,11 @@
 #include <linux/compat.h>
 #include <linux/hash.h>
 #include <linux/sched/signal.h>
-#include <linux/tracepoint.h>
 #include <asm/syscall.h>
 #include <asm/unistd.h>
 
 #include "../family.h"
+#include "../hooks.h"
 #include "abi/syscall_formats.h"
 #include "syscall_arguments.h"
 #include "syscall_functions.h"
@@ -54,7 +54,6 @@ static struct task_struct **owners;
 static void *notes;
 static unsigned int note_bits;
 static size_t note_bytes;
-static struct tracepoint *sys_enter, *sys_exit;
 
 static struct watch *watch_of(bool is_32_bit, unsigned int number)
 {
@@ -258,19 +257,6 @@ static int make_room_for_notes(void)
 	return owners && notes ? 0 : -ENOMEM;
 }
 
-static int hook(struct tracepoint **hooked, const char *name, void *callback)
-{
-	struct tracepoint *tracepoint = stp_find_tracepoint(name);
-	int error = tracepoint ? tracepoint_probe_register(tracepoint, callback, NULL) : -ENOENT;
-
-	if (error)
-		stp_report_error("system call probes need the kernel's tracepoint %s (errno %d)",
-				 name, -error);
-	else
-		*hooked = tracepoint;
-	return error;
-}
-
 static bool is_watched(bool is_32_bit, int number)
 {
 	bool is_socketcall = is_32_bit && number == I386_SOCKETCALL;
@@ -298,6 +284,9 @@ static bool hook_functions(void)
 	return stp_hook_syscall_functions(calls, count, enter);
 }
 
+static struct stp_hook entry_hooks[] = { { "sys_enter", on_enter }, {} };
+static struct stp_hook exit_hooks[] = { { "sys_exit", on_exit }, {} };
+
 static int attach_syscalls(void)
 {
 	int error = link_sites() ?: make_room_for_notes();
@@ -306,23 +295,15 @@ static int attach_syscalls(void)
 		return 0;
 	/* The exit comes first, so that no note is left behind. */
 	if (!error && note_bytes)
-		error = hook(&sys_exit, "sys_exit", on_exit);
-	return error ?: hook(&sys_enter, "sys_enter", on_enter);
+		error = stp_hook(exit_hooks);
+	return error ?: stp_hook(entry_hooks);
 }
 
 static void detach_syscalls(void)
 {
 	stp_unhook_syscall_functions();
-	if (sys_enter)
-		tracepoint_probe_unregister(sys_enter, on_enter, NULL);
-	if (sys_exit)
-		tracepoint_probe_unregister(sys_exit, on_exit, NULL);
-}
-
-static void wait_for_syscalls(void)
-{
-	if (sys_enter || sys_exit)
-		tracepoint_synchronize_unregister();
+	stp_unhook(entry_hooks);
+	stp_unhook(exit_hooks);
 }
 
 static void release_syscalls(void)
@@ -336,6 +317,5 @@ static void release_syscalls(void)
 const struct stp_family_ops stp_syscall_family = {
 	.attach = attach_syscalls,
 	.detach = detach_syscalls,
-	.wait = wait_for_syscalls,
 	.release = release_syscalls,
 };

@@ -8,7 +8,7 @@
 static unsigned long *argument_register(const struct stp_syscall *call, int index)
 {
 	static const u8 registers[][STP_SYSCALL_ARGUMENTS] = {
-		{ STP_RDI, STP_RSI, STP_RDX, STP_R10, STP_R8, STP_R9 },
+		{ STP_SYSCALL_REGISTERS },
 		{ STP_RBX, STP_RCX, STP_RDX, STP_RSI, STP_RDI, STP_RBP },
 	};
 

@@ -2,25 +2,10 @@
 #include <linux/compat.h>
 #include <linux/kprobes.h>
 
+#include "../compat/kprobe_faults.h"
+#include "../compat/parts.h"
+#include "../compat/syscall_functions.h"
 #include "syscall_functions.h"
-
-/* The kernel's own tables, as lines of a number and a function. */
-#define __SYSCALL_NORETURN __SYSCALL
-#define __SYSCALL_WITH_COMPAT(number, native, compat) __SYSCALL(number, compat)
-#undef __SYSCALL
-#define __SYSCALL(number, function) "\n" #number " " #function
-
-static const char functions_64[] = ""
-#if __has_include(<asm/syscalls_64.h>)
-#include <asm/syscalls_64.h>
-#endif
-	;
-
-static const char functions_32[] = ""
-#if __has_include(<asm/syscalls_32.h>)
-#include <asm/syscalls_32.h>
-#endif
-	;
 
 static struct hook {
 	struct kprobe kprobe;
@@ -45,21 +30,15 @@ static int on_function(struct kprobe *kprobe, struct pt_regs *kernel_regs)
 
 static bool add_hook(struct hook *hook, struct stp_syscall_number call)
 {
-	const char *function;
-	char start[16];
-
-	snprintf(start, sizeof(start), "\n%d ", call.number);
-	function = strstr(call.is_32_bit ? functions_32 : functions_64, start);
-	if (!function)
+	if (!stp_name_syscall_function(hook->symbol, sizeof(hook->symbol), call.number,
+				       call.is_32_bit))
 		return false;
-	function += strlen(start);
-	snprintf(hook->symbol, sizeof(hook->symbol), "__%s_%.*s", call.is_32_bit ? "ia32" : "x64",
-		 (int)strcspn(function, "\n"), function);
 	hook->call = call;
 	hook->kprobe.symbol_name = hook->symbol;
 	hook->kprobe.pre_handler = on_function;
-	if (register_kprobe(&hook->kprobe))
+	if (!STP_HAS_KPROBE_PART || register_kprobe(&hook->kprobe))
 		return false;
+	stp_ignore_faults_of(&hook->kprobe);
 	registered[registered_count++] = &hook->kprobe;
 	return true;
 }
@@ -69,7 +48,7 @@ bool stp_hook_syscall_functions(const struct stp_syscall_number *calls, unsigned
 {
 	enter = on_call;
 	for (unsigned int i = 0; i < count; i++) {
-		if (calls[i].is_32_bit && !IS_ENABLED(CONFIG_IA32_EMULATION))
+		if (calls[i].is_32_bit && !STP_RUNS_32_BIT_PROGRAMS)
 			continue;
 		if (!add_hook(&hooks[i], calls[i])) {
 			stp_unhook_syscall_functions();
@@ -81,6 +60,7 @@ bool stp_hook_syscall_functions(const struct stp_syscall_number *calls, unsigned
 
 void stp_unhook_syscall_functions(void)
 {
-	unregister_kprobes(registered, registered_count);
+	if (STP_HAS_KPROBE_PART)
+		unregister_kprobes(registered, registered_count);
 	registered_count = 0;
 }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* timer.ms and its kin on high-resolution timers, and timer.jiffies on the timer wheel. */
-#include <linux/hrtimer.h>
 #include <linux/random.h>
-#include <linux/timer.h>
 
+#include "../compat/timers.h"
 #include "../family.h"
 
 struct timer {
@@ -81,8 +80,8 @@ static int attach_timers(void)
 		if (site->timer.in_jiffies) {
 			timer_setup(&timer->coarse, on_coarse_timer, 0);
 		} else {
-			hrtimer_init(&timer->precise, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-			timer->precise.function = on_precise_timer;
+			hrtimer_setup(&timer->precise, on_precise_timer, CLOCK_MONOTONIC,
+				      HRTIMER_MODE_REL);
 		}
 	}
 	return 0;

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tracepoints of the kernel and of modules. */
 #include <linux/module.h>
-#include <linux/tracepoint.h>
 
 #include "../family.h"
+#include "../hooks.h"
 
 #define ARGUMENTS_IN_REGISTERS 5
 
 struct hook {
 	const struct stp_site *site;
 	struct tracepoint *tracepoint; /* NULL while its module is not loaded. */
-	bool is_armed;
+	struct stp_hook callback;
 };
 
 static struct hook *hooks;
@@ -57,19 +57,16 @@ static int set_armed(struct hook *hook, bool armed)
 {
 	const struct stp_site *site = hook->site;
 	bool is_short = site->tracepoint.argument_count <= ARGUMENTS_IN_REGISTERS;
-	void *callback = is_short ? (void *)on_short_event : (void *)on_long_event;
-	int error = 0;
+	int error;
 
-	if (armed == hook->is_armed)
+	if (!armed)
+		stp_unhook_one(&hook->callback);
+	if (!armed || hook->callback.attached)
 		return 0;
-	if (armed)
-		error = tracepoint_probe_register(hook->tracepoint, callback, (void *)site);
-	else
-		tracepoint_probe_unregister(hook->tracepoint, callback, (void *)site);
-	if (error)
-		return stp_refuse_site(site, error, NULL);
-	hook->is_armed = armed;
-	return 0;
+	hook->callback.callback = is_short ? (void *)on_short_event : (void *)on_long_event;
+	hook->callback.argument = (void *)site;
+	error = stp_hook_one(&hook->callback, hook->tracepoint);
+	return error ? stp_refuse_site(site, error, NULL) : 0;
 }
 
 static int arm_if_wanted(struct hook *hook)
@@ -77,34 +74,15 @@ static int arm_if_wanted(struct hook *hook)
 	return set_armed(hook, hook->tracepoint && stp_site_is_wanted(hook->site));
 }
 
-struct search {
-	const char *name;
-	struct tracepoint *found;
-};
-
-static void compare_name(struct tracepoint *tracepoint, void *argument)
-{
-	struct search *search = argument;
-
-	if (tracepoint->name[0] == search->name[0] && !strcmp(tracepoint->name, search->name))
-		search->found = tracepoint;
-}
-
-struct tracepoint *stp_find_tracepoint(const char *name)
-{
-	struct search search = { .name = name };
-
-	for_each_kernel_tracepoint(compare_name, &search);
-	return search.found;
-}
-
 static struct tracepoint *find_in_module(struct module *module, const char *name)
 {
-	struct search search = { .name = name };
+	for (unsigned int i = 0; i < module->num_tracepoints; i++) {
+		struct tracepoint *tracepoint = tracepoint_ptr_deref(&module->tracepoints_ptrs[i]);
 
-	for (unsigned int i = 0; i < module->num_tracepoints; i++)
-		compare_name(tracepoint_ptr_deref(&module->tracepoints_ptrs[i]), &search);
-	return search.found;
+		if (!strcmp(tracepoint->name, name))
+			return tracepoint;
+	}
+	return NULL;
 }
 
 static void follow_module(struct hook *hook, struct module *module, bool is_coming)
@@ -191,14 +169,8 @@ static void detach_tracepoints(void)
 	stp_platform_free(hooks);
 }
 
-static void wait_for_tracepoints(void)
-{
-	tracepoint_synchronize_unregister();
-}
-
 const struct stp_family_ops stp_tracepoint_family = {
 	.attach = attach_tracepoints,
 	.conditions_changed = follow_conditions,
 	.detach = detach_tracepoints,
-	.wait = wait_for_tracepoints,
 };

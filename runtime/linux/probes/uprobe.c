@@ -5,27 +5,40 @@
  */
 #include <linux/slab.h>
 #include <linux/sort.h>
+#include <linux/uaccess.h>
 
-#include "../userspace/calls.h"
+#include "../compat/tasks.h"
+#include "../compat/uprobes.h"
 #include "../userspace/mappings.h"
-#include "../userspace/programs.h"
-#include "../userspace/uprobe_api.h"
+#include "../userspace/threads.h"
+#include "uprobe_calls.h"
 
-struct member {
-	const struct stp_site *site;
+struct site {
+	struct stp_uprobe_state state;
 	struct inode *inode;
-	struct stp_process_filter filter;
+	struct instruction *instruction;
+	bool lacks_waypoint; /* The kernel has refused one. */
+};
+
+/* A site, at its own instruction or at one of its waypoints. */
+struct member {
+	struct site *site;
+	const struct stp_waypoint *waypoint;
 };
 
 struct instruction {
 	struct stp_uprobe probe;
 	struct member *first, *end;
+	bool follows_calls, is_followed_entry, is_in_goroutine;
+	bool is_site_wanted; /* Some site has its own place here, and its condition holds. */
 	bool is_armed, is_refused;
 };
 
+static struct site *sites; /* One for each of the script's, of any family. */
 static struct member *members;
 static struct instruction *instructions;
 static unsigned int instruction_count;
+static bool follows_any_calls;
 
 #define for_each_member(member, instruction)                                                       \
 	for (struct member *member = (instruction)->first; member < (instruction)->end; member++)
@@ -38,37 +51,60 @@ static struct instruction *instruction_of(struct uprobe_consumer *consumer)
 	return container_of(consumer, struct instruction, probe.consumer);
 }
 
+static struct site *site_of(const struct stp_site *site)
+{
+	return &sites[site - stp_script.sites];
+}
+
+static const struct stp_uprobe_state *state_of(const struct stp_site *site)
+{
+	return &site_of(site)->state;
+}
+
+static bool follows_calls(const struct stp_site *site)
+{
+	return site->uprobe.return_catch ||
+	       (site->uprobe.waypoint_count && !site->uprobe.stray_semaphore);
+}
+
+static bool is_in_intact_file(const struct instruction *instruction)
+{
+	return stp_anchor_takes_probes(instruction->first->site->state.site->uprobe.anchor);
+}
+
 /* This only spares other processes the breakpoint. Children inherit it whatever is said here. */
 static bool stp_uprobe_wants(struct uprobe_consumer *consumer, struct mm_struct *mm)
 {
 	const struct inode *program = stp_program_of(mm);
-	struct task_struct *owner = NULL;
+	struct task_struct *owner;
 	bool is_wanted = false;
 
+	if (!is_in_intact_file(instruction_of(consumer)))
+		return false;
 	rcu_read_lock();
-#ifdef CONFIG_MEMCG
-	owner = rcu_dereference(mm->owner);
-#endif
+	owner = stp_owner_of(mm);
 	for_each_member(member, instruction_of(consumer))
-		is_wanted |= !owner || stp_filter_takes(&member->filter, owner, program);
+		is_wanted = is_wanted || !owner ||
+			    stp_filter_takes(&member->site->state.filter, owner, program);
 	rcu_read_unlock();
 	return is_wanted;
 }
 
-static bool is_for_current_task(const struct member *member)
+static bool is_for_current_task(const struct stp_process_filter *filter)
 {
-	const struct inode *program = member->filter.program ? stp_program_of(current->mm) : NULL;
-
-	return stp_filter_takes(&member->filter, current, program);
+	return stp_filter_takes(filter, current,
+				filter->program ? stp_program_of(current->mm) : NULL);
 }
 
-/* Returns whether the handler ran. */
-static bool run(const struct stp_site *site, stp_handler handler, struct pt_regs *regs,
-		unsigned long address, struct stp_call *call)
+static bool run_handler(const struct stp_site *site, stp_handler handler, struct pt_regs *regs,
+			unsigned long address, void *entry_data)
 {
-	bool is_return = site->uprobe.is_return && handler == site->handler;
+	bool is_return = site->uprobe.return_catch && handler == site->handler;
 	struct stp_hit hit;
 
+	/* A call may have begun in a parent, or before the process became another user's. */
+	if (is_return && !is_for_current_task(&site_of(site)->state.filter))
+		return false;
 	if (stp_images_are_served())
 		stp_load_current_images(stp_get_thread(current), false);
 	if (!stp_hit_begin(&hit, site,
@@ -77,111 +113,142 @@ static bool run(const struct stp_site *site, stp_handler handler, struct pt_regs
 		return false;
 	hit.c->state.code.address = address;
 	hit.c->state.code.return_address = is_return ? regs->ip : 0;
-	hit.c->entry_data = call ? call->data : NULL;
+	hit.c->entry_data = entry_data;
 	stp_hit_run(&hit, handler);
-	stp_hit_end(&hit);
+	stp_end_uprobe_hit(&hit);
 	return true;
 }
 
-static void save_entry_data(const struct stp_site *site, struct pt_regs *regs)
+/* How often the kernel has raised the site's semaphore in this process, for this script. */
+static u16 count_raises(const struct stp_site *site)
 {
-	struct stp_call *call = stp_push_call(site, regs->sp, site->entry_size);
+	u16 count = 0;
 
-	/* The return finds nothing, and counts the loss. */
-	if (call && !run(site, site->entry_handler, regs, regs->ip, call))
-		call->owner = NULL;
+	for_each_instruction(instruction)
+		count += instruction->probe.semaphore_offset == site->uprobe.semaphore_offset &&
+			 instruction->probe.inode == site_of(site)->inode &&
+			 instruction->is_armed &&
+			 stp_uprobe_wants(&instruction->probe.consumer, current->mm);
+	return count;
 }
 
-static int on_entry(struct uprobe_consumer *consumer, struct pt_regs *regs)
+/* The first segment is read-only by now, so the kernel lowers the real semaphore in the end. */
+static void adopt_stray_semaphore(const struct stp_site *site, const struct pt_regs *regs)
 {
-	unsigned long address = regs->ip;
+	unsigned long address = regs->ip + site->uprobe.waypoints->displacement;
+	u16 __user *real = (u16 __user *)address;
+	u16 __user *stray = (u16 __user *)(address + site->uprobe.stray_semaphore);
+	u16 count, stray_count;
 
-	for_each_member(member, instruction_of(consumer)) {
-		const struct stp_site *site = member->site;
-
-		if (!is_for_current_task(member))
-			continue;
-		if (!site->uprobe.is_return)
-			run(site, site->handler, regs, address, NULL);
-		else if (current->utask && current->utask->depth >= MAX_URETPROBE_DEPTH)
-			stp_count_loss(STP_LOSS_RETURN, site, 1);
-		else if (site->entry_handler)
-			save_entry_data(site, regs);
-	}
-	return 0;
+	if (get_user(count, real) || get_user(stray_count, stray))
+		return;
+	/* The loader clears the stray one if it lies in the padding that lld 18 and later add. */
+	stray_count = max(stray_count, count_raises(site));
+	if (stray_count > count)
+		put_user(stray_count, real);
 }
 
-static int on_return(struct uprobe_consumer *consumer, unsigned long function, struct pt_regs *regs)
+static void stp_uprobe_is_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
 {
-	for_each_member(member, instruction_of(consumer)) {
-		const struct stp_site *site = member->site;
-		struct stp_call *call;
+	const struct instruction *instruction = instruction_of(consumer);
+	struct stp_visit visit;
 
-		if (!site->uprobe.is_return || !is_for_current_task(member))
+	if (instruction->follows_calls)
+		stp_begin_visit(&visit, regs, instruction->is_in_goroutine);
+	if (instruction->is_followed_entry)
+		stp_visit_entry(&visit);
+	for_each_member(member, instruction) {
+		const struct stp_uprobe_state *state = &member->site->state;
+		const struct stp_site *site = state->site;
+
+		if (member->waypoint && member->waypoint->kind == STP_WAYPOINT_INIT) {
+			adopt_stray_semaphore(site, regs);
 			continue;
-		call = site->entry_handler ? stp_pop_call(site, regs->sp) : NULL;
-		if (call || !site->entry_handler)
-			run(site, site->handler, regs, function, call);
-		else if (stp_session_is_running())
-			stp_count_loss(STP_LOSS_RETURN, site, 1);
-		kfree(call);
+		}
+		if (!is_for_current_task(&state->filter))
+			continue;
+		if (member->waypoint)
+			stp_pass_waypoint(&visit, state, member->waypoint);
+		else if ((!follows_calls(site) || stp_note_call(&visit, state)) &&
+			 !site->uprobe.return_catch)
+			run_handler(site, site->handler, regs, regs->ip, NULL);
 	}
-	return 0;
+	if (instruction->follows_calls)
+		stp_end_visit(&visit);
 }
 
 /* Attaching */
 
 #define COMPARE(one, other) (((one) > (other)) - ((one) < (other)))
 
+static u64 offset_of(const struct member *member)
+{
+	return member->waypoint ? member->waypoint->file_offset
+				: member->site->state.site->uprobe.file_offset;
+}
+
+/* At one instruction the waypoints come last, as they are about what it is going to do. */
 static int compare_members(const void *first, const void *second)
 {
 	const struct member *one = first, *other = second;
 
-	return COMPARE(one->inode, other->inode)
-		       ?: COMPARE(one->site->uprobe.file_offset, other->site->uprobe.file_offset)
-				  ?: COMPARE(one->site, other->site);
+	if (one->site->inode != other->site->inode)
+		return COMPARE(one->site->inode, other->site->inode);
+	if (offset_of(one) != offset_of(other))
+		return COMPARE(offset_of(one), offset_of(other));
+	return COMPARE(!other->waypoint, !one->waypoint) ?: COMPARE(one->site, other->site);
 }
 
 static void add_to_its_instruction(struct member *member)
 {
-	const struct stp_uprobe_site *site = &member->site->uprobe;
+	const struct stp_site *site = member->site->state.site;
 	struct instruction *last = instruction_count ? &instructions[instruction_count - 1] : NULL;
 
-	if (!last || last->probe.inode != member->inode ||
-	    last->probe.offset != site->file_offset) {
+	if (!last || last->probe.inode != member->site->inode ||
+	    last->probe.offset != offset_of(member)) {
 		last = &instructions[instruction_count++];
 		last->first = member;
-		last->probe.inode = member->inode;
-		last->probe.offset = site->file_offset;
-		last->probe.consumer.handler = on_entry;
+		last->probe.inode = member->site->inode;
+		last->probe.offset = offset_of(member);
 	}
 	last->end = member + 1;
-	if (site->semaphore_offset)
-		last->probe.semaphore_offset = site->semaphore_offset;
-	if (site->is_return)
-		last->probe.consumer.ret_handler = on_return;
+	last->follows_calls |= follows_calls(site);
+	last->is_in_goroutine |= site->uprobe.is_in_goroutine;
+	follows_any_calls |= follows_calls(site);
+	if (member->waypoint)
+		return;
+	member->site->instruction = last;
+	last->is_followed_entry |= follows_calls(site);
+	if (site->uprobe.semaphore_offset)
+		last->probe.semaphore_offset = site->uprobe.semaphore_offset;
 }
 
 static int group_sites(void)
 {
-	unsigned int count = stp_count_sites(STP_FAMILY_UPROBE);
 	const struct stp_site *site;
 	struct member *member;
+	size_t count = 0;
 
+	stp_for_each_site(site, STP_FAMILY_UPROBE)
+		count += 1 + site->uprobe.waypoint_count;
+	sites = stp_allocate_table(stp_script.site_count, sizeof(*sites));
 	members = stp_allocate_table(count, sizeof(*members));
 	instructions = stp_allocate_table(count, sizeof(*instructions));
-	if (!members || !instructions)
+	if (!sites || !members || !instructions)
 		return -ENOMEM;
 	member = members;
 	stp_for_each_site(site, STP_FAMILY_UPROBE) {
-		int error = stp_make_filter(&member->filter, site, site->uprobe.process,
+		struct site *own = site_of(site);
+		int error = stp_make_filter(&own->state.filter, site, site->uprobe.process,
 					    site->uprobe.pid);
 
 		if (error)
 			return error;
-		member->site = site;
-		member->inode = stp_anchor_inode(site->uprobe.anchor);
-		member++;
+		own->state.site = site;
+		own->inode = stp_anchor_inode(site->uprobe.anchor);
+		*member++ = (struct member){ own, NULL };
+		for (size_t i = 0; i < site->uprobe.waypoint_count; i++)
+			*member++ = (struct member){ own, &site->uprobe.waypoints[i] };
 	}
 	sort(members, count, sizeof(*members), compare_members, NULL);
 	for (member = members; member < members + count; member++)
@@ -189,12 +256,48 @@ static int group_sites(void)
 	return 0;
 }
 
+static loff_t semaphore_at(const struct inode *inode, loff_t offset)
+{
+	for_each_instruction(instruction)
+		if (instruction->probe.inode == inode && instruction->probe.offset == offset)
+			return instruction->probe.semaphore_offset;
+	return 0;
+}
+
+static void note_conditions(void)
+{
+	for_each_instruction(instruction) {
+		instruction->is_site_wanted = false;
+		for_each_member(member, instruction)
+			if (!member->waypoint && stp_site_is_wanted(member->site->state.site))
+				instruction->is_site_wanted = is_in_intact_file(instruction);
+	}
+}
+
+/* Waypoints go with their entry: a condition may come to hold between a call and its return. */
 static bool is_wanted(const struct instruction *instruction)
 {
-	for_each_member(member, instruction)
-		if (stp_site_is_wanted(member->site))
+	for_each_member(member, instruction) {
+		const struct instruction *entry = member->site->instruction;
+
+		if (entry->is_site_wanted && !entry->is_refused)
 			return true;
+	}
 	return false;
+}
+
+/* Comes between arming and disarming, so that a call is followed only if all its exits are seen. */
+static void update_armings(void)
+{
+	const struct stp_site *site;
+
+	stp_for_each_site(site, STP_FAMILY_UPROBE) {
+		struct site *own = site_of(site);
+		bool is_whole = own->instruction->is_site_wanted && !own->lacks_waypoint;
+
+		if (own->state.arming % 2 != is_whole)
+			WRITE_ONCE(own->state.arming, own->state.arming + 1);
+	}
 }
 
 static const char *explain(int error)
@@ -215,9 +318,16 @@ static int arm(struct instruction *instruction)
 
 	instruction->is_armed = !error;
 	instruction->is_refused = error;
+	if (!error)
+		return 0;
 	for_each_member(member, instruction)
-		if (error && !member->site->uprobe.may_be_refused)
-			return stp_refuse_site(member->site, error, explain(error));
+		member->site->lacks_waypoint |= member->waypoint != NULL;
+	for_each_member(member, instruction) {
+		const struct stp_site *site = member->site->state.site;
+
+		if (!site->uprobe.may_be_refused)
+			return stp_refuse_site(site, error, explain(error));
+	}
 	return 0;
 }
 
@@ -226,6 +336,7 @@ static int arm_the_wanted(void)
 	const struct stp_site *example = NULL;
 	unsigned int refused = 0;
 
+	note_conditions();
 	for_each_instruction(instruction) {
 		int error;
 
@@ -235,8 +346,9 @@ static int arm_the_wanted(void)
 		if (error)
 			return error;
 		if (instruction->is_refused && !refused++)
-			example = instruction->first->site;
+			example = instruction->first->site->state.site;
 	}
+	update_armings();
 	if (refused)
 		stp_report_warning("the kernel refused %u of the uprobes that a wildcard matched, "
 				   "such as %s",
@@ -262,28 +374,36 @@ static bool disarm(bool even_the_wanted)
 
 static int attach(void)
 {
-	return group_sites() ?: arm_the_wanted();
+	static const struct stp_landing_client client = { stp_visit_landing, semaphore_at };
+	static const struct stp_uprobe_sites for_calls = { run_handler, state_of };
+	int error = group_sites();
+
+	stp_follow_calls_of(&for_calls);
+	if (!error && follows_any_calls) {
+		error = stp_calls_start();
+		stp_landings_start(&client);
+	}
+	return error ?: arm_the_wanted();
 }
 
 static void follow_conditions(void)
 {
-	arm_the_wanted();
-	if (disarm(false))
+	if (!arm_the_wanted() && disarm(false))
 		stp_uprobe_wait();
 }
 
 static void detach(void)
 {
 	disarm(true);
-}
-
-static void wait(void)
-{
-	stp_uprobe_wait();
+	stp_landings_stop();
+	stp_calls_stop();
 }
 
 static void release(void)
 {
+	stp_wait_for_rcu();
+	stp_calls_release();
+	stp_platform_free(sites);
 	stp_platform_free(instructions);
 	stp_platform_free(members);
 }
@@ -292,6 +412,6 @@ const struct stp_family_ops stp_uprobe_family = {
 	.attach = attach,
 	.conditions_changed = follow_conditions,
 	.detach = detach,
-	.wait = wait,
+	.wait = stp_uprobe_wait,
 	.release = release,
 };

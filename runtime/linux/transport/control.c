@@ -7,7 +7,7 @@
 #include <linux/proc_fs.h>
 
 #include "../hit.h"
-#include "../messages.h"
+#include "abi/records.h"
 #include "transport.h"
 
 #define QUEUE_BYTES (256 * 1024)
@@ -21,6 +21,7 @@ struct entry {
 	u32 type;
 };
 
+static const struct stp_control_hooks *hooks;
 static char *queue;
 static u64 claimed, consumed;
 static bool reserve_is_open;
@@ -43,7 +44,8 @@ static size_t room_to_leave(enum stp_message_type type, const char *payload, u32
 {
 	const size_t prefix = strlen(STP_ERROR_PREFIX);
 
-	if (type != STP_OOB_DATA && type != STP_SYSTEM && length <= sizeof(u64))
+	if (type != STP_OOB_DATA && type != STP_SYSTEM &&
+	    length <= sizeof(struct stp_records_start_message))
 		return 0;
 	if (reserve_is_open || (type == STP_OOB_DATA && length >= prefix &&
 				!memcmp(payload, STP_ERROR_PREFIX, prefix)))
@@ -142,7 +144,7 @@ static ssize_t write_control(struct file *file, const char __user *buffer, size_
 		return -EINVAL;
 	if (copy_from_user(&type, buffer, sizeof(type)))
 		return -EFAULT;
-	error = stp_receive_message(type, buffer + sizeof(type), length - sizeof(type));
+	error = hooks->receive(type, buffer + sizeof(type), length - sizeof(type));
 	return error ?: (ssize_t)length;
 }
 
@@ -150,7 +152,7 @@ static ssize_t write_control(struct file *file, const char __user *buffer, size_
 static __poll_t poll_control(struct file *file, poll_table *table)
 {
 	poll_wait(file, &readers, table);
-	return EPOLLPRI | EPOLLOUT | EPOLLWRNORM |
+	return EPOLLPRI | EPOLLOUT | EPOLLWRNORM | hooks->poll(file, table) |
 	       (next_message_bytes() ? EPOLLIN | EPOLLRDNORM : 0);
 }
 
@@ -173,8 +175,9 @@ static const struct proc_ops control_operations = {
 	.proc_release = release_control,
 };
 
-int stp_control_create(void)
+int stp_control_create(const struct stp_control_hooks *given)
 {
+	hooks = given;
 	queue = stp_platform_allocate(QUEUE_BYTES);
 	if (!queue)
 		return -ENOMEM;

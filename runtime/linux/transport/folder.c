@@ -2,9 +2,9 @@
 /* The module's folder in /proc/systemtap, whose parent all scripts share. */
 #include <linux/module.h>
 #include <linux/mount.h>
-#include <linux/namei.h>
 #include <linux/proc_fs.h>
 
+#include "../compat/files.h"
 #include "transport.h"
 
 #define PARENT "systemtap"
@@ -13,7 +13,9 @@ struct proc_dir_entry *stp_folder;
 
 static struct dentry *look_up(struct dentry *folder, const char *name)
 {
-	return lookup_positive_unlocked(name, folder, strlen(name));
+	struct qstr wanted = QSTR_INIT((const u8 *)name, strlen(name));
+
+	return lookup_noperm_positive_unlocked(&wanted, folder);
 }
 
 /* proc_mkdir() warns of a duplicate and of a missing parent, so both are ruled out first. */

@@ -9,6 +9,7 @@
 #include <linux/proc_fs.h>
 #include <linux/sched/signal.h>
 
+#include "../compat/files.h"
 #include "../frame.h"
 #include "transport.h"
 
@@ -40,6 +41,7 @@ struct stp_ring {
 };
 
 static struct stp_ring *rings;
+static bool was_read;
 static atomic_t last_sequence ____cacheline_aligned;
 
 struct stp_ring *stp_trace_ring(unsigned int cpu)
@@ -76,6 +78,11 @@ u32 stp_trace_last_sequence(void)
 	return atomic_read(&last_sequence);
 }
 
+bool stp_trace_was_read(void)
+{
+	return READ_ONCE(was_read);
+}
+
 void stp_trace_report_overwritten(void)
 {
 	unsigned long count = 0;
@@ -108,8 +115,9 @@ bool stp_trace_has_busy_reader_threads(void)
 	return false;
 }
 
-static void double_ring(struct stp_ring *ring)
+static void double_ring(void *argument)
 {
+	struct stp_ring *ring = argument;
 	size_t size = 2 * ring->size;
 	char *bytes;
 
@@ -148,14 +156,7 @@ static noinline bool make_room(struct stp_context *c, struct stp_ring *ring, siz
 	if (overwrite_oldest(ring, bytes))
 		return true;
 	/* staprun may read nothing while it waits for a begin or end probe, but those can sleep. */
-	if (!stp_context_is_serial(c))
-		return false;
-	preempt_enable();
-	/* Embedded C may be holding a lock. */
-	if (preemptible() && !rcu_preempt_depth())
-		double_ring(ring);
-	preempt_disable();
-	return has_room(ring, bytes);
+	return stp_run_preemptibly(c, double_ring, ring) && has_room(ring, bytes);
 }
 
 bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length)
@@ -223,6 +224,8 @@ static ssize_t read_trace(struct file *file, char __user *buffer, size_t capacit
 	mutex_lock(&ring->reading);
 	result = take_records(ring, buffer, capacity);
 	mutex_unlock(&ring->reading);
+	if (result > 0)
+		WRITE_ONCE(was_read, true);
 	return result;
 }
 

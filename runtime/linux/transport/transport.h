@@ -20,7 +20,14 @@ int stp_claim_file(unsigned long *is_open);
 void stp_release_file(unsigned long *is_open);
 
 /* control.c: the file .cmd */
-int stp_control_create(void);
+struct poll_table_struct;
+struct stp_control_hooks {
+	int (*receive)(u32 type, const void __user *payload, size_t length);
+	/* What else staprun may be waiting for. */
+	__poll_t (*poll)(struct file *file, struct poll_table_struct *table);
+};
+
+int stp_control_create(const struct stp_control_hooks *hooks);
 void stp_control_destroy(void);
 void stp_control_wake_reader(void);
 /* From now on, warnings may use the room that is kept for errors. */
@@ -33,6 +40,7 @@ void stp_trace_wake_readers(void);
 /* Whether output is waiting for a reader that is not its process's main thread. */
 bool stp_trace_has_busy_reader_threads(void);
 u32 stp_trace_last_sequence(void);
+bool stp_trace_was_read(void);
 /* Warns of what was overwritten since the last call. Exact while every file has a reader. */
 void stp_trace_report_overwritten(void);
 struct stp_ring *stp_trace_ring(unsigned int cpu);

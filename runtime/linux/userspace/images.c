@@ -1,47 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/cred.h>
+/* A cache of images in sets of slots. A handler claims a slot by exchanging its fingerprint. */
 #include <linux/file.h>
-#include <linux/hash.h>
-#include <linux/magic.h>
-#include <linux/uaccess.h>
+#include <linux/mm.h>
+#include <linux/sizes.h>
 
+#include "../compat/library.h"
+#include "../family.h"
+#include "abi/stack_records.h"
+#include "fingerprint.h"
 #include "images.h"
-#include "programs.h"
-#include "userspace.h"
 
-#define IMAGE_BITS 12
-#define IMAGE_SLOTS (1 << IMAGE_BITS)
-#define LONGEST_SEARCH 64
-#define PATIENCE (10 * HZ)
+#define SET_SLOTS 32
+/* Handlers cannot evict, so this many in each set are kept free for them. */
+#define SPARE_SLOTS 4
+#define MOST_TABLE_BYTES SZ_512M
+/* Lack of memory does not evict an image that was seen this recently, only to fetch it again. */
+#define TIME_IN_USE (2 * HZ)
 
-/* Open addressing. A slot is claimed by exchanging its inode, and is never given back. */
-static struct stp_image *images;
-static struct stp_image vdso = { .is_settled = true };
-static struct stp_image *handed_out;
-static unsigned long staprun_is_told;
+/* No file has one of these. */
+enum {
+	FREE,
+	RETIRED,
+	VDSO,
+	LOST
+};
+static_assert(VDSO == STP_VDSO_KEY);
+
+struct stp_image *stp_images;
+DEFINE_MUTEX(stp_images_lock);
+
+static struct stp_image vdso = { .fingerprint = VDSO, .is_settled = true, .name = "vdso" };
+static struct stp_image lost = { .fingerprint = LOST, .is_settled = true, .name = "?" };
+static size_t table_bytes;
+static unsigned long epoch;
+static bool has_new_image;
 
 int stp_images_create(void)
 {
-	if (!images)
-		images = stp_allocate_table(IMAGE_SLOTS, sizeof(*images));
-	return images ? 0 : -ENOMEM;
+	if (!stp_images)
+		stp_images = stp_allocate_table(STP_IMAGE_SLOTS, sizeof(*stp_images));
+	return stp_images ? 0 : -ENOMEM;
+}
+
+void stp_release_image_file(struct stp_image *image)
+{
+	struct file *file = xchg(&image->mapped_file, NULL);
+
+	if (file)
+		fput(file);
+	path_put(&image->path);
+	image->path = (struct path){};
+}
+
+static void free_slot(struct stp_image *image)
+{
+	stp_release_image_file(image);
+	stp_platform_free((void *)image->tables);
+	memset_after(image, 0, fingerprint);
+	smp_store_release(&image->fingerprint, FREE);
 }
 
 void stp_images_destroy(void)
 {
-	for (int i = 0; images && i < IMAGE_SLOTS; i++) {
-		if (!images[i].file)
-			continue;
-		fput(images[i].file);
-		stp_platform_free((void *)images[i].tables);
-	}
-	stp_platform_free((void *)vdso.tables);
-	stp_platform_free(images);
+	if (!stp_images)
+		return;
+	stp_for_each_image(image)
+		free_slot(image);
+	free_slot(&vdso);
+	stp_platform_free(stp_images);
 }
+
+/* Lookups */
 
 bool stp_images_are_served(void)
 {
-	return vdso.tables;
+	return READ_ONCE(vdso.tables);
 }
 
 struct stp_image *stp_vdso_image(void)
@@ -49,154 +82,172 @@ struct stp_image *stp_vdso_image(void)
 	return &vdso;
 }
 
-static struct stp_image *find_or_add(struct inode *inode, struct file *file, bool *is_new)
+struct stp_image *stp_lost_image(void)
 {
-	u32 slot = hash_ptr(inode, IMAGE_BITS);
+	if (stp_images_are_served())
+		stp_count_loss(STP_LOSS_IMAGE, NULL, 1);
+	return &lost;
+}
 
-	for (int tries = 0; tries < LONGEST_SEARCH; tries++, slot = (slot + 1) % IMAGE_SLOTS) {
-		struct stp_image *image = &images[slot];
-		struct inode *owner =
-			READ_ONCE(image->inode) ?: cmpxchg(&image->inode, NULL, inode);
+/* Each fingerprint has its own order within its set, so a search seldom goes far. */
+static struct stp_image *slot_for(u64 fingerprint, unsigned int try)
+{
+	return &stp_images[fingerprint % STP_IMAGE_SLOTS ^ try];
+}
 
-		*is_new = !owner;
-		if (*is_new) {
-			image->asked_at = jiffies;
-			smp_store_release(&image->file, get_file(file));
-		}
-		if (*is_new || owner == inode)
-			return image;
+struct stp_image *stp_find_image(u64 fingerprint)
+{
+	if (fingerprint == VDSO)
+		return &vdso;
+	if (fingerprint <= LOST)
+		return NULL;
+	for (unsigned int try = 0; try < SET_SLOTS; try++) {
+		struct stp_image *image = slot_for(fingerprint, try);
+
+		if (smp_load_acquire(&image->fingerprint) != fingerprint)
+			continue;
+		if (READ_ONCE(image->seen_at) != jiffies)
+			WRITE_ONCE(image->seen_at, jiffies);
+		return image;
 	}
 	return NULL;
 }
 
-struct stp_image *stp_image_of(struct file *mapped)
+struct stp_image *stp_add_image(const struct inode *inode, const struct dentry *dentry)
 {
-	bool is_new;
-	struct stp_image *image = find_or_add(file_inode(mapped), mapped, &is_new);
+	u64 fingerprint = stp_loose_fingerprint(inode);
+	struct stp_image *image = stp_find_image(fingerprint);
 
-	if (is_new && stp_images_are_served() && !test_and_set_bit(0, &staprun_is_told))
-		stp_platform_send(STP_IMAGES_WANTED, NULL, 0);
-	return image;
-}
+	for (unsigned int try = 0; !image && try < SET_SLOTS; try++) {
+		struct stp_image *slot = slot_for(fingerprint, try);
+		u64 owner = READ_ONCE(slot->fingerprint)
+				    ?: cmpxchg(&slot->fingerprint, FREE, fingerprint);
 
-bool stp_image_is_awaited(const struct stp_image *image)
-{
-	return stp_images_are_served() && !READ_ONCE(image->is_settled) &&
-	       (!smp_load_acquire(&image->file) ||
-		time_before(jiffies, image->asked_at + PATIENCE));
-}
-
-/* Messages */
-
-/* Where it exists, the mapping of a file on an overlay keeps the path that users know apart. */
-extern struct path *stp_backing_user_path(struct file *file) asm("backing_file_user_path") __weak;
-
-static const struct path *user_path_of(struct file *file)
-{
-#ifdef FMODE_BACKING
-	if (file->f_mode & FMODE_BACKING && stp_backing_user_path)
-		return stp_backing_user_path(file);
-#endif
-	return &file->f_path;
-}
-
-static int open_for_staprun(const struct stp_image *image, int __user *result)
-{
-	struct file *file =
-		dentry_open(user_path_of(image->file), O_RDONLY | O_LARGEFILE, current_cred());
-	int descriptor, error;
-
-	if (IS_ERR(file))
-		return PTR_ERR(file);
-	descriptor = get_unused_fd_flags(O_CLOEXEC);
-	error = descriptor < 0 ? descriptor : put_user(descriptor, result);
-	if (!error) {
-		fd_install(descriptor, file);
-		return 0;
-	}
-	if (descriptor >= 0)
-		put_unused_fd(descriptor);
-	fput(file);
-	return error;
-}
-
-int stp_receive_open_image(const void *payload, size_t length)
-{
-	const struct stp_open_image_message *message = payload;
-	int __user *result = u64_to_user_ptr(message->descriptor_address);
-
-	if (handed_out)
-		WRITE_ONCE(handed_out->is_settled, true);
-	test_and_clear_bit(0, &staprun_is_told);
-	for (int i = 0; images && i < IMAGE_SLOTS; i++) {
-		struct stp_image *image = &images[i];
-
-		if (!smp_load_acquire(&image->file) || image->is_settled)
+		if (owner != FREE && owner != fingerprint)
 			continue;
-		handed_out = image;
-		if (S_ISREG(image->inode->i_mode) && !open_for_staprun(image, result))
-			return 0;
-		WRITE_ONCE(image->is_settled, true);
+		image = slot;
+		WRITE_ONCE(image->seen_at, jiffies);
+		/* A renamed file's old name is freed by RCU. */
+		strscpy(image->name, (const char *)READ_ONCE(dentry->d_name.name),
+			sizeof(image->name));
+		WRITE_ONCE(has_new_image, true);
 	}
-	return -ENOENT;
-}
-
-static struct stp_image *image_of_descriptor(int descriptor)
-{
-	struct stp_image *image = NULL;
-	const struct inode *inode;
-	struct file *file;
-	bool is_new;
-
-	if (descriptor == STP_VDSO_DESCRIPTOR)
-		return &vdso;
-	file = fget(descriptor);
-	if (!file)
-		return NULL;
-	/* One of the module's own files would keep it loaded for ever. */
-	inode = file_inode(file);
-	if (S_ISREG(inode->i_mode) && inode->i_sb->s_magic != PROC_SUPER_MAGIC)
-		image = find_or_add(stp_real_inode(file), file, &is_new);
-	fput(file);
 	return image;
 }
-
-int stp_receive_image_tables(const void *payload, size_t length)
-{
-	const struct stp_tables_message *counts = payload;
-	const struct stp_image_tables *tables;
-	struct stp_image *image;
-
-	if (!stp_tables_are_whole(payload, length))
-		return -EINVAL;
-	if (stp_images_create())
-		return -ENOMEM;
-	image = image_of_descriptor(counts->descriptor);
-	if (!image)
-		return -EBADF;
-	if (image->tables)
-		return -EEXIST;
-	tables = stp_tables_create(payload, length);
-	if (!tables)
-		return -ENOMEM;
-	smp_store_release(&image->tables, tables);
-	WRITE_ONCE(image->is_settled, true);
-	return 0;
-}
-
-/* Lookups */
 
 const struct stp_image_tables *stp_tables_of(const struct stp_image *image)
 {
 	return smp_load_acquire(&image->tables);
 }
 
+u64 stp_image_key(const struct stp_image *image)
+{
+	u64 fingerprint = READ_ONCE(image->fingerprint);
+
+	return fingerprint == VDSO || fingerprint > LOST ? fingerprint : 0;
+}
+
 const char *stp_image_name(const struct stp_image *image)
 {
-	const struct file *file = smp_load_acquire(&image->file);
+	const struct stp_image_tables *tables = stp_tables_of(image);
 
-	if (stp_tables_of(image))
-		return stp_image_text(stp_tables_of(image), 0);
-	/* A renamed file's old name is freed by RCU, which a handler holds off. */
-	return file ? (const char *)READ_ONCE(file->f_path.dentry->d_name.name) : "vdso";
+	return tables ? stp_image_text(tables, 0) : image->name;
+}
+
+void stp_set_image_tables(struct stp_image *image, const struct stp_image_tables *tables,
+			  size_t bytes)
+{
+	const struct stp_image_tables *earlier = xchg(&image->tables, tables);
+
+	table_bytes += bytes - image->table_bytes;
+	image->table_bytes = bytes;
+	WRITE_ONCE(image->is_settled, true);
+	if (!earlier)
+		return;
+	synchronize_rcu();
+	stp_platform_free((void *)earlier);
+}
+
+/* Reuse */
+
+static bool tables_are_too_large(void)
+{
+	size_t most = min_t(size_t, MOST_TABLE_BYTES, totalram_pages() / 16 * PAGE_SIZE);
+
+	return READ_ONCE(table_bytes) > most;
+}
+
+bool stp_images_are_crowded(void)
+{
+	return READ_ONCE(has_new_image) || tables_are_too_large();
+}
+
+unsigned long stp_images_epoch(void)
+{
+	return READ_ONCE(epoch);
+}
+
+static bool is_in_use(const struct stp_image *image)
+{
+	return READ_ONCE(image->fingerprint) > RETIRED;
+}
+
+static bool goes_before(const struct stp_image *one, const struct stp_image *other)
+{
+	if (!other)
+		return true;
+	if (one->is_preferred != other->is_preferred)
+		return other->is_preferred;
+	return time_before(one->seen_at, other->seen_at);
+}
+
+/* The one to evict from a set that lacks spare slots, or else NULL. */
+static struct stp_image *surplus_of(struct stp_image *set)
+{
+	struct stp_image *victim = NULL;
+	unsigned int used = 0;
+
+	for (struct stp_image *image = set; image < set + SET_SLOTS; image++) {
+		used += is_in_use(image);
+		if (is_in_use(image) && goes_before(image, victim))
+			victim = image;
+	}
+	return used > SET_SLOTS - SPARE_SLOTS ? victim : NULL;
+}
+
+static struct stp_image *image_with_idle_tables(void)
+{
+	struct stp_image *victim = NULL;
+
+	stp_for_each_image(image)
+		if (is_in_use(image) && image->tables && !image->is_preferred &&
+		    time_after(jiffies, image->seen_at + TIME_IN_USE) && goes_before(image, victim))
+			victim = image;
+	return victim;
+}
+
+static void retire(struct stp_image *image)
+{
+	WRITE_ONCE(image->fingerprint, RETIRED);
+	table_bytes -= image->table_bytes;
+	WRITE_ONCE(epoch, epoch + 1);
+}
+
+void stp_make_room_for_images(void)
+{
+	unsigned long earlier_epoch = epoch;
+	struct stp_image *victim;
+
+	smp_store_mb(has_new_image, false);
+	for (int first = 0; first < STP_IMAGE_SLOTS; first += SET_SLOTS)
+		while ((victim = surplus_of(&stp_images[first])))
+			retire(victim);
+	while (tables_are_too_large() && (victim = image_with_idle_tables()))
+		retire(victim);
+	if (epoch == earlier_epoch)
+		return;
+	synchronize_rcu();
+	stp_for_each_image(image)
+		if (READ_ONCE(image->fingerprint) == RETIRED)
+			free_slot(image);
 }

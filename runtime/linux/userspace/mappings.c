@@ -4,7 +4,10 @@
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 
+#include "../tasks.h"
+#include "../compat/parts.h"
 #include "core/native.h"
+#include "image_requests.h"
 #include "mappings.h"
 #include "programs.h"
 #include "remembered.h"
@@ -12,8 +15,12 @@
 
 /* Each deferred unlock is an interrupt, which may itself hit a probe that wants a stack. */
 #define DEFERRED_UNLOCKS_PER_JIFFY 8
+/* A thread waits no longer for tables, however many files staprun has to do before its own. */
+#define PATIENCE (10 * HZ)
 
-/* Releasing a lock can wake a task, which most handlers must not do. An interrupt does it for them.
+/*
+ * Releasing a lock can wake a task, which a handler must not do: the task's CPU may be in the
+ * scheduler, waiting for one of the script's locks. An interrupt does it afterwards.
  */
 struct deferred_unlock {
 	struct irq_work work;
@@ -40,7 +47,7 @@ int stp_mappings_create(void)
 		return error;
 	unlocks = stp_allocate_table(nr_cpu_ids, sizeof(*unlocks));
 	for (unsigned int cpu = 0; unlocks && cpu < nr_cpu_ids; cpu++)
-		unlocks[cpu].work = IRQ_WORK_INIT_HARD(unlock_now);
+		init_irq_work(&unlocks[cpu].work, unlock_now);
 	return unlocks ? 0 : -ENOMEM;
 }
 
@@ -57,11 +64,33 @@ static struct mm_struct *current_user_mm(void)
 	return unlocks && !(current->flags & PF_KTHREAD) ? current->mm : NULL;
 }
 
-/* A CPU that came straight from user space, or runs a begin or end probe, holds no lock. */
+/* No other handler runs beside a begin or end probe. */
 static bool may_wake_tasks(const struct stp_context *c)
 {
-	return c->probe_type == _STP_PROBE_HANDLER_BEEN ||
-	       (c->regs && user_mode(c->regs) && !in_nmi());
+	return c->probe_type == _STP_PROBE_HANDLER_BEEN;
+}
+
+/* Then the hit is not one that the last deferred unlock caused. */
+static bool came_from_user_space(const struct stp_context *c)
+{
+	return c->regs && user_mode(c->regs) && !in_nmi();
+}
+
+static bool is_uprobe(const struct stp_context *c)
+{
+	return c->probe_type == _STP_PROBE_HANDLER_UPROBE ||
+	       c->probe_type == _STP_PROBE_HANDLER_URETPROBE;
+}
+
+static bool may_defer_unlock(const struct stp_context *c, struct deferred_unlock *unlock)
+{
+	if (came_from_user_space(c))
+		return true;
+	if (unlock->jiffy != jiffies) {
+		unlock->jiffy = jiffies;
+		unlock->used = 0;
+	}
+	return ++unlock->used <= DEFERRED_UNLOCKS_PER_JIFFY;
 }
 
 static bool try_lock(struct stp_context *c, struct mm_struct *mm)
@@ -75,15 +104,24 @@ static bool try_lock(struct stp_context *c, struct mm_struct *mm)
 		rwsem_acquire_read(&mm->mmap_lock.dep_map, 0, 1, _RET_IP_);
 	if (unlock->held)
 		return unlock->held == mm;
-	if (unlock->jiffy != jiffies) {
-		unlock->jiffy = jiffies;
-		unlock->used = 0;
-	}
-	if (++unlock->used > DEFERRED_UNLOCKS_PER_JIFFY || !down_read_trylock(&mm->mmap_lock))
+	if (!may_defer_unlock(c, unlock) || !down_read_trylock(&mm->mmap_lock))
 		return false;
 	unlock->held = mm;
-	irq_work_queue(&unlock->work);
+	if (!is_uprobe(c))
+		irq_work_queue(&unlock->work);
 	return true;
+}
+
+void stp_end_uprobe_hit(struct stp_hit *hit)
+{
+	struct deferred_unlock *unlock = &unlocks[raw_smp_processor_id()];
+	struct mm_struct *mm = unlock->held;
+
+	if (mm)
+		unlock->held = NULL;
+	stp_hit_end(hit);
+	if (mm)
+		up_read_non_owner(&mm->mmap_lock);
 }
 
 /* To lockdep, a lock whose release is deferred has no owner from here on. */
@@ -98,9 +136,10 @@ static void unlock(struct stp_context *c, struct mm_struct *mm)
 /* The data of a program or library counts, but not a file that is mapped as shared memory. */
 static bool describe(struct vm_area_struct *area, struct stp_mapping *mapping)
 {
+	bool is_code = area->vm_file && area->vm_flags & VM_EXEC;
 	struct stp_image *image = NULL;
 
-	if (area->vm_file && (area->vm_flags & VM_EXEC || !(area->vm_flags & VM_MAYSHARE)))
+	if (is_code || (area->vm_file && !(area->vm_flags & VM_MAYSHARE)))
 		image = stp_image_of(area->vm_file);
 	else if (area->vm_start == (unsigned long)area->vm_mm->context.vdso)
 		image = stp_vdso_image();
@@ -109,7 +148,7 @@ static bool describe(struct vm_area_struct *area, struct stp_mapping *mapping)
 	*mapping = (struct stp_mapping){ area->vm_start, area->vm_end,
 					 area->vm_file ? (u64)area->vm_pgoff << PAGE_SHIFT : 0,
 					 image };
-	stp_remember(mapping, area->vm_flags & VM_EXEC);
+	stp_remember(mapping, is_code ? file_inode(area->vm_file) : NULL);
 	return true;
 }
 
@@ -118,7 +157,8 @@ static bool has_just_deferred_unlock(const struct stp_context *c)
 {
 	const struct deferred_unlock *unlock = &unlocks[raw_smp_processor_id()];
 
-	return !may_wake_tasks(c) && !unlock->held && unlock->jiffy == jiffies;
+	return !may_wake_tasks(c) && !came_from_user_space(c) && !unlock->held &&
+	       unlock->jiffy == jiffies;
 }
 
 bool stp_find_mapping(struct stp_context *c, unsigned long address, struct stp_mapping *mapping)
@@ -186,6 +226,10 @@ stp_s64 stp_program_bias(struct stp_context *c, const struct stp_anchor *anchor)
 
 	if (site->family == STP_FAMILY_UPROBE && site->uprobe.anchor == anchor)
 		return c->state.code.address - site->uprobe.address;
+	if (stp_anchor_is_overwritten(anchor)) {
+		stp_fail(c, "%s has been overwritten; translate the script again", anchor->image);
+		return 0;
+	}
 	if (find_code_of(c, stp_anchor_inode(anchor), &code))
 		return code.start - code.file_offset - anchor->text_delta;
 	stp_fail(c, "%s is not mapped in the current process (%d)", anchor->image, current->tgid);
@@ -202,26 +246,41 @@ static bool remember_all_code(struct mm_struct *mm)
 
 	if (down_read_killable(&mm->mmap_lock))
 		return false;
-	for (struct vm_area_struct *area = find_vma(mm, 0); area; area = find_vma(mm, area->vm_end))
+	for (struct vm_area_struct *area = find_vma(mm, 0); area;
+	     area = find_vma(mm, area->vm_end)) {
+		rcu_read_lock();
 		if (area->vm_flags & VM_EXEC && describe(area, &mapping))
-			is_awaited |= stp_image_is_awaited(mapping.image);
+			is_awaited |= !READ_ONCE(mapping.image->is_settled);
+		rcu_read_unlock();
+	}
 	up_read(&mm->mmap_lock);
 	return is_awaited;
+}
+
+/* Changes when the process maps code, and when tables that it lacks may have become available. */
+static unsigned long stamp_of(const struct mm_struct *mm)
+{
+	u64 stamp = stp_mix(stp_mix(0, READ_ONCE(mm->exec_vm)), current->self_exec_id);
+
+	return stp_mix(stp_mix(stamp, stp_images_epoch()), stp_image_server_is_well());
 }
 
 void stp_load_current_images(struct stp_thread *thread, bool is_forced)
 {
 	struct mm_struct *mm = current_user_mm();
-	unsigned long stamp;
+	unsigned long deadline = jiffies + PATIENCE, stamp;
 
 	if (!mm || !thread)
 		return;
-	stamp = READ_ONCE(mm->exec_vm) + (current->self_exec_id << 40);
+	stamp = stamp_of(mm);
 	if (!is_forced && stamp == thread->mappings_stamp)
 		return;
 	thread->mappings_stamp = stamp;
-	while (remember_all_code(mm) && stp_session_is_running() && !fatal_signal_pending(current))
+	while (remember_all_code(mm) && stp_image_server_is_well() && stp_session_is_running() &&
+	       time_before(jiffies, deadline) && !fatal_signal_pending(current)) {
+		stp_wake_image_server();
 		schedule_timeout_killable(1);
+	}
 }
 
 /* The kernel has no tracepoint for a new mapping, but it tells perf of each one. */
@@ -229,7 +288,7 @@ static int on_new_mapping(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct vm_area_struct *area = (void *)regs_get_kernel_argument(regs, 0);
 
-	if (area->vm_flags & VM_EXEC && area->vm_file && stp_is_in_target_tree(current) &&
+	if (area->vm_flags & VM_EXEC && area->vm_file && stp_is_in_target_set(current) &&
 	    current->tgid != stp_session.controller)
 		stp_queue_errand(current, STP_ERRAND_LOAD_IMAGES);
 	return 0;
@@ -242,12 +301,12 @@ static bool is_following;
 /* Without the kprobe, tables come a moment after the first stack that lacks them. */
 void stp_follow_target_mappings(void)
 {
-	is_following = !register_kprobe(&mapping_probe);
+	is_following = STP_HAS_KPROBE_PART && !register_kprobe(&mapping_probe);
 }
 
 void stp_stop_following_mappings(void)
 {
-	if (is_following)
+	if (STP_HAS_KPROBE_PART && is_following)
 		unregister_kprobe(&mapping_probe);
 	is_following = false;
 }

@@ -35,8 +35,12 @@ bool stp_find_mapping(struct stp_context *c, unsigned long address, struct stp_m
 bool stp_find_any_mapping(struct stp_context *c, unsigned long address,
 			  struct stp_mapping *mapping);
 
+/* A uprobe's stp_hit_end(). It also releases the mapping lock, if the handler took that. */
+void stp_end_uprobe_hit(struct stp_hit *hit);
+
 /*
- * May sleep. Remembers all the code that the current process has mapped, and waits for its tables.
+ * May sleep. Remembers all the code that the current process has mapped and, if staprun is well,
+ * waits for its tables.
  * Unless `is_forced`, it does so only if the process seems to have mapped more since the last time.
  */
 void stp_load_current_images(struct stp_thread *thread, bool is_forced);

@@ -5,23 +5,15 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "../tasks.h"
+#include "../compat/files.h"
 #include "../owner.h"
-#include "programs.h"
+#include "program_check.h"
+#include "program_watch.h"
 #include "threads.h"
 
-#define LONGEST_BUILD_ID 64
-
-/* Open until unload, because neither a uprobe nor a filter holds its inode. */
-struct program {
-	struct list_head link;
-	const char *path;
-	struct file *file;
-	struct inode *inode;
-};
-
-static LIST_HEAD(programs);
 /* In the order of stp_script.anchors. */
-static struct inode **anchor_inodes;
+static struct stp_program **anchor_programs;
 
 /* A target in another mount namespace has its own idea of a path. */
 static struct file *open_under_target_root(const char *path)
@@ -46,60 +38,51 @@ static struct file *open_under_target_root(const char *path)
 	return file;
 }
 
-static bool has_build_id(struct file *file, const struct stp_anchor *anchor)
-{
-	u8 expected[LONGEST_BUILD_ID], found[LONGEST_BUILD_ID];
-	ssize_t length;
-	loff_t offset;
-
-	if (!anchor || stp_script.skip_build_id_check || !anchor->build_id || !anchor->build_id[0])
-		return true;
-	length = strlen(anchor->build_id) / 2;
-	offset = anchor->build_id_offset;
-	return length <= LONGEST_BUILD_ID && !hex2bin(expected, anchor->build_id, length) &&
-	       kernel_read(file, found, length, &offset) == length &&
-	       !memcmp(expected, found, length);
-}
-
-/* Passes an error through. Another build gives -ESTALE. */
-static struct file *checked(struct file *file, const struct stp_anchor *anchor)
+/* Takes `file`, which may be an error, if it is the right one. */
+static int accept_file(struct stp_program *program, struct file *file)
 {
 	int error = 0;
 
 	if (IS_ERR(file))
-		return file;
+		return PTR_ERR(file);
 	if (!S_ISREG(file_inode(file)->i_mode))
 		error = -ENOEXEC;
-	else if (!has_build_id(file, anchor))
-		error = -ESTALE;
-	if (!error)
-		return file;
-	fput(file);
-	return ERR_PTR(error);
+	else if (program->anchor)
+		error = stp_check_program(file, program->anchor, &program->checked_fingerprint);
+	if (error) {
+		fput(file);
+		return error;
+	}
+	program->file = file;
+	program->inode = stp_real_inode(file);
+	program->is_translated = true;
+	program->is_unlinked = d_unlinked(file->f_path.dentry);
+	return 0;
 }
 
 /* `anchor` may be NULL. */
-static struct inode *open_program(const char *path, const struct stp_anchor *anchor)
+static struct stp_program *open_program(const char *path, const struct stp_anchor *anchor)
 {
-	struct program *program;
-	struct file *file;
+	struct stp_program *program;
+	int error;
 
-	list_for_each_entry(program, &programs, link)
-		if (!strcmp(program->path, path))
-			return program->inode;
-	file = checked(open_under_target_root(path), anchor);
-	if (IS_ERR(file))
-		file = checked(filp_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, 0), anchor);
-	if (IS_ERR(file))
-		return ERR_CAST(file);
+	for (program = stp_watched_programs(); program; program = program->next)
+		if (!strcmp(program->path, path) && (!anchor || program->anchor == anchor))
+			return program;
 	program = kmalloc(sizeof(*program), GFP_KERNEL);
-	if (!program) {
-		fput(file);
+	if (!program)
 		return ERR_PTR(-ENOMEM);
+	*program = (struct stp_program){ .path = path, .anchor = anchor };
+	error = accept_file(program, open_under_target_root(path));
+	if (error)
+		error = accept_file(program,
+				    filp_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, 0));
+	if (error) {
+		kfree(program);
+		return ERR_PTR(error);
 	}
-	*program = (struct program){ .path = path, .file = file, .inode = stp_real_inode(file) };
-	list_add(&program->link, &programs);
-	return program->inode;
+	stp_watch_program(program);
+	return program;
 }
 
 static int report_unusable(const struct stp_anchor *anchor, int error)
@@ -109,6 +92,12 @@ static int report_unusable(const struct stp_anchor *anchor, int error)
 			"build ID mismatch: %s is no longer the file with build ID %s that "
 			"the script was translated for; translate the script again",
 			anchor->image, anchor->build_id);
+	else if (error == -EILSEQ)
+		stp_report_error("%s no longer holds the code and data that the script was "
+				 "translated for; translate the script again",
+				 anchor->image);
+	else if (error == -EINTR)
+		stp_report_error("interrupted while checking %s", anchor->image);
 	else
 		stp_report_error("cannot open the probed file %s (errno %d); it must be where it "
 				 "was when the script was translated",
@@ -118,40 +107,58 @@ static int report_unusable(const struct stp_anchor *anchor, int error)
 
 int stp_programs_open(void)
 {
-	anchor_inodes = stp_allocate_table(stp_script.anchor_count, sizeof(*anchor_inodes));
-	if (!anchor_inodes)
+	anchor_programs = stp_allocate_table(stp_script.anchor_count, sizeof(*anchor_programs));
+	if (!anchor_programs)
 		return -ENOMEM;
 	for (u32 i = 0; i < stp_script.anchor_count; i++) {
 		const struct stp_anchor *anchor = &stp_script.anchors[i];
 
 		if (anchor->kind != STP_ANCHOR_PROGRAM)
 			continue;
-		anchor_inodes[i] = open_program(anchor->image, anchor);
-		if (IS_ERR(anchor_inodes[i]))
-			return report_unusable(anchor, PTR_ERR(anchor_inodes[i]));
+		anchor_programs[i] = open_program(anchor->image, anchor);
+		if (IS_ERR(anchor_programs[i]))
+			return report_unusable(anchor, PTR_ERR(anchor_programs[i]));
 	}
 	return 0;
 }
 
 void stp_programs_close(void)
 {
-	struct program *program, *next;
+	struct stp_program *program, *next;
 
-	list_for_each_entry_safe(program, next, &programs, link) {
-		fput(program->file);
+	stp_stop_watching_programs();
+	for (program = stp_watched_programs(); program; program = next) {
+		next = program->next;
+		if (program->file)
+			fput(program->file);
 		kfree(program);
 	}
-	stp_platform_free(anchor_inodes);
+	stp_platform_free(anchor_programs);
 }
 
 bool stp_script_names_programs(void)
 {
-	return !list_empty(&programs);
+	return stp_watched_programs();
+}
+
+static struct stp_program *program_of_anchor(const struct stp_anchor *anchor)
+{
+	return anchor_programs[anchor - stp_script.anchors];
 }
 
 struct inode *stp_anchor_inode(const struct stp_anchor *anchor)
 {
-	return anchor_inodes[anchor - stp_script.anchors];
+	return READ_ONCE(program_of_anchor(anchor)->inode);
+}
+
+bool stp_anchor_is_overwritten(const struct stp_anchor *anchor)
+{
+	return !READ_ONCE(program_of_anchor(anchor)->is_translated);
+}
+
+bool stp_anchor_takes_probes(const struct stp_anchor *anchor)
+{
+	return stp_program_takes_probes(program_of_anchor(anchor));
 }
 
 int stp_make_filter(struct stp_process_filter *filter, const struct stp_site *site,
@@ -179,14 +186,18 @@ bool stp_filter_takes_task(const struct stp_process_filter *filter, const struct
 		return false;
 	if (filter->pid)
 		return task->tgid == filter->pid;
-	return !stp_session.target || stp_is_in_target_tree(task);
+	return !stp_session.target || stp_is_in_target_set(task);
+}
+
+bool stp_filter_takes_program(const struct stp_process_filter *filter, const struct inode *program)
+{
+	return !filter->program || (program && READ_ONCE(filter->program->inode) == program);
 }
 
 bool stp_filter_takes(const struct stp_process_filter *filter, const struct task_struct *task,
 		      const struct inode *program)
 {
-	return (!filter->program || filter->program == program) &&
-	       stp_filter_takes_task(filter, task);
+	return stp_filter_takes_program(filter, program) && stp_filter_takes_task(filter, task);
 }
 
 const struct inode *stp_program_of(struct mm_struct *mm)

@@ -9,8 +9,9 @@
 #define MAPPINGS_OF_TARGET 1024
 
 struct entry {
-	struct stp_mapping mapping;
-	bool is_code;
+	struct stp_mapping mapping; /* Its image's slot may be another's by now. */
+	u64 fingerprint;
+	const struct inode *code_of; /* Only to be compared. NULL for data. */
 };
 
 struct process {
@@ -25,7 +26,6 @@ static struct entry *entries;
 
 int stp_remembered_create(void)
 {
-
 	entries = stp_platform_allocate((SHARED_SLOTS * MAPPINGS_PER_PROCESS + MAPPINGS_OF_TARGET) *
 					sizeof(*entries));
 	processes = entries ? stp_allocate_table(SHARED_SLOTS + 1, sizeof(*processes)) : NULL;
@@ -50,7 +50,7 @@ static struct process *slot_of(pid_t pid)
 
 /* By `inode` if that is not NULL, and otherwise by `address`. */
 static bool search(const struct process *process, pid_t pid, unsigned long address,
-		   const struct inode *inode, struct stp_mapping *result)
+		   const struct inode *inode, struct entry *result)
 {
 	u32 version = smp_load_acquire(&process->version);
 	u32 count = process->pid == pid && version % 2 == 0 ? smp_load_acquire(&process->count) : 0;
@@ -58,22 +58,22 @@ static bool search(const struct process *process, pid_t pid, unsigned long addre
 	for (u32 i = 0; i < count; i++) {
 		struct entry entry = process->entries[i];
 
-		if (inode ? !entry.is_code || entry.mapping.image->inode != inode
-			  : !stp_mapping_holds(&entry.mapping, address))
+		if (inode ? entry.code_of != inode : !stp_mapping_holds(&entry.mapping, address))
 			continue;
 		smp_rmb();
 		if (READ_ONCE(process->version) != version)
 			return false;
-		*result = entry.mapping;
+		*result = entry;
 		return true;
 	}
 	return false;
 }
 
-static bool is_same_place(const struct stp_mapping *one, const struct stp_mapping *other)
+static bool is_same_place(const struct entry *one, const struct entry *other)
 {
-	return one->image == other->image &&
-	       one->start - one->file_offset == other->start - other->file_offset;
+	return one->fingerprint == other->fingerprint &&
+	       one->mapping.start - one->mapping.file_offset ==
+		       other->mapping.start - other->mapping.file_offset;
 }
 
 static void add(struct process *process, const struct entry *entry)
@@ -92,48 +92,65 @@ static void add(struct process *process, const struct entry *entry)
 	smp_store_release(&process->count, kept);
 }
 
-void stp_remember(const struct stp_mapping *mapping, bool is_code)
+void stp_remember(const struct stp_mapping *mapping, const struct inode *code_of)
 {
+	struct entry entry = { *mapping, READ_ONCE(mapping->image->fingerprint), code_of }, known;
 	struct process *process = slot_of(current->tgid);
-	struct stp_mapping known;
 	u32 version;
 
 	if (search(process, current->tgid, mapping->start, NULL, &known) &&
-	    known.end == mapping->end && is_same_place(&known, mapping))
+	    known.mapping.end == mapping->end && is_same_place(&known, &entry))
 		return;
 	preempt_disable();
 	version = READ_ONCE(process->version);
 	if (version % 2 == 0 && cmpxchg(&process->version, version, version + 1) == version) {
-		add(process, &(struct entry){ *mapping, is_code });
+		add(process, &entry);
 		smp_store_release(&process->version, version + 2);
 	}
 	preempt_enable();
 }
 
+static void revive(const struct entry *entry, struct stp_mapping *mapping)
+{
+	*mapping = entry->mapping;
+	mapping->image = stp_find_image(entry->fingerprint) ?: stp_lost_image();
+}
+
+static bool recall(pid_t process, unsigned long address, const struct inode *inode,
+		   struct stp_mapping *mapping)
+{
+	struct entry found;
+
+	if (!processes || !search(slot_of(process), process, address, inode, &found))
+		return false;
+	revive(&found, mapping);
+	return true;
+}
+
 bool stp_recall_code_of(const struct inode *inode, struct stp_mapping *mapping)
 {
-	return processes && search(slot_of(current->tgid), current->tgid, 0, inode, mapping);
+	return recall(current->tgid, 0, inode, mapping);
 }
 
 bool stp_recall(pid_t process, unsigned long address, struct stp_mapping *mapping)
 {
-	return processes && search(slot_of(process), process, address, NULL, mapping);
+	return recall(process, address, NULL, mapping);
 }
 
 bool stp_recall_from_any_process(unsigned long address, struct stp_mapping *mapping)
 {
-	struct stp_mapping agreed = {}, found;
+	struct entry agreed = {}, found;
 
 	if (stp_recall(stp_session.target, address, mapping))
 		return true;
 	for (int slot = 0; processes && slot < SHARED_SLOTS; slot++) {
 		if (!search(&processes[slot], processes[slot].pid, address, NULL, &found))
 			continue;
-		if (agreed.image && !is_same_place(&agreed, &found))
+		if (agreed.fingerprint && !is_same_place(&agreed, &found))
 			return false;
 		agreed = found;
 	}
-	if (agreed.image)
-		*mapping = agreed;
-	return agreed.image;
+	if (agreed.fingerprint)
+		revive(&agreed, mapping);
+	return agreed.fingerprint;
 }

@@ -11,8 +11,8 @@
 int stp_remembered_create(void);
 void stp_remembered_destroy(void);
 
-/* These two are about the current process. */
-void stp_remember(const struct stp_mapping *mapping, bool is_code);
+/* These two are about the current process. `code_of` is the file, if the mapping is of code. */
+void stp_remember(const struct stp_mapping *mapping, const struct inode *code_of);
 bool stp_recall_code_of(const struct inode *inode, struct stp_mapping *mapping);
 
 bool stp_recall(pid_t process, unsigned long address, struct stp_mapping *mapping);

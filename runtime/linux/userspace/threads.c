@@ -6,37 +6,32 @@
 #include <linux/task_work.h>
 
 #include "../family.h"
-#include "calls.h"
-#include "hooks.h"
-#include "mappings.h"
+#include "../hooks.h"
 #include "threads.h"
 
 #define BUCKET_BITS 8
-
-/* Debian's kernels export it. Elsewhere the module still loads, and errands are refused. */
-#pragma weak task_work_add
 
 struct bucket {
 	raw_spinlock_t lock;
 	struct hlist_head threads;
 };
 
+static const stp_errand_work *errand_works;
 static struct bucket *buckets;
 static bool is_closing, has_queued_work;
 static atomic_t works_in_flight;
-/* A bit for each process ID. Unlike the chain of parents, it keeps the orphans. */
-static unsigned long *target_tree;
 
 static struct bucket *bucket_of(const struct task_struct *task)
 {
 	return &buckets[hash_ptr(task, BUCKET_BITS)];
 }
 
-static struct stp_thread *find_locked(const struct task_struct *task)
+/* Under RCU, or the bucket's lock. */
+static struct stp_thread *find(const struct task_struct *task)
 {
 	struct stp_thread *thread;
 
-	hlist_for_each_entry(thread, &bucket_of(task)->threads, link)
+	hlist_for_each_entry_rcu(thread, &bucket_of(task)->threads, link, true)
 		if (thread->task == task)
 			return thread;
 	return NULL;
@@ -44,7 +39,7 @@ static struct stp_thread *find_locked(const struct task_struct *task)
 
 static struct stp_thread *get_locked(struct task_struct *task)
 {
-	struct stp_thread *thread = find_locked(task);
+	struct stp_thread *thread = find(task);
 
 	/* An exiting task may be past on_exit(), and then nothing would free its record. */
 	if (thread || READ_ONCE(task->flags) & PF_EXITING)
@@ -53,20 +48,17 @@ static struct stp_thread *get_locked(struct task_struct *task)
 	if (!thread)
 		return NULL;
 	thread->task = task;
-	INIT_LIST_HEAD(&thread->calls);
-	hlist_add_head(&thread->link, &bucket_of(task)->threads);
+	hlist_add_head_rcu(&thread->link, &bucket_of(task)->threads);
 	return thread;
 }
 
 struct stp_thread *stp_find_thread(void)
 {
-	struct bucket *bucket = bucket_of(current);
 	struct stp_thread *thread;
-	unsigned long flags;
 
-	raw_spin_lock_irqsave(&bucket->lock, flags);
-	thread = find_locked(current);
-	raw_spin_unlock_irqrestore(&bucket->lock, flags);
+	rcu_read_lock();
+	thread = find(current);
+	rcu_read_unlock();
 	return thread;
 }
 
@@ -128,48 +120,56 @@ static void run_errands(struct callback_head *work)
 	thread->work_is_queued = false;
 	raw_spin_unlock_irq(&bucket->lock);
 
-	if (errands & BIT(STP_ERRAND_LOAD_IMAGES))
-		stp_load_current_images(thread, true);
-	if (errands & BIT(STP_ERRAND_BEGIN))
-		stp_begin_thread(thread);
-	if (errands & BIT(STP_ERRAND_STEP))
-		stp_resume_stepping(thread);
+	for (int errand = 0; errand < STP_ERRAND_COUNT; errand++)
+		if (errands & BIT(errand))
+			errand_works[errand](thread);
 	atomic_dec(&works_in_flight);
 }
 
-bool stp_errands_are_possible(void)
+/*
+ * Few kernels export task_work_add(). This is its protocol, with TWA_RESUME; a signal would fail
+ * some system calls with EINTR. A task that is exiting may have closed its list with a marker.
+ */
+static bool add_work(struct task_struct *task, struct callback_head *work)
 {
-	return task_work_add;
+	struct callback_head *head;
+
+	do {
+		work->next = head = smp_load_acquire(&task->task_works);
+		if (READ_ONCE(task->flags) & PF_EXITING)
+			return false;
+	} while (cmpxchg(&task->task_works, head, work) != head);
+	if (!test_and_set_tsk_thread_flag(task, TIF_NOTIFY_RESUME))
+		kick_process(task);
+	return true;
 }
 
-static void queue(struct task_struct *task, enum stp_errand errand, enum task_work_notify_mode mode)
+void stp_queue_errand_then(struct task_struct *task, enum stp_errand errand,
+			   void (*then)(struct task_struct *task))
 {
 	struct bucket *bucket = bucket_of(task);
 	struct stp_thread *thread = NULL;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	if (!is_closing && stp_errands_are_possible())
+	if (!is_closing)
 		thread = get_locked(task);
 	if (thread)
 		thread->errands |= BIT(errand);
 	if (thread && !thread->work_is_queued) {
 		init_task_work(&thread->work, run_errands);
 		has_queued_work = true;
-		thread->work_is_queued = !task_work_add(task, &thread->work, mode);
+		thread->work_is_queued = add_work(task, &thread->work);
 		atomic_add(thread->work_is_queued, &works_in_flight);
 	}
+	if (then && thread && thread->work_is_queued)
+		then(task);
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 }
 
 void stp_queue_errand(struct task_struct *task, enum stp_errand errand)
 {
-	queue(task, errand, TWA_RESUME);
-}
-
-void stp_interrupt_for_errand(struct task_struct *task, enum stp_errand errand)
-{
-	queue(task, errand, TWA_SIGNAL);
+	stp_queue_errand_then(task, errand, NULL);
 }
 
 /*
@@ -198,43 +198,8 @@ static void cancel_errands(struct stp_thread *thread)
 static void remove_locked(struct stp_thread *thread)
 {
 	cancel_errands(thread);
-	hlist_del(&thread->link);
-	stp_forget_calls(thread);
-	kfree(thread);
-}
-
-/* The target's tree */
-
-bool stp_is_in_target_tree(const struct task_struct *task)
-{
-	return target_tree && test_bit(task->tgid, target_tree);
-}
-
-static void add_living_descendants(void)
-{
-	struct task_struct *process;
-
-	rcu_read_lock();
-	for_each_process(process)
-	{
-		struct task_struct *ancestor = process;
-
-		while (ancestor->pid && ancestor->tgid != stp_session.target)
-			ancestor = rcu_dereference(ancestor->real_parent);
-		if (ancestor->pid)
-			set_bit(process->tgid, target_tree);
-	}
-	rcu_read_unlock();
-}
-
-static void on_fork(void *unused, struct task_struct *parent, struct task_struct *child)
-{
-	if (!thread_group_leader(child))
-		return;
-	if (target_tree)
-		assign_bit(child->tgid, target_tree, stp_is_in_target_tree(parent));
-	if (child->utask)
-		stp_inherit_calls(child);
+	hlist_del_rcu(&thread->link);
+	kfree_rcu(thread, rcu);
 }
 
 static void on_exit(void *unused, struct task_struct *task)
@@ -244,37 +209,27 @@ static void on_exit(void *unused, struct task_struct *task)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	thread = find_locked(task);
+	thread = find(task);
 	if (thread)
 		remove_locked(thread);
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 }
 
-/* First at a fork and last at an exit, so that the families find all in place. */
+/* Last at an exit, so that the families find all in place. */
 static struct stp_hook hooks[] = {
 	{ "sched_process_exit", on_exit, -2 },
-	{ "sched_process_fork", on_fork, 2 },
 	{},
 };
 
-int stp_threads_start(void)
+int stp_threads_start(const stp_errand_work *works)
 {
-	int error;
-
+	errand_works = works;
 	buckets = stp_allocate_table(BIT(BUCKET_BITS), sizeof(*buckets));
 	if (!buckets)
 		return -ENOMEM;
 	for (size_t i = 0; i < BIT(BUCKET_BITS); i++)
 		raw_spin_lock_init(&buckets[i].lock);
-	if (stp_session.target) {
-		target_tree = stp_allocate_table(BITS_TO_LONGS(PID_MAX_LIMIT), sizeof(long));
-		if (!target_tree)
-			return -ENOMEM;
-	}
-	error = stp_hook(hooks);
-	if (!error && target_tree)
-		add_living_descendants();
-	return error;
+	return stp_hook(hooks);
 }
 
 void stp_threads_stop(void)
@@ -286,11 +241,11 @@ void stp_threads_stop(void)
 	while (atomic_read(&works_in_flight))
 		msleep(1);
 	stp_unhook(hooks);
+	stp_wait_for_hooks();
 	/* A task may have been preempted in the last instructions of run_errands(). */
 	if (has_queued_work)
 		synchronize_rcu_tasks();
 	synchronize_rcu();
 	stp_for_each_thread(remove_locked);
-	stp_platform_free(xchg(&target_tree, NULL));
 	stp_platform_free(xchg(&buckets, NULL));
 }

@@ -8,6 +8,8 @@
 
 #include <linux/sched.h>
 
+#include "landings.h"
+
 struct inode;
 
 /* Run in this order. */
@@ -15,12 +17,15 @@ enum stp_errand {
 	STP_ERRAND_LOAD_IMAGES,
 	STP_ERRAND_BEGIN,
 	STP_ERRAND_STEP,
+	STP_ERRAND_AWAIT_RETURN,
+	STP_ERRAND_COUNT,
 };
 
 /* Made on demand and freed when its thread exits. Once a thread runs, it alone changes its record.
  */
 struct stp_thread {
 	struct hlist_node link;
+	struct rcu_head rcu;
 	struct task_struct *task;
 	struct callback_head work;
 	unsigned long errands;
@@ -28,8 +33,7 @@ struct stp_thread {
 
 	/* Changes when the process maps code. See stp_load_current_images(). */
 	unsigned long mappings_stamp;
-	/* The calls that return probes are waiting on, newest first. */
-	struct list_head calls;
+	struct stp_awaited_return awaited_return;
 
 	/* Process probes. The program is kept, since an exiting thread no longer has one. */
 	const struct inode *program;
@@ -40,14 +44,14 @@ struct stp_thread {
 	unsigned long last_instruction;
 };
 
-int stp_threads_start(void);
+typedef void (*stp_errand_work)(struct stp_thread *thread);
+
+/* `works` has one for each errand. */
+int stp_threads_start(const stp_errand_work *works);
 /* Returns once no errand is queued or running. */
 void stp_threads_stop(void);
 
-/* Whether it is the -c or -x target, or one of its descendants. Safe anywhere. */
-bool stp_is_in_target_tree(const struct task_struct *task);
-
-/* Of the current thread; NULL if it has none. */
+/* Of the current thread; NULL if it has none. Takes no lock. */
 struct stp_thread *stp_find_thread(void);
 /* Of the current thread, or of a child that has yet to run. NULL if there is no memory. */
 struct stp_thread *stp_get_thread(struct task_struct *task);
@@ -56,14 +60,15 @@ bool stp_adopt_thread(struct task_struct *task, const struct inode *program);
 /* Calls `visit`, which must not sleep, with every record. */
 void stp_for_each_thread(void (*visit)(struct stp_thread *thread));
 
-bool stp_errands_are_possible(void);
 /* The thread runs the errand just before it next returns to user space, where it may sleep. */
 void stp_queue_errand(struct task_struct *task, enum stp_errand errand);
-/* The same for any task, which is woken as if by a signal. */
-void stp_interrupt_for_errand(struct task_struct *task, enum stp_errand errand);
+/* The same. The thread cannot get to user space while `then`, which must not sleep, runs. */
+void stp_queue_errand_then(struct task_struct *task, enum stp_errand errand,
+			   void (*then)(struct task_struct *task));
 
 /* The errands, besides stp_load_current_images(). */
 void stp_begin_thread(struct stp_thread *thread);
 void stp_resume_stepping(struct stp_thread *thread);
+void stp_await_return(struct stp_thread *thread);
 
 #endif

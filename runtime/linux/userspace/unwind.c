@@ -4,9 +4,11 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uprobes.h>
 
+#include "../compat/uprobe_tasks.h"
 #include "../frame.h"
+#include "core/native.h"
 #include "mappings.h"
-#include "stacks/unwind_step.h"
+#include "arch/x86_64/unwind_step.h"
 #include "unwind.h"
 
 static void *stacks;
@@ -32,22 +34,9 @@ static bool stp_frame_load(struct stp_frame *frame, unsigned long *word, unsigne
 	return stp_platform_load(STP_USER_SPACE, word, address, sizeof(*word));
 }
 
-/* A return probe has put its trampoline, which starts a page, where the return address was. */
 static unsigned long stp_true_return_address(unsigned long address, unsigned long slot)
 {
-	const struct return_instance *next =
-		current->utask ? current->utask->return_instances : NULL;
-	struct return_instance call;
-
-	/* An interrupt may find the list half freed. */
-	for (int depth = 0; next && PAGE_ALIGNED(address) && depth < MAX_URETPROBE_DEPTH; depth++) {
-		if (!stp_platform_load(STP_KERNEL_SPACE, &call, (unsigned long)next, sizeof(call)))
-			break;
-		if (call.stack == slot)
-			return call.orig_ret_vaddr;
-		next = call.next;
-	}
-	return address;
+	return stp_unreplaced_return_address(address, slot);
 }
 
 static void unwind(struct stp_context *c, struct stp_frame *frame, struct stp_user_stack *stack)
@@ -55,14 +44,20 @@ static void unwind(struct stp_context *c, struct stp_frame *frame, struct stp_us
 	const struct stp_unwind_row *row = NULL;
 	struct stp_mapping mapping = {};
 
-	while (stack->count < stp_stack_depth()) {
+	/* The last step may fault. */
+	stp_owe_work(c, STP_COST_OF_ERROR);
+	for (;;) {
 		unsigned long pc = frame->registers[STP_RIP], inside = pc - frame->is_at_call;
 		bool is_mapped = stp_find_mapping(c, inside, &mapping);
 		char byte;
 
+		stp_owe_work(c, STP_COST_OF_FRAME);
 		/* rbp may have held anything, so its word counts only if it leads to memory. */
 		if (!pc || (row == &stp_frame_pointer_row && !is_mapped &&
 			    !stp_platform_load(STP_USER_SPACE, &byte, inside, 1)))
+			return;
+		stack->is_cut = stack->count == stp_stack_depth();
+		if (stack->is_cut)
 			return;
 		stack->frames[stack->count++] = pc;
 		row = is_mapped ? stp_find_unwind_row(stp_tables_of(mapping.image),
@@ -120,7 +115,7 @@ const struct stp_user_stack *stp_user_stack(struct stp_context *c)
 	if (c->cached & STP_CACHED_USER_STACK)
 		return stack;
 	c->cached |= STP_CACHED_USER_STACK;
-	stack->count = 0;
+	*stack = (struct stp_user_stack){};
 	regs = user_registers(c);
 	if (!regs)
 		return stack;
@@ -145,7 +140,7 @@ const struct stp_user_stack *stp_user_stack_from(struct stp_context *c, unsigned
 	};
 
 	c->cached = (c->cached & ~STP_CACHED_USER_STACK) | STP_CACHED_MAPPINGS;
-	stack->count = 0;
+	*stack = (struct stp_user_stack){};
 	unwind(c, &frame, stack);
 	return stack;
 }

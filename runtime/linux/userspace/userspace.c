@@ -1,23 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starts only those services for user processes that the script has a use for. */
-#include "images.h"
+#include "../compat/parts.h"
+#include "../tasks.h"
+#include "image_requests.h"
 #include "mappings.h"
+#include "program_watch.h"
 #include "programs.h"
 #include "threads.h"
 #include "unwind.h"
 #include "userspace.h"
 
-int stp_userspace_start(void)
+static void load_images(struct stp_thread *thread)
+{
+	stp_load_current_images(thread, true);
+}
+
+static const stp_errand_work errands[STP_ERRAND_COUNT] = {
+	[STP_ERRAND_LOAD_IMAGES] = load_images,
+	[STP_ERRAND_BEGIN] = STP_HAS_PROCESS_PART ? stp_begin_thread : NULL,
+	[STP_ERRAND_STEP] = STP_HAS_PROCESS_PART ? stp_resume_stepping : NULL,
+	[STP_ERRAND_AWAIT_RETURN] = STP_HAS_UPROBE_PART ? stp_await_return : NULL,
+};
+
+int stp_userspace_start(bool (*rearm_sites)(void))
 {
 	bool probes_processes =
 		stp_count_sites(STP_FAMILY_UPROBE) || stp_count_sites(STP_FAMILY_PROCESS);
-	bool follows_target = stp_session.target && stp_images_are_served();
-	int error = stp_user_stacks_create() ?: stp_programs_open();
+	bool follows_target =
+		STP_HAS_TRACEPOINT_PART && stp_session.target && stp_images_are_served();
+	int error;
 
+	stp_when_programs_change(rearm_sites);
+	error = stp_user_stacks_create() ?: stp_programs_open();
 	if (!error && (stp_images_are_served() || stp_script_names_programs()))
 		error = stp_images_create() ?: stp_mappings_create();
+	if (!error)
+		error = stp_tasks_start(probes_processes || follows_target);
 	if (!error && (probes_processes || follows_target))
-		error = stp_threads_start();
+		error = stp_threads_start(errands);
 	if (!error && follows_target)
 		stp_follow_target_mappings();
 	return error;
@@ -27,11 +47,13 @@ void stp_userspace_stop(void)
 {
 	stp_stop_following_mappings();
 	stp_threads_stop();
+	stp_image_requests_stop();
 }
 
 void stp_userspace_release(void)
 {
 	stp_mappings_destroy();
+	stp_image_requests_release();
 	stp_images_destroy();
 	stp_programs_close();
 	stp_user_stacks_destroy();

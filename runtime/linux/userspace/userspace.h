@@ -3,17 +3,24 @@
 #ifndef STP_LINUX_USERSPACE_H
 #define STP_LINUX_USERSPACE_H
 
-#include <linux/types.h>
+#include <linux/poll.h>
 
 /* Before the families attach. On failure it reports the error; the other two are still due. */
-int stp_userspace_start(void);
+/* `rearm_sites` is for when a probed file changes. It returns whether the script is running. */
+int stp_userspace_start(bool (*rearm_sites)(void));
+/* From the module's timer. */
+void stp_userspace_tick(void);
 /* Once the families have detached. End probes can still name addresses. */
 void stp_userspace_stop(void);
 /* At unload. */
 void stp_userspace_release(void);
 
-/* The receivers of STP_IMAGE_TABLES and STP_OPEN_IMAGE. */
+/* The receivers of STP_SERVE_IMAGES, STP_IMAGE_TABLES, STP_OPEN_IMAGE and STP_IDENTIFY_IMAGE. */
+int stp_receive_serve_images(const void *payload, size_t length);
 int stp_receive_image_tables(const void *payload, size_t length);
 int stp_receive_open_image(const void *payload, size_t length);
+int stp_receive_identify_image(const void *payload, size_t length);
+/* The control file's EPOLLRDBAND. */
+__poll_t stp_poll_wanted_images(struct file *control, poll_table *table);
 
 #endif

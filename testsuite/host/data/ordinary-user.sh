@@ -14,6 +14,7 @@ burn_until_report() {
 
 # as_ordinary_user FUNCTION [FIXTURE...]: runs the function without root, from a relocated copy of Spile, in a folder
 # that holds the fixtures and data/sampler. The checkout and the build may lie where only root can look.
+# With stays_root set, it keeps the caller's identity.
 as_ordinary_user() {
   local function=$1 built drop=()
   shift
@@ -26,7 +27,7 @@ as_ordinary_user() {
   cp -rL "$built/share/spile" "$place/spile/share"
   cp "$TEST_DIR"/data/sampler/* "${@/#/$FIXTURES/}" "$place/home"
   chmod -R a+rX "$place"
-  if ((EUID == 0)); then
+  if ((EUID == 0)) && [[ ! ${stays_root-} ]]; then
     chown -R 65534:65534 "$place/home"
     drop=(setpriv --reuid 65534 --regid 65534 --clear-groups)
   fi

@@ -4,4 +4,4 @@ echo 1 >/sys/module/module/parameters/sig_enforce
 staprun "$MODULE"
 # Without the marker at its end, a module counts as unsigned.
 head -c -28 "$MODULE" >unsigned.ko
-staprun unsigned.ko 2>&1 | grep ERROR
+exits 1 staprun unsigned.ko 2>&1 | grep ERROR

@@ -6,5 +6,5 @@ signal_script STOP
 echo >"$(script_file flood)"
 signal_script CONT
 stop_script
-grep -cE '^WARNING: [0-9]+ records of output were dropped' errors
-grep -c 'end$' output
+grep -cE '^WARNING: [0-9]+ records of output were dropped' errors | sed 's/^/warnings of dropped output: /'
+grep -c 'end$' output | sed 's/^/lines from the end probe: /'

@@ -3,6 +3,6 @@ source "$TEST_DIR/data/addresses.sh"
 
 for function in ftrace_regs_caller cr4_init read_zero; do
   place_address "$function" >placed.ko
-  staprun -c "$FIXTURES/reads" placed.ko 2>&1 | sed 's/.*hazardous-address.stp[:0-9]* //'
-  echo "$function: status ${PIPESTATUS[0]}"
+  with_status staprun -c "$FIXTURES/reads" placed.ko 2>&1 |
+    sed "s/.*hazardous-address.stp[:0-9]* //; s/^status/$function: &/"
 done

@@ -4,7 +4,7 @@
 source "$TEST_DIR/data/events.sh"
 # shellcheck source=/dev/null
 source "$TEST_DIR/data/addresses.sh"
-offset=$([[ $RELEASE == 6.1.* ]] && echo 5 || echo 9)
+offset=$(grep -q ^CONFIG_X86_KERNEL_IBT=y "$KERNEL_CONFIG" && echo 9 || echo 5)
 record() {
   stap -m "$MODULE_NAME" --kprobe __x64_sys_getppid --kprobe "group=__x64_sys_getpgrp+$offset" \
     -c "$FIXTURES/rule-calls 10000" "$@"
@@ -23,7 +23,7 @@ count_rest ' ' <text | plainly
 # The command's imitation of an event goes to standard error.
 # stderr: "name":"forged"
 record --format=json >json
-awk -F '"time":[0-9]+' '{ print " " $1 (NF > 1 ? "TIME" : "") $2 }' json | count_rest ' ' | plainly
+awk -F '"time":[0-9]+,"seconds":[0-9]+,"nanoseconds":[0-9]+' '{ print " " $1 (NF > 1 ? "TIME" : "") $2 }' json | count_rest ' ' | plainly
 
 before=$EPOCHSECONDS
 record --format=ctf -o 'a trace' >/dev/null

@@ -1,5 +1,7 @@
 # With staprun stopped, each CPU makes 20,000 events for a buffer of 1 MB. Those kept and those lost add up.
 # timeout: 600
+# stderr: events lost on CPU
+# stderr: records of output were dropped
 # shellcheck source=/dev/null
 source "$TEST_DIR/data/events.sh"
 command="$FIXTURES/rule-calls 4000 stall"

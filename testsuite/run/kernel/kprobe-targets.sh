@@ -13,7 +13,7 @@ echo >turn
 wait
 echo "with a target: $(grep -c ' group ' output)"
 
-# Once an event shows, both readers have written something while the probes were armed.
+# Once an event shows, staprun has written something while the probes were armed.
 stap -m "$MODULE_NAME" --kprobe group=__x64_sys_getpgrp --kprobe write=ksys_write --format=json -o json &
 has_an_event() { echo >/dev/null && grep -qs '"name":"write"' json; }
 until has_an_event || ! kill -0 $!; do sleep 0.2; done
@@ -21,4 +21,4 @@ until has_an_event || ! kill -0 $!; do sleep 0.2; done
 kill $!
 wait $!
 echo "with none: status $?, $(grep -c '"group".*"process":"\(rule-calls\|a\\\)' json)"
-echo "the readers' own: $(grep -c '"process":"stap\(io\|-format\)"' json)"
+echo "the readers' own: $(exits 1 grep -c '"process":"stapio"' json)"

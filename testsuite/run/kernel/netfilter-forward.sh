@@ -1,6 +1,7 @@
+# needs: CONFIG_VETH CONFIG_DUMMY CONFIG_BRIDGE_NETFILTER
 # The forward hooks see what this network namespace routes or bridges for another.
 if [[ -z ${IS_INSIDE-} ]]; then
-  modprobe -a veth dummy bridge br_netfilter || exit 77
+  modprobe -a veth dummy bridge br_netfilter
   IS_INSIDE=1 exec unshare --net --mount bash "$0"
 fi
 # shellcheck source=/dev/null

@@ -1,8 +1,7 @@
 # staprun against a real module: settings, names, refusals, signals and output that cannot be written.
 try() {
   echo "- $1"
-  "${@:2}" 2>&1 | sed -E "s|'/[^']*[.]ko'|MODULE|; s/Linux [^ ,]+/Linux X/g; /hint:/d"
-  echo "status ${PIPESTATUS[0]}"
+  with_status "${@:2}" 2>&1 | sed -E "s|'/[^']*[.]ko'|MODULE|; s/Linux [^ ,]+/Linux X/g; /hint:/d"
 }
 try "settings" staprun "$MODULE" 'label=two  words' lable=x
 try "a failed command" staprun -c 'sh -c "exit 3"' "$MODULE" stay=1
@@ -12,7 +11,7 @@ sed "s/vermagic=${RELEASE:0:1}/vermagic=0/" "$MODULE" >other.ko
 try "another kernel's module" staprun "$PWD/other.ko"
 
 echo "- a closed pipe"
-staprun "$MODULE" flood=1 2>errors | head -n 1
+exits 1 staprun "$MODULE" flood=1 2>errors | head -n 1
 cat errors
 
 mkfifo output

@@ -7,9 +7,9 @@ mkfifo pipe
 exec 4<>pipe
 head -n 1 <&4 &
 reader=$!
-eventually grep -q pipe "/proc/$reader/wchan"
+eventually grep -q "^0 0x0 " "/proc/$reader/syscall" # It is in read() on its standard input.
 signal_script KILL
-wait_for_script 2>/dev/null
+exits 137 wait_for_script 2>/dev/null
 cat <&3
 rmmod "$(basename "$MODULE" .ko)" && echo "unloaded"
 cat <&3 2>/dev/null || echo "the file is dead"

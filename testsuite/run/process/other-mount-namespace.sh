@@ -1,5 +1,4 @@
 # -x and process(PID) find a program, and its libraries, that only its own mount namespace has.
-# kernel: 6.1
 # shellcheck disable=SC2016
 mkdir private
 mkfifo ready go

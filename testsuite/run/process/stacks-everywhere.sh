@@ -4,7 +4,7 @@ sleeper=$!
 kill -STOP "$sleeper"
 while [[ ! -e finished ]]; do /bin/true; done &
 storm=$!
-staprun "$MODULE" 2>/dev/null
+staprun "$MODULE"
 echo "status $?"
 : >finished
 kill -CONT "$sleeper"

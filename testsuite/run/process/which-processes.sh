@@ -34,4 +34,4 @@ cp "$knocker" copy
 attach unshare -m sh -c "mount --bind copy $knocker && exec $knocker 5 wait"
 
 echo "- a program that has changed"
-unshare -m sh -c "mount --bind $FIXTURES/calls $knocker && exec staprun $MODULE" 2>&1 | grep -o 'build ID mismatch'
+exits 1 unshare -m sh -c "mount --bind $FIXTURES/calls $knocker && exec staprun $MODULE" 2>&1 | grep -o 'build ID mismatch'

@@ -11,11 +11,11 @@ steps=$((1000000 - $(<$countdown)))
 in_background "$FIXTURES/storm"
 for ((step = steps; step > 0; step -= $(amount 17 1))); do
   echo "$step" >$countdown
-  staprun -c "$FIXTURES/storm 1" "$MODULE" >output 2>errors
-  status=$?
+  status=0
+  staprun -c "$FIXTURES/storm 1" "$MODULE" >output 2>errors || status=$?
   # The runtime can do without some things.
   [[ $status == 0 && $(<output) == "ended" || $status == 1 && $(<errors) == *ERROR:* ]] ||
     echo "step $step: status $status, $(cat output errors)"
-  ((failures += status))
+  failures=$((failures + status))
 done
 ((failures >= steps / $(amount 17 1) / 2)) && echo "most are needed"

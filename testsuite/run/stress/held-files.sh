@@ -10,7 +10,7 @@ hold() {
 }
 let_go() {
   kill -KILL "$holder"
-  wait "$holder" 2>/dev/null
+  exits 137 wait "$holder" 2>/dev/null
 }
 
 name=$(basename "$MODULE" .ko)

@@ -17,4 +17,4 @@ done
 echo 1 >$online &
 halt
 wait $!
-awk '$1 != NR { broken++ } END { print (NR > 0), broken + 0 }' output
+awk '$1 != NR { broken++ } END { print "some output: " (NR > 0) ", lines out of order: " broken + 0 }' output

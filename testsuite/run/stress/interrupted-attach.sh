@@ -6,7 +6,6 @@ in_background "$FIXTURES/storm"
 echo 1 >/sys/module/saboteur/parameters/interrupts
 for round in $(rounds 1 10); do
   echo $((round * 100)) >/sys/module/saboteur/parameters/countdown
-  staprun "$MODULE" 2>&1
-  echo "status $?"
-  compgen -G '/sys/module/case_*'
+  with_status staprun "$MODULE" 2>&1
+  compgen -G '/sys/module/case_*' || true
 done | sort -u

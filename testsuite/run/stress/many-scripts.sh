@@ -5,7 +5,7 @@ source "$TEST_DIR/data/stress.sh"
 copies=$(amount 8 20)
 mkfifo gate
 exec 3<>gate
-all_are_waiting() { (($(compgen -G 'waiting*' | wc -l) == copies)); }
+all_are_waiting() { (($(find . -name 'waiting*' | wc -l) == copies)); }
 for _ in $(rounds 1 5); do
   rm -f waiting* output*
   for copy in $(seq "$copies"); do

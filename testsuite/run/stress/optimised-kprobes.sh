@@ -4,7 +4,8 @@
 source "$TEST_DIR/data/stress.sh"
 list=/sys/kernel/debug/kprobes/list
 are_optimised() { grep -q OPTIMIZED $list; }
-are_disarmed() { ! grep -qv DISABLED $list; }
+# The ledger has a kprobe of its own.
+are_disarmed() { ! grep -qvE 'DISABLED|kvfree_call_rcu' $list; }
 in_background "$FIXTURES/storm"
 launch
 for _ in $(rounds 3 60); do

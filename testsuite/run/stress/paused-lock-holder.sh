@@ -8,7 +8,7 @@ count_until_done() {
   while [[ ! -e held ]]; do
     : <>calling
     echo call >"$(script_file call)" && ((++calls))
-    read -rt 0.005 <>silence
+    read -rt 0.005 <>silence || true
   done
   echo "$calls" >calls
 }

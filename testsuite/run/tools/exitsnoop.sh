@@ -1,2 +1,3 @@
 # example: exitsnoop
-staprun -c "$FIXTURES/family" "$MODULE" | awk 'NR > 1 { $1 = ""; $3 = $3 >= 0 && $3 < 100000; print }'
+staprun -c "$FIXTURES/family" "$MODULE" >exits
+awk -v most=$((SECONDS + 1))000 'NR > 1 { $1 = ""; $3 = $3 >= 0 && $3 < most; print }' exits

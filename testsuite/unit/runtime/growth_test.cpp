@@ -78,6 +78,63 @@ TEST_F(GrowthTest, KeepsKeysOfEveryLengthThroughGrowthRemovalAndClearing) {
   }
 }
 
+TEST_F(GrowthTest, KeepsStringValuesOfEveryLengthInArraysOfBothKinds) {
+  for (const bool grows : {true, false}) {
+    stp_map_destroy(map);
+    stp_supply_destroy();
+    create(STP_STRING, 1, 1, grows);
+    std::mt19937 random(4);
+    std::map<std::string, std::string> model;
+    for (int step = 0; step < 60'000; step++) {
+      const size_t number = random() % 5000;
+      String name(std::to_string(number) + std::string(number % 50, '-'));
+      String text(std::string(random() % (random() % 4 == 0 ? string_limit : 8), static_cast<char>('a' + step % 26)));
+      const stp_value key{.string = name.get()};
+      void* value = stp_map_insert(c, map, &key);
+      ASSERT_NE(value, nullptr);
+      std::string& expected = model[name.text()];
+      ASSERT_EQ(stp_element_string(value)->text, expected);
+      switch (random() % 4) {
+        case 0:
+          stp_map_set_string(c, map, value, text.get());
+          expected = text.text();
+          break;
+        case 1:
+          stp_map_append_string(c, map, value, text.get());
+          expected = (expected + text.text()).substr(0, string_limit);
+          break;
+        case 2:
+          stp_map_append_string(c, map, value, stp_element_string(value));
+          expected = (expected + expected).substr(0, string_limit);
+          break;
+        default: stp_map_remove(map, value); expected.clear();
+      }
+    }
+  }
+}
+
+TEST_F(GrowthTest, KeptStringsAreWholeUntilTheirPlaceIsTakenOver) {
+  struct Call {
+    std::array<stp_u64, 1 + STP_STRING_WORDS(usual_string_limit)> words;
+    stp_kept_string* kept() { return reinterpret_cast<stp_kept_string*>(words.data()); }
+  };
+  const auto text_of = [](size_t call) { return std::to_string(call) + std::string(40, 'x'); };
+  ASSERT_TRUE(stp_kept_strings_create());
+  std::vector<Call> calls(300);
+  for (size_t i = 0; i < calls.size(); i++) stp_keep_string(calls[i].kept(), String(text_of(i)).get());
+  stp_session.cut_strings = 0;
+  size_t whole = 0;
+  for (size_t i = 0; i < calls.size(); i++) {
+    String taken;
+    stp_take_kept_string(calls[i].kept(), taken.get());
+    whole += taken.text() == text_of(i) ? 1 : 0;
+    EXPECT_TRUE(taken.text().starts_with(text_of(i).substr(0, usual_string_limit)));
+  }
+  EXPECT_EQ(whole, 256);
+  EXPECT_EQ(stp_session.cut_strings, calls.size() - whole);
+  stp_kept_strings_destroy();
+}
+
 TEST_F(GrowthTest, ChainsStayShortForKeysWithAPattern) {
   create();
   for (const int shift : {0, 6, 12, 32, 47}) {
@@ -110,13 +167,14 @@ TEST_F(GrowthTest, StopsAtTheBudgetAndReusesItAfterClearing) {
   EXPECT_EQ(fill_until_refused(), count);
 }
 
-TEST_F(GrowthTest, ABurstThatOutrunsTheRefillFailsAndLosesNothing) {
+TEST_F(GrowthTest, ABurstThatOutrunsTheRefillAbandonsOnlyThatHit) {
   machine.may_sleep = false;
   create();
   stp_supply_refill();
   const stp_s64 count = fill_until_refused();
   EXPECT_GT(count, 20'000);
-  EXPECT_NE(take_error().find("grew faster than memory could be made ready"), std::string::npos);
+  EXPECT_EQ(std::exchange(c->last_error, nullptr), stp_aborted);
+  EXPECT_EQ(std::exchange(stp_session.hits_without_memory, 0), 1);
   EXPECT_TRUE(machine.refill_is_requested);
   stp_supply_refill();
   EXPECT_GT(fill_until_refused(), 2 * count);
@@ -126,10 +184,32 @@ TEST_F(GrowthTest, SortsNoMoreThanTheActionsLeftCanVisit) {
   create();
   for (stp_s64 i = 0; i < 5000; i++) *insert(i) = i * 7 % 5000;
   c->actions_left = 3;
+  c->actions_held_back = 0;
   stp_cursor cursor{map, nullptr, 0, STP_BY_VALUE, true, STP_COUNT, STP_NO_LIMIT};
   // The fourth turn is the one that runs out of actions.
   for (stp_s64 turn = 1; turn <= 4; turn++) EXPECT_EQ(*static_cast<stp_s64*>(stp_cursor_next(c, &cursor)), 5000 - turn);
-  EXPECT_LT(c->array_steps, 5010);
+  EXPECT_EQ(stp_cursor_next(c, &cursor), nullptr);
+}
+
+TEST_F(GrowthTest, SlicesAndSortsStopWhenTheBudgetIsSpent) {
+  constexpr stp_s64 elements = 200'000;
+  create();
+  for (stp_s64 i = 0; i < elements; i++) *insert(i) = i;
+  const stp_value absent{.number = -1};
+  start_hit();
+  int scans = 0;
+  while (!c->last_error && scans++ < 1000) EXPECT_FALSE(stp_slice_exists(c, map, &absent, 0));
+  EXPECT_LE(scans, stp_script.limits.actions * STP_WORK_PER_ACTION / (elements * STP_COST_OF_ELEMENT) + 1);
+  EXPECT_FALSE(stp_catch(c, nullptr));
+  EXPECT_NE(take_error().find("MAXACTION exceeded"), std::string::npos);
+
+  // In this order each element displaces the worst that the sort has kept.
+  start_hit();
+  stp_cursor cursor{map, nullptr, 0, STP_BY_VALUE, true, STP_COUNT, STP_NO_LIMIT};
+  EXPECT_EQ(stp_cursor_next(c, &cursor), nullptr);
+  EXPECT_NE(take_error().find("MAXACTION exceeded"), std::string::npos);
+  // Each slice is a chance to time the hit, and for a begin or end probe to yield the CPU.
+  EXPECT_GT(machine.slices, 100);
 }
 
 TEST_F(GrowthTest, TwoThreadsTallyInAnArrayWhileAThirdRefillsIt) {

@@ -13,13 +13,19 @@ std::vector<std::string> written;
 
 extern "C" {
 
-const struct stp_script stp_script = {
-    .limits = {.actions = 1000, .nesting = 5, .string_length = spile::test::string_limit},
-    .globals = spile::test::tallies.data(),
-    .global_count = spile::test::tallies.size(),
-    .share_bytes = (1 + STP_AGGREGATE_WORDS) * sizeof(stp_s64),
-    .regex_instructions = 4001,
-    .regex_groups = 64};
+const struct stp_script stp_script = {.limits = {.actions = 1000,
+                                                 .life_actions = 10000,
+                                                 .nesting = 5,
+                                                 .string_length = spile::test::string_limit,
+                                                 .usual_string_length = spile::test::usual_string_limit,
+                                                 .histogram_margin = 2,
+                                                 .histogram_width = 50},
+                                      .globals = spile::test::tallies.data(),
+                                      .global_count = spile::test::tallies.size(),
+                                      .share_bytes = (1 + STP_AGGREGATE_WORDS) * sizeof(stp_s64),
+                                      .regex_instructions = 4001,
+                                      .regex_groups = 64,
+                                      .keeps_long_strings = 1};
 
 void* stp_platform_allocate(stp_size bytes) {
   // The platform does not zero memory, so nothing may count on it.
@@ -69,9 +75,11 @@ bool stp_platform_store(stp_space /*space*/, stp_u64 to, const void* from, stp_s
   return to >= 4096 && std::memcpy(reinterpret_cast<void*>(to), from, bytes) != nullptr;
 }
 
-bool stp_platform_stack_is_low(stp_context* /*c*/) {
-  return false;
+void stp_platform_end_slice(stp_context* /*c*/, bool /*is_first*/) {
+  spile::test::machine.slices++;
 }
+
+void stp_platform_end_long_hit(stp_context* /*c*/) {}
 
 stp_u64 stp_platform_monotonic_ns() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -79,6 +87,10 @@ stp_u64 stp_platform_monotonic_ns() {
 
 stp_u64 stp_platform_realtime_ns() {
   return stp_platform_monotonic_ns();
+}
+
+stp_u64 stp_platform_thread() {
+  return 1;
 }
 
 const char* stp_platform_script_name() {
@@ -93,6 +105,8 @@ Machine machine;
 void on_two_cpus(const std::function<void(stp_context*)>& work) {
   stp_context* first = stp_context_create(0);
   stp_context* second = stp_context_create(1);
+  stp_lift_budget(first);
+  stp_lift_budget(second);
   std::thread other(work, second);
   work(first);
   other.join();
@@ -103,10 +117,18 @@ void on_two_cpus(const std::function<void(stp_context*)>& work) {
 
 RuntimeTest::RuntimeTest() : c(stp_context_create(0)) {
   written.clear();
-  c->actions_left = STP_NO_LIMIT;
+  stp_lift_budget(c);
+  machine.slices = 0;
   machine.free_memory = Machine::usual_free_memory;
   machine.may_sleep = true;
   machine.refill_is_requested = false;
+}
+
+void RuntimeTest::start_hit() {
+  stp_budget_prepare();
+  c->probe_type = _STP_PROBE_HANDLER_KPROBE;
+  stp_run_handler(c, [](stp_context* /*c*/) {});
+  machine.slices = 0;
 }
 
 std::vector<std::string>& RuntimeTest::records() {

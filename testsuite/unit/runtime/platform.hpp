@@ -10,12 +10,14 @@
 
 #define _Bool bool
 extern "C" {
+#include "core/internal.h"
 #include "core/supply.h"
 }
 
 namespace spile::test {
 
 constexpr size_t string_limit = 63;
+constexpr size_t usual_string_limit = 15;
 
 /// What the platform answers.
 struct Machine {
@@ -24,6 +26,7 @@ struct Machine {
   size_t free_memory = usual_free_memory;
   bool may_sleep = true;
   std::atomic<bool> refill_is_requested = false;
+  std::atomic<int> slices = 0;
 };
 extern Machine machine;
 
@@ -52,6 +55,8 @@ class RuntimeTest : public testing::Test {
   RuntimeTest();
   ~RuntimeTest() override { stp_context_destroy(c); }
 
+  /// Gives `c` the budget of a hit. Until then it has no limit.
+  void start_hit();
   /// Each flushed record.
   static std::vector<std::string>& records();
   std::string take_output();

@@ -1,15 +1,17 @@
-#include "staprun/image_tables.hpp"
+#include "staprun/images/image_tables.hpp"
 
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <random>
 
-#include "abi/probe_state.h"
-#include "staprun/unwind_table.hpp"
+#include "arch/x86_64/registers.h"
+#include "elf/debuginfod.hpp"
+#include "staprun/images/unwind_table.hpp"
 
 namespace spile::staprun {
 namespace {
@@ -83,7 +85,7 @@ TEST(UnwindTable, SurvivesDamage) {
 TEST(ImageTables, AreSortedAndNameAFunctionAsItsCallersDo) {
   const target::ElfFile file(c_library());
   ImageTables tables("libc");
-  tables.add(file, {.unwinding = true, .symbols = true});
+  tables.add(file, {.unwinding = true, .symbols = true}, target::cached_debug_file);
   const auto by_place = [](const auto& one, const auto& other) { return one.place < other.place; };
   EXPECT_TRUE(std::is_sorted(tables.unwind.begin(), tables.unwind.end(), by_place));
   EXPECT_TRUE(std::is_sorted(tables.symbols.begin(), tables.symbols.end(), by_place));
@@ -98,10 +100,10 @@ TEST(ImageTables, AreSortedAndNameAFunctionAsItsCallersDo) {
 }
 
 TEST(ImageTables, AreMadeOnlyForTheNativesThatUseThem) {
-  EXPECT_FALSE(needs_of({"pid", "uaddr"}).names);
-  const TableNeeds stack = needs_of({"ucallers"});
+  EXPECT_FALSE(needs_of_natives({"pid", "uaddr"}).names);
+  const TableNeeds stack = needs_of_natives({"ucallers"});
   EXPECT_TRUE(stack.names && stack.unwinding && !stack.symbols && !stack.lines);
-  const TableNeeds lines = needs_of({"__user_source"});
+  const TableNeeds lines = needs_of_natives({"__user_source"});
   EXPECT_TRUE(lines.names && !lines.unwinding && !lines.symbols && lines.lines);
 }
 

@@ -6,12 +6,12 @@
 #include <random>
 
 #include "base/files.hpp"
-#include "staprun/control_channel.hpp"
-#include "staprun/host_facts.hpp"
+#include "elf/module_file.hpp"
+#include "staprun/load/control_channel.hpp"
+#include "staprun/load/host_facts.hpp"
+#include "staprun/load/settings.hpp"
 #include "staprun/options.hpp"
-#include "staprun/settings.hpp"
-#include "staprun/trace_merger.hpp"
-#include "target/module_file.hpp"
+#include "staprun/output/trace_merger.hpp"
 
 namespace spile::staprun {
 namespace {

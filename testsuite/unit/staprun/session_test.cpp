@@ -1,5 +1,5 @@
 // Whole sessions, against a fake module that runs in a thread.
-#include "staprun/session.hpp"
+#include "staprun/session/session.hpp"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -245,7 +245,7 @@ TEST_F(SessionTest, TwoSignalsEndARunWhoseReaderHasStalled) {
               poll(&has_begun, 1, -1);
               kill(getpid(), SIGINT);
               module.end_when_told();
-              kill(getpid(), SIGINT);
+              StopRequests::relay(getpid(), SIGINT, 2);
             }));
   EXPECT_TRUE(module.is_unloaded);
 }

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <random>
 
-#include "abi/probe_state.h"
+#include "arch/x86_64/registers.h"
 #include "debuginfo/calling_convention.hpp"
 #include "debuginfo/dwarf_index.hpp"
 #include "debuginfo/value.hpp"
@@ -19,7 +19,7 @@ struct Machine {
     std::vector<uint64_t> in;
     for (const ir::Node& operand : node.operands) in.push_back(run(operand));
     if (node.op == ir::Op::number) return node.number;
-    if (node.op == ir::Op::native) return call(node.get<ir::Native>().symbol, in);
+    if (node.op == ir::Op::primitive) return call(ir::operation_of(node)->name, in);
     switch (node.binary_operator()) {
       case BinaryOperator::add: return in[0] + in[1];
       case BinaryOperator::bit_or: return in[0] | in[1];
@@ -32,10 +32,10 @@ struct Machine {
   }
 
   uint64_t call(const std::string& name, const std::vector<uint64_t>& in) {
-    if (name == "stp_read_register") return registers.at(in[0]);
-    if (name == "stp_write_register") return registers.at(in[0]) = in[1];
+    if (name == "read_register") return registers.at(in[0]);
+    if (name == "write_register") return registers.at(in[0]) = in[1];
     if (in[1] + in[2] > memory.size()) throw std::out_of_range("read fault");
-    if (name == "stp_store") std::memcpy(&memory[in[1]], &in[3], in[2]);
+    if (name == "store") std::memcpy(&memory[in[1]], &in[3], in[2]);
     uint64_t value = 0;
     std::memcpy(&value, &memory[in[1]], in[2]);
     return value;
@@ -100,7 +100,7 @@ TEST(Place, ExtendsAWrittenArgumentAsCompiledCodeExpects) {
   Machine machine;
   EXPECT_EQ(machine.run(Place(ir::Space::user, Piece::in_register(STP_RDI)).write(8, true, ir::number(-2))),
             uint64_t(-2));
-  EXPECT_EQ(machine.registers[STP_RDI], 0xfffffffe);
+  EXPECT_EQ(machine.registers[STP_RDI], uint64_t(-2));
 }
 
 TEST(CallingConvention, PutsAStructureThatDoesNotFitOnTheStackAndGoesOn) {
@@ -118,7 +118,7 @@ TEST(CallingConvention, PutsAStructureThatDoesNotFitOnTheStackAndGoesOn) {
                              {"e", long_type}}};
   const std::vector<Place> places = places_at_entry(signature, ir::Space::user, Structures::placed);
   EXPECT_EQ(machine.run(places[0].read(64, true)), 1);
-  EXPECT_NE(places[1].why_missing(), "");
+  EXPECT_EQ(places[1].read(64, false).get<ir::Native>().name, "__vector_register");
   EXPECT_EQ(machine.run(places[4].part_at(64).read(64, true)), 5);
   EXPECT_EQ(machine.run(places[5].read(64, true)), 6);
 }

@@ -80,7 +80,7 @@ TEST(SemaTest, RefusesByNameWhatNeedsAKernel) {
 
 TEST(SemaTest, RefusesWhatHasNoValueOrIsOutOfRange) {
   EXPECT_EQ(translate("function f() {} probe begin { print(f()) }").errors, Tags{"type-mismatch"});
-  EXPECT_EQ(translate("probe timer.us(99), timer.ms(5).randomize(5), timer.hz(0) {}").errors, Tags(3, "bad-timer"));
+  EXPECT_EQ(translate("probe timer.us(99), timer.ms(5).randomize(6), timer.hz(0) {}").errors, Tags(3, "bad-timer"));
   EXPECT_EQ(translate("probe begin { print(never_set) }").errors, Tags{"unresolved-type"});
   EXPECT_EQ(translate("probe begin { foreach (v = i in argv) print(i, v) }").errors, Tags{});
   EXPECT_EQ(translate("probe begin if (pid()) {}").errors, Tags{"bad-condition"});

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "base/large_stack.hpp"
 #include "base/text.hpp"
+#include "driver/large_stack.hpp"
 #include "syntax/limits.hpp"
 #include "translation.hpp"
 

@@ -3,9 +3,10 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "abi/probe_state.h"
-#include "target/dynamic_linking.hpp"
-#include "target/flat_table.hpp"
+#include "arch/x86_64/registers.h"
+#include "elf/dynamic_linking.hpp"
+#include "elf/flat_table.hpp"
+#include "target/intel_operands.hpp"
 #include "target/kallsyms.hpp"
 #include "target/kernel_modules.hpp"
 #include "target/sdt_notes.hpp"
@@ -60,9 +61,16 @@ TEST(SymbolTable, DemanglesToTheBareName) {
   EXPECT_EQ(demangled_name("_Zfoo"), "_Zfoo");
 }
 
-/// Lays out kallsyms tables in which each character is its own token.
-std::string kallsyms_tables(int count, uint64_t base, bool has_addresses_first) {
-  const auto padded = [](std::string bytes) { return bytes.append(-bytes.size() % 8, '\0'); };
+enum class Layout { addresses_first, addresses_last, self_relative };
+constexpr uint64_t text_address = 0xffffffff81000000;
+constexpr uint64_t data_address = 0xffffffff82000000;
+
+/// Lays out kallsyms tables in which each character is its own token. Symbol N is 16 N bytes into the text.
+std::string kallsyms_tables(int count, Layout layout) {
+  const size_t alignment = layout == Layout::self_relative ? 4 : 8;
+  const auto padded = [&](std::string_view bytes) {
+    return std::string(bytes).append(-bytes.size() % alignment, '\0');
+  };
   std::string names;
   std::vector<uint32_t> markers;
   std::vector<int32_t> offsets;
@@ -78,24 +86,31 @@ std::string kallsyms_tables(int count, uint64_t base, bool has_addresses_first) 
     index.push_back(tokens.size());
     tokens += {static_cast<char>(token == 0 ? '_' : token), '\0'};
   }
-  const std::string addresses = padded(std::string(bytes_of(offsets))).append(bytes_of(std::vector{base}));
-  const std::string rest = std::string(bytes_of(std::vector<int64_t>{count})) + padded(names) +
-                           padded(std::string(bytes_of(markers))) + padded(tokens).append(bytes_of(index));
-  return "leading." + (has_addresses_first ? addresses + rest : rest + addresses);
+  const std::string addresses = padded(bytes_of(offsets)).append(bytes_of(std::vector{text_address}));
+  const std::string rest = padded(bytes_of(std::vector<int32_t>{count})) + padded(names) + padded(bytes_of(markers)) +
+                           padded(tokens).append(bytes_of(index));
+  if (layout != Layout::self_relative)
+    return "leading." + (layout == Layout::addresses_first ? addresses + rest : rest + addresses);
+  std::string tables = "lead" + rest;
+  for (uint64_t i = 0; i < offsets.size(); i++)
+    offsets[i] = static_cast<int32_t>(text_address + i * 16 - (data_address + tables.size() + i * 4));
+  return tables.append(bytes_of(offsets));
 }
 
-TEST(Kallsyms, DecodesBothOrdersOfTheTables) {
-  constexpr uint64_t base = 0xffffffff81000000;
-  for (const bool has_addresses_first : {true, false}) {
-    const std::string tables = kallsyms_tables(601, base, has_addresses_first);
-    const std::vector<KernelSymbol> symbols = decode_kallsyms(tables);
-    ASSERT_EQ(symbols.size(), 601);
-    EXPECT_EQ(symbols[0].address, 0x40);
-    EXPECT_EQ(symbols[600].address, base + 600 * 16);
-    EXPECT_EQ(symbols[600].name, "f600");
-    EXPECT_EQ(symbols[600].type, 'T');
-    for (size_t length = 0; length < tables.size(); length += 97)
-      EXPECT_TRUE(decode_kallsyms(tables.substr(0, length)).empty());
+TEST(Kallsyms, DecodesEveryLayoutOfTheTables) {
+  for (const Layout layout : {Layout::addresses_first, Layout::addresses_last, Layout::self_relative}) {
+    // Each count leaves other gaps before the tables that follow the names.
+    for (size_t count = 601; count < 609; count++) {
+      const std::string tables = kallsyms_tables(static_cast<int>(count), layout);
+      const std::vector<KernelSymbol> symbols = decode_kallsyms(tables, data_address);
+      ASSERT_EQ(symbols.size(), count);
+      EXPECT_EQ(symbols[0].address, layout == Layout::self_relative ? text_address : 0x40);
+      EXPECT_EQ(symbols[600].address, text_address + 0x2580);
+      EXPECT_EQ(symbols[600].name, "f600");
+      EXPECT_EQ(symbols[600].type, 'T');
+      for (size_t length = 0; length < tables.size(); length += 97)
+        EXPECT_TRUE(decode_kallsyms(tables.substr(0, length), data_address).empty());
+    }
   }
 }
 
@@ -132,9 +147,19 @@ TEST(MarkerOperand, HasAllThePartsOfAnAddress) {
   EXPECT_EQ(operand.scale, 4);
 }
 
+TEST(MarkerOperand, MayBeInIntelSyntax) {
+  const std::vector<std::string> expected = {"-4@-20(%rbp)",    "8@%rax",          "-4@$-5",
+                                             "8@table+8(%rip)", "8@$table",        "2@16(%rsi,%rdx,8)",
+                                             "8f@%xmm3",        "4@%fs:mine@tpoff"};
+  EXPECT_EQ(operands_from_intel_syntax("-4@DWORD PTR -20[rbp] 8@rax -4@-5 8@QWORD PTR table[rip+8] 8@OFFSET FLAT:table "
+                                       "2@word ptr [rsi + 8*rdx + 16] 8f@xmm3 4@DWORD PTR fs:mine@tpoff"),
+            expected);
+  EXPECT_EQ(operands_from_intel_syntax("8@%rax -4@$1"), std::nullopt);
+}
+
 TEST(MarkerOperand, RefusesWhatItCannotRead) {
   for (const char* text :
-       {"", "3@%rax", "8@", "8@%", "8@%xmm1", "8@(%rax", "8@(%rax,%rbx,3)", "8@a+b", "8@4(%rip)", "8@$1x", "@%rax"}) {
+       {"", "3@%rax", "8@", "8@%", "8@%xmm16", "8@(%rax", "8@(%rax,%rbx,3)", "8@a+b", "8@4(%rip)", "8@$1x", "@%rax"}) {
     EXPECT_THROW(parse_marker_operand(text), Error) << text;
   }
 }

@@ -35,10 +35,11 @@ void run_passes(const std::string& script, const TranslationSettings& settings, 
   library.add_tapsets();
   probes::Targets targets({}, shared_cache(), diagnostics);
   const ir::Program program = sema::elaborate(library, probes::builtin_probe_points(), targets,
-                                              {.guru_mode = true, .has_kernel = false}, diagnostics);
+                                              {.guru_mode = true, .backend = ir::user_backend}, diagnostics);
   if (diagnostics.failed()) return;
   result.ir = ir::print(program);
-  if (settings.last_pass > 2) result.code = emit::emit(program, {}).script;
+  if (settings.last_pass > 2)
+    result.code = emit::emit(plan::Plan(program, ir::kernel_backend, std::nullopt), {}).script;
 }
 
 }  // namespace

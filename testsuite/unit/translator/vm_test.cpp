@@ -79,6 +79,34 @@ TEST_F(GuestKernel, IsTheNewestFitReleaseOfTheOldestSeries) {
   EXPECT_THAT([&] { choose("7.7"); }, ThrowsMessage<Error>(HasSubstr("no readable")));
 }
 
+TEST_F(GuestKernel, IsCloudThenGenericThenRealTimeUnlessAFlavourIsNamed) {
+  install("9.2.0-12-rt-amd64");
+  EXPECT_EQ("9.2.0-12-rt-amd64", choose("9.2"));
+  install("9.3.0-1-cloud-amd64");
+  EXPECT_EQ("9.3.0-1-cloud-amd64", choose(""));
+  install("9.2.0-11-amd64");
+  EXPECT_EQ("9.2.0-11-amd64", choose("9.2"));
+  install("9.2.0-10-cloud-amd64");
+  for (const auto& [wanted, release] : {std::pair{"9.2", "9.2.0-10-cloud-amd64"},
+                                        {"9.2-cloud", "9.2.0-10-cloud-amd64"},
+                                        {"9.2-generic", "9.2.0-11-amd64"},
+                                        {"9.2-rt", "9.2.0-12-rt-amd64"}}) {
+    EXPECT_EQ(release, choose(wanted));
+    EXPECT_EQ(release, target::find_kernel(wanted, root.path()).release);
+  }
+  EXPECT_THAT([&] { choose("9.3-rt"); }, ThrowsMessage<Error>(HasSubstr("no readable")));
+  install("9.2.100-checked");
+  EXPECT_EQ("9.2.100-checked", choose("9.2"));
+}
+
+TEST_F(GuestKernel, StaysTheDistributionsOwnWhenAnOlderOneIsAdded) {
+  make_directories(root.path() + "/etc");
+  write_file(root.path() + "/etc/os-release", "ID=debian\nVERSION_ID=\"13\"\n");
+  for (const char* release : {"5.10.0-1-cloud-amd64", "6.12.9+deb13-cloud-amd64", "7.3.1+deb13-cloud-amd64"})
+    install(release);
+  EXPECT_EQ("6.12.9+deb13-cloud-amd64", choose(""));
+}
+
 TEST(FileServer, CanReadButNotChangeEvenWithNoNamespace) {
   const TemporaryDirectory folder;
   const std::string path = folder.path() + "/file";
@@ -88,7 +116,7 @@ TEST(FileServer, CanReadButNotChangeEvenWithNoNamespace) {
     const char* name = path.c_str();
     const bool all_refused = open(name, O_WRONLY) < 0 && open(name, O_RDONLY | O_TRUNC) < 0 && chmod(name, 0) < 0 &&
                              truncate(name, 0) < 0 && unlink(name) < 0 && mkdir((path + "2").c_str(), 0700) < 0;
-    _exit(all_refused && errno == EROFS && read_file(path) == "kept" ? 0 : 1);
+    _exit(all_refused && errno == ENOSYS && read_file(path) == "kept" ? 0 : 1);
   };
   EXPECT_EXIT(try_changes(), testing::ExitedWithCode(0), "");
 }

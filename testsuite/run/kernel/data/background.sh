@@ -22,6 +22,14 @@ start_script() {
   read -r _ <started
 }
 
+# The same with no target, so that every process is probed. The script's begin probe must print something.
+start_script_everywhere() {
+  rm -f output
+  staprun -o output "$@" "$MODULE" &
+  script=$!
+  eventually test -s output
+}
+
 signal_script() {
   kill -s "$1" "$script"
 }

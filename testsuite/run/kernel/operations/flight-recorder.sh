@@ -3,8 +3,7 @@
 source "$TEST_DIR/../data/background.sh"
 name=$(basename "$MODULE" .ko)
 try() {
-  "$@" 2>&1 | sed "s/$name/NAME/g; /hint:/d"
-  echo "status ${PIPESTATUS[0]}"
+  with_status "$@" 2>&1 | sed "s/$name/NAME/g; /hint:/d"
 }
 attach() {
   rm -f output
@@ -24,8 +23,8 @@ kill -QUIT $reader
 wait $reader
 echo "status $?"
 overwritten=$(sed -n 's/^WARNING: \([0-9]*\) of the oldest records.*/\1/p' errors)
-echo "$((overwritten > 0)) $((overwritten + $(wc -l <output)))"
-sort -cnu output && grep -cvE '^[0-9 ]{99}$' output
+echo "some were overwritten: $((overwritten > 0)), with those kept: $((overwritten + $(wc -l <output)))"
+sort -cnu output && exits 1 grep -cvE '^[0-9 ]{99}$' output | sed 's/^/malformed lines: /'
 sed "1d; s/$name/NAME/" errors
 
 echo "- a reader that is killed in the middle of a record"
@@ -34,7 +33,7 @@ dd bs=11 count=1 status=none <"$(script_file trace0)" >/dev/null
 dd bs=11 count=1 status=none <"$(script_file trace1)" >/dev/null
 attach 24001
 kill -KILL $reader
-wait $reader 2>/dev/null
+exits 137 wait $reader 2>/dev/null
 
 echo "- exit() while detached"
 echo >"$(script_file quit)"
@@ -51,15 +50,24 @@ kill -INT $!
 wait $!
 cat output
 
+echo "- attached again to the same file"
+staprun -o log "$MODULE" 2>/dev/null &
+eventually grep -qs begin log
+kill -QUIT $!
+wait $!
+echo >"$(script_file quit)"
+staprun -A -o log "$name" 2>/dev/null
+cat log
+
 echo "- unloading"
 staprun -o started "$MODULE" &
 eventually grep -qs begin started
 kill -KILL $!
-wait $! 2>/dev/null
+exits 137 wait $! 2>/dev/null
 try staprun -d "$name"
-staprun -L -c 'touch ran' "$MODULE" 2>/dev/null
+staprun -L -c 'touch ran' "$MODULE"
 eventually test -e ran
-staprun -L -R "$MODULE" 2>/dev/null
-find /proc/systemtap -name .cmd | wc -l
-try staprun -d '*'
-find /proc/systemtap -name .cmd | wc -l
+staprun -L -R "$MODULE"
+find /proc/systemtap -name .cmd | wc -l | sed 's/^/scripts loaded: /'
+try staprun -d '*' | sed "s/'NAME[^']*'/NAME/; s/ from '.*';/ from NAME;/; s/;.*//"
+find /proc/systemtap -name .cmd | wc -l | sed 's/^/scripts loaded: /'

@@ -12,4 +12,4 @@ wait $container
 kill -INT $!
 wait $!
 cat output
-staprun -N "$(cat viewer)" "$MODULE" 2>&1 | sed 's/process [0-9]*/process N/'
+exits 1 staprun -N "$(cat viewer)" "$MODULE" 2>&1 | sed 's/process [0-9]*/process N/'

@@ -11,8 +11,7 @@ chmod u+s unseen-setuid
 chmod g+s unseen-setgid
 
 modinfo -F spile_privilege "$MODULE"
-staprun --user outsider "$MODULE" 2>&1
-echo "status $?"
+with_status staprun --user outsider "$MODULE" 2>&1
 
 staprun --user member -o seen.log "$MODULE" &
 eventually grep -qs ready seen.log
@@ -20,7 +19,7 @@ for uid in 0 4001 4002; do
   as $uid sh -c "./seen; ./unseen-setuid; ./unseen-setgid; $FIXTURES/calls"
 done
 for file in .cmd trace0; do
-  as 4001 cat "$(script_file $file)" 2>&1 | sed 's|.*/||'
+  exits 1 as 4001 cat "$(script_file $file)" 2>&1 | sed 's|.*/||'
 done
 kill -INT $!
 wait $!
@@ -29,7 +28,7 @@ staprun --user member -c 'id -u' "$MODULE"
 
 # Whoever attaches, system() is the owner's.
 rm system-user
-staprun --user member -L "$MODULE" 2>/dev/null
+staprun --user member -L "$MODULE"
 staprun -A -o attached.log "$MODULE" &
 eventually grep -qs ready attached.log
 kill -INT $!

@@ -1,4 +1,6 @@
 # Output files: by size, on request, with the time in their names, and from a daemon.
+# stderr: ERROR: as asked
+# stderr: ERROR: .*fails
 # shellcheck source=/dev/null
 source "$TEST_DIR/../data/background.sh"
 set +f
@@ -26,16 +28,13 @@ grep . day-* | sed "s/$(date +%C)/CENTURY/"
 
 echo "- failures are seen in the foreground"
 echo precious >kept
-staprun -D -o failed "$MODULE" fails=1
-echo "status $?"
-staprun -L "$MODULE" fails=1
-echo "status $?"
-staprun -o kept "$MODULE" fails=text 2>/dev/null
+with_status staprun -D -o failed "$MODULE" fails=1
+with_status staprun -L "$MODULE" fails=1
+exits 1 staprun -o kept "$MODULE" fails=text
 cat kept
 
 echo "- a full disk"
 mkdir small
 mount -t tmpfs -o size=64k small small
-staprun -S 1 -o small/out -c "$FIXTURES/two-cpus 4500" "$MODULE" 2>&1
-echo "status $?"
+with_status staprun -S 1 -o small/out -c "$FIXTURES/two-cpus 4500" "$MODULE" 2>&1
 umount small

@@ -48,9 +48,9 @@ state_is() {
 # Once a module has gone, an address in it has no name.
 leftovers() {
   cat /sys/module/ledger/parameters/unfreed /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions
-  grep -hE ' 0xffffffff[a-f]|spile' /proc/vmallocinfo /sys/devices/system/cpu/hotplug/states
-  compgen -G '/sys/module/case_*'
-  compgen -G '/proc/systemtap/*'
+  grep -hE ' 0xffffffff[a-f]|spile' /proc/vmallocinfo /sys/devices/system/cpu/hotplug/states || true
+  compgen -G '/sys/module/case_*' || true
+  compgen -G '/proc/systemtap/*' || true
 }
 
 nothing_is_left() {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# A task has a wchan only once it is off its CPU.
+# A task shows its system call, here clock_nanosleep, only once it is off its CPU.
 sleep 1000 &
-until [[ $(</proc/$!/wchan) == *nanosleep* ]]; do :; done
+until [[ $(</proc/$!/syscall) == '230 '* ]]; do :; done
 kill $!
 wait

@@ -1,0 +1,228 @@
+#include "elf/dynamic_linking.hpp"
+
+#include <elf.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <map>
+#include <set>
+
+#include "base/text.hpp"
+#include "elf/flat_table.hpp"
+
+namespace spile::target {
+namespace {
+
+constexpr int max_include_depth = 8;
+constexpr int max_links = 40;
+
+std::string_view linked_contents(const ElfFile& file, const Section& section) {
+  return section.link < file.sections().size() ? file.contents(file.sections()[section.link]) : "";
+}
+
+std::vector<std::string> dynamic_strings(const ElfFile& file, int64_t tag) {
+  const Section* dynamic = file.section(".dynamic");
+  if (!dynamic) return {};
+  std::vector<std::string> strings;
+  for (size_t at = 0; const auto entry = record_at<Elf64_Dyn>(file.contents(*dynamic), at); at += sizeof(Elf64_Dyn)) {
+    if (entry->d_tag == tag) strings.emplace_back(text_at(linked_contents(file, *dynamic), entry->d_un.d_val));
+  }
+  return strings;
+}
+
+void add_configured_directories(const std::string& root, const std::string& path, int depth,
+                                std::vector<std::string>& directories) {
+  if (depth > max_include_depth) return;
+  for (const std::string& line : split(try_read_file(path).value_or(""), "\n")) {
+    const std::vector<std::string> words = split(line.substr(0, line.find('#')), " \t");
+    if (words.size() == 1) directories.push_back(root + words[0]);
+    if (words.size() != 2 || words[0] != "include") continue;
+    for (const std::string& included :
+         expand_glob((words[1].starts_with('/') ? root : directory_name(path) + "/") + words[1])) {
+      add_configured_directories(root, included, depth + 1, directories);
+    }
+  }
+}
+
+std::vector<std::string> own_directories(const ElfFile& file, int64_t tag, const std::string& root) {
+  const std::string origin = directory_name(file.path());
+  std::vector<std::string> directories;
+  for (const std::string& entry : split(join(dynamic_strings(file, tag), ":"), ":")) {
+    directories.push_back(entry.starts_with('/')
+                              ? root + entry
+                              : replace_all(replace_all(entry, "${ORIGIN}", origin), "$ORIGIN", origin));
+  }
+  return directories;
+}
+
+class LibrarySearch {
+ public:
+  LibrarySearch(const ElfFile& program, std::string root, const std::optional<std::string>& library_path)
+      : root_(std::move(root)),
+        inherited_(own_directories(program, DT_RPATH, root_)),
+        standard_(library_directories(root_)) {
+    for (const std::string& folder :
+         split(library_path.value_or(root_.empty() ? environment_variable("LD_LIBRARY_PATH") : ""), ":"))
+      chosen_.push_back(root_ + folder);
+  }
+
+  void add_needs_of(const ElfFile& file) {
+    std::vector<std::string> directories = own_directories(file, DT_RPATH, root_);
+    for (const auto& more : {inherited_, chosen_, own_directories(file, DT_RUNPATH, root_), standard_}) {
+      directories.insert(directories.end(), more.begin(), more.end());
+    }
+    for (const std::string& name : dynamic_strings(file, DT_NEEDED)) add(name, directories);
+  }
+
+  void add(const std::string& name, const std::vector<std::string>& directories) {
+    if (!seen_.insert(base_name(name)).second) return;
+    if (contains(name, "/")) {
+      try_path(name.starts_with('/') ? root_ + name : name);
+      return;
+    }
+    for (const std::string& directory : directories) {
+      if (try_path(directory + "/" + name)) return;
+    }
+  }
+
+  const std::vector<std::string>& found() const { return found_; }
+
+ private:
+  /// The loader too passes over what is missing or is for another architecture.
+  bool try_path(const std::string& path) {
+    try {
+      const ElfFile library(real_path_under(root_, path));
+      found_.push_back(path);
+      add_needs_of(library);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  std::string root_;
+  std::vector<std::string> inherited_;
+  std::vector<std::string> chosen_;
+  std::vector<std::string> standard_;
+  std::set<std::string> seen_;
+  std::vector<std::string> found_;
+};
+
+struct Relocation {
+  uint64_t type;
+  uint64_t address;
+  int64_t value;
+  std::string_view name;
+  bool is_imported;
+};
+
+std::vector<Relocation> relocations_of(const ElfFile& file) {
+  std::vector<Relocation> relocations;
+  for (const Section& table : file.sections()) {
+    if (table.type != SHT_RELA || table.link >= file.sections().size()) continue;
+    const Section& symbols = file.sections()[table.link];
+    for (size_t at = 0; const auto entry = record_at<Elf64_Rela>(file.contents(table), at); at += sizeof(Elf64_Rela)) {
+      const auto symbol = record_at<Elf64_Sym>(file.contents(symbols), ELF64_R_SYM(entry->r_info) * sizeof(Elf64_Sym));
+      if (!symbol) continue;
+      const std::string_view name = text_at(linked_contents(file, symbols), symbol->st_name);
+      relocations.push_back({ELF64_R_TYPE(entry->r_info), entry->r_offset,
+                             static_cast<int64_t>(symbol->st_value + entry->r_addend), name,
+                             !name.empty() && symbol->st_shndx == SHN_UNDEF});
+    }
+  }
+  return relocations;
+}
+
+/// The slot that the stub at the start of `code` jumps through: [endbr64] [bnd] jmp *slot(%rip).
+std::optional<uint64_t> slot_of_stub(std::string_view code, uint64_t address) {
+  size_t at = code.starts_with("\xf3\x0f\x1e\xfa") ? 4 : 0;
+  if (code.substr(at).starts_with('\xf2')) at++;
+  const std::optional<int32_t> distance = record_at<int32_t>(code, at + 2);
+  if (!distance || !code.substr(at).starts_with("\xff\x25")) return std::nullopt;
+  return address + at + 2 + sizeof(int32_t) + *distance;
+}
+
+}  // namespace
+
+bool is_shared_library(const ElfFile& file) {
+  return file.is_position_independent() && (!dynamic_strings(file, DT_SONAME).empty() ||
+                                            (!file.segment(PT_INTERP) && dynamic_strings(file, DT_DEBUG).empty()));
+}
+
+std::vector<std::string> library_directories(const std::string& root) {
+  std::vector<std::string> directories;
+  add_configured_directories(root, root + "/etc/ld.so.conf", 0, directories);
+  for (const char* standard :
+       {"/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib"}) {
+    directories.push_back(root + standard);
+  }
+  return directories;
+}
+
+std::vector<std::string> needed_libraries(const ElfFile& program, const std::string& root,
+                                          const std::optional<std::string>& library_path) {
+  LibrarySearch search(program, root, library_path);
+  search.add_needs_of(program);
+  if (const Segment* loader = program.segment(PT_INTERP))
+    search.add(std::string(text_at(program.image(), loader->file_offset)), {});
+  return search.found();
+}
+
+std::string real_path_under(const std::string& root, const std::string& path) {
+  if (root.empty() || !path.starts_with(root)) return real_path(path);
+  std::vector<std::string> pending = split(path.substr(root.size()), "/");
+  std::reverse(pending.begin(), pending.end());
+  std::string resolved;
+  for (int links = 0; !pending.empty() && links < max_links;) {
+    const std::string name = std::move(pending.back());
+    pending.pop_back();
+    if (name == "..") resolved.resize(resolved.empty() ? 0 : resolved.rfind('/'));
+    if (name == "." || name == "..") continue;
+    std::array<char, PATH_MAX> buffer{};
+    const std::string next = resolved + "/" + name;
+    if (readlink((root + next).c_str(), buffer.data(), buffer.size() - 1) <= 0) {
+      resolved = next;
+      continue;
+    }
+    links++;
+    if (buffer[0] == '/') resolved.clear();
+    const std::vector<std::string> names = split(buffer.data(), "/");
+    pending.insert(pending.end(), names.rbegin(), names.rend());
+  }
+  return pending.empty() ? root + resolved : path;
+}
+
+std::vector<PltEntry> plt_entries(const ElfFile& file) {
+  constexpr size_t smallest_stub = 8;
+  std::map<uint64_t, std::string_view> slots;
+  for (const Relocation& relocation : relocations_of(file)) {
+    if (relocation.type == file.architecture().jump_slot || relocation.type == file.architecture().global_slot)
+      slots[relocation.address] = relocation.name;
+  }
+  std::vector<PltEntry> entries;
+  for (const Section& section : file.sections()) {
+    if (!section.is_code() || !section.name.starts_with(".plt")) continue;
+    const std::string_view code = file.contents(section);
+    for (size_t at = 0; at < code.size(); at += smallest_stub) {
+      const auto slot = slots.find(slot_of_stub(code.substr(at), section.address + at).value_or(0));
+      if (slot != slots.end() && !slot->second.empty())
+        entries.push_back({std::string(slot->second), section.address + at});
+    }
+  }
+  return entries;
+}
+
+std::optional<ThreadLocalSlot> thread_local_slot(const ElfFile& library) {
+  std::optional<ThreadLocalSlot> slot;
+  for (const Relocation& relocation : relocations_of(library)) {
+    if (relocation.is_imported) continue;
+    if (relocation.type == library.architecture().thread_offset_slot)
+      return ThreadLocalSlot{relocation.address, relocation.value};
+    if (relocation.type == library.architecture().thread_module_slot) slot = {relocation.address, std::nullopt};
+  }
+  return slot;
+}
+
+}  // namespace spile::target

@@ -1,0 +1,205 @@
+#include "staprun/images/call_frames.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "arch/x86_64/registers.h"
+
+namespace spile::staprun::call_frames {
+namespace {
+
+constexpr std::array<stp_register, 17> registers{STP_DWARF_REGISTERS, STP_RIP};
+constexpr uint64_t dwarf_rbx = 3;
+constexpr uint64_t dwarf_rbp = 6;
+constexpr uint64_t dwarf_return_address = 16;
+constexpr int64_t word_bytes = 8;
+
+short slot_of(const Saved& saved) {
+  if (saved.kind == Saved::unchanged) return STP_SLOT_UNCHANGED;
+  if (saved.kind == Saved::at_rbp) return STP_SLOT_AT_RBP;
+  const bool fits = saved.kind == Saved::in_frame && saved.value < 0 && saved.value >= INT16_MIN;
+  return static_cast<short>(fits ? saved.value : STP_SLOT_LOST);
+}
+
+stp_unwind_row row_of(const State& state, const Common& common) {
+  const Saved& returns_to = state.return_address;
+  if (common.is_signal_frame) return {.rule = STP_UNWIND_SIGNAL};
+  if (returns_to.kind == Saved::undefined) return {.rule = STP_UNWIND_OUTERMOST};
+  stp_unwind_row row{.offset = static_cast<stp_s32>(state.offset),
+                     .rbp_slot = slot_of(state.rbp),
+                     .rbx_slot = slot_of(state.rbx),
+                     .extra = static_cast<short>(state.extra),
+                     .rule = static_cast<stp_u8>(state.rule)};
+  if (state.base >= registers.size() || row.offset != state.offset || row.extra != state.extra) return {};
+  row.base = registers[state.base];
+  if (returns_to.kind == Saved::in_frame && returns_to.value == -word_bytes) return row;
+  const auto holder = static_cast<uint64_t>(returns_to.value);
+  if (returns_to.kind != Saved::in_register || holder >= registers.size() || row.rule != STP_UNWIND_DIRECT) return {};
+  row.rule = STP_UNWIND_REGISTER;
+  row.extra = static_cast<short>(registers[holder]);
+  return row;
+}
+
+/// Knows the expressions that linkers write for the PLT, and compilers and assembly code for a realigned stack.
+void define_frame_by_expression(State& state, Reader code) {
+  state.rule = STP_UNWIND_UNKNOWN;
+  state.extra = 0;
+  state.base = code.byte() - uint64_t{DW_OP_breg0};
+  if (state.base >= registers.size()) return;
+  state.offset = code.signed_number();
+  if (code.skip(DW_OP_deref)) {
+    if (code.skip(DW_OP_plus_uconst)) state.extra = static_cast<int64_t>(code.unsigned_number());
+    if (code.at_end()) state.rule = STP_UNWIND_INDIRECT;
+    return;
+  }
+  if (!code.skip(DW_OP_breg16) || !code.skip(0) || !code.skip(DW_OP_lit15) || !code.skip(DW_OP_and)) return;
+  state.extra = code.byte() - DW_OP_lit0;
+  if (code.skip(DW_OP_ge) && code.skip(DW_OP_lit3) && code.skip(DW_OP_shl) && code.skip(DW_OP_plus) && code.at_end()) {
+    state.rule = STP_UNWIND_LINKAGE;
+  }
+}
+
+struct Listener {
+  uint64_t from = 0;
+  RangeVisitor visit = nullptr;
+  void* argument = nullptr;
+};
+
+class Interpreter {
+ public:
+  /// For a function from `start` to `end`.
+  Interpreter(const Common& common, uint64_t start, uint64_t end, const Listener& listener)
+      : common_(common), state_(common.initial), at_(start), end_(end), listener_(listener) {}
+
+  State run(Reader code) {
+    while (wants_more_ && !code.at_end()) step(code);
+    advance_to(end_);
+    return state_;
+  }
+
+ private:
+  void advance_to(uint64_t address) {
+    address = std::min(address, end_);
+    if (address <= at_ || !wants_more_) return;
+    if (address > listener_.from)
+      wants_more_ = listener_.visit({at_, address, row_of(state_, common_)}, listener_.argument);
+    at_ = address;
+  }
+
+  void advance(uint64_t units) { advance_to(at_ + units * common_.code_unit); }
+  int64_t scaled(uint64_t units) const { return static_cast<int64_t>(units * common_.data_unit); }
+
+  void save(uint64_t number, Saved where) {
+    if (number == dwarf_rbx) state_.rbx = where;
+    if (number == dwarf_rbp) state_.rbp = where;
+    if (number == dwarf_return_address) state_.return_address = where;
+  }
+
+  void restore(uint64_t number) {
+    const State& initial = common_.initial;
+    save(number, number == dwarf_rbx ? initial.rbx : number == dwarf_rbp ? initial.rbp : initial.return_address);
+  }
+
+  void set_base(uint64_t number) {
+    state_.rule = STP_UNWIND_DIRECT;
+    state_.base = number;
+    state_.extra = 0;
+  }
+
+  void step(Reader& code) {
+    const uint8_t operation = code.byte();
+    const uint8_t operand = operation & 0x3f;
+    switch (operation & 0xc0) {
+      case DW_CFA_advance_loc: return advance(operand);
+      case DW_CFA_offset: return save(operand, {Saved::in_frame, scaled(code.unsigned_number())});
+      case DW_CFA_restore: return restore(operand);
+      default: break;
+    }
+    switch (operation) {
+      case DW_CFA_nop: return;
+      case DW_CFA_GNU_args_size: code.unsigned_number(); return;
+      case DW_CFA_set_loc: return advance_to(code.pointer(common_.pointer_encoding));
+      case DW_CFA_advance_loc1: return advance(code.byte());
+      case DW_CFA_advance_loc2: return advance(code.fixed<uint16_t>());
+      case DW_CFA_advance_loc4: return advance(code.fixed<uint32_t>());
+      case DW_CFA_remember_state:
+        if (remembered_count_ == remembered_.size()) return code.mark_damaged();
+        remembered_[remembered_count_++] = state_;
+        return;
+      case DW_CFA_restore_state:
+        if (remembered_count_ == 0) return code.mark_damaged();
+        state_ = remembered_[--remembered_count_];
+        return;
+      case DW_CFA_def_cfa_register: return set_base(code.unsigned_number());
+      case DW_CFA_def_cfa: set_base(code.unsigned_number()); [[fallthrough]];
+      case DW_CFA_def_cfa_offset: state_.offset = static_cast<int64_t>(code.unsigned_number()); return;
+      case DW_CFA_def_cfa_sf: set_base(code.unsigned_number()); [[fallthrough]];
+      case DW_CFA_def_cfa_offset_sf: state_.offset = scaled(code.signed_number()); return;
+      case DW_CFA_def_cfa_expression: return define_frame_by_expression(state_, code.block());
+      default: return step_for_register(operation, code);
+    }
+  }
+
+  void step_for_register(uint8_t operation, Reader& code) {
+    const uint64_t number = code.unsigned_number();
+    switch (operation) {
+      case DW_CFA_restore_extended: return restore(number);
+      case DW_CFA_undefined: return save(number, {Saved::undefined});
+      case DW_CFA_same_value: return save(number, {Saved::unchanged});
+      case DW_CFA_offset_extended: return save(number, {Saved::in_frame, scaled(code.unsigned_number())});
+      case DW_CFA_offset_extended_sf: return save(number, {Saved::in_frame, scaled(code.signed_number())});
+      case DW_CFA_register: return save(number, {Saved::in_register, static_cast<int64_t>(code.unsigned_number())});
+      case DW_CFA_val_offset:
+      case DW_CFA_val_offset_sf: code.signed_number(); return save(number, {Saved::elsewhere});
+      case DW_CFA_val_expression: code.block(); return save(number, {Saved::elsewhere});
+      case DW_CFA_expression: {
+        Reader expression = code.block();
+        const bool is_at_rbp = expression.skip(DW_OP_breg6) && expression.skip(0) && expression.at_end();
+        return save(number, {is_at_rbp ? Saved::at_rbp : Saved::elsewhere});
+      }
+      default: return code.mark_damaged();
+    }
+  }
+
+  const Common& common_;
+  State state_;
+  std::array<State, 4> remembered_;  ///< Compilers nest one deep.
+  size_t remembered_count_ = 0;
+  uint64_t at_;
+  uint64_t end_;
+  Listener listener_;
+  bool wants_more_ = true;
+};
+
+}  // namespace
+
+Common read_common(Reader entry) {
+  Common common;
+  const uint8_t version = entry.byte();
+  const std::string_view augmentation = entry.text();
+  constexpr uint8_t version_with_sizes = 4;
+  if (version >= version_with_sizes) entry.take(2);
+  common.code_unit = entry.unsigned_number();
+  common.data_unit = entry.signed_number();
+  if ((version == 1 ? entry.byte() : entry.unsigned_number()) != dwarf_return_address) entry.mark_damaged();
+  common.has_augmentation_data = augmentation.starts_with('z');
+  if (!common.has_augmentation_data && !augmentation.empty()) entry.mark_damaged();
+  Reader data = common.has_augmentation_data ? entry.block() : entry.take(0);
+  for (const char letter : augmentation) {
+    if (letter == 'R') common.pointer_encoding = data.byte();
+    if (letter == 'P') data.pointer(data.byte());
+    if (letter == 'L') data.byte();
+    if (letter == 'S') common.is_signal_frame = true;
+  }
+  common.initial = Interpreter(common, 0, 0, {}).run(entry);
+  return common;
+}
+
+void read_function(Reader entry, const Common& common, uint64_t from, RangeVisitor visit, void* argument) {
+  const uint64_t start = entry.pointer(common.pointer_encoding);
+  const uint64_t length = entry.pointer(common.pointer_encoding & 0x0f);
+  if (common.has_augmentation_data) entry.block();
+  Interpreter(common, start, start + length, {from, visit, argument}).run(entry);
+}
+
+}  // namespace spile::staprun::call_frames

@@ -1,0 +1,71 @@
+#include "staprun/images/function_names.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "abi/control.h"
+#include "abi/stack_records.h"
+#include "elf/debuginfod.hpp"
+#include "staprun/load/control_channel.hpp"
+
+namespace spile::staprun {
+namespace {
+
+/// Past this, a file is read only once a printed stack has a frame in it.
+constexpr size_t most_bytes_kept = size_t{512} << 20;
+
+}  // namespace
+
+void FunctionNames::store(uint64_t key, File file) {
+  const std::lock_guard lock(mutex_);
+  bytes_ += file.bytes() - files_[key].bytes();
+  files_[key] = std::move(file);
+}
+
+void FunctionNames::keep(uint64_t key, const ImageTables& tables) {
+  if (const std::lock_guard lock(mutex_); key == 0 || bytes_ > most_bytes_kept) return;
+  store(key, {tables.symbols, tables.text});
+}
+
+void FunctionNames::look_for(uint64_t key, const std::string& path, const Identify& identify) {
+  if (const std::lock_guard lock(mutex_); path.empty() || files_.contains(key)) return;
+  ImageTables tables(path);
+  const FileDescriptor file(is_regular_file(path) ? open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1);
+  try {
+    if (key == STP_VDSO_KEY)
+      tables.add(target::ElfFile(own_vdso(), path), {.symbols = true}, target::cached_debug_file);
+    if (file && identify(file.get()) == key)
+      tables.add(target::ElfFile(path), {.symbols = true}, target::cached_debug_file);
+  } catch (const Error&) {
+    // Its frames show as unknown.
+  }
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = files_.try_emplace(key, File{std::move(tables.symbols), std::move(tables.text)});
+  if (is_new) bytes_ += entry->second.bytes();
+}
+
+std::string FunctionNames::name_at(uint64_t key, uint64_t offset) const {
+  const std::lock_guard lock(mutex_);
+  const auto file = files_.find(key);
+  if (file == files_.end()) return {};
+  const std::vector<stp_symbol_row>& symbols = file->second.symbols;
+  const auto after =
+      std::ranges::upper_bound(symbols, offset, {}, [](const stp_symbol_row& row) { return uint64_t{row.place}; });
+  if (after == symbols.begin() || offset - after[-1].place >= after[-1].size) return {};
+  return file->second.text.c_str() + after[-1].name;
+}
+
+uint64_t key_in_module(int control, int descriptor) {
+  uint64_t key = 0;
+  const stp_identify_image_message question{reinterpret_cast<uintptr_t>(&key), descriptor};
+  return ControlChannel(control).send(STP_IDENTIFY_IMAGE, bytes_of(question)) ? key : 0;
+}
+
+uint64_t key_in_program(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 ? STP_KEY_OF_STATUS(status) : 0;
+}
+
+}  // namespace spile::staprun

@@ -1,0 +1,195 @@
+#include "staprun/images/image_sender.hpp"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "abi/control.h"
+#include "abi/stack_records.h"
+#include "base/text.hpp"
+#include "elf/debuginfod.hpp"
+#include "elf/dynamic_linking.hpp"
+
+namespace spile::staprun {
+namespace {
+
+/// Each takes a descriptor.
+constexpr size_t most_incomplete_files = 256;
+
+bool is_deleted(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) != 0 || status.st_nlink == 0;
+}
+
+std::string name_of(int descriptor) {
+  std::array<char, PATH_MAX> name{};
+  return readlink(path_of_descriptor(descriptor).c_str(), name.data(), name.size() - 1) > 0 ? name.data() : "?";
+}
+
+bool is_native_elf(int descriptor) {
+  Elf64_Ehdr header{};
+  return pread(descriptor, &header, sizeof header, 0) == sizeof header &&
+         std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64 &&
+         header.e_machine == target::own_architecture().elf_machine;
+}
+
+/// These links work for deleted files, and across mount namespaces.
+std::vector<std::string> mapped_code_of(pid_t process) {
+  std::vector<std::string> paths;
+  for (const std::string& line : split(try_read_file(fmt::format("/proc/{}/maps", process)).value_or(""), "\n")) {
+    const std::vector<std::string> fields = split(line, " ");
+    if (fields.size() < 6 || !contains(fields[1], "x") || !fields[5].starts_with('/')) continue;
+    char* rest = nullptr;
+    const uint64_t start = std::strtoull(fields[0].c_str(), &rest, 16);
+    paths.push_back(fmt::format("/proc/{}/map_files/{:x}-{:x}", process, start, std::strtoull(rest + 1, nullptr, 16)));
+  }
+  return paths;
+}
+
+}  // namespace
+
+void ImageSender::send_planned() {
+  if (plan_.tables_socket >= 0) return;
+  if (!control_.send(STP_IMAGE_TABLES, vdso_tables().encode(STP_VDSO_DESCRIPTOR))) {
+    throw system_error("the module refused the tables of the vDSO");
+  }
+  for (const std::string& path : plan_.files) {
+    if (!send_path(path)) messages_.warning(system_error(fmt::format("cannot read the symbols of '{}'", path)).what());
+  }
+  if (plan_.process != 0) {
+    for (const std::string& path : mapped_code_of(plan_.process)) send_path(path);
+  }
+  for (const std::string& path : plan_.programs) send_program(path);
+}
+
+bool ImageSender::send_wanted() {
+  if (plan_.tables_socket >= 0) return answer_program();
+  int descriptor = -1;
+  const stp_open_image_message request{reinterpret_cast<uintptr_t>(&descriptor)};
+  while (control_.send(STP_OPEN_IMAGE, bytes_of(request))) {
+    const FileDescriptor file(descriptor);
+    // A process may be waiting.
+    send_file(file.get(), false);
+  }
+  return errno == ENOENT;
+}
+
+void ImageSender::send_downloaded() {
+  for (Incomplete& image : std::exchange(incomplete_, {})) {
+    if (downloads_.is_pending(image.build_id)) {
+      if (!is_deleted(image.file.get())) incomplete_.push_back(std::move(image));
+    } else if (!target::cached_debug_file(image.build_id).empty()) {
+      send_file(image.file.get(), false);
+    }
+  }
+}
+
+bool ImageSender::answer_program() {
+  stp_tables_request request{};
+  ssize_t count = 0;
+  while ((count = recv(plan_.tables_socket, &request, sizeof request, MSG_DONTWAIT)) == sizeof request) {
+    const std::string path = fmt::format("/proc/{}/fd/{}", request.process, request.descriptor);
+    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    std::string reply;
+    if (request.descriptor == STP_VDSO_DESCRIPTOR) reply = vdso_tables().encode(request.descriptor);
+    if (file) reply = tables_of(file.get(), true).encode(request.descriptor);
+    write_all(plan_.tables_socket, std::string(bytes_of(uint64_t{reply.size()})) + reply);
+  }
+  return count < 0 && errno == EAGAIN;
+}
+
+TableNeeds ImageSender::needs_of_both() const {
+  TableNeeds needs = plan_.needs;
+  needs.symbols = needs.symbols || (needs.places && plan_.names);
+  return needs;
+}
+
+ImageTables ImageSender::after_keeping_names(ImageTables tables, int descriptor) const {
+  if (!plan_.needs.places || !plan_.names) return tables;
+  uint64_t key = STP_VDSO_KEY;
+  if (descriptor != STP_VDSO_DESCRIPTOR)
+    key = plan_.tables_socket >= 0 ? key_in_program(descriptor) : key_in_module(control_.descriptor(), descriptor);
+  plan_.names->keep(key, tables);
+  if (!plan_.needs.symbols) tables.symbols.clear();
+  if (!plan_.needs.symbols && !plan_.needs.lines) tables.text.resize(tables.text.find('\0') + 1);
+  return tables;
+}
+
+ImageTables ImageSender::vdso_tables() const {
+  ImageTables tables("vdso");
+  TableNeeds needs = needs_of_both();
+  needs.lines = false;
+  if (std::string bytes = own_vdso(); !bytes.empty())
+    tables.add(target::ElfFile(std::move(bytes), "vdso"), needs, target::cached_debug_file);
+  return after_keeping_names(std::move(tables), STP_VDSO_DESCRIPTOR);
+}
+
+void ImageSender::send_program(const std::string& path) {
+  if (!send_path(path)) return;
+  try {
+    for (const std::string& library : target::needed_libraries(target::ElfFile(path), "")) send_path(library);
+  } catch (const Error&) {
+    // A script has no libraries. Those of its interpreter come on request.
+  }
+}
+
+bool ImageSender::send_path(const std::string& path) {
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) return false;
+  if (S_ISREG(status.st_mode) && planned_files_.emplace(status.st_dev, status.st_ino).second)
+    send_file(file.get(), true);
+  return true;
+}
+
+std::string ImageSender::fetch_debug_file(const std::string& build_id, int descriptor, bool waits) {
+  if (std::string cached = target::cached_debug_file(build_id); !cached.empty()) return cached;
+  downloads_.request(build_id);
+  if (waits && !downloads_.wait_for(build_id)) {
+    messages_.warning("the servers of DEBUGINFOD_URLS are not answering, so some functions may have no names");
+  }
+  if (!downloads_.is_pending(build_id)) return target::cached_debug_file(build_id);
+  // A --runtime=user script takes each file's tables once.
+  if (plan_.tables_socket < 0 && incomplete_.size() < most_incomplete_files) {
+    incomplete_.push_back({duplicate(descriptor), build_id});
+  }
+  return {};
+}
+
+ImageTables ImageSender::tables_of(int descriptor, bool waits_for_download) {
+  const auto fetch = [&](const std::string& build_id) {
+    return fetch_debug_file(build_id, descriptor, waits_for_download);
+  };
+  const std::string name = name_of(descriptor);
+  ImageTables tables(name);
+  try {
+    // By its name if that leads to it here, since a debug file may lie beside it.
+    const std::string path =
+        file_stamp(name) == file_stamp(path_of_descriptor(descriptor)) ? name : path_of_descriptor(descriptor);
+    if (is_native_elf(descriptor)) tables.add(target::ElfFile(path), needs_of_both(), fetch);
+  } catch (const Error& error) {
+    messages_.warning(fmt::format("stacks and names in {} may be wrong: {}", name,
+                                  replace_all(error.what(), path_of_descriptor(descriptor), name)));
+  }
+  return after_keeping_names(std::move(tables), descriptor);
+}
+
+void ImageSender::send_file(int descriptor, bool waits_for_download) {
+  const std::string name = name_of(descriptor);
+  const ImageTables tables = tables_of(descriptor, waits_for_download);
+  if (!control_.send(STP_IMAGE_TABLES, tables.encode(descriptor)) && errno != EEXIST) {
+    messages_.warning(system_error(fmt::format("the module refused the tables of {}", name)).what());
+    return;
+  }
+  messages_.progress(fmt::format("sent {}, {} and {} of {}", count_of(tables.unwind.size(), "unwind row"),
+                                 count_of(tables.symbols.size(), "symbol"), count_of(tables.lines.size(), "line"),
+                                 name));
+}
+
+}  // namespace spile::staprun

@@ -1,0 +1,185 @@
+#include "staprun/images/image_tables.hpp"
+
+#include <elfutils/libdw.h>
+#include <sys/auxv.h>
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <unordered_map>
+
+#include "elf/dwarf_lines.hpp"
+#include "staprun/images/unwind_table.hpp"
+#include "staprun/load/control_channel.hpp"
+
+namespace spile::staprun {
+namespace {
+
+using target::ElfFile;
+using target::Symbol;
+using target::SymbolKind;
+
+/// The tables go by offset in the file, which is what a mapping gives.
+std::optional<stp_u32> place_of(const ElfFile& file, uint64_t address) {
+  for (const target::Segment& segment : file.segments()) {
+    if (segment.type != PT_LOAD || address - segment.address >= segment.file_size) continue;
+    const uint64_t place = address - segment.address + segment.file_offset;
+    if (place < UINT32_MAX) return static_cast<stp_u32>(place);
+  }
+  return std::nullopt;
+}
+
+stp_u32 add_text(std::string& text, std::string_view name) {
+  const auto start = static_cast<stp_u32>(text.size());
+  text.append(name).push_back('\0');
+  return start;
+}
+
+bool is_same_rule(const stp_unwind_row& one, const stp_unwind_row& other) {
+  return std::tie(one.rule, one.base, one.offset, one.rbp_slot, one.rbx_slot, one.extra) ==
+         std::tie(other.rule, other.base, other.offset, other.rbp_slot, other.rbx_slot, other.extra);
+}
+
+/// Of the names for one address, the first is the one that a programmer would use: "read" before "__libc_read".
+bool comes_before(const Symbol& one, const Symbol& other) {
+  const auto rank = [](const Symbol& symbol) {
+    return std::tuple(symbol.size == 0, !symbol.is_global, symbol.name.find_first_not_of('_'), symbol.name.size(),
+                      symbol.name);
+  };
+  return one.address != other.address ? one.address < other.address : rank(one) < rank(other);
+}
+
+/// Assembly code often gives no size. Such a function runs to the next symbol, or to the end of its section.
+uint64_t extent_of(const ElfFile& file, const Symbol& symbol, const Symbol* next) {
+  if (symbol.size != 0 || symbol.kind != SymbolKind::function) return symbol.size;
+  const target::Section* section = file.section_at(symbol.address);
+  const uint64_t section_end = section ? section->address + section->size : symbol.address;
+  return (next ? std::min(next->address, section_end) : section_end) - symbol.address;
+}
+
+std::vector<stp_symbol_row> symbol_rows(const ElfFile& file, const ElfFile* debug_file, std::string& text) {
+  std::vector<Symbol> symbols = file.symbols();
+  if (debug_file) {
+    const std::vector<Symbol> more = debug_file->symbols();
+    symbols.insert(symbols.end(), more.begin(), more.end());
+  }
+  std::erase_if(symbols, [](const Symbol& symbol) {
+    return symbol.kind == SymbolKind::label || symbol.kind == SymbolKind::thread_local_object;
+  });
+  std::sort(symbols.begin(), symbols.end(), comes_before);
+  const auto same_address = [](const Symbol& one, const Symbol& other) { return one.address == other.address; };
+  symbols.erase(std::unique(symbols.begin(), symbols.end(), same_address), symbols.end());
+
+  std::vector<stp_symbol_row> rows;
+  for (size_t i = 0; i < symbols.size(); i++) {
+    const std::optional<stp_u32> place = place_of(file, symbols[i].address);
+    const uint64_t size = extent_of(file, symbols[i], i + 1 < symbols.size() ? &symbols[i + 1] : nullptr);
+    if (!place || size == 0 || size > UINT32_MAX) continue;
+    rows.push_back({*place, static_cast<stp_u32>(size), add_text(text, target::demangled_name(symbols[i].name))});
+  }
+  return rows;
+}
+
+std::vector<stp_line_row> line_rows(const ElfFile& file, Dwarf* dwarf, std::string& text) {
+  std::vector<stp_line_row> rows;
+  std::unordered_map<std::string_view, stp_u32> file_names;
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Die root;
+  while (dwarf && dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
+    target::for_each_line(&root, [&](const target::LineRow& line) {
+      // An end may lie just beyond its segment.
+      const std::optional<stp_u32> place = place_of(file, line.address - (line.ends_sequence ? 1 : 0));
+      if (!place) return;
+      const auto [known, is_new] = file_names.try_emplace(line.file);
+      if (is_new) known->second = add_text(text, line.file);
+      rows.push_back(line.ends_sequence ? stp_line_row{*place + 1, 0, 0}
+                                        : stp_line_row{*place, static_cast<stp_u32>(line.number), known->second});
+    });
+  }
+  // The last row at a place counts, so the end of one sequence must come before the start of the next.
+  std::stable_sort(rows.begin(), rows.end(), [](const stp_line_row& one, const stp_line_row& other) {
+    return std::pair(one.place, one.line != 0) < std::pair(other.place, other.line != 0);
+  });
+  return rows;
+}
+
+template <typename Row>
+std::string_view bytes_of_rows(const std::vector<Row>& rows) {
+  return {reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(Row)};
+}
+
+}  // namespace
+
+std::vector<stp_unwind_row> unwind_rows(const ElfFile& file) {
+  std::vector<UnwindRange> ranges;
+  if (const target::Section* section = file.section(".eh_frame"))
+    ranges = reduce_call_frames(file.contents(*section), section->address);
+  // Go's leaves out the frame pointers, which lead further: across its switches of stack.
+  if (!file.section(".go.buildinfo")) {
+    const std::vector<UnwindRange> more = reduce_call_frames(file.contents(".debug_frame"), 0);
+    ranges.insert(ranges.end(), more.begin(), more.end());
+  }
+  // Merging suits the long sorted runs that a linker leaves.
+  std::stable_sort(ranges.begin(), ranges.end(),
+                   [](const UnwindRange& one, const UnwindRange& other) { return one.start < other.start; });
+  std::vector<stp_unwind_row> rows;
+  stp_u32 end = 0;
+  for (UnwindRange& range : ranges) {
+    const std::optional<stp_u32> place = place_of(file, range.start);
+    if (!place || *place < end || range.end - range.start > UINT32_MAX - *place) continue;
+    if (!rows.empty() && *place > end) rows.push_back({.place = end});
+    range.row.place = *place;
+    if (rows.empty() || !is_same_rule(rows.back(), range.row)) rows.push_back(range.row);
+    end = *place + static_cast<stp_u32>(range.end - range.start);
+  }
+  if (!rows.empty()) rows.push_back({.place = end});
+  return rows;
+}
+
+/// Its section headers are the last thing in it.
+std::string own_vdso() {
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
+  if (!header) return "";
+  return {reinterpret_cast<const char*>(header), header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)};
+}
+
+TableNeeds needs_of(const target::ModuleFile& script) {
+  const std::vector<std::string> parts = script.info("spile_tables");
+  if (parts.empty()) return needs_of_natives(script.info("spile_native"));
+  const auto has = [&](const char* part) { return std::ranges::find(parts, part) != parts.end(); };
+  return {has("names"), has("unwinding"), has("symbols"), has("lines"), has("places")};
+}
+
+TableNeeds needs_of_natives(const std::vector<std::string>& natives) {
+  const auto calls_any = [&](std::initializer_list<std::string_view> names) {
+    return std::find_first_of(natives.begin(), natives.end(), names.begin(), names.end()) != natives.end();
+  };
+  const bool prints_lines = calls_any({"__print_own_stack_lines", "__print_user_stack_lines"});
+  const bool prints_stack = prints_lines || calls_any({"__print_own_stack", "__print_user_stack",
+                                                       "print_ubacktrace_brief", "sprint_ubacktrace"});
+  TableNeeds needs{.unwinding = prints_stack || calls_any({"ucallers", "__user_stack_address"}),
+                   .symbols = prints_stack || calls_any({"usymname", "usymdata", "print_usyms", "sprint_usyms"}),
+                   .lines = prints_lines || calls_any({"__user_source"})};
+  needs.names = needs.unwinding || needs.symbols || needs.lines || calls_any({"umodname"});
+  return needs;
+}
+
+void ImageTables::add(const ElfFile& file, const TableNeeds& needs, const target::DebugFetcher& fetch) {
+  if (needs.unwinding) unwind = unwind_rows(file);
+  const bool lacks_something = (needs.symbols && !file.section(".symtab")) || (needs.lines && !file.has_dwarf());
+  const std::unique_ptr<ElfFile> debug_file = lacks_something ? target::find_debug_file(file, "", fetch) : nullptr;
+  if (needs.symbols) symbols = symbol_rows(file, debug_file.get(), text);
+  if (needs.lines) lines = line_rows(file, debug_file ? debug_file->dwarf() : file.dwarf(), text);
+}
+
+std::string ImageTables::encode(int descriptor) const {
+  const stp_tables_message counts{descriptor, static_cast<stp_u32>(unwind.size()), static_cast<stp_u32>(symbols.size()),
+                                  static_cast<stp_u32>(lines.size()), static_cast<stp_u32>(text.size())};
+  return std::string(bytes_of(counts))
+      .append(bytes_of_rows(unwind))
+      .append(bytes_of_rows(symbols))
+      .append(bytes_of_rows(lines))
+      .append(text);
+}
+
+}  // namespace spile::staprun

@@ -1,0 +1,18 @@
+// The compiler for a kernel's modules.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace spile::build {
+
+struct KernelCompiler {
+  std::string wanted;          ///< What the kernel was built with, such as "gcc-10".
+  std::string program;         ///< The nearest to that in PATH; empty if there is none.
+  bool is_substitute = false;  ///< It is known to be another version.
+  std::vector<std::string> make_variables;
+};
+
+KernelCompiler choose_compiler(const std::string& config);
+
+}  // namespace spile::build

@@ -1,0 +1,28 @@
+// --runtime: what the passes must know of where a script will run.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace spile::ir {
+
+struct Backend {
+  const char* name;      ///< As --runtime and %( runtime == ... %) have it.
+  const char* platform;  ///< Its folder in runtime/.
+  bool has_kernel;       ///< For the natives and probes that need one.
+  bool is_module;        ///< Otherwise the result is a program.
+  bool runs_handlers_at_once;
+  int64_t deepest_calls;
+};
+
+/// No kernel stack holds more calls than it allows, so there is no need for more frames.
+inline constexpr Backend kernel_backend{.name = "kernel",
+                                        .platform = "linux",
+                                        .has_kernel = true,
+                                        .is_module = true,
+                                        .runs_handlers_at_once = true,
+                                        .deepest_calls = 1000};
+inline constexpr Backend user_backend{.name = "user", .platform = "user", .deepest_calls = INT64_MAX};
+inline constexpr std::array backends{kernel_backend, user_backend};
+
+}  // namespace spile::ir

@@ -1,0 +1,100 @@
+#include "plan/plan.hpp"
+
+#include <algorithm>
+
+#include "abi/sizes.h"
+
+namespace spile::plan {
+namespace {
+
+using ir::Op;
+
+constexpr int64_t default_recursion = 10;
+
+}  // namespace
+
+Plan::Plan(const ir::Program& program, const ir::Backend& backend, std::optional<int64_t> nesting_limit)
+    : program_(program),
+      backend_(backend),
+      calls_(program),
+      needs_(ir::needs_of(program)),
+      reach_(find_reach(program, calls_)),
+      facts_(program.globals.size()) {
+  for (const ir::Routine& routine : program.routines) {
+    if (routine.is_used) ir::walk_routine(routine, [&](const ir::Node& node) { gather_facts(node); });
+  }
+  plan_nesting(nesting_limit);
+  if (backend.runs_handlers_at_once) plan_sharing();
+}
+
+void Plan::gather_facts(const ir::Node& node) {
+  if (node.op == Op::bucket || node.op == Op::histogram || node.op == Op::each_bucket) {
+    std::vector<ir::Histogram>& shapes = facts_[node.operands[node.op == Op::each_bucket ? 2 : 0].index()].histograms;
+    const auto& shape = node.get<ir::Histogram>();
+    if (std::find(shapes.begin(), shapes.end(), shape) == shapes.end()) shapes.push_back(shape);
+  } else if (node.op == Op::statistic && static_cast<ir::Statistic>(node.number) == ir::Statistic::variance) {
+    facts_[node.operands[0].index()].tracks_variance = true;
+  } else if (node.op == Op::each_element) {
+    const auto& loop = node.get<ir::Loop>();
+    if (loop.column != ir::Loop::unsorted) facts_[node.index()].is_sorted = true;
+    if (loop.statistic == ir::Statistic::variance) facts_[node.index()].tracks_variance = true;
+  }
+}
+
+void Plan::plan_sharing() {
+  const std::vector<bool> is_tally = find_tallies(program_, reach_);
+  for (size_t i = 0; i < facts_.size(); i++) {
+    facts_[i].is_tally = is_tally[i];
+    if (!is_tally[i] || !program_.globals[i].keys.empty()) continue;
+    facts_[i].share_offset = share_bytes_;
+    share_bytes_ += bytes_of_number_or_aggregate(i);
+  }
+  for (size_t i = 0; i < reach_.size(); i++) {
+    if (!reach_[i].is_concurrent()) continue;
+    ir::for_each_access(program_.routines[i], [&](const ir::Access& access) {
+      if (!access.is_global || program_.globals[access.index].is_per_thread) return;
+      if (access.writes || access.sorts) facts_[access.index].is_contended = true;
+      if (is_tally[access.index] && reach_[i].from_rare) is_gathering_ = true;
+    });
+  }
+}
+
+size_t Plan::bytes_of_number_or_aggregate(size_t global) const {
+  int64_t words = program_.globals[global].type == ir::Type::aggregate ? STP_AGGREGATE_WORDS : 1;
+  for (const ir::Histogram& shape : facts_[global].histograms) words += shape.bucket_count();
+  return static_cast<size_t>(words) * sizeof(int64_t);
+}
+
+Locks Plan::locks_for(const ir::Node& code) const {
+  Locks locks;
+  for (const auto& [global, use] : calls_.global_uses(code)) {
+    if (facts_[global].has_own_lock()) locks.own.push_back({global, use.writes || use.sorts});
+    if (facts_[global].is_tally && is_gathering_) locks.uses_tallies = true;
+  }
+  return locks;
+}
+
+void Plan::plan_nesting(std::optional<int64_t> limit) {
+  std::vector<int64_t> chain(program_.routines.size());
+  int64_t longest_chain = 0;
+  watches_nesting_ = limit.has_value();
+  for (const std::vector<size_t>& component : calls_.components()) {
+    int64_t below = 0;
+    for (const size_t routine : component) {
+      for (const size_t callee : calls_.callees(routine)) below = std::max(below, chain[callee]);
+      watches_nesting_ = watches_nesting_ || calls_.is_recursive(routine);
+    }
+    const int64_t length = below + static_cast<int64_t>(component.size());
+    for (const size_t routine : component) chain[routine] = length;
+    longest_chain = std::max(longest_chain, length);
+  }
+  nesting_limit_ = std::min(limit.value_or(longest_chain + default_recursion), backend_.deepest_calls);
+}
+
+bool Plan::counts_nesting(size_t routine) const {
+  const ir::Routine& function = program_.routines[routine];
+  if (function.kind != ir::Routine::Kind::function) return false;
+  return calls_.is_recursive(routine) || (watches_nesting_ && function.where.in_user_code());
+}
+
+}  // namespace spile::plan

@@ -1,0 +1,70 @@
+// What any back end must work out before it writes code: who shares each global and how, and how deep calls may go.
+#pragma once
+
+#include "ir/backend.hpp"
+#include "plan/tallies.hpp"
+
+namespace spile::plan {
+
+/// What a global needs beyond its type.
+struct GlobalFacts {
+  std::vector<ir::Histogram> histograms;
+  bool is_sorted = false;
+  bool tracks_variance = false;
+  /// Handlers that can run at the same time change or sort it.
+  bool is_contended = false;
+  bool is_tally = false;
+  /// Of a scalar tally: where its share is in each context.
+  std::optional<size_t> share_offset;
+
+  bool has_own_lock() const { return is_contended && !is_tally; }
+};
+
+/// What one handler must hold while it uses globals.
+struct Locks {
+  struct Own {
+    size_t global;
+    bool is_exclusive;
+  };
+  std::vector<Own> own;  ///< In the order in which they are taken.
+  bool uses_tallies = false;
+
+  bool empty() const { return own.empty() && !uses_tallies; }
+};
+
+class Plan {
+ public:
+  /// Borrows the program. By default, `nesting_limit` is the longest chain of calls and ten more.
+  Plan(const ir::Program& program, const ir::Backend& backend, std::optional<int64_t> nesting_limit);
+
+  const ir::Program& program() const { return program_; }
+  const ir::Backend& backend() const { return backend_; }
+  const ir::CallGraph& calls() const { return calls_; }
+  ir::Needs needs() const { return needs_; }
+  const GlobalFacts& facts(size_t global) const { return facts_[global]; }
+  const Reach& reach(size_t routine) const { return reach_[routine]; }
+  size_t share_bytes() const { return share_bytes_; }
+  size_t bytes_of_number_or_aggregate(size_t global) const;
+  Locks locks_for(const ir::Node& code) const;
+  int64_t nesting_limit() const { return nesting_limit_; }
+  /// Whether a call of this function counts against MAXNESTING.
+  bool counts_nesting(size_t routine) const;
+
+ private:
+  void gather_facts(const ir::Node& node);
+  void plan_nesting(std::optional<int64_t> limit);
+  void plan_sharing();
+
+  const ir::Program& program_;
+  ir::Backend backend_;
+  ir::CallGraph calls_;
+  ir::Needs needs_;
+  std::vector<Reach> reach_;
+  std::vector<GlobalFacts> facts_;
+  size_t share_bytes_ = 0;
+  bool is_gathering_ = false;
+  bool watches_nesting_ = false;
+  int64_t nesting_limit_ = 0;
+};
+
+}  // namespace spile::plan

@@ -1,0 +1,140 @@
+#include "probes/call_plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "arch/x86_64/uprobe_hazards.h"
+#include "target/go_code.hpp"
+
+namespace spile::probes {
+namespace {
+
+using target::CodePart;
+using target::FrameState;
+
+/// Other code follows a call of these, and reaching it is no return.
+constexpr std::array<std::string_view, 13> never_returning = {
+    "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "__cxa_throw",      "__cxa_rethrow", "_Unwind_Resume",
+    "exit",    "_exit",    "abort",      "pthread_exit",  "__stack_chk_fail", "__assert_fail"};
+
+/// These are not called, and may have no call-frame information to say so.
+constexpr std::array never_called = {"_start",      "_dlstart",        "_dl_start_user",    "__restore_rt",
+                                     "_rt0_amd64*", "runtime.rt0_go*", "runtime.sigreturn*"};
+
+constexpr std::array catching_functions = {"__cxa_begin_catch", "*__rust_panic_cleanup"};
+constexpr std::array setjmp_functions = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"};
+
+stp_u8 one_more(std::optional<int64_t> number) {
+  return static_cast<stp_u8>(number ? *number + 1 : 0);
+}
+
+}  // namespace
+
+CallPlan CallPlanner::plan_entry(uint64_t function) {
+  const CodePart* part = map_.part_at(function);
+  if (!part || part->code.start != function) return {.entry = function};
+  CallPlan plan{.entry = target::after_stack_check(map_, *part),
+                .is_in_goroutine = target::runs_in_goroutine(map_, *part)};
+  for (const target::Branch& branch : part->code.branches) {
+    const bool can_be_probed = !branch.has_refused_prefix && branch.is_conditional == branch.condition.has_value();
+    if (branch.kind == target::Branch::Kind::jump && branch.target == plan.entry && plan.entry == function &&
+        can_be_probed)
+      plan.waypoints.push_back(jump_waypoint(STP_WAYPOINT_LOOP, branch, function));
+  }
+  // A jump in bytes that are really data must get no breakpoint.
+  if (!plan.waypoints.empty() && !find_exits(map_, function)) plan.waypoints.clear();
+  return plan;
+}
+
+CallPlan CallPlanner::plan_return(uint64_t function) {
+  CallPlan plan{.entry = function,
+                .return_catch = STP_RETURN_IN_CALLER,
+                .is_in_goroutine = map_.language_at(function) != target::Language::other};
+  if (const CodePart* part = map_.part_at(function); part && part->code.start == function) {
+    plan.entry = target::after_stack_check(map_, *part);
+    plan.is_in_goroutine = target::runs_in_goroutine(map_, *part);
+    plan.function_size = function + part->size - plan.entry;
+  }
+  if (std::optional<std::vector<Waypoint>> exits = find_exits(map_, function)) {
+    plan.return_catch = STP_RETURN_AT_EXITS;
+    plan.waypoints = std::move(*exits);
+  }
+  const auto leaves = [](const Waypoint& exit) {
+    return exit.kind == STP_WAYPOINT_TAIL_CALL || exit.kind == STP_WAYPOINT_DEPARTURE;
+  };
+  if (plan.return_catch == STP_RETURN_IN_CALLER || std::any_of(plan.waypoints.begin(), plan.waypoints.end(), leaves))
+    add_unwinding_waypoints(plan);
+  return plan;
+}
+
+CallPlan CallPlanner::plan_stub_return(uint64_t stub, std::string_view name) {
+  if (std::find(never_returning.begin(), never_returning.end(), name) != never_returning.end())
+    return {.entry = stub, .return_catch = STP_RETURN_AT_EXITS};
+  CallPlan plan{.entry = stub, .return_catch = STP_RETURN_IN_CALLER};
+  add_unwinding_waypoints(plan);
+  return plan;
+}
+
+/// A call that has left its function is taken to return when its caller goes on, so it must not outlive an unwinding.
+void CallPlanner::add_unwinding_waypoints(CallPlan& plan) {
+  if (!unwinding_waypoints_) {
+    std::vector<Waypoint> found;
+    std::set<uint64_t> seen;
+    const auto add = [&](stp_waypoint_kind kind, const char* pattern) {
+      for (const uint64_t address : map_.entries_named(pattern)) {
+        if (seen.insert(address).second) found.push_back({.kind = kind, .address = address});
+      }
+    };
+    for (const char* pattern : catching_functions) add(STP_WAYPOINT_CATCH, pattern);
+    for (const char* pattern : setjmp_functions) add(STP_WAYPOINT_SETJMP, pattern);
+    unwinding_waypoints_ = std::move(found);
+  }
+  plan.waypoints.insert(plan.waypoints.end(), unwinding_waypoints_->begin(), unwinding_waypoints_->end());
+}
+
+bool CallPlanner::has_return_address(uint64_t function) {
+  if (map_.is_in_linkage_table(function)) return true;
+  for (const target::Symbol& symbol : map_.symbols().at(function)) {
+    const auto fits = [&](const char* pattern) { return glob_match(pattern, std::string(symbol.name)); };
+    if (std::any_of(never_called.begin(), never_called.end(), fits)) return false;
+  }
+  const FrameState state = map_.frames().state_at(function);
+  return state == FrameState::empty || state == FrameState::unknown;
+}
+
+std::optional<Refusal> CallPlanner::refusal(const CallPlan& plan) {
+  std::array<uint8_t, STP_HAZARD_BYTES> code{};
+  map_.file().bytes_at(plan.entry).copy(reinterpret_cast<char*>(code.data()), code.size());
+  if (stp_uprobe_would_harm(code.data()) != 0)
+    return Refusal{"has an instruction there that the kernel runs wrongly under a probe"};
+  if (plan.return_catch == STP_RETURN_NOT_CAUGHT) return std::nullopt;
+  if (!has_return_address(plan.entry)) return Refusal{"is not entered by a call, so it has no return", true};
+  if (map_.language_at(plan.entry) != target::Language::other && !map_.has_go_registers())
+    return Refusal{"was built by Go 1.16 or older, whose calls cannot be followed when their stack moves"};
+  return std::nullopt;
+}
+
+void CallPlanner::describe(const CallPlan& plan, ir::Site& site) const {
+  if (plan.return_catch == STP_RETURN_NOT_CAUGHT && plan.waypoints.empty()) return;
+  auto& details = std::get<ir::UprobeSite>(site.details);
+  details.return_catch = plan.return_catch;
+  details.is_in_goroutine = plan.is_in_goroutine;
+  details.function_size = plan.function_size;
+  for (const Waypoint& waypoint : plan.waypoints) {
+    const std::optional<uint64_t> offset = map_.file().file_offset_of(waypoint.address);
+    if (!offset) throw map_.file().damaged(site.point + " leads outside its code");
+    const target::JumpOperand& operand = waypoint.operand;
+    details.waypoints.push_back({.file_offset = *offset,
+                                 .kind = static_cast<stp_u8>(waypoint.kind),
+                                 .is_in_callee = waypoint.is_in_callee,
+                                 .condition = one_more(waypoint.condition),
+                                 .base = one_more(operand.base),
+                                 .index = one_more(operand.index),
+                                 .scale = static_cast<stp_u8>(operand.scale),
+                                 .is_stored = operand.is_stored,
+                                 .displacement = static_cast<stp_s32>(operand.displacement)});
+  }
+}
+
+}  // namespace spile::probes
