@@ -174,6 +174,8 @@ const std::vector<Flag> flags{
     {",b", nullptr, "bulk mode: write a file for each CPU, for stap-merge", [](Parsed& o, Text) { o.emit.bulk_mode = true; }},
     {",F", nullptr, "flight recorder: leave the script running, detached or, with -o, as a daemon", [](Parsed& o, Text) { o.runs_in_background = true; }},
     {"flamegraph", "FILE", "draw the folded stacks that the script prints as an SVG flame graph", [](Parsed& o, Text v) { o.flame_graph = v; }},
+    {"pprof", "FILE", "write those stacks as a gzipped profile, for pprof", [](Parsed& o, Text v) { o.pprof_file = v; }},
+    {"metrics", "[ADDRESS:]PORT", "serve the script's Prometheus metrics over HTTP, on loopback by default", [](Parsed& o, Text v) { o.metrics_address = v; }},
     {"vm", "[RELEASE]", "run in a throw-away QEMU guest", [](Parsed& o, Text v) { o.guest_kernel = v; }},
     {"kvm", nullptr, "with --vm, use KVM in place of emulation", [](Parsed& o, Text) { o.use_kvm = true; }},
     {"remote", "URI", "run on [ssh://][USER@]HOST[:PORT]; may be repeated", [](Parsed& o, Text v) { o.remotes.push_back(v); }},
@@ -254,7 +256,7 @@ std::string long_name(const Flag& flag) {
 }
 
 bool has_optional_argument(const Flag& flag) {
-  return flag.argument && flag.argument[0] == '[';
+  return flag.argument && std::string_view(flag.argument).ends_with(']');
 }
 
 const Flag& flag_named(const std::string& key) {

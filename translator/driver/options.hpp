@@ -86,6 +86,8 @@ struct Options {
   Rotation rotation;
   bool runs_in_background = false;  ///< -F
   std::optional<std::string> flame_graph;
+  std::optional<std::string> pprof_file;
+  std::optional<std::string> metrics_address;  ///< [ADDRESS:]PORT
   std::vector<std::string> settings;  ///< -G
   std::vector<std::string> symbol_files;
   bool wants_loaded_modules = false;  ///< --all-modules
