@@ -23,14 +23,20 @@ enum stp_statistic {
 	STP_MAX,
 	STP_AVERAGE,
 	STP_VARIANCE,
+	STP_PERCENTILE,
 };
 
 void stp_aggregate_add(struct stp_aggregate *aggregate, const struct stp_global *global,
 		       stp_s64 value);
+/* Comes first, if the global tracks them. False, with an error, if there is no memory. */
+_Bool stp_count_for_percentiles(struct stp_context *c, struct stp_aggregate *aggregate,
+				const struct stp_global *global, stp_s64 value);
 void stp_aggregate_clear(struct stp_aggregate *aggregate, const struct stp_global *global);
 /* For these, NULL is an aggregate with no samples. All but a count and a sum then fail. */
 stp_s64 stp_aggregate_extract(struct stp_context *c, const struct stp_aggregate *aggregate,
 			      enum stp_statistic statistic);
+stp_s64 stp_aggregate_percentile(struct stp_context *c, const struct stp_aggregate *aggregate,
+				 const struct stp_global *global, stp_s64 millionths);
 stp_s64 stp_histogram_bucket(struct stp_context *c, const struct stp_aggregate *aggregate,
 			     const struct stp_histogram_shape *shape, stp_s64 bucket);
 /* To `result`, or to the output if that is NULL. */
@@ -81,7 +87,8 @@ struct stp_cursor {
 	stp_u32 wildcards;
 	int column; /* STP_UNSORTED, STP_BY_VALUE, or a key counted from 1. */
 	_Bool descending;
-	enum stp_statistic statistic; /* How aggregates compare. */
+	stp_u8 statistic;   /* The enum stp_statistic by which aggregates compare. */
+	stp_u32 millionths; /* Of STP_PERCENTILE. */
 	stp_s64 limit;
 
 	/* These start at zero. */

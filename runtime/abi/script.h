@@ -40,6 +40,7 @@ struct stp_global {
 	stp_u8 is_sorted;   /* By some foreach. */
 	stp_u8 is_reported; /* Printed at exit. */
 	stp_u8 tracks_variance;
+	stp_u8 tracks_percentiles;
 };
 
 /* Limits are values here and not macros, so that changing one does not rebuild the runtime. */

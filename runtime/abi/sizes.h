@@ -9,6 +9,12 @@
 #define STP_LONGEST_ESCAPE 4
 /* Of a struct stp_aggregate, before its buckets. */
 #define STP_AGGREGATE_WORDS 7
+/* After the buckets, for @percentile: see core/percentiles.c. */
+#define STP_PERCENTILE_PAGES 118
+#define STP_PERCENTILE_SLOTS 64
+#define STP_PERCENTILE_WORDS(own_pages)                                                            \
+	(1 + STP_PERCENTILE_PAGES + (own_pages)*STP_PERCENTILE_SLOTS)
+#define STP_MILLION 1000000
 #define STP_CURSOR_BYTES 64
 /* The most stack that a handler or function may take for itself. KASAN doubles it. */
 #define STP_LARGEST_FRAME 1024

@@ -45,6 +45,10 @@ STP_INLINE void stp_tally_sample(void *value, const struct stp_global *global, s
 	stp_unlock_briefly(&stp_value_element(value)->is_busy);
 }
 
+/* The same, for a global that tracks percentiles. False, with an error, if there is no memory. */
+_Bool stp_tally_ranked_sample(struct stp_context *c, void *value, const struct stp_global *global,
+			      stp_s64 sample);
+
 /* Comes after the handler's other locks. On failure it raises an error and releases them too. */
 _Bool stp_gather(struct stp_context *c, const struct stp_lock_use *held, stp_size held_count);
 void stp_finish_gathering(void);

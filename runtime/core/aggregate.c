@@ -5,7 +5,7 @@ typedef unsigned __int128 stp_u128;
 
 _Static_assert(sizeof(struct stp_aggregate) == STP_AGGREGATE_WORDS * sizeof(stp_s64), "no padding");
 
-static stp_size bucket_count(const struct stp_global *global)
+stp_size stp_bucket_count(const struct stp_global *global)
 {
 	stp_size buckets = 0;
 
@@ -14,14 +14,22 @@ static stp_size bucket_count(const struct stp_global *global)
 	return buckets;
 }
 
+static stp_size bytes_with_buckets(const struct stp_global *global)
+{
+	return sizeof(struct stp_aggregate) + stp_bucket_count(global) * sizeof(stp_s64);
+}
+
 stp_size stp_aggregate_bytes(const struct stp_global *global)
 {
-	return sizeof(struct stp_aggregate) + bucket_count(global) * sizeof(stp_s64);
+	return bytes_with_buckets(global) +
+	       (global->tracks_percentiles ? stp_percentile_bytes(global) : 0);
 }
 
 void stp_aggregate_clear(struct stp_aggregate *aggregate, const struct stp_global *global)
 {
-	__builtin_memset(aggregate, 0, stp_aggregate_bytes(global));
+	__builtin_memset(aggregate, 0, bytes_with_buckets(global));
+	if (global->tracks_percentiles)
+		stp_percentiles_clear(aggregate, global);
 }
 
 void stp_aggregate_add(struct stp_aggregate *aggregate, const struct stp_global *global,
@@ -41,8 +49,10 @@ void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *f
 	stp_add_to_sum(to, from->sum);
 	to->sum_wraps += from->sum_wraps;
 	stp_add_squares(to, stp_sum_of_squares(from));
-	for (stp_size i = 0, count = bucket_count(global); i < count; i++)
+	for (stp_size i = 0, count = stp_bucket_count(global); i < count; i++)
 		to->buckets[i] += from->buckets[i];
+	if (global->tracks_percentiles)
+		stp_percentiles_merge(to, from, global);
 }
 
 /* The kernel has no 128-bit division. */

@@ -27,6 +27,7 @@
 #define STP_COST_OF_FAR_CACHE_MISS 150
 #define STP_COST_OF_COMPARISON 6
 #define STP_COST_OF_WIDE_DIVISION 450
+#define STP_COST_OF_FREEING_PERCENTILES 1500
 
 /* Up to 64 bytes that are read with a guard against faults. */
 #define STP_COST_OF_LOAD 40

@@ -16,7 +16,17 @@ static _Bool sorts_strings(const struct stp_cursor *cursor)
 	return stp_is_string_key(cursor->map, (stp_u32)cursor->column - 1);
 }
 
-static union stp_value sort_value(const struct stp_cursor *cursor, struct stp_element *element)
+static stp_s64 statistic_of(struct stp_context *c, const struct stp_cursor *cursor,
+			    const struct stp_aggregate *samples)
+{
+	if (cursor->statistic == STP_PERCENTILE)
+		return stp_percentile(c, samples, cursor->map->global, cursor->millionths);
+	stp_owe_work(c, stp_cost_of_statistic(samples, cursor->statistic));
+	return stp_aggregate_statistic(samples, cursor->statistic);
+}
+
+static union stp_value sort_value(struct stp_context *c, const struct stp_cursor *cursor,
+				  struct stp_element *element)
 {
 	const void *value = stp_element_value(element);
 
@@ -24,7 +34,7 @@ static union stp_value sort_value(const struct stp_cursor *cursor, struct stp_el
 		return stp_element_key(cursor->map, element, (stp_u32)cursor->column - 1);
 	switch (cursor->map->global->kind) {
 	case STP_AGGREGATE:
-		return (union stp_value){ stp_aggregate_statistic(value, cursor->statistic) };
+		return (union stp_value){ statistic_of(c, cursor, value) };
 	case STP_STRING:
 		return (union stp_value){ .string = stp_element_string(value) };
 	default:
@@ -108,15 +118,10 @@ static void rank(struct stp_context *c, struct stp_cursor *cursor)
 	struct heap heap = { map, 0, sorts_strings(cursor), cursor->descending, c };
 	struct stp_element *element = next_in_slice(c, cursor, STP_NULL);
 	stp_size wanted = most_turns(c, cursor);
-	_Bool is_by_statistic =
-		cursor->column == STP_BY_VALUE && map->global->kind == STP_AGGREGATE;
 
 	for (stp_size position = 0; element; element = next_in_slice(c, cursor, element)) {
-		struct stp_ranked item = { sort_value(cursor, element), element, position++ };
+		struct stp_ranked item = { sort_value(c, cursor, element), element, position++ };
 
-		if (is_by_statistic)
-			stp_owe_work(c, stp_cost_of_statistic(stp_element_value(element),
-							      cursor->statistic));
 		if (heap.count < wanted)
 			push(&heap, item);
 		else if (comes_after(&heap, item_at(&heap, 0), &item))

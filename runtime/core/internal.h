@@ -76,6 +76,7 @@ stp_s64 stp_embedded_load_text(struct stp_context *c, char *to, const void *from
 stp_s64 stp_embedded_load_bytes(struct stp_context *c, void *to, const void *from, stp_size size);
 
 /* aggregate.c */
+stp_size stp_bucket_count(const struct stp_global *global);
 stp_size stp_aggregate_bytes(const struct stp_global *global);
 /* In these two, the aggregate that is read has samples. */
 void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
@@ -85,6 +86,17 @@ stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate,
 /* Beyond that of a division. */
 stp_s64 stp_cost_of_statistic(const struct stp_aggregate *aggregate, enum stp_statistic statistic);
 _Bool stp_aggregate_has_samples(struct stp_context *c, const struct stp_aggregate *aggregate);
+
+/* percentiles.c, for a global that tracks them. Only scalars are merged. */
+stp_size stp_percentile_bytes(const struct stp_global *global);
+void stp_percentiles_clear(struct stp_aggregate *aggregate, const struct stp_global *global);
+void stp_percentiles_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
+			   const struct stp_global *global);
+/* Of an element that is being removed. */
+void stp_percentiles_give_back(struct stp_aggregate *aggregate, struct stp_map *map);
+/* The aggregate has samples. */
+stp_s64 stp_percentile(struct stp_context *c, const struct stp_aggregate *aggregate,
+		       const struct stp_global *global, stp_s64 millionths);
 
 /* tally.c. No handler may be adding to them. */
 void stp_move_shares(void);

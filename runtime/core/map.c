@@ -200,6 +200,8 @@ void stp_map_remove(struct stp_map *map, void *value)
 	*(element->newer ? &element->newer->older : &map->newest) = element->older;
 	if (map->global->kind == STP_STRING && *(void **)value)
 		stp_map_give_back(&map->strings, element->string_class, *(void **)value);
+	if (map->global->tracks_percentiles)
+		stp_percentiles_give_back(value, map);
 	stp_map_give_back(&map->elements, element->size_class, element);
 	map->count--;
 }
@@ -262,6 +264,8 @@ void stp_slice_erase(struct stp_context *c, struct stp_map *map, const union stp
 
 		/* Its bucket, and those before it there, may be anywhere. */
 		stp_owe_work(c, 2 * stp_cost_of_reaching(map));
+		if (map->global->tracks_percentiles)
+			stp_owe_work(c, STP_COST_OF_FREEING_PERCENTILES);
 		stp_map_remove(map, stp_element_value(element));
 		element = stp_map_scan(c, map, rest, keys, wildcards);
 	}

@@ -18,7 +18,7 @@
 /* But this one has what the first block allows each element. */
 #define STP_USUAL_CLASS 0
 
-/* Pieces of one kind: elements, whose keys differ in length, or string values. */
+/* Pieces of one kind: elements, whose keys differ in length, string values, or percentiles. */
 struct stp_pieces {
 	stp_size fixed_bytes, usual_words, most_words;
 	void *free[STP_SIZE_CLASSES]; /* Each starts with a pointer to the next. */
@@ -49,7 +49,7 @@ struct stp_map {
 	stp_u8 is_being_added_to;
 	stp_u32 count; /* Never more than the number of buckets. */
 	struct stp_element *oldest, *newest;
-	struct stp_pieces elements, strings;
+	struct stp_pieces elements, strings, pages;
 	struct stp_cutter room, spill;
 
 	/* The length of the latest sort's result, and a number that tells it from earlier ones. */
@@ -68,6 +68,8 @@ void stp_map_reuse_blocks(struct stp_map *map);
 void *stp_map_cut(struct stp_context *c, struct stp_cutter *cutter, stp_size bytes);
 void *stp_map_take_piece(struct stp_context *c, struct stp_map *map, struct stp_pieces *kind,
 			 stp_u8 size_class);
+/* Counters for an element's percentiles. NULL, with an error, if there is no memory. */
+void *stp_map_take_page(struct stp_context *c, struct stp_map *map);
 void stp_map_give_back(struct stp_pieces *kind, stp_u8 size_class, void *piece);
 stp_u8 stp_map_class_for(const struct stp_map *map, const struct stp_pieces *kind, stp_size words);
 /* Raises the error for an element or a string that found no room. */

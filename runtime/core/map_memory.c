@@ -41,6 +41,7 @@ static void measure(struct stp_map *map, const struct stp_global *global)
 	}
 	if (global->kind == STP_STRING)
 		add_string(&map->strings);
+	map->pages.fixed_bytes = STP_PERCENTILE_SLOTS * sizeof(stp_s64);
 	map->segment_buckets = STP_SEGMENT_BUCKETS;
 	if (global->grows) {
 		stp_size first_bytes = global->capacity * bytes_in_class(map, STP_USUAL_CLASS);
@@ -75,7 +76,7 @@ struct stp_map *stp_map_allocate(const struct stp_global *global)
 	}
 	map->table.seed = stp_mix(stp_platform_monotonic_ns(), stp_platform_realtime_ns() << 20);
 	map->table.segments = map->segments;
-	if (global->grows || most_bytes > usual_bytes)
+	if (global->grows || global->tracks_percentiles || most_bytes > usual_bytes)
 		stp_supply_expect(bytes_in_class(map, 2) +
 					  map->segment_bytes / map->segment_buckets,
 				  most_bytes, map->segment_bytes);
@@ -95,6 +96,7 @@ void stp_map_reuse_blocks(struct stp_map *map)
 {
 	__builtin_memset(map->elements.free, 0, sizeof(map->elements.free));
 	__builtin_memset(map->strings.free, 0, sizeof(map->strings.free));
+	map->pages.free[STP_USUAL_CLASS] = STP_NULL;
 	map->room = (struct stp_cutter){ map->room.first, map->room.first, 0 };
 	map->spill = (struct stp_cutter){ map->spill.first, map->spill.first, 0 };
 }
@@ -125,7 +127,8 @@ stp_u8 stp_map_class_for(const struct stp_map *map, const struct stp_pieces *kin
 void *stp_map_take_piece(struct stp_context *c, struct stp_map *map, struct stp_pieces *kind,
 			 stp_u8 size_class)
 {
-	_Bool spills = !map->global->grows && size_class != STP_USUAL_CLASS;
+	_Bool spills =
+		!map->global->grows && (size_class != STP_USUAL_CLASS || kind == &map->pages);
 	void *piece = kind->free[size_class];
 
 	if (!piece)
@@ -156,6 +159,18 @@ static void fail_to_grow(struct stp_context *c, const struct stp_map *map)
 	else
 		stp_fail(c, "Array overflow: '%s' has %u elements, and %s", name, map->count,
 			 "the system can spare no more memory (add % to drop the oldest)");
+}
+
+void *stp_map_take_page(struct stp_context *c, struct stp_map *map)
+{
+	void *page;
+
+	stp_lock_briefly(&map->is_being_added_to);
+	page = stp_map_take_piece(c, map, &map->pages, STP_USUAL_CLASS);
+	if (!page)
+		fail_to_grow(c, map);
+	stp_unlock_briefly(&map->is_being_added_to);
+	return page;
 }
 
 void stp_map_fail_full(struct stp_context *c, const struct stp_map *map, _Bool is_for_string)

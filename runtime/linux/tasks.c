@@ -35,6 +35,13 @@ STP_LONG_NATIVE(target_set_pid, stp_s64 process)
 	return is_alive;
 }
 
+/* Unlike target_set_pid(), it holds for a process that is exiting. */
+STP_LONG_NATIVE(__target_set_has, stp_s64 process)
+{
+	return target_set && process > 0 && process < PID_MAX_LIMIT &&
+	       test_bit(process, target_set);
+}
+
 static void add_living_descendants(void)
 {
 	struct task_struct *process;

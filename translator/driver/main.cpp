@@ -17,10 +17,9 @@ using namespace spile;
 int run(const std::vector<std::string>& command_line) {
   const driver::Options options = driver::parse_options(driver::gather_words(command_line));
   if (options.action == driver::Action::help || options.action == driver::Action::version) {
-    fmt::print("{}\n{}", version_banner("translator/driver"),
-               options.action == driver::Action::help
-                   ? driver::usage()
-                   : "Free software under the GNU General Public License, version 2.\n");
+    const std::string version =
+        version_banner("translator/driver") + "\nFree software under the GNU General Public License, version 2.\n";
+    fmt::print("{}", options.action == driver::Action::help ? driver::usage() : version);
     return 0;
   }
   int status = 1;

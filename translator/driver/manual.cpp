@@ -138,7 +138,8 @@ Example find_example(const std::string& name) {
   }
   const std::vector<std::string> words = split(lines_of_example(stem).at(0), " ");
   const auto program = std::find(words.begin(), words.end(), "stap");
-  return {fmt::format("{}/{}.stp", examples_directory(), stem),
+  return {stem,
+          fmt::format("{}/{}.stp", examples_directory(), stem),
           {program == words.end() ? program : program + 1, words.end()}};
 }
 
@@ -148,7 +149,7 @@ std::vector<std::string> list_examples() {
   for (const std::string& name : example_names()) {
     const std::string summary = lines_of_example(name).at(1).substr(2);
     const size_t colon = summary.find(": ");
-    lines.push_back(fmt::format("{:<38}{}", summary.substr(0, colon), summary.substr(colon + 2)));
+    lines.push_back(fmt::format("{:<37} {}", summary.substr(0, colon), summary.substr(colon + 2)));
   }
   return lines;
 }

@@ -14,7 +14,7 @@ std::string describe(library::Library& library, const std::string& name);
 std::string reference(library::Library& library);
 
 struct Example {
-  std::string path;
+  std::string name, path;
   std::vector<std::string> options;  ///< From its #! line.
 };
 

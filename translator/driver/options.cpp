@@ -250,6 +250,10 @@ const std::vector<Flag> flags{
 const std::vector<std::string> unsupported{
     "-i", "--bpf", "--dyninst", "--interactive", "--list-servers", "--monitor", "--use-server", "--trust-servers"};
 
+bool is_unsupported(const std::string& word) {
+  return std::ranges::find(unsupported, word.substr(0, word.find('='))) != unsupported.end();
+}
+
 std::string long_name(const Flag& flag) {
   const std::string names = flag.names;
   return names.substr(0, names.find(','));
@@ -276,19 +280,6 @@ std::vector<po::option> parse_bare_flag(std::vector<std::string>& words) {
     return {po::option(long_name(flag), {""})};
   }
   return {};
-}
-
-Error unknown_flag(const std::string& word) {
-  const std::string name = word.starts_with("--") ? word.substr(0, word.find('=')) : word.substr(0, 2);
-  if (std::find(unsupported.begin(), unsupported.end(), name) != unsupported.end()) {
-    return misuse(fmt::format("the option {} is not implemented", name));
-  }
-  NearNames near(name);
-  for (const Flag& flag : flags) {
-    if (!long_name(flag).empty()) near.consider("--" + long_name(flag));
-  }
-  return misuse(fmt::format("there is no option '{}'", word),
-                near.hint("'stap --help' lists the options; put -- before script arguments that start with '-'"));
 }
 
 std::vector<po::option> tokenize(const std::vector<std::string>& words) {
@@ -348,14 +339,24 @@ void settle(Parsed& options) {
   }
 }
 
+bool names_script(const Options& options) {
+  return options.script_text || !options.arguments.empty();
+}
+
+void leave_to_script(Parsed& options, Text word) {
+  if (!word.starts_with("--") || is_unsupported(word) || !names_script(options)) throw unknown_flag(word);
+  options.unknown_flags.push_back(word);
+  options.arguments.push_back(word);
+}
+
 Parsed apply_flags(const std::vector<std::string>& words) {
   Parsed options;
   options.language_level = language_level;
   for (const po::option& option : tokenize(words)) {
-    if (option.unregistered)
-      throw unknown_flag(option.original_tokens.empty() ? option.string_key : option.original_tokens[0]);
     const std::string value = option.value.empty() ? "" : option.value[0];
-    if (option.string_key.empty()) {
+    if (option.unregistered) {
+      leave_to_script(options, option.original_tokens.empty() ? option.string_key : option.original_tokens[0]);
+    } else if (option.string_key.empty()) {
       options.arguments.push_back(value);
     } else {
       flag_named(option.string_key).apply(options, value);
@@ -366,9 +367,27 @@ Parsed apply_flags(const std::vector<std::string>& words) {
 
 }  // namespace
 
+Error unknown_flag(const std::string& word) {
+  const std::string name = word.starts_with("--") ? word.substr(0, word.find('=')) : word.substr(0, 2);
+  if (is_unsupported(name)) return misuse(fmt::format("the option {} is not implemented", name));
+  NearNames near(name);
+  for (const Flag& flag : flags) {
+    if (!long_name(flag).empty()) near.consider("--" + long_name(flag));
+  }
+  return misuse(fmt::format("there is no option '{}'", word),
+                near.hint("'stap --help' lists the options; put -- before script arguments that start with '-'"));
+}
+
+bool is_taken_by_stap(const std::string& flag) {
+  return is_unsupported(flag) ||
+         std::ranges::any_of(flags, [&](const Flag& own) { return ("--" + long_name(own)).starts_with(flag); });
+}
+
 Options parse_options(const std::vector<std::string>& words) {
   Parsed options = apply_flags(words);
-  if (options.action == Action::help || options.action == Action::version) return options;
+  const bool asks_about_script =
+      options.action == Action::help && names_script(options) && (options.script_text || options.arguments[0] != "-");
+  if ((options.action == Action::help && !asks_about_script) || options.action == Action::version) return options;
   if (options.runs_example && options.arguments.empty()) {
     options.action = Action::list_examples;
   } else if (options.runs_example) {
@@ -378,19 +397,26 @@ Options parse_options(const std::vector<std::string>& words) {
     example.options.insert(example.options.end(), words.begin(), words.end());
     options = apply_flags(example.options);
     options.arguments[0] = example.path;
+    options.example = example.name;
+  }
+  if (asks_about_script) {
+    options.action = Action::run;
+    options.wants_script_usage = true;
+    options.guest_kernel.reset();
+    options.remotes.clear();
   }
   settle(options);
   return options;
 }
 
 std::string usage() {
-  std::string text =
-      "Usage: stap [options] FILE [ARGUMENT...]\n"
-      "       stap [options] - [ARGUMENT...]\n"
-      "       stap [options] -e SCRIPT [ARGUMENT...]\n"
-      "       stap [options] --kprobe PLACE...\n"
-      "       stap [options] -l POINT\n"
-      "       stap [options] --example [NAME [ARGUMENT...]]\n\n";
+  std::string text = version_banner("translator/driver") +
+                     "\nUsage: stap [options] FILE [ARGUMENT...]\n"
+                     "       stap [options] - [ARGUMENT...]\n"
+                     "       stap [options] -e SCRIPT [ARGUMENT...]\n"
+                     "       stap [options] --kprobe PLACE...\n"
+                     "       stap [options] -l POINT\n"
+                     "       stap [options] --example [NAME [ARGUMENT...]]\n\n";
   for (const Flag& flag : flags) {
     if (!flag.help) continue;
     std::vector<std::string> spellings;

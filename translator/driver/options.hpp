@@ -47,7 +47,10 @@ struct Options {
   std::optional<std::string> script_text;  ///< -e, or the probe point of -l.
   std::vector<std::string> more_scripts;   ///< -E
   std::vector<std::string> rule_scripts;   ///< One for each --kprobe.
-  std::vector<std::string> arguments;
+  std::optional<std::string> example;      ///< The tool's name.
+  std::vector<std::string> arguments;      ///< With `unknown_flags` in their places.
+  std::vector<std::string> unknown_flags;  ///< They are an error, unless the script declares them.
+  bool wants_script_usage = false;
   std::vector<std::string> include_path;
   std::string language_level;
   std::string described_name;  ///< --doc
@@ -88,7 +91,7 @@ struct Options {
   std::optional<std::string> flame_graph;
   std::optional<std::string> pprof_file;
   std::optional<std::string> metrics_address;  ///< [ADDRESS:]PORT
-  std::vector<std::string> settings;  ///< -G
+  std::vector<std::string> settings;           ///< -G
   std::vector<std::string> symbol_files;
   bool wants_loaded_modules = false;  ///< --all-modules
   std::optional<int64_t> timeout_seconds;
@@ -100,5 +103,9 @@ struct Options {
 /// `words` leaves out the program's name. Throws on a mistake.
 Options parse_options(const std::vector<std::string>& words);
 std::string usage();
+/// For a word that is none of stap's options.
+Error unknown_flag(const std::string& word);
+/// Whether `flag` is one of stap's long options, or would pass for the start of one.
+bool is_taken_by_stap(const std::string& flag);
 
 }  // namespace spile::driver

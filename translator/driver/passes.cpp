@@ -16,6 +16,7 @@
 #include "driver/manual.hpp"
 #include "driver/overwriting.hpp"
 #include "driver/run.hpp"
+#include "driver/script_options.hpp"
 #include "driver/settings.hpp"
 #include "driver/signing.hpp"
 #include "elf/debuginfod.hpp"
@@ -54,6 +55,9 @@ std::string unused_argument_hint(const std::string& argument) {
     return fmt::format("did you mean -{} {}?", is_upper_case ? 'D' : 'G', argument);
   return "a script reads its arguments as $1 or @1, or from argv";
 }
+
+/// Ends the passes with nothing wrong.
+struct UsageWasGiven {};
 
 class Pipeline {
  public:
@@ -171,19 +175,38 @@ class Pipeline {
     console_.finish_pass(summary);
   }
 
-  void add_main_script(library::Library& library) const {
+  library::Binding bind(const library::Interface& script) {
+    const bool has_usage = !script.options.empty() || options_.example;
+    if (options_.wants_script_usage) {
+      print_result(has_usage ? script_usage(options_, script) : usage());
+      throw UsageWasGiven();
+    }
+    try {
+      if (has_usage) return bind_options(options_, script, diagnostics_);
+      if (!options_.unknown_flags.empty()) throw unknown_flag(options_.unknown_flags[0]);
+      return {};
+    } catch (const Error& error) {
+      diagnostics_.error(error.diagnostic());
+      if (has_usage) console_.say("\n" + script_usage(options_, script));
+      throw PassFailed();
+    }
+  }
+
+  void add_main_script(library::Library& library) {
+    const library::Binder binder = [this](const library::Interface& script) { return bind(script); };
     if (options_.script_text) {
       const bool is_listing = options_.action != Action::run;
-      library.add_script("<input>", is_listing ? "probe " + *options_.script_text + " {}" : *options_.script_text);
+      library.add_script("<input>", is_listing ? "probe " + *options_.script_text + " {}" : *options_.script_text,
+                         binder);
     } else if (options_.script_file == "-") {
-      library.add_script("<input>", read_standard_input());
+      library.add_script("<input>", read_standard_input(), binder);
     } else if (options_.script_file) {
       const std::string& path = *options_.script_file;
       const std::optional<std::string> text = try_read_file(path, syntax::max_script_bytes);
       if (!text)
         throw system_error(fmt::format("cannot read the script '{}'", path),
                            contains(path, "{") ? "put -e before a script's text" : "");
-      library.add_script(path, *text);
+      library.add_script(path, *text, binder);
     }
   }
 
@@ -227,7 +250,7 @@ class Pipeline {
     if (!diagnostics_.failed()) sema::check_privilege(program, options_.emit.privilege, diagnostics_);
     warn_of_unused_macros(options_, program, diagnostics_);
     for (const size_t number : library.unused_arguments()) {
-      const std::string& argument = options_.arguments[number - 1];
+      const std::string& argument = library.environment().arguments[number - 1];
       diagnostics_.warning({.tag = "unused-argument",
                             .message = fmt::format("unused command line option ${0}/@{0}: '{1}'", number, argument),
                             .hint = unused_argument_hint(argument)});
@@ -326,6 +349,8 @@ int run_passes(const Options& options, Console& console, Diagnostics& diagnostic
   Sources sources;
   try {
     return Pipeline(options, sources, console, diagnostics).run(use);
+  } catch (const UsageWasGiven&) {
+    return 0;
   } catch (const Error& error) {
     diagnostics.error(error.diagnostic());
     throw PassFailed();

@@ -16,7 +16,8 @@ std::string c_number(int64_t value) {
 }
 
 std::string c_statistic(ir::Statistic statistic) {
-  constexpr std::array names{"STP_COUNT", "STP_SUM", "STP_MIN", "STP_MAX", "STP_AVERAGE", "STP_VARIANCE"};
+  constexpr std::array names{"STP_COUNT",   "STP_SUM",      "STP_MIN",       "STP_MAX",
+                             "STP_AVERAGE", "STP_VARIANCE", "STP_PERCENTILE"};
   return names[static_cast<size_t>(statistic)];
 }
 

@@ -23,7 +23,8 @@ constexpr int64_t buckets_per_unit = 4;
 size_t cost_of_clearing(const plan::GlobalFacts& facts) {
   int64_t buckets = 0;
   for (const ir::Histogram& shape : facts.histograms) buckets += shape.bucket_count();
-  return static_cast<size_t>(buckets / buckets_per_unit);
+  return static_cast<size_t>(buckets / buckets_per_unit) +
+         (facts.tracks_percentiles ? STP_COST_OF_FREEING_PERCENTILES : 0);
 }
 
 /// Of finding, and perhaps making or clearing, what a node assigns, deletes or reads statistics from.

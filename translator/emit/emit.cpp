@@ -97,11 +97,12 @@ class FileWriter {
     return options_.limits.arrays_grow && !global.keys.empty() && !global.capacity && !global.wraps;
   }
 
-  /// Whether it has a fixed size, and may need more memory for strings that are longer than usual.
+  /// Whether it has a fixed size, and may need more memory for percentiles, or strings that are longer than usual.
   bool may_spill(size_t index) const {
     const ir::Global& global = program_.globals[index];
-    return unit_.allows_long_strings() && !global.keys.empty() &&
-           (global.type == Type::string || unit_.string_keys(index) != 0);
+    const bool has_strings = global.type == Type::string || unit_.string_keys(index) != 0;
+    return !global.keys.empty() &&
+           (plan_.facts(index).tracks_percentiles || (has_strings && unit_.allows_long_strings()));
   }
 
   /// Whether one hit may add any number of elements, with no way to wait for memory.
@@ -141,6 +142,7 @@ class FileWriter {
     if (facts.is_sorted || global.is_reported) row += ", .is_sorted = 1";
     if (global.is_reported) row += ", .is_reported = 1";
     if (facts.tracks_variance) row += ", .tracks_variance = 1";
+    if (facts.tracks_percentiles) row += ", .tracks_percentiles = 1";
     return row + " },\n";
   }
 

@@ -288,14 +288,24 @@ RoutineWriter::Value RoutineWriter::or_else(const Node& node) {
   return result;
 }
 
+void RoutineWriter::add_sample(const Node& target, const std::string& aggregate, const std::string& sample) {
+  const std::string arguments =
+      fmt::format("{}, &globals[{}], {}", aggregate, unit_.global_position(target.index()), sample);
+  if (unit_.plan().facts(target.index()).tracks_percentiles)
+    fail_if(fmt::format("!stp_count_for_percentiles(c, {})", arguments), "", target);
+  line(fmt::format("{}({});", is_frequent() ? "stp_add_sample" : "stp_aggregate_add", arguments));
+}
+
 void RoutineWriter::add_to_tally(const Node& node, const std::string& element, const std::string& amount) {
   const Node& target = node.operands[0];
   const std::string global = fmt::format("&globals[{}]", unit_.global_position(target.index()));
   const bool is_element = target.op == Op::element;
-  if (node.op == Op::sample && is_element) {
+  if (node.op == Op::sample && is_element && unit_.plan().facts(target.index()).tracks_percentiles) {
+    fail_if(fmt::format("!stp_tally_ranked_sample(c, {}, {}, {})", element, global, amount), "", target);
+  } else if (node.op == Op::sample && is_element) {
     line(fmt::format("stp_tally_sample({}, {}, {});", element, global, amount));
   } else if (node.op == Op::sample) {
-    line(fmt::format("stp_add_sample(STP_SHARE(c, struct stp_aggregate, {0}), {0}, {1});", global, amount));
+    add_sample(target, fmt::format("STP_SHARE(c, struct stp_aggregate, {})", global), amount);
   } else if (is_element) {
     line(fmt::format("stp_tally_number({}, {});", element, arithmetic(node, "0", amount)));
   } else {
@@ -337,8 +347,7 @@ RoutineWriter::Value RoutineWriter::assignment(const Node& node) {
   if (target.op == Op::element && target.type == Type::number) place = "*(stp_s64 *)" + place;
 
   if (node.op == Op::sample) {
-    line(fmt::format("{}({}, &globals[{}], {});", is_frequent() ? "stp_add_sample" : "stp_aggregate_add", place,
-                     unit_.global_position(target.index()), given.code));
+    add_sample(target, place, given.code);
     return given;
   }
   if (target.type == Type::string && target.op == Op::element) return assign_string_element(node, place, given);
@@ -372,13 +381,16 @@ std::string RoutineWriter::aggregate(const Node& node, const Values& key_values)
 
 RoutineWriter::Value RoutineWriter::read_aggregate(const Node& node) {
   const Node& source = node.operands[0];
-  // A bucket's number comes before the search, since working it out may change the array.
+  // A bucket's or a percentile's number comes before the search, since working it out may change the array.
   std::vector<Node> operands = source.operands;
-  if (node.op == Op::bucket) operands.push_back(node.operands[1]);
+  if (node.operands.size() > 1) operands.push_back(node.operands[1]);
   const Values operand_values = values(operands);
   const std::string samples = aggregate(source, operand_values);
   Value result;
-  if (node.op == Op::statistic) {
+  if (node.op == Op::statistic && static_cast<ir::Statistic>(node.number) == ir::Statistic::percentile) {
+    result = number(fmt::format("stp_aggregate_percentile(c, {}, &globals[{}], {})", samples,
+                                unit_.global_position(source.index()), operand_values.back().code));
+  } else if (node.op == Op::statistic) {
     result = number(
         fmt::format("stp_aggregate_extract(c, {}, {})", samples, c_statistic(static_cast<ir::Statistic>(node.number))));
   } else if (node.op == Op::bucket) {

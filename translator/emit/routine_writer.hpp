@@ -121,6 +121,7 @@ class RoutineWriter {
   Value or_else(const ir::Node& node);
   Value assignment(const ir::Node& node);
   Value assign_string_element(const ir::Node& node, const std::string& element, const Value& given);
+  void add_sample(const ir::Node& target, const std::string& aggregate, const std::string& sample);
   void add_to_tally(const ir::Node& node, const std::string& element, const std::string& amount);
   bool adds_to_tally(size_t global) const { return is_frequent() && unit_.plan().facts(global).is_tally; }
   std::string aggregate(const ir::Node& node);

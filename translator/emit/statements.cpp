@@ -114,9 +114,9 @@ void RoutineWriter::each_element(const Node& node) {
   const std::string keys = slice.empty() ? "STP_NULL" : pack(slice, values(slice, true));
   const std::string limit = value(node.operands[1]).code;
   const std::string cursor = frame_variable("struct stp_cursor", STP_CURSOR_BYTES);
-  line(fmt::format("{} = (struct stp_cursor){{ {}, {}, {}, {}, {}, {}, {} }};", cursor, unit_.global_name(node.index()),
-                   keys, wildcards(slice), how.column, how.is_descending ? 1 : 0,
-                   c_statistic(how.statistic.value_or(ir::Statistic::count)), limit));
+  line(fmt::format("{} = (struct stp_cursor){{ {}, {}, {}, {}, {}, {}, {}, {} }};", cursor,
+                   unit_.global_name(node.index()), keys, wildcards(slice), how.column, how.is_descending ? 1 : 0,
+                   c_statistic(how.statistic.value_or(ir::Statistic::count)), how.millionths, limit));
   const size_t unpaid_before = unpaid_work_;
   const std::string found = unique("found");
   open(fmt::format("for (const void *{0}; ({0} = stp_cursor_next(c, &{1}));)", found, cursor));

@@ -119,7 +119,7 @@ enum class Op : uint8_t {
   update,      ///< index: a BinaryOperator; target, value
   post_step,   ///< As update, but gives the old value.
   sample,      ///< aggregate, value
-  statistic,   ///< index: a Statistic; aggregate
+  statistic,   ///< index: a Statistic; aggregate, and for a percentile its place in millionths
   bucket,      ///< detail: a Histogram; aggregate, bucket number
   histogram,   ///< index: whether it goes to a string; detail: a Histogram; aggregate
   format,      ///< index: whether it goes to a string; detail: a Format; arguments...
@@ -145,7 +145,7 @@ enum class Op : uint8_t {
   set_condition,  ///< index: the condition; value
 };
 
-enum class Statistic { count, sum, min, max, average, variance };
+enum class Statistic { count, sum, min, max, average, variance, percentile };
 
 struct Node {
   using Detail = std::variant<std::monostate, std::string, std::shared_ptr<const Native>, AnchorPtr,

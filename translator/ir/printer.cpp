@@ -110,8 +110,9 @@ class RoutinePrinter {
     const auto& loop = node.get<Loop>();
     std::string order;
     if (loop.column != Loop::unsorted) {
-      order = fmt::format(" by {}{}", loop.statistic ? statistic_name(*loop.statistic) : std::to_string(loop.column),
-                          loop.is_descending ? "-" : "+");
+      order = fmt::format(" by {}", loop.statistic ? statistic_name(*loop.statistic) : std::to_string(loop.column));
+      if (loop.statistic == Statistic::percentile) order += fmt::format("({})", loop.millionths);
+      order += loop.is_descending ? "-" : "+";
     }
     return fmt::format("foreach ([{}] in {}[{}]{} limit {}) ", values(node.operands[3].operands), global(node),
                        values(node.operands[2].operands), order, value(node.operands[1]));

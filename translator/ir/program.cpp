@@ -6,7 +6,7 @@ namespace spile::ir {
 namespace {
 
 constexpr int64_t logarithmic_buckets = 128;
-constexpr std::array statistic_names{"@count", "@sum", "@min", "@max", "@avg", "@variance"};
+constexpr std::array statistic_names{"@count", "@sum", "@min", "@max", "@avg", "@variance", "@percentile"};
 
 }  // namespace
 

@@ -29,6 +29,7 @@ struct Loop {
   int column = unsorted;  ///< 0 is the value, and keys count from 1.
   bool is_descending = false;
   std::optional<Statistic> statistic;
+  int64_t millionths = 0;  ///< Of a percentile.
   bool binds_value = false;
 };
 

@@ -159,19 +159,39 @@ const syntax::Macro* Library::find_macro(const std::string& name) {
   return found == macros_->end() ? nullptr : &found->second;
 }
 
-const ast::File& Library::parse(const SourceFile& source, Diagnostics& diagnostics, bool& used_arguments) {
+/// Which words are whose values is known only once every option is declared, so a script with any is read twice.
+syntax::Preprocessed Library::preprocess_with_options(const SourceFile& source, const Binder& bind) {
+  syntax::Environment environment = environment_;
+  environment.option_values.emplace();
+  syntax::Preprocessed first = syntax::preprocess(source, environment, sources_);
+  const auto names_arguments = [](const syntax::Token& token) {
+    return token.is("argc") || token.text().starts_with("argv");
+  };
+  Binding binding = bind(
+      {source, first.options, !first.used_arguments.empty() || std::ranges::any_of(first.tokens, names_arguments)});
+  if (first.options.empty()) return first;
+  environment.arguments = environment_.arguments = std::move(binding.arguments);
+  environment.option_values = std::move(binding.option_values);
+  argument_is_used_.assign(environment_.arguments.size() + 1, false);
+  std::fill_n(argument_is_used_.begin() + 1, binding.declared_arguments, true);
+  return syntax::preprocess(source, environment, sources_);
+}
+
+const ast::File& Library::parse(const SourceFile& source, Diagnostics& diagnostics, bool& used_arguments,
+                                const Binder& bind) {
   met_argument_macro_ = false;
-  const syntax::Preprocessed preprocessed = syntax::preprocess(source, environment_, sources_);
+  const syntax::Preprocessed preprocessed =
+      bind ? preprocess_with_options(source, bind) : syntax::preprocess(source, environment_, sources_);
   for (const size_t number : preprocessed.used_arguments) argument_is_used_[number] = true;
   used_arguments = !preprocessed.used_arguments.empty() || met_argument_macro_;
   return files_.emplace_back(syntax::parse(source, preprocessed.tokens, environment_.guru_mode, diagnostics));
 }
 
-const ast::File& Library::add_script(const std::string& name, std::string_view text) {
+const ast::File& Library::add_script(const std::string& name, std::string_view text, const Binder& bind) {
   const SourceFile& source = sources_.add(name, text, Origin::user);
   Unit& unit = units_.emplace_back(Unit{name});
   try {
-    unit.file = &parse(source, diagnostics_, unit.depends_on_this_run);
+    unit.file = &parse(source, diagnostics_, unit.depends_on_this_run, bind);
   } catch (const Error& error) {
     diagnostics_.error(error.diagnostic());
     unit.file = &files_.emplace_back(ast::File{&source});

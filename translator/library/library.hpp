@@ -30,6 +30,20 @@ struct Settings {
   std::string environment_key;
 };
 
+/// What the main script asks of the command line.
+struct Interface {
+  const SourceFile& source;
+  const std::vector<syntax::ScriptOption>& options;
+  bool reads_arguments;  ///< As $1, argv and the like.
+};
+
+struct Binding {
+  std::vector<std::string> arguments;  ///< Without the options.
+  size_t declared_arguments = 0;
+  std::map<std::string, std::string> option_values;
+};
+using Binder = std::function<Binding(const Interface&)>;
+
 class Library {
  public:
   Library(Settings settings, syntax::Environment environment, Sources& sources, const Cache& cache,
@@ -37,8 +51,8 @@ class Library {
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
 
-  /// Parses one of the user's scripts. Its errors go to the diagnostics.
-  const ast::File& add_script(const std::string& name, std::string_view text);
+  /// Parses one of the user's scripts. Its errors go to the diagnostics. Only the first may have `bind`.
+  const ast::File& add_script(const std::string& name, std::string_view text, const Binder& bind = {});
   const std::vector<const ast::File*>& scripts() const { return scripts_; }
   /// Makes the tapsets' definitions visible. Call it after the scripts are added, so that theirs come first.
   void add_tapsets();
@@ -87,7 +101,9 @@ class Library {
   void load_macros(const std::string& path, syntax::Macros& macros, bool is_from_package);
   Folder list_folder(const std::string& path) const;
   const syntax::Macro* find_macro(const std::string& name);
-  const ast::File& parse(const SourceFile& source, Diagnostics& diagnostics, bool& used_arguments);
+  syntax::Preprocessed preprocess_with_options(const SourceFile& source, const Binder& bind);
+  const ast::File& parse(const SourceFile& source, Diagnostics& diagnostics, bool& used_arguments,
+                         const Binder& bind = {});
   const ast::File& load(Unit& unit);
   std::string make_index(size_t first_unit);
   void add_index(std::string_view index, size_t first_unit);

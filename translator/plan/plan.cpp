@@ -32,13 +32,18 @@ void Plan::gather_facts(const ir::Node& node) {
     std::vector<ir::Histogram>& shapes = facts_[node.operands[node.op == Op::each_bucket ? 2 : 0].index()].histograms;
     const auto& shape = node.get<ir::Histogram>();
     if (std::find(shapes.begin(), shapes.end(), shape) == shapes.end()) shapes.push_back(shape);
-  } else if (node.op == Op::statistic && static_cast<ir::Statistic>(node.number) == ir::Statistic::variance) {
-    facts_[node.operands[0].index()].tracks_variance = true;
+  } else if (node.op == Op::statistic) {
+    track(node.operands[0].index(), static_cast<ir::Statistic>(node.number));
   } else if (node.op == Op::each_element) {
     const auto& loop = node.get<ir::Loop>();
     if (loop.column != ir::Loop::unsorted) facts_[node.index()].is_sorted = true;
-    if (loop.statistic == ir::Statistic::variance) facts_[node.index()].tracks_variance = true;
+    if (loop.statistic) track(node.index(), *loop.statistic);
   }
+}
+
+void Plan::track(size_t global, ir::Statistic statistic) {
+  if (statistic == ir::Statistic::variance) facts_[global].tracks_variance = true;
+  if (statistic == ir::Statistic::percentile) facts_[global].tracks_percentiles = true;
 }
 
 void Plan::plan_sharing() {
@@ -62,6 +67,7 @@ void Plan::plan_sharing() {
 size_t Plan::bytes_of_number_or_aggregate(size_t global) const {
   int64_t words = program_.globals[global].type == ir::Type::aggregate ? STP_AGGREGATE_WORDS : 1;
   for (const ir::Histogram& shape : facts_[global].histograms) words += shape.bucket_count();
+  if (facts_[global].tracks_percentiles) words += STP_PERCENTILE_WORDS(STP_PERCENTILE_PAGES);
   return static_cast<size_t>(words) * sizeof(int64_t);
 }
 

@@ -11,6 +11,7 @@ struct GlobalFacts {
   std::vector<ir::Histogram> histograms;
   bool is_sorted = false;
   bool tracks_variance = false;
+  bool tracks_percentiles = false;
   /// Handlers that can run at the same time change or sort it.
   bool is_contended = false;
   bool is_tally = false;
@@ -52,6 +53,7 @@ class Plan {
 
  private:
   void gather_facts(const ir::Node& node);
+  void track(size_t global, ir::Statistic statistic);
   void plan_nesting(std::optional<int64_t> limit);
   void plan_sharing();
 

@@ -118,9 +118,18 @@ ObjectPtr Lowerer::named_object(const ast::Operator& form) {
   }
 }
 
+Node Lowerer::add_stand_in(const ast::Operator& form) {
+  const auto* variable = form.arguments[0]->as<ast::ContextVariable>();
+  if (!variable || !builder_.library().is_standard(*file_))
+    throw Error("syntax", "only the standard tapsets can use @__stand_in, for a $variable", "use a local variable");
+  stand_ins_[variable->name] = form.arguments[1].get();
+  return ir::block();
+}
+
 ObjectPtr Lowerer::object(const ast::Expression& expression) {
   try {
     if (const auto* variable = expression.as<ast::ContextVariable>()) {
+      if (const auto other = stand_ins_.find(variable->name); other != stand_ins_.end()) return object(*other->second);
       if (consult_site()) return site_variable(variable->name);
       builder_.note_needs_site(routine_index_);
       throw Error("unknown-variable", fmt::format("there is no probe here for '{}' to come from", variable->name));
@@ -171,6 +180,7 @@ ObjectPtr Lowerer::typed_object(const ast::Expression& expression) {
 bool Lowerer::exists_only_at_entry(const ast::Expression& expression) {
   const auto* variable = root_of(expression).as<ast::ContextVariable>();
   if (!variable || !consult_site() || !site_->entry() || !routine_.is_handler()) return false;
+  if (stand_ins_.contains(variable->name)) return true;
   return !succeeds([&] { site_variable(variable->name); }) && !variable->name.ends_with("$return");
 }
 

@@ -245,10 +245,16 @@ Lowerer::Value Lowerer::call(const ast::Call& form, const Location& where) {
 Lowerer::Value Lowerer::apply_operator(const ast::Operator& form, const Location& where) {
   const ast::Expression& first = *form.arguments[0];
   if (const std::optional<ir::Statistic> statistic = ir::find_statistic(form.name)) {
-    // @variance is exact here, so the bits of precision that a script may ask for change nothing.
-    if (form.arguments.size() > 1) literal_number(*form.arguments[1]);
-    return {{Op::statistic, Type::number, static_cast<int64_t>(*statistic), ir::list(aggregate(first))}};
+    Node result(Op::statistic, Type::number, static_cast<int64_t>(*statistic), ir::list(aggregate(first)));
+    if (statistic == ir::Statistic::percentile) {
+      result.operands.push_back(millionths(std::span(form.arguments).subspan(1)));
+    } else if (form.arguments.size() > 1) {
+      // @variance is exact here, so the bits of precision that a script may ask for change nothing.
+      literal_number(*form.arguments[1]);
+    }
+    return {std::move(result)};
   }
+  if (form.name == "@__stand_in") return {add_stand_in(form)};
   if (form.name == "@defined") return {ir::number(is_defined(first) ? 1 : 0)};
   if (form.name == "@choose_defined") return value(*form.arguments[is_defined(first) ? 0 : 1]);
   if (form.name == "@probewrite") return {{Op::number, Type::number, layer_, {}, syntax::print(first)}};

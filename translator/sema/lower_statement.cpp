@@ -179,15 +179,7 @@ Node Lowerer::lower(const ast::Foreach& form, const Location& /*where*/) {
   if (!form.slice.empty()) builder_.use_with_keys(global, form.slice.size(), form.collection->where);
 
   ir::Loop loop{.binds_value = form.value.has_value()};
-  if (form.sort) {
-    loop.column = form.sort->column;
-    loop.is_descending = form.sort->is_descending;
-    loop.statistic = ir::find_statistic(form.sort->statistic);
-    if (!loop.statistic && !form.sort->statistic.empty()) {
-      throw Error("bad-foreach", fmt::format("foreach cannot sort by {}", form.sort->statistic),
-                  "use @count, @sum, @min, @max, @avg or @variance");
-    }
-  }
+  if (form.sort) choose_order(*form.sort, loop);
   Node slice = ir::block(keys(form.slice, true));
   Node variables = ir::block();
   for (const ast::Name& key : form.keys) variables.operands.push_back(written_variable(key));

@@ -1,6 +1,7 @@
 // Lowers the syntax tree of one handler or function to IR, for one site.
 #pragma once
 
+#include <span>
 #include <unordered_map>
 
 #include "sema/program_builder.hpp"
@@ -84,6 +85,11 @@ class Lowerer {
   static std::string literal_string(const ast::Expression& expression);
   static int64_t literal_number(const ast::Expression& expression);
 
+  // lower_percentile.cpp
+  /// `fraction` is a part, and perhaps the whole that it is of.
+  ir::Node millionths(std::span<const ast::ExpressionPtr> fraction);
+  void choose_order(const ast::Sort& sort, ir::Loop& loop);
+
   // lower_emit.cpp
   /// False if the script has a function of that name itself.
   bool is_emit(const ast::Call& form);
@@ -95,6 +101,7 @@ class Lowerer {
   Value assign_context(const ast::Expression& target, std::optional<BinaryOperator> op, Value value,
                        bool gives_old_value);
   ir::Node address_part(const ast::Expression& expression);
+  ir::Node add_stand_in(const ast::Operator& form);
   debuginfo::ObjectPtr object(const ast::Expression& expression);
   debuginfo::ObjectPtr named_object(const ast::Operator& form);
   /// Null if the expression is a script's own value, which has no C type.
@@ -130,6 +137,8 @@ class Lowerer {
   std::deque<Pointee> local_pointees_;
   /// A local, and the value that the site gives it.
   std::vector<std::pair<size_t, ir::Node>> presets_;
+  /// By @__stand_in($name, EXPRESSION), which gives a second route to an alias's event the $variables of the first.
+  std::unordered_map<std::string, const ast::Expression*> stand_ins_;
   bool is_at_entry_ = false;
   /// While a write's target is lowered: the assignments that must come first.
   std::optional<std::vector<ir::Node>> address_steps_;

@@ -66,7 +66,7 @@ forStatement: For '(' first=expression? ';' condition=expression? ';' step=expre
 tryStatement: Try block Catch ('(' Identifier ')')? block;
 foreachStatement
   : Foreach '(' (keyList | first=sortable (Assign (keyList | only=sortable))?)
-    In primary ('[' indices ']')? AtWord? order? (Limit expression)? ')' statement
+    In primary ('[' indices ']')? (AtWord arguments?)? order? (Limit expression)? ')' statement
   ;
 keyList: '[' sortable (',' sortable)* ']';
 sortable: Identifier order?;

@@ -137,6 +137,7 @@ struct Sort {
   int column;  ///< 0 is the value, and keys count from 1.
   bool is_descending;
   std::string statistic;  ///< Such as "@sum"; may be empty.
+  Expressions arguments;  ///< The statistic's, after the aggregate.
 };
 struct Foreach {
   std::optional<Name> value;

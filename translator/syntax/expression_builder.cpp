@@ -45,13 +45,14 @@ void check_print_call(const ast::Call& call, const Location& where) {
 void check_operator(const ast::Operator& op, const Location& where) {
   size_t least = 1;
   size_t most = 1;
-  if (op.name == "@cast") {
+  if (op.name == "@cast" || op.name == "@percentile") {
     least = 2;
     most = 3;
   }
   if (op.name == "@var" || op.name == "@variance" || op.name == "@enum") most = 2;
   if (op.name == "@enumname") most = 3;
-  if (op.name == "@choose_defined" || op.name == "@kderef" || op.name == "@uderef") least = most = 2;
+  if (op.name == "@choose_defined" || op.name == "@kderef" || op.name == "@uderef" || op.name == "@__stand_in")
+    least = most = 2;
   if (op.name == "@hist_linear") least = most = 4;
   if (op.arguments.size() >= least && op.arguments.size() <= most) return;
   const std::string fewer = least == most ? "" : fmt::format("{} {} ", least, least + 1 == most ? "or" : "to");

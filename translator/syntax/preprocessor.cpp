@@ -58,6 +58,8 @@ class Preprocessor {
         paste_argument(*token, output);
       } else if (const Macro* macro = find_macro(*token)) {
         expand(*macro, *token);
+      } else if (token->is("@option") || token->is("@argument")) {
+        declare_option(*token);
       } else {
         output.push_back(*token);
       }
@@ -121,11 +123,29 @@ class Preprocessor {
     const std::optional<Token> end = copy_raw_branch(macro.body);
     if (!end || !end->is("%)")) throw malformed("'%)'");
 
-    const auto [entry, is_new] = result_.macros.try_emplace("@" + std::string(name.text()), std::move(macro));
+    add_macro(std::string(name.text()), std::move(macro));
+  }
+
+  void declare_option(const Token& keyword) {
+    if (!environment_.option_values) {
+      throw Error("bad-option", fmt::format("only the main script can have an {}", keyword.text()), keyword.where,
+                  "move it there, or use a global, which -G can set");
+    }
+    const ScriptOption& option = result_.options.emplace_back(read_option(keyword, [this] { return take(); }));
+    const auto given = environment_.option_values->find(option.name);
+    const std::string text = given != environment_.option_values->end()
+                                 ? given->second
+                                 : option.type->to_script(option.default_value.value_or("1")).value_or("");
+    add_macro(option.name, {.where = option.where, .body = tokenize(sources_.add(option.flag(), text, Origin::user))});
+  }
+
+  void add_macro(const std::string& name, Macro macro) {
+    const Location where = macro.where;
+    const auto [entry, is_new] = result_.macros.try_emplace("@" + name, std::move(macro));
     if (!is_new) {
       throw Error({"duplicate-macro",
                    fmt::format("the macro '{}' is defined twice", entry->first),
-                   name.where,
+                   where,
                    "remove or rename one of them",
                    {{"the first definition is here", entry->second.where}}});
     }
@@ -210,6 +230,8 @@ class Preprocessor {
     }
     while (digits.size() > 1 && digits.starts_with('0')) digits.remove_prefix(1);
     const auto number = static_cast<size_t>(parse_integer(digits).value_or(0));
+    // The script's usage, which says more, is not known until it has all been read.
+    if (number > arguments.size() && !result_.options.empty() && environment_.option_values->empty()) return "0";
     if (number == 0 || number > arguments.size()) {
       throw Error(
           "missing-argument",
@@ -258,10 +280,10 @@ Preprocessed preprocess(const SourceFile& file, const Environment& environment, 
 
 const std::vector<std::string_view>& builtin_operators() {
   static const std::vector<std::string_view> names{
-      "@avg",   "@cast",     "@choose_defined", "@const",       "@count",    "@defined",
-      "@entry", "@enum",     "@enumname",       "@hist_linear", "@hist_log", "@kregister",
-      "@max",   "@min",      "@perf",           "@probewrite",  "@sum",      "@uregister",
-      "@var",   "@variance", "@kderef",         "@uderef"};
+      "@avg",   "@cast",     "@choose_defined", "@const",       "@count",      "@defined",
+      "@entry", "@enum",     "@enumname",       "@hist_linear", "@hist_log",   "@kregister",
+      "@max",   "@min",      "@perf",           "@probewrite",  "@sum",        "@uregister",
+      "@var",   "@variance", "@kderef",         "@uderef",      "@percentile", "@__stand_in"};
   return names;
 }
 

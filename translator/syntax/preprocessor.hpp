@@ -2,11 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "syntax/token.hpp"
+#include "syntax/script_option.hpp"
 
 namespace spile::syntax {
 
@@ -23,6 +24,8 @@ using Macros = std::unordered_map<std::string, Macro>;
 /// What a script can ask about its surroundings. The functions are called only if it does ask.
 struct Environment {
   std::vector<std::string> arguments;
+  /// For the main script alone: the tokens of its options, by name. One that is not here stands for a dummy.
+  std::optional<std::map<std::string, std::string>> option_values;
   std::string architecture = "x86_64";
   std::string runtime = "kernel";
   std::string privilege = "stapdev";
@@ -37,6 +40,7 @@ struct Environment {
 struct Preprocessed {
   std::vector<Token> tokens;
   Macros macros;
+  std::vector<ScriptOption> options;
   /// The N of each $N and @N that was used; 0 stands for $# and @#.
   std::vector<size_t> used_arguments;
 };

@@ -113,7 +113,9 @@ class StatementPrinter {
   void operator()(const ast::Foreach& form) {
     const auto order = [&](size_t column) -> std::string {
       if (!form.sort || static_cast<size_t>(form.sort->column) != column) return "";
-      return (form.sort->statistic.empty() ? "" : " " + form.sort->statistic) + (form.sort->is_descending ? "-" : "+");
+      std::string statistic = form.sort->statistic.empty() ? "" : " " + form.sort->statistic;
+      if (!form.sort->arguments.empty()) statistic += "(" + print_list(form.sort->arguments) + ")";
+      return statistic + (form.sort->is_descending ? "-" : "+");
     };
     std::vector<std::string> keys;
     for (const ast::Name& key : form.keys) keys.push_back(key.text + order(keys.size() + 1));

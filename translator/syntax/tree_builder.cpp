@@ -285,6 +285,10 @@ class ItemBuilder : ExpressionBuilder {
         throw Error("syntax", "expected '+' or '-' after the statistic to sort by", token(context->AtWord()).where);
       }
       result.sort->statistic = token(context->AtWord()).text();
+      if (context->arguments()) {
+        for (auto* argument : context->arguments()->expression())
+          result.sort->arguments.push_back(expression(argument));
+      }
     }
     result.collection = primary(context->primary());
     if (context->indices()) result.slice = keys(context->indices());

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Natives about the script itself: ending it, its messages, and the probe that is running. */
 #include "../internal.h"
+#include "../records.h"
 
 STP_VOID_NATIVE(exit)
 {
@@ -11,6 +12,11 @@ STP_VOID_NATIVE(abort)
 {
 	stp_session_exit();
 	c->last_error = stp_aborted;
+}
+
+STP_LONG_NATIVE(wants_events)
+{
+	return stp_record_form != STP_FORM_TEXT;
 }
 
 STP_VOID_NATIVE(error, const struct stp_string *message)

@@ -178,12 +178,12 @@ static enum stp_syscall_format format_at(const struct stp_context *c, int index)
 	return (u8)(c->site->syscall.formats >> index * STP_SYSCALL_FORMAT_BITS);
 }
 
-/* The translator calls the next three, and only in the handlers of system calls. */
+/* The next three are for the handlers of system calls. */
 
 STP_STRING_NATIVE(__syscall_argstr, stp_s64 buffer_room)
 {
 	struct stp_syscall_printer printer = printer_for(c, result, NULL, buffer_room);
-	unsigned int used = ~0U;
+	unsigned int used = c->site->family == STP_FAMILY_SYSCALL ? ~0U : 0;
 
 	for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++) {
 		enum stp_syscall_format format = format_at(c, i);

@@ -5,6 +5,8 @@
 #include <linux/mm_types.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <asm/syscall.h>
 
 #include "../compat/tasks.h"
 #include "abi/services.h"
@@ -108,6 +110,31 @@ STP_LONG_NATIVE(__pid2task, stp_s64 pid)
 	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
 	rcu_read_unlock();
 	return (unsigned long)task;
+}
+
+STP_LONG_NATIVE(next_tid, stp_s64 after)
+{
+	int number = clamp_t(s64, after, 0, PID_MAX_LIMIT) + 1;
+	struct pid *found;
+
+	rcu_read_lock();
+	for (; (found = idr_get_next(&init_pid_ns.idr, &number)); number++) {
+		stp_owe_work(c, STP_COST_OF_FAR_CACHE_MISS);
+		if (pid_task(found, PIDTYPE_PID))
+			break;
+	}
+	rcu_read_unlock();
+	return found ? number : 0;
+}
+
+STP_LONG_NATIVE(__is_in_task)
+{
+	return in_task();
+}
+
+STP_LONG_NATIVE(__syscall_in_progress)
+{
+	return current->flags & PF_KTHREAD ? -1 : syscall_get_nr(current, task_pt_regs(current));
 }
 
 static bool descends_from(struct stp_context *c, struct task_struct *task, stp_s64 root)

@@ -35,7 +35,7 @@ static inline stp_u64 stp_return_pool_bytes(const struct stp_return_pool *pool, 
 static inline stp_u64 stp_usual_return_instances(const struct stp_return_pool *pool, stp_u64 sites,
 						 stp_u64 budget)
 {
-	const stp_u64 shared_out = 32768, most_of_a_share = 512, per_cpu = 6, fewest = 16;
+	const stp_u64 shared_out = 32768, most_of_a_share = 8192, per_cpu = 6, fewest = 16;
 	stp_u64 least = pool->cpus > fewest ? pool->cpus : fewest;
 	stp_u64 count = shared_out / sites < most_of_a_share ? shared_out / sites : most_of_a_share;
 	stp_u64 affordable;

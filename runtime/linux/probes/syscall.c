@@ -25,6 +25,9 @@
 #define UNKNOWN STP_SYSCALL_LIMIT
 
 #define LEAST_PENDING 2048
+/* There is room for more, if they take no more than this, or than a part of STP_MAXMEMORY. */
+#define USUAL_BYTES (4 << 20)
+#define MEMORY_SHARE 32
 #define MOST_PENDING (1U << 22)
 /* How far from its hash a thread's note may be. */
 #define SEARCH_LENGTH 64
@@ -230,6 +233,8 @@ static u64 count_threads(void)
 static int make_room_for_notes(void)
 {
 	u64 wanted = max_t(u64, count_threads() + LEAST_PENDING, stp_script.limits.active_returns);
+	u64 usual_bytes =
+		min_t(u64, stp_script.limits.memory_bytes / MEMORY_SHARE ?: U64_MAX, USUAL_BYTES);
 
 	for (int i = 0; i < 2 * (UNKNOWN + 1); i++) {
 		struct watch *watch = watch_of(i % 2, i / 2);
@@ -252,6 +257,7 @@ static int make_room_for_notes(void)
 	watch_of(true, I386_SOCKETCALL)->may_be_pending = true;
 
 	note_bits = order_base_2(min_t(u64, wanted, MOST_PENDING)) + 1;
+	note_bits = max_t(unsigned int, note_bits, ilog2((usual_bytes / note_bytes) | 1));
 	owners = stp_allocate_table(BIT(note_bits), sizeof(*owners));
 	notes = stp_allocate_table(BIT(note_bits), note_bytes);
 	return owners && notes ? 0 : -ENOMEM;

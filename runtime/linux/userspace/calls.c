@@ -213,10 +213,15 @@ static void unlock_current(void)
 	spin_unlock(&bucket_of(current->tgid)->lock);
 }
 
+static struct rb_node *find_slot(struct process *process, struct stp_slot slot)
+{
+	return process ? rb_find(&slot, &process->slots, compare_slot) : NULL;
+}
+
 struct stp_call *stp_take_calls(struct stp_slot slot)
 {
 	struct process *process = lock_current();
-	struct rb_node *node = process ? rb_find(&slot, &process->slots, compare_slot) : NULL;
+	struct rb_node *node = find_slot(process, slot);
 	struct stp_call *calls = node ? take_out(process, call_of(node)) : NULL;
 
 	unlock_current();
@@ -225,10 +230,7 @@ struct stp_call *stp_take_calls(struct stp_slot slot)
 
 void stp_mark_slot_watched(struct stp_slot slot)
 {
-	struct process *process = lock_current();
-	struct rb_node *node = process ? rb_find(&slot, &process->slots, compare_slot) : NULL;
-
-	stp_mark_watched(call_of(node));
+	stp_mark_watched(call_of(find_slot(lock_current(), slot)));
 	unlock_current();
 }
 

@@ -66,7 +66,7 @@ TEST_F(GrowthTest, KeepsKeysOfEveryLengthThroughGrowthRemovalAndClearing) {
       ASSERT_EQ(std::exchange(*value, step), std::exchange(model[name], step));
     }
     ASSERT_EQ(stp_map_count(map), model.size());
-    stp_cursor cursor{map, nullptr, 0, STP_BY_VALUE, false, STP_COUNT, STP_NO_LIMIT};
+    stp_cursor cursor{map, nullptr, 0, STP_BY_VALUE, false, STP_COUNT, 0, STP_NO_LIMIT};
     stp_s64 previous = 0;
     while (const auto* value = static_cast<const stp_s64*>(stp_cursor_next(c, &cursor))) {
       ASSERT_LT(std::exchange(previous, *value), *value);
@@ -185,7 +185,7 @@ TEST_F(GrowthTest, SortsNoMoreThanTheActionsLeftCanVisit) {
   for (stp_s64 i = 0; i < 5000; i++) *insert(i) = i * 7 % 5000;
   c->actions_left = 3;
   c->actions_held_back = 0;
-  stp_cursor cursor{map, nullptr, 0, STP_BY_VALUE, true, STP_COUNT, STP_NO_LIMIT};
+  stp_cursor cursor{map, nullptr, 0, STP_BY_VALUE, true, STP_COUNT, 0, STP_NO_LIMIT};
   // The fourth turn is the one that runs out of actions.
   for (stp_s64 turn = 1; turn <= 4; turn++) EXPECT_EQ(*static_cast<stp_s64*>(stp_cursor_next(c, &cursor)), 5000 - turn);
   EXPECT_EQ(stp_cursor_next(c, &cursor), nullptr);
@@ -205,7 +205,7 @@ TEST_F(GrowthTest, SlicesAndSortsStopWhenTheBudgetIsSpent) {
 
   // In this order each element displaces the worst that the sort has kept.
   start_hit();
-  stp_cursor cursor{map, nullptr, 0, STP_BY_VALUE, true, STP_COUNT, STP_NO_LIMIT};
+  stp_cursor cursor{map, nullptr, 0, STP_BY_VALUE, true, STP_COUNT, 0, STP_NO_LIMIT};
   EXPECT_EQ(stp_cursor_next(c, &cursor), nullptr);
   EXPECT_NE(take_error().find("MAXACTION exceeded"), std::string::npos);
   // Each slice is a chance to time the hit, and for a begin or end probe to yield the CPU.

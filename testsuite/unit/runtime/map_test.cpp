@@ -123,8 +123,8 @@ TEST_F(MapTest, BehavesAsItsModel) {
         stp_map_clear(map);
         model.clear();
       } else {
-        stp_cursor cursor{map,       keys.get(),   static_cast<stp_u32>(below(4)), below(4) - 1, below(2) == 0,
-                          STP_COUNT, below(30) - 1};
+        stp_cursor cursor{map, keys.get(),   static_cast<stp_u32>(below(4)), below(4) - 1, below(2) == 0, STP_COUNT,
+                          0,   below(30) - 1};
         Entries seen;
         while (advance(cursor, seen)) continue;
         ASSERT_EQ(seen, expected(cursor, entry)) << "round " << round << ", step " << step;
@@ -136,10 +136,10 @@ TEST_F(MapTest, BehavesAsItsModel) {
 TEST_F(MapTest, NestedSortsDoNotDisturbEachOther) {
   create(8, false);
   for (const stp_s64 number : {3, 1, 4, 2}) store({number, "", -number});
-  stp_cursor outer{map, nullptr, 0, 1, false, STP_COUNT, STP_NO_LIMIT};
+  stp_cursor outer{map, nullptr, 0, 1, false, STP_COUNT, 0, STP_NO_LIMIT};
   Entries seen;
   while (advance(outer, seen)) {
-    stp_cursor inner{map, nullptr, 0, STP_BY_VALUE, false, STP_COUNT, 1};
+    stp_cursor inner{map, nullptr, 0, STP_BY_VALUE, false, STP_COUNT, 0, 1};
     ASSERT_TRUE(advance(inner, seen));
   }
   std::vector<stp_s64> order;

@@ -26,10 +26,10 @@ TEST(ReturnPoolTest, WithoutRingsEachInstanceIsAllocatedAlone) {
 
 TEST(ReturnPoolTest, AFewSitesGetPlenty) {
   const stp_return_pool small{.cpus = 2, .page_bytes = page, .instance_bytes = 48, .has_rings = true};
-  EXPECT_EQ(stp_usual_return_instances(&small, 1, budget), 512);
+  EXPECT_EQ(stp_usual_return_instances(&small, 1, budget), 8192);
   EXPECT_EQ(stp_usual_return_instances(&small, 10'000, budget), 16);
   const stp_return_pool large{.cpus = 256, .page_bytes = page, .instance_bytes = 48, .has_rings = true};
-  EXPECT_EQ(stp_usual_return_instances(&large, 4, budget), 6 * 256);
+  EXPECT_EQ(stp_usual_return_instances(&large, 30, budget), 6 * 256);
 }
 
 TEST(ReturnPoolTest, ManySitesKeepToTheBudgetOrTakeTheLeastThatTheKernelAllows) {

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * @percentile. Each power of two, of either sign, is a page of 64 counters, so the middle of a
+ * counter's range is within 1/128 of any sample in it, and samples below 128 are exact. A scalar
+ * has room for every page. An element has one, so that its first sample cannot fail, and takes
+ * others from its array's memory as samples reach them.
+ */
+#include "map.h"
+
+#define SLOT_BITS 6
+#define FIRST_POSITIVE (STP_PERCENTILE_PAGES / 2 * STP_PERCENTILE_SLOTS)
+
+struct ranks {
+	stp_s64 own_pages_used;
+	stp_s64 *pages[STP_PERCENTILE_PAGES]; /* From the lowest samples up. */
+	stp_s64 own_pages[][STP_PERCENTILE_SLOTS];
+};
+
+_Static_assert(sizeof(struct ranks) == STP_PERCENTILE_WORDS(0) * sizeof(stp_word), "no padding");
+_Static_assert(STP_PERCENTILE_SLOTS == 1 << SLOT_BITS, "a slot is chosen by bits");
+
+static struct ranks *ranks_of(const struct stp_aggregate *aggregate,
+			      const struct stp_global *global)
+{
+	return (struct ranks *)&aggregate->buckets[stp_bucket_count(global)];
+}
+
+static stp_s64 own_page_count(const struct stp_global *global)
+{
+	return global->key_count ? 1 : STP_PERCENTILE_PAGES;
+}
+
+stp_size stp_percentile_bytes(const struct stp_global *global)
+{
+	return (stp_size)STP_PERCENTILE_WORDS(own_page_count(global)) * sizeof(stp_word);
+}
+
+void stp_percentiles_clear(struct stp_aggregate *aggregate, const struct stp_global *global)
+{
+	__builtin_memset(ranks_of(aggregate, global), 0, sizeof(struct ranks));
+}
+
+static stp_u32 position_of(stp_s64 sample)
+{
+	stp_u64 size = sample < 0 ? 0 - (stp_u64)sample : (stp_u64)sample;
+	stp_u32 shift = (stp_u32)(63 - SLOT_BITS - __builtin_clzll(size | STP_PERCENTILE_SLOTS));
+	stp_u32 distance = (shift << SLOT_BITS) + (stp_u32)(size >> shift);
+
+	return sample < 0 ? FIRST_POSITIVE - 1 - distance : FIRST_POSITIVE + distance;
+}
+
+static stp_s64 middle_of(stp_u32 position)
+{
+	_Bool is_negative = position < FIRST_POSITIVE;
+	stp_u32 distance = is_negative ? FIRST_POSITIVE - 1 - position : position - FIRST_POSITIVE;
+	stp_u32 shift = STP_LARGER(distance >> SLOT_BITS, 1U) - 1;
+	stp_u64 size = ((stp_u64)(distance - (shift << SLOT_BITS)) << shift) + (1ULL << shift) / 2;
+
+	return (stp_s64)(is_negative ? 0 - STP_SMALLER(size, 1ULL << 63) : size);
+}
+
+/* NULL, with an error, if there is no memory. */
+static stp_s64 *add_page(struct stp_context *c, struct ranks *ranks,
+			 const struct stp_global *global, stp_u32 index)
+{
+	stp_s64 *page = ranks->own_pages_used < own_page_count(global)
+				? ranks->own_pages[ranks->own_pages_used++]
+				: stp_map_take_page(c, *(struct stp_map **)global->storage);
+
+	if (page)
+		ranks->pages[index] = __builtin_memset(page, 0, sizeof(*ranks->own_pages));
+	return page;
+}
+
+_Bool stp_count_for_percentiles(struct stp_context *c, struct stp_aggregate *aggregate,
+				const struct stp_global *global, stp_s64 value)
+{
+	struct ranks *ranks = ranks_of(aggregate, global);
+	stp_u32 position = position_of(value), index = position >> SLOT_BITS;
+	stp_s64 *page = ranks->pages[index] ?: add_page(c, ranks, global, index);
+
+	if (page)
+		page[position % STP_PERCENTILE_SLOTS]++;
+	return page != STP_NULL;
+}
+
+_Bool stp_tally_ranked_sample(struct stp_context *c, void *value, const struct stp_global *global,
+			      stp_s64 sample)
+{
+	_Bool has_room;
+
+	stp_lock_briefly(&stp_value_element(value)->is_busy);
+	has_room = stp_count_for_percentiles(c, value, global, sample);
+	if (has_room)
+		stp_add_sample(value, global, sample);
+	stp_unlock_briefly(&stp_value_element(value)->is_busy);
+	return has_room;
+}
+
+void stp_percentiles_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
+			   const struct stp_global *global)
+{
+	struct ranks *sums = ranks_of(to, global), *parts = ranks_of(from, global);
+
+	for (stp_u32 index = 0; index < STP_PERCENTILE_PAGES; index++) {
+		if (parts->pages[index] && !sums->pages[index])
+			add_page(STP_NULL, sums, global, index);
+		for (stp_u32 slot = 0; parts->pages[index] && slot < STP_PERCENTILE_SLOTS; slot++)
+			sums->pages[index][slot] += parts->pages[index][slot];
+	}
+}
+
+void stp_percentiles_give_back(struct stp_aggregate *aggregate, struct stp_map *map)
+{
+	struct ranks *ranks = ranks_of(aggregate, map->global);
+
+	for (stp_u32 index = 0; index < STP_PERCENTILE_PAGES; index++) {
+		if (ranks->pages[index] && ranks->pages[index] != ranks->own_pages[0])
+			stp_map_give_back(&map->pages, STP_USUAL_CLASS, ranks->pages[index]);
+	}
+}
+
+stp_s64 stp_percentile(struct stp_context *c, const struct stp_aggregate *aggregate,
+		       const struct stp_global *global, stp_s64 millionths)
+{
+	const struct ranks *ranks = ranks_of(aggregate, global);
+	stp_s64 count = aggregate->count;
+	stp_s64 rank = count / STP_MILLION * millionths +
+		       (count % STP_MILLION * millionths + STP_MILLION - 1) / STP_MILLION;
+
+	if (rank <= 1 || rank == count)
+		return rank <= 1 ? aggregate->min : aggregate->max;
+	stp_owe_work(c, STP_PERCENTILE_PAGES);
+	for (stp_u32 index = 0; index < STP_PERCENTILE_PAGES; index++) {
+		if (!ranks->pages[index])
+			continue;
+		stp_owe_work(c, STP_COST_OF_FAR_CACHE_MISS + STP_PERCENTILE_SLOTS);
+		for (stp_u32 slot = 0; slot < STP_PERCENTILE_SLOTS; slot++) {
+			stp_s64 middle;
+
+			rank -= ranks->pages[index][slot];
+			if (rank > 0)
+				continue;
+			middle = STP_LARGER(middle_of(index << SLOT_BITS | slot), aggregate->min);
+			return STP_SMALLER(middle, aggregate->max);
+		}
+	}
+	return aggregate->max;
+}
+
+stp_s64 stp_aggregate_percentile(struct stp_context *c, const struct stp_aggregate *aggregate,
+				 const struct stp_global *global, stp_s64 millionths)
+{
+	if (millionths < 0 || millionths > STP_MILLION) {
+		stp_fail(c, "a @percentile must be from 0 to 100, or to its third argument");
+		return 0;
+	}
+	if (!stp_aggregate_has_samples(c, aggregate))
+		return 0;
+	return stp_percentile(c, aggregate, global, millionths);
+}

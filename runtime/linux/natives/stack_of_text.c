@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The number of a kernel stack that is given as text, as another task's is. */
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "core/native.h"
+#include "core/stack_store.h"
+#include "core/supply.h"
+
+STP_LONG_NATIVE(kernel_stack_id_of, const struct stp_string *stack)
+{
+	const struct stp_stack_node *node = NULL;
+
+	stp_owe_work(c, (s64)stack->length * 4 * STP_COST_OF_SCANNED_BYTE);
+	/* The outermost frame is the last word, and each is a return address. */
+	for (u32 at = stack->length; at-- > 0;) {
+		if (stack->text[at] == ' ' || (at && stack->text[at - 1] != ' '))
+			continue;
+		node = stp_intern_frame(c, node, STP_FRAME_KERNEL,
+					simple_strtoull(&stack->text[at], NULL, 16) - 1);
+		if (node)
+			continue;
+		if (stp_shortage_is_an_error(c, stp_supply_shortage()))
+			stp_fail(c,
+				 "there is no memory for another stack; raise -DSTP_MAXMEMORY=KB");
+		break;
+	}
+	return node ? (stp_s64)node->id : 0;
+}
