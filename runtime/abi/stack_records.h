@@ -23,6 +23,7 @@ enum stp_stack_entry {
 	STP_ENTRY_OFFSET = 'O',	 /* A frame, by a place inside its instruction in that file. */
 	STP_ENTRY_UNKNOWN = 'U', /* A frame in no file. */
 	STP_ENTRY_CUT = 'C',	 /* Stands for the frames that were too deep. */
+	STP_ENTRY_UNIT = 'M',	 /* No frame: a text that says what the count measures. */
 };
 
 /* A file's key. The module gives any other in answer to STP_IDENTIFY_IMAGE. */

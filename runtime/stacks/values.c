@@ -85,6 +85,7 @@ STP_LONG_NATIVE(stack_id)
 /* Records */
 
 #define FILES_REMEMBERED 8
+#define LONGEST_UNIT 64U
 
 struct record {
 	struct stp_sink sink;
@@ -135,7 +136,18 @@ static void put_frame(struct stp_context *c, struct record *record,
 	}
 }
 
-STP_VOID_NATIVE(print_folded, const struct stp_string *label, stp_s64 id, stp_s64 count)
+static void put_unit(struct record *record, const struct stp_string *unit)
+{
+	if (unit->length > LONGEST_UNIT)
+		stp_count_cut();
+	stp_put_repeated(&record->sink, STP_ENTRY_UNIT, 1);
+	stp_put_bytes(&record->sink, unit->text, STP_SMALLER(unit->length, LONGEST_UNIT));
+	stp_put_repeated(&record->sink, '\0', 1);
+}
+
+/* `unit` may be NULL. */
+static void send_stack(struct stp_context *c, const struct stp_string *label, stp_s64 id,
+		       stp_s64 count, const struct stp_string *unit)
 {
 	const struct stp_stack_node *node = stp_find_stack(c, (stp_u64)id);
 	stp_size label_length = STP_SMALLER(label->length, STP_PRINT_BYTES / 2);
@@ -153,6 +165,8 @@ STP_VOID_NATIVE(print_folded, const struct stp_string *label, stp_s64 id, stp_s6
 	stp_put_bytes(&record.sink, (const char *)&count, sizeof(count));
 	stp_put_bytes(&record.sink, label->text, label_length);
 	stp_put_repeated(&record.sink, '\0', 1);
+	if (unit && unit->length)
+		put_unit(&record, unit);
 	for (; node && !record.sink.was_cut; node = node->caller) {
 		char *start = record.sink.at;
 
@@ -166,4 +180,15 @@ STP_VOID_NATIVE(print_folded, const struct stp_string *label, stp_s64 id, stp_s6
 		}
 	}
 	stp_platform_write(c, c->print_start, (stp_u32)(record.sink.at - c->print_start));
+}
+
+STP_VOID_NATIVE(print_folded, const struct stp_string *label, stp_s64 id, stp_s64 count)
+{
+	send_stack(c, label, id, count, STP_NULL);
+}
+
+STP_VOID_NATIVE(__print_folded_with_unit, const struct stp_string *label, stp_s64 id, stp_s64 count,
+		const struct stp_string *unit)
+{
+	send_stack(c, label, id, count, unit);
 }

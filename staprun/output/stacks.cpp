@@ -64,6 +64,7 @@ void StackReader::add(std::string_view record) {
       case STP_ENTRY_OFFSET: names.push_back(intern(functions_->name_at(file, take_number(record)))); break;
       case STP_ENTRY_UNKNOWN: names.push_back(unknown_frame); break;
       case STP_ENTRY_CUT: names.push_back(deeper_frames); break;
+      case STP_ENTRY_UNIT: take_text(record); break;
       case STP_ENTRY_FILE:
         file = take_number(record);
         functions_->look_for(file, take_text(record), identify_);
