@@ -1,2 +1,7 @@
 # example: biolatency
-staprun -c "$FIXTURES/chores disk" "$MODULE" | awk '/^vda/ { print } /\|@/ { drawn += $NF } END { print drawn }'
+# stap: --name=chores
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { awk '/^vda/ { print } /^p50/ { print "ordered:", $2 + 0 <= $4 } /\|@/ { drawn += $NF } END { print drawn }'; }
+each_way "$FIXTURES/chores disk"
+events "$FIXTURES/chores disk" vda

@@ -1,3 +1,9 @@
 # example: exitsnoop
-staprun -c "$FIXTURES/family" "$MODULE" >exits
-awk -v most=$((SECONDS + 1))000 'NR > 1 { $1 = ""; $3 = $3 >= 0 && $3 < most; print }' exits
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { awk -v most=$((SECONDS + 1))000 '$2 ~ /offspring|victim|family/ { $1 = ""; $3 = $3 >= 0 && $3 < most; print }'; }
+each_way "$FIXTURES/family"
+events "$FIXTURES/family" victim
+
+as_command "$FIXTURES/task-chores last-thread"
+awk 'NR > 1 { print $2, ($3 >= 300), $4, $5 }' output

@@ -1,3 +1,8 @@
 # example: iotop
 # stap: 1000
-staprun -c "$FIXTURES/chores copy" "$MODULE" | awk '$2 == "copier" { print $2, $3, $4 }'
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { awk '$2 == "copier" || $2 == "file-chores" { print $2, $3, $4 }'; }
+each_way "$FIXTURES/chores copy"
+each_way "$FIXTURES/file-chores move"
+events "$FIXTURES/file-chores move" .

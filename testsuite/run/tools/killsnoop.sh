@@ -1,2 +1,6 @@
 # example: killsnoop
-staprun -c "$FIXTURES/family" "$MODULE" | awk 'NR > 1 { print $2, $3, $1 == $4, $5 }'
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { awk '$2 == "task-chores" { print $3, $1 == $4, $5 }'; }
+each_way "$FIXTURES/task-chores signals"
+events "$FIXTURES/task-chores signals" TERM

@@ -1,11 +1,22 @@
 # example: offcputime
-# The nap lasts until a signal, which comes at least 0.2 s after the task has left its CPU.
-# Only then does /proc show its system call, which is clock_nanosleep.
-{
-  until napper=$(grep -ls '^chores$' /proc/[0-9]*/comm) && grep -qs '^230 ' "${napper%comm}syscall"; do sleep 0.05; done
-  sleep 0.2
-  kill -USR1 "${napper//[^0-9]/}"
-} &
-staprun -c "$FIXTURES/chores nap" "$MODULE" >stacks
-awk -v most=$((SECONDS + 1))000000 '/^chores;.*do_syscall_64;.*clock_nanosleep;.*;schedule;/ {
-  print "the nap is between 0.2 s and the whole run:", ($NF >= 200000 && $NF < most) }' stacks
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.*;wait_for_lock;.*;do_syscall_64;.*futex.*;schedule;/ { all += $NF }
+  END { print "between 0.3 s and the whole run:", (all >= 300000 && all < most) }'; }
+each_way "$FIXTURES/task-chores lock"
+
+# through_the_run CHORE PATTERN: it is asleep before the tool starts, and still is when that ends.
+through_the_run() {
+  rm -f stuck
+  "$FIXTURES/task-chores" "$1" for-ever &
+  local sleeper=$!
+  wait_for stuck
+  start -x "$sleeper"
+  sleep 0.3
+  stop
+  awk -v "chore=$1" "/$2/"' { all += $NF } END { print chore ":", (all >= 300000) }' output
+  kill "$sleeper"
+}
+through_the_run lock 'futex.*;schedule;'
+grep -c ';wait_for_lock;' output
+through_the_run vfork 'vfork.*;schedule;'

@@ -1,2 +1,7 @@
 # example: opensnoop
-staprun -c "$FIXTURES/reads" "$MODULE" | awk '$4 ~ /zero|such|PATH/ { print $2, $3, $4 }'
+# needs: CONFIG_IO_URING
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { awk '$4 ~ /^by-/ { print $3, (length($4) > 100 ? length($4) " " substr($4, 4096) : $4) }'; }
+each_way "$FIXTURES/file-chores open"
+events "$FIXTURES/file-chores open" by-openat

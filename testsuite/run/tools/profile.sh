@@ -1,4 +1,12 @@
 # example: profile
-staprun -c "$FIXTURES/chores burn" "$MODULE" |
-  awk '/burn/ { all += $NF } /^chores;_start;.*;main;burn/ { whole += $NF }
-    END { print "5 or more whole stacks: " (whole >= 5) ", 90% are whole: " (whole >= all * 0.9) }'
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { awk '/burn/ { all += $NF } /^chores;_start;.*;main;burn/ { whole += $NF }
+  END { print "5 or more whole stacks: " (whole >= 5) ", 90% are whole: " (whole >= all * 0.9) }'; }
+as_command "$FIXTURES/chores burn"
+check <output
+attached "$FIXTURES/chores burn"
+check <output
+# With no target, a program's first samples come before its tables do.
+everywhere "$FIXTURES/chores burn"
+grep -c -m 1 '^chores;_start;.*;main;burn' output

@@ -1,2 +1,11 @@
 # example: strace
-staprun -c "$FIXTURES/reads" "$MODULE" | tail -n 3 | cut -c9- | sed -E 's/0x[0-9a-f]+/ADDRESS/'
+# stap: --name=reads
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { tail -n 3 | cut -c9- | sed -E 's/0x[0-9a-f]+/ADDRESS/'; }
+each_way "$FIXTURES/reads"
+events "$FIXTURES/reads" no/such
+
+cp "$FIXTURES/file-chores" reads
+as_command "./reads cold"
+grep -o 'open(.*' output

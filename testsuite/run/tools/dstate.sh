@@ -1,0 +1,16 @@
+# example: dstate
+# stap: --interval=0 --threshold=250ms
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { awk '$3 == "task-chores" && /vfork/ { print $1 == $2, ($4 >= 250), $5, $6 ~ /;do_syscall_64;.*;schedule/ }'; }
+each_way "$FIXTURES/task-chores vfork"
+events "$FIXTURES/task-chores vfork" vfork | sed -E 's/"stack":.*//'
+
+echo "one that sleeps through the whole run"
+"$FIXTURES/task-chores" vfork for-ever &
+sleeper=$!
+wait_for stuck
+grep ^State "/proc/$sleeper/status"
+everywhere "sleep 0.3"
+check <output
+kill "$sleeper"

@@ -1,0 +1,20 @@
+# example: lockwait
+# shellcheck source=testsuite/run/tools/data/ways.sh
+source "$TEST_DIR/data/ways.sh"
+check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.*;wait_for_lock;/ { all += $NF } /nanosleep|pause/ { print }
+  END { print "between 0.3 s and the whole run:", (all >= 300000 && all < most) }'; }
+each_way "$FIXTURES/task-chores lock"
+
+echo "one that waits through the whole run"
+"$FIXTURES/task-chores" lock for-ever &
+sleeper=$!
+wait_for stuck
+switches() { cat "/proc/$sleeper"/task/*/status | awk '/^voluntary/ { all += $2 } END { print all }'; }
+set +f
+before=$(switches)
+start -x "$sleeper"
+until (($(switches) >= before + 2)); do sleep 0.05; done
+sleep 0.3
+stop
+check <output
+kill "$sleeper"
