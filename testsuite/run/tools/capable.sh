@@ -1,4 +1,5 @@
 # example: capable
+# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$2 == "task-chores" { print $3, $4, $5 }'; }

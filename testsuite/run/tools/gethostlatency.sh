@@ -1,4 +1,5 @@
 # example: gethostlatency
+# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$2 == "net-chores" { print ($3 > 0), $4, $5 }'; }

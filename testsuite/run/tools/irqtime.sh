@@ -1,9 +1,10 @@
 # example: irqtime
+# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 # The tool's counts lie between those of the kernel during the work, and those around the tool's whole run.
-disk=$(basename "$(realpath /sys/block/vda/device)")-req.0
-counts() { awk -v "disk=$disk" '$1 == "LOC:" || $1 == "NET_RX:" || $NF == disk { print ($1 ~ /^[0-9]/ ? $NF : $1), $2 + $3 }' \
+disk=$(basename "$(realpath /sys/block/vda/device)")
+counts() { awk -v "disk=$disk" '$1 == "LOC:" || $1 == "NET_RX:" || $NF == disk || $NF == disk "-req.0" { print ($1 ~ /^[0-9]/ ? $NF : $1), $2 + $3 }' \
   /proc/interrupts /proc/softirqs; }
 counts >outside-before
 start

@@ -1,5 +1,6 @@
 # example: oomkill
 # needs: CONFIG_MEMCG
+# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 mkdir groups

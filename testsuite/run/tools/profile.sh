@@ -1,4 +1,5 @@
 # example: profile
+# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '/burn/ { all += $NF } /^chores;_start;.*;main;burn/ { whole += $NF }
