@@ -1,4 +1,4 @@
-# The man pages, bash completion, stap-prep and the Debian package.
+# The man pages, bash completion, stap-prep, the systemd unit and the Debian package.
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/stap-prep ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stap-prep SYMBOLIC)
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/stap-prep DESTINATION bin)
@@ -21,6 +21,7 @@ foreach(page stap.1 staprun.8 stap-merge.1 stap-prep.1)
 endforeach()
 add_custom_target(man-pages ALL DEPENDS ${pages})
 install(FILES copyright DESTINATION share/doc/spile)
+install(FILES spile@.service DESTINATION lib/systemd/system)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME spile)

@@ -7,7 +7,7 @@ build_folder=${SPILE_BUILD_FOLDER:-build}
 build_packages=(
   g++ make cmake ninja-build pkg-config antlr4 libantlr4-runtime-dev libboost-program-options-dev libfmt-dev
   libdw-dev libelf-dev libbpf-dev libdebuginfod-dev libxxhash-dev liblzma-dev libzstd-dev liblz4-dev zlib1g-dev
-  libarchive-dev libseccomp-dev libjansson-dev libzydis-dev
+  libarchive-dev libseccomp-dev libjansson-dev libzydis-dev libprotozero-dev
 )
 # The kernel's build tools need libssl, and the compiler that g++ brings. uidmap lets an ordinary user serve a guest files.
 guest_packages=(qemu-system-x86 uidmap kmod xz-utils debian-archive-keyring)
@@ -15,15 +15,15 @@ test_packages=(
   dpkg-dev file groff-base
   ccache libgtest-dev libgmock-dev dejagnu clang clang-format clang-tidy shellcheck python3 gpg gpg-agent
   systemtap-sdt-dev util-linux procps busybox-static e2fsprogs dwz iproute2 babeltrace2 liblttng-ctl-dev
-  openssh-client openssh-server openssl libnss3 golang-go rustc gdb musl-tools lld strace
+  openssh-client openssh-server openssl libnss3 golang-go rustc gdb musl-tools lld strace chromium systemd curl
 )
-# From Debian 13 on, QEMU has no virtiofsd of its own, binutils has no dwp, and the tests' 6.1 kernel names a compiler
-# that is not the default.
+# From Debian 13 on, QEMU has no virtiofsd of its own, binutils has no dwp, promtool has a package of its own, and
+# the tests' 6.1 kernel names a compiler that is not the default.
 if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
   guest_packages+=(libssl3)
 else
   guest_packages+=(libssl3t64 virtiofsd)
-  test_packages+=(gcc-12 binutils-gold)
+  test_packages+=(gcc-12 binutils-gold promtool)
 fi
 
 as_root() {
@@ -42,7 +42,20 @@ install_missing() {
 }
 
 install_for_running() { install_missing "${build_packages[@]}" "${guest_packages[@]}"; }
-install_for_testing() { install_missing "${build_packages[@]}" "${guest_packages[@]}" "${test_packages[@]}"; }
+install_for_testing() {
+  install_missing "${build_packages[@]}" "${guest_packages[@]}" "${test_packages[@]}"
+  command -v promtool >/dev/null || unpack_promtool
+}
+
+# Debian 12 has it only in the server's package, which would start a service if it were installed.
+unpack_promtool() {
+  local folder
+  folder=$(mktemp -d)
+  as_root apt-get update -qq
+  (cd "$folder" && apt-get download -qq prometheus && dpkg-deb -x prometheus_*.deb .)
+  as_root install "$folder/usr/bin/promtool" /usr/local/bin/
+  rm -r "$folder"
+}
 
 # After the build, since fetch-kernel asks stap which kernels are here.
 provide_kernel() {

@@ -8,6 +8,7 @@
 #include "base/installation.hpp"
 #include "base/text.hpp"
 #include "staprun/collector/sampling.hpp"
+#include "staprun/metrics/metrics_server.hpp"
 #include "staprun/output/relayed_output.hpp"
 #include "staprun/session/daemon.hpp"
 #include "staprun/session/remote_client.hpp"
@@ -37,13 +38,24 @@ void check_options_suit_program(const Options& options) {
               "leave the option out");
 }
 
+void check_has_metrics(const target::ModuleFile& file) {
+  if (file.is_program()) {
+    throw Error("usage", "--metrics is for kernel modules, and this script was built with --runtime=user",
+                "build it without --runtime=user");
+  }
+  // Every release keeps the path of a procfs probe as a C string.
+  if (contains(file.bytes(), std::string(metrics_file) + '\0')) return;
+  throw Error("no-metrics", "--metrics has nothing to serve: the script has no 'probe prometheus'",
+              R"(add one, such as: probe prometheus { @prometheus_dump_array1(reads, "reads_total", "name") })");
+}
+
 void check_output_is_no_input(const Options& options, const std::optional<target::ModuleFile>& file) {
-  if (!options.output_file && !options.flame_graph) return;
+  if (!options.output_file && !options.profiles.any()) return;
   std::vector<std::string> inputs = file ? file->info("spile_program") : std::vector<std::string>();
   inputs.push_back(file ? file->path() : options.module);
   inputs.insert(inputs.end(), options.symbol_files.begin(), options.symbol_files.end());
   if (options.command) inputs.push_back(TargetCommand::program_of(*options.command));
-  if (options.flame_graph) check_is_no_input(*options.flame_graph, "--flamegraph", inputs);
+  options.profiles.check_are_distinct(inputs, options.output_file);
   if (!options.output_file) return;
   for (const std::string& path : files_replaced_by(*options.output_file, options.rotation))
     check_is_no_input(path, "-o", inputs);
@@ -62,8 +74,9 @@ ImagePlan plan_images(const target::ModuleFile& file, const Options& options, co
 OutputPlan plan_output(const Options& options, std::optional<OutputStream>& device) {
   OutputPlan plan{.announces_start = options.announces_start,
                   .relays_records = options.relayed_records != STP_FORM_TEXT,
+                  .relays_stacks = options.relayed_stacks != StackDetail::none,
                   .format = options.format.value_or(Format::text),
-                  .flame_graph = options.flame_graph,
+                  .profiles = options.profiles,
                   .title = options.title.value_or(options.command.value_or(base_name(options.module))),
                   .hosts = options.hosts,
                   .shows_host_numbers = options.shows_host_numbers};
@@ -92,6 +105,7 @@ class Launcher {
     std::optional<target::ModuleFile> file;
     if (options_.action == Action::run) file = read_module(options_.module);
     if (file && file->is_program()) check_options_suit_program(options_);
+    if (file && options_.metrics) check_has_metrics(*file);
     check_process_exists(options_.pid, "-x");
     check_process_exists(options_.namespaces_pid, "-N");
     if (options_.user) user_ = User::find(*options_.user);
@@ -103,6 +117,7 @@ class Launcher {
     if (!options_.detaches) output.keep_standard_output_for_json();
     if (options_.prelude) reporter_.add_records(read_file(*options_.prelude));
     if (file && Sampling::is_needed_by(*file)) sampling_.emplace(options_, *file);
+    if (options_.metrics) listener_.emplace(*options_.metrics);
     if (options_.is_daemon) daemon_.emplace();
 
     // From here on, nothing but SIGKILL may end this process and leave the module behind.
@@ -129,7 +144,7 @@ class Launcher {
                                 .command = command,
                                 .user = user_ ? &*user_ : nullptr,
                                 .images = images,
-                                .on_running = [this] { note_running(); }})
+                                .on_running = [&] { note_running(*script); }})
                            .run();
     if (sampling_ && command) sampling_->end_command(*command);
     return status;
@@ -151,7 +166,15 @@ class Launcher {
     return load_kernel_module(std::move(file), options_, reporter_);
   }
 
-  void note_running() {
+  void serve_metrics(Listener listener, const Script& script) {
+    const std::string news = fmt::format("Serving metrics at http://{}/metrics", listener.address.text());
+    // Nobody could guess a port that the kernel chose.
+    options_.metrics&& options_.metrics->port == 0 ? reporter_.notice(news) : reporter_.progress(news);
+    metrics_.emplace(std::move(listener), script.procfs_folder + metrics_file);
+  }
+
+  void note_running(const Script& script) {
+    if (listener_) serve_metrics(std::move(*listener_), script);
     if (sampling_ && command_) sampling_->start(*command_);
     if (!daemon_) return;
     daemon_->go_to_background();
@@ -166,6 +189,8 @@ class Launcher {
   std::optional<Daemon> daemon_;
   std::optional<Sampling> sampling_;
   std::optional<TargetCommand> command_;
+  std::optional<Listener> listener_;  ///< Until the script runs. Clients wait there.
+  std::optional<MetricsServer> metrics_;
 };
 
 int run(const Options& options, RemoteClient* client) {

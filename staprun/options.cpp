@@ -36,7 +36,9 @@ po::options_description describe_options() {
   add("rotate,S", text("MB[,N]"), "start a new file after MB megabytes, and keep N files");
   add("format", text("NAME"), "write the output as text, as json, or as a ctf trace in the folder of -o");
   add("flamegraph", text("FILE"), "draw the folded stacks that the script prints as an SVG flame graph");
-  add("title", text("TEXT"), "give the flame graph this heading");
+  add("pprof", text("FILE"), "write those stacks as a gzipped profile, for pprof");
+  add("title", text("TEXT"), "give the flame graph and the profile this heading");
+  add("metrics", text("[ADDRESS:]PORT"), "serve the script's Prometheus metrics over HTTP, on loopback by default");
   add("buffer,b", text("MB"), "buffer this much output for each CPU");
   add("detach,L", "start the script, and leave it running");
   add("attach,A", "take over the loaded script that MODULE names");
@@ -61,6 +63,7 @@ po::options_description describe_options_for_stap() {
   add("serve", "run a script that 'stap --remote' sends to standard input");
   add("announce", "begin the output with a line that tells stap that the script has started");
   add("records", text("WHICH"), "write typed records, of 'events' or of 'all', for --convert to read");
+  add("relay-stacks", text("WHAT"), "write stacks, with their frames' 'names' or 'places', for --convert to read");
   add("convert", "take the output from standard input, where stap relays a guest's or other hosts'");
   add("host", text("URI"), "name the next of those hosts");
   add("remote-prefix", "start each line of their text with the host's number");
@@ -102,6 +105,11 @@ stp_record_form parse_records(const std::string& which) {
   throw bad_usage(fmt::format("--records needs events or all, not '{}'", which));
 }
 
+StackDetail parse_stack_detail(const std::string& what) {
+  if (what == "names" || what == "places") return what == "names" ? StackDetail::names : StackDetail::places;
+  throw bad_usage(fmt::format("--relay-stacks needs names or places, not '{}'", what));
+}
+
 void add_operand(Options& options, const std::string& word) {
   if (options.module.empty()) {
     options.module = word;
@@ -127,7 +135,10 @@ void apply_value(Options& options, const std::string& key, const std::string& va
   if (key == "remote") options.remote = parse_remote(value);
   if (key == "records") options.relayed_records = parse_records(value);
   if (key == "format") options.format = parse_output_format(value);
-  if (key == "flamegraph") options.flame_graph = value;
+  if (key == "flamegraph") options.profiles.flame_graph = value;
+  if (key == "pprof") options.profiles.pprof = value;
+  if (key == "relay-stacks") options.relayed_stacks = parse_stack_detail(value);
+  if (key == "metrics") options.metrics = parse_metrics_address(value);
   if (key == "title") options.title = value;
   if (key == "prelude") options.prelude = value;
   if (key == "host") options.hosts.push_back(value);
@@ -151,7 +162,9 @@ void check_combination(const Options& options, const std::set<std::string>& give
     po::options_description known = describe_options();
     known.add(describe_options_for_stap());
     const auto flag = [&](const char* key) {
-      return known.find(key, false).canonical_display_name(po::command_line_style::allow_dash_for_short);
+      const std::string name =
+          known.find(key, false).canonical_display_name(po::command_line_style::allow_dash_for_short);
+      return name.starts_with('-') ? name : "--" + name;
     };
     for (const char* other : others) {
       if (!given.contains(one) || !given.contains(other)) continue;
@@ -162,11 +175,17 @@ void check_combination(const Options& options, const std::set<std::string>& give
   refuse("attach", {"detach", "delete", "buffer", "command", "pid", "namespaces", "remote"},
          "the script is running already");
   refuse("daemon", {"detach", "delete", "command"}, "a daemon only carries a script's output");
-  refuse("records", {"attach", "detach", "daemon", "format", "flamegraph"},
-         "it leaves the format to whoever reads them");
+  for (const char* relay : {"records", "relay-stacks"}) {
+    refuse(relay, {"attach", "detach", "daemon", "format", "flamegraph", "pprof"},
+           "it leaves the format to whoever reads them");
+  }
   refuse("flamegraph", {"detach", "delete"}, "give it to -A, which reads the output");
-  if (options.flame_graph && options.record_form() != STP_FORM_TEXT)
+  refuse("pprof", {"detach", "delete"}, "give it to -A, which reads the output");
+  refuse("metrics", {"detach", "delete"}, "only a staprun that stays can serve them; use -D, or give it to -A");
+  if (options.profiles.flame_graph && options.record_form() != STP_FORM_TEXT)
     throw bad_usage("--flamegraph draws what a script prints as text, so leave out --format");
+  if (options.profiles.pprof && options.record_form() != STP_FORM_TEXT)
+    throw bad_usage("--pprof takes what a script prints as text, so leave out --format");
   refuse("delete", {"detach", "command", "pid"}, "it runs no script");
   if (options.action != Action::run && !options.settings.empty()) {
     throw bad_usage("a global can be set only when the module is loaded");

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/listener.hpp"
 #include "base/output_format.hpp"
 #include "base/rotating_output.hpp"
 
@@ -23,6 +24,9 @@ struct RemoteIdentity {
 
 enum class Action { run, attach, remove, convert, serve, show_help, show_version };
 
+/// What --relay-stacks tells of each frame.
+enum class StackDetail { none, names, places };
+
 struct Options {
   Action action = Action::run;
   std::string module;
@@ -34,12 +38,14 @@ struct Options {
   std::optional<RemoteIdentity> remote;
   std::optional<std::string> output_file;
   std::optional<Format> format;
-  std::optional<std::string> flame_graph;
+  ProfileFiles profiles;
+  std::optional<ListenAddress> metrics;
   std::optional<std::string> title;
   std::optional<std::string> prelude;
   std::vector<std::string> hosts;
   bool shows_host_numbers = false;
   stp_record_form relayed_records = STP_FORM_TEXT;  ///< --records
+  StackDetail relayed_stacks = StackDetail::none;
   Rotation rotation;
   int buffer_megabytes = 0;
   std::vector<std::string> symbol_files;
@@ -53,6 +59,7 @@ struct Options {
 
   /// What the script is to write.
   stp_record_form record_form() const { return format ? record_form_for(*format) : relayed_records; }
+  bool wants_places_of_frames() const { return profiles.pprof || relayed_stacks == StackDetail::places; }
 };
 
 /// `arguments` leaves out the program's name. Throws Error for a bad command line.

@@ -50,6 +50,21 @@ std::string decompress(std::string_view bytes, const std::string& what) {
               "the file is damaged; reinstall it");
 }
 
+std::string gzip(std::string_view bytes) {
+  std::string packed;
+  const Archive writer(archive_write_new(), archive_write_free);
+  const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(), archive_entry_free);
+  archive_entry_set_filetype(entry.get(), AE_IFREG);
+  if (archive_write_add_filter_gzip(writer.get()) < 0 || archive_write_set_format_raw(writer.get()) < 0 ||
+      archive_write_set_bytes_in_last_block(writer.get(), 1) < 0 ||
+      archive_write_open(writer.get(), &packed, nullptr, append_to, nullptr) < 0 ||
+      archive_write_header(writer.get(), entry.get()) < 0 ||
+      archive_write_data(writer.get(), bytes.data(), bytes.size()) < 0 || archive_write_close(writer.get()) < 0) {
+    throw Error("internal", fmt::format("cannot compress: {}", problem_of(writer)));
+  }
+  return packed;
+}
+
 std::string make_cpio(const std::vector<ArchiveMember>& members) {
   std::string bytes;
   const Archive writer(archive_write_new(), archive_write_free);

@@ -9,6 +9,7 @@ namespace spile {
 
 /// Unpacks gzip, xz, zstd or LZ4. Anything else is returned as it is. Throws, naming `what`, if it is damaged.
 std::string decompress(std::string_view bytes, const std::string& what);
+std::string gzip(std::string_view bytes);
 
 struct ArchiveMember {
   std::string name;

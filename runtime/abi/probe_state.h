@@ -7,6 +7,22 @@
 
 #define STP_MAX_ARGUMENTS 12
 
+/* Of the Prometheus metric that is being written to $value. */
+struct stp_metric_state {
+	stp_u32 series_start, name_length;
+	stp_u32 first_bucket, end_bucket;
+	stp_u8 has_labels, has_type;
+};
+
+/* $value */
+struct stp_procfs_state {
+	char *buffer;
+	stp_u32 length;
+	stp_u32 capacity;
+	stp_u8 was_cut;
+	struct stp_metric_state metric;
+};
+
 union stp_probe_state {
 	/*
 	 * Tracepoints: their arguments. System calls of a process: the number, then the six
@@ -19,12 +35,7 @@ union stp_probe_state {
 		stp_u64 address; /* Of the probed instruction, or of the returning function. */
 		stp_u64 return_address; /* Return probes only. */
 	} code;
-	/* $value */
-	struct {
-		char *buffer;
-		stp_u32 length;
-		stp_u32 capacity;
-	} procfs;
+	struct stp_procfs_state procfs;
 };
 
 enum stp_netfilter_argument {

@@ -6,6 +6,8 @@
 
 #include "budget.h"
 #include "format.h"
+#include "long_reads.h"
+#include "metrics.h"
 #include "records.h"
 #include "regex.h"
 #include "tally.h"

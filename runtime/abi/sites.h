@@ -132,6 +132,7 @@ struct stp_procfs_site {
 	stp_u32 mode;
 	stp_u32 max_size; /* 0 for the default. */
 	stp_u8 is_write;
+	stp_u8 is_unbounded; /* See long_reads.h. */
 };
 
 struct stp_netfilter_site {

@@ -66,6 +66,15 @@ stp_s64 stp_actions_remaining(const struct stp_context *c)
 	return STP_LARGER(c->actions_left + held_back, 0);
 }
 
+_Bool stp_has_spent_share(const struct stp_context *c, stp_s64 shares)
+{
+	if (!(c->cached & STP_CACHED_LONG_HIT))
+		return 0;
+	return all_actions(c) - (c->actions_left + c->actions_held_back) >
+		       all_actions(c) / shares ||
+	       all_work(c) - (c->work_left + c->work_held_back) > all_work(c) / shares;
+}
+
 static void top_up(stp_s64 *left, stp_s64 *held_back, stp_s64 slice)
 {
 	stp_s64 given = STP_SMALLER(*held_back, slice - *left);

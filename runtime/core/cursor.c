@@ -154,6 +154,23 @@ void *stp_cursor_next(struct stp_context *c, struct stp_cursor *cursor)
 	return cursor->element ? stp_element_value(cursor->element) : STP_NULL;
 }
 
+void stp_walk_start(struct stp_map *map)
+{
+	map->walked = STP_NULL;
+	map->end_of_walk = map->newest;
+}
+
+void *stp_walk_next(struct stp_context *c, struct stp_cursor *cursor)
+{
+	struct stp_map *map = cursor->map;
+
+	if (cursor->visited++ >= cursor->limit || map->walked == map->end_of_walk)
+		return STP_NULL;
+	cursor->element = next_in_slice(c, cursor, map->walked);
+	map->walked = cursor->element;
+	return cursor->element ? stp_element_value(cursor->element) : STP_NULL;
+}
+
 union stp_value stp_cursor_key(const struct stp_cursor *cursor, stp_u32 index)
 {
 	return stp_element_key(cursor->map, cursor->element, index);

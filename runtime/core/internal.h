@@ -70,6 +70,8 @@ void stp_quote_bytes(struct stp_string *result, const char *bytes, stp_size leng
 /* The same, into the sink of a string. */
 void stp_put_escaped(struct stp_sink *to, const char *bytes, stp_size length, stp_s64 room,
 		     unsigned int how);
+/* The length of the UTF-8 character at `bytes`; 0 if that is ASCII, or not a character. */
+stp_size stp_decode_utf8(const char *bytes, stp_size available, stp_u32 *character);
 
 /* memory.c. These fill `size` bytes at `to`. With no `to`, they only check the source. */
 stp_s64 stp_embedded_load_text(struct stp_context *c, char *to, const void *from, stp_size size);

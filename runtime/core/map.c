@@ -6,6 +6,7 @@ void stp_map_clear(struct stp_map *map)
 {
 	map->count = 0;
 	map->oldest = map->newest = STP_NULL;
+	map->walked = map->end_of_walk = STP_NULL;
 	stp_map_reuse_blocks(map);
 	map->segments[0] = stp_map_cut(STP_NULL, &map->room, map->segment_bytes);
 	__builtin_memset(map->segments[0], 0, STP_FIRST_BUCKETS * sizeof(struct stp_element *));
@@ -196,6 +197,10 @@ void stp_map_remove(struct stp_map *map, void *value)
 	while (*link != element)
 		link = &(*link)->chain;
 	*link = element->chain;
+	if (map->walked == element)
+		map->walked = element->older;
+	if (map->end_of_walk == element)
+		map->end_of_walk = element->older;
 	*(element->older ? &element->older->newer : &map->oldest) = element->newer;
 	*(element->newer ? &element->newer->older : &map->newest) = element->older;
 	if (map->global->kind == STP_STRING && *(void **)value)

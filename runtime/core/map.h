@@ -49,6 +49,8 @@ struct stp_map {
 	stp_u8 is_being_added_to;
 	stp_u32 count; /* Never more than the number of buckets. */
 	struct stp_element *oldest, *newest;
+	/* Where stp_walk_next() has got to, and where it ends. NULL is before the oldest. */
+	struct stp_element *walked, *end_of_walk;
 	struct stp_pieces elements, strings;
 	struct stp_cutter room, spill;
 

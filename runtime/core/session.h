@@ -73,12 +73,20 @@ void stp_run_timed(struct stp_context *c, stp_handler handler);
 #define STP_ACTIONS_PER_SLICE 256
 #define STP_WORK_PER_SLICE 65536
 
-/* The caller has claimed `c`, and has set its site, probe_type, regs, state and stack_floor. */
-static inline void stp_call_handler(struct stp_context *c, stp_handler handler, _Bool is_timed)
+static inline void stp_start_budget(struct stp_context *c)
 {
 	c->actions_left = stp_session.first_actions;
 	c->work_left = STP_WORK_PER_SLICE;
 	c->cached = 0;
+}
+
+/* Whether the hit is past its first slice, and past one of that many shares of its budget. */
+_Bool stp_has_spent_share(const struct stp_context *c, stp_s64 shares);
+
+/* The caller has claimed `c`, and has set its site, probe_type, regs, state and stack_floor. */
+static inline void stp_call_handler(struct stp_context *c, stp_handler handler, _Bool is_timed)
+{
+	stp_start_budget(c);
 	if (is_timed)
 		stp_run_timed(c, handler);
 	else

@@ -25,6 +25,7 @@
 
 static u64 threshold, interval;
 static u32 slowdown;
+static u32 edges_of_pieces; /* Odd during one. */
 
 static bool is_emulated(void)
 {
@@ -98,15 +99,25 @@ void stp_platform_end_long_hit(struct stp_context *c)
 	charge(c, overload_of(c)->first_slice_end, overload_of(c)->since_first_slice);
 }
 
+void stp_note_edge_of_piece(void)
+{
+	WRITE_ONCE(edges_of_pieces, edges_of_pieces + 1);
+}
+
 /* With -t, every hit comes here. */
 void stp_run_measured(struct stp_context *c, stp_handler handler)
 {
 	struct stp_overload *cpu = overload_of(c);
+	u32 edges = READ_ONCE(edges_of_pieces);
 	u64 start = rdtsc(), cycles;
 
 	stp_run_handler(c, handler);
 	if (!threshold) {
 		c->hits_until_measured = stp_script.time_handlers ? 0 : INT_MAX;
+		return;
+	}
+	if (edges % 2 || edges != READ_ONCE(edges_of_pieces)) {
+		c->hits_until_measured = 0;
 		return;
 	}
 	cycles = (c->cached & STP_CACHED_LONG_HIT ? cpu->first_slice_end : rdtsc()) - start;

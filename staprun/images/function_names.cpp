@@ -16,6 +16,20 @@ namespace {
 /// Past this, a file is read only once a printed stack has a frame in it.
 constexpr size_t most_bytes_kept = size_t{512} << 20;
 
+/// They are empty if `path` no longer leads to the file of that key.
+ImageTables read_tables(uint64_t key, const std::string& path, const TableNeeds& needs,
+                        const FunctionNames::Identify& identify) {
+  ImageTables tables(path);
+  const FileDescriptor file(is_regular_file(path) ? open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1);
+  try {
+    if (key == STP_VDSO_KEY) tables.add(target::ElfFile(own_vdso(), path), needs, target::cached_debug_file);
+    if (file && identify(file.get()) == key) tables.add(target::ElfFile(path), needs, target::cached_debug_file);
+  } catch (const Error&) {
+    // Its frames lack what could not be read.
+  }
+  return tables;
+}
+
 }  // namespace
 
 void FunctionNames::store(uint64_t key, File file) {
@@ -26,23 +40,15 @@ void FunctionNames::store(uint64_t key, File file) {
 
 void FunctionNames::keep(uint64_t key, const ImageTables& tables) {
   if (const std::lock_guard lock(mutex_); key == 0 || bytes_ > most_bytes_kept) return;
-  store(key, {tables.symbols, tables.text});
+  store(key, {tables.symbols, tables.text, tables.build_id});
 }
 
 void FunctionNames::look_for(uint64_t key, const std::string& path, const Identify& identify) {
   if (const std::lock_guard lock(mutex_); path.empty() || files_.contains(key)) return;
-  ImageTables tables(path);
-  const FileDescriptor file(is_regular_file(path) ? open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1);
-  try {
-    if (key == STP_VDSO_KEY)
-      tables.add(target::ElfFile(own_vdso(), path), {.symbols = true}, target::cached_debug_file);
-    if (file && identify(file.get()) == key)
-      tables.add(target::ElfFile(path), {.symbols = true}, target::cached_debug_file);
-  } catch (const Error&) {
-    // Its frames show as unknown.
-  }
+  ImageTables tables = read_tables(key, path, {.symbols = true}, identify);
   const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = files_.try_emplace(key, File{std::move(tables.symbols), std::move(tables.text)});
+  const auto [entry, is_new] =
+      files_.try_emplace(key, File{std::move(tables.symbols), std::move(tables.text), std::move(tables.build_id)});
   if (is_new) bytes_ += entry->second.bytes();
 }
 
@@ -55,6 +61,29 @@ std::string FunctionNames::name_at(uint64_t key, uint64_t offset) const {
       std::ranges::upper_bound(symbols, offset, {}, [](const stp_symbol_row& row) { return uint64_t{row.place}; });
   if (after == symbols.begin() || offset - after[-1].place >= after[-1].size) return {};
   return file->second.text.c_str() + after[-1].name;
+}
+
+Frame FunctionNames::frame_at(uint64_t key, uint64_t offset, const Identify& identify) {
+  Frame frame{name_at(key, offset)};
+  {
+    const std::lock_guard lock(mutex_);
+    const auto file = files_.find(key);
+    if (file == files_.end()) return frame;
+    const std::string& text = file->second.text;
+    frame.image = text.substr(0, text.find('\0'));
+    frame.build_id = file->second.build_id;
+    frame.offset = offset;
+  }
+  auto tables = lines_.find(key);
+  if (tables == lines_.end())
+    tables = lines_.emplace(key, read_tables(key, frame.image, {.lines = true}, identify)).first;
+  const std::vector<stp_line_row>& lines = tables->second.lines;
+  const auto after =
+      std::ranges::upper_bound(lines, offset, {}, [](const stp_line_row& row) { return uint64_t{row.place}; });
+  if (after == lines.begin() || after[-1].line == 0) return frame;
+  frame.line = after[-1].line;
+  frame.source = tables->second.text.c_str() + after[-1].file_name;
+  return frame;
 }
 
 uint64_t key_in_module(int control, int descriptor) {

@@ -4,10 +4,26 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <tuple>
 
 #include "staprun/images/image_tables.hpp"
 
 namespace spile::staprun {
+
+/// A function, and where in it. What is not known is empty or 0.
+struct Frame {
+  std::string name;
+  std::string image;  ///< The path of the program or library.
+  std::string build_id;
+  std::string source;
+  uint64_t offset = 0;  ///< In the image's file.
+  uint32_t line = 0;
+
+  bool operator<(const Frame& other) const {
+    return std::tie(offset, name, image, build_id, source, line) <
+           std::tie(other.offset, other.name, other.image, other.build_id, other.source, other.line);
+  }
+};
 
 /// Any thread may call it.
 class FunctionNames {
@@ -21,11 +37,14 @@ class FunctionNames {
   void look_for(uint64_t key, const std::string& path, const Identify& identify);
   /// Empty if it is not known.
   std::string name_at(uint64_t key, uint64_t offset) const;
+  /// Lines take long to read, so that waits for a file's first frame here. One that is gone by then has none.
+  Frame frame_at(uint64_t key, uint64_t offset, const Identify& identify);
 
  private:
   struct File {
     std::vector<stp_symbol_row> symbols;
-    std::string text;
+    std::string text;  ///< It starts with the path.
+    std::string build_id;
 
     size_t bytes() const { return symbols.size() * sizeof(stp_symbol_row) + text.size(); }
   };
@@ -35,6 +54,7 @@ class FunctionNames {
   mutable std::mutex mutex_;
   std::map<uint64_t, File> files_;
   size_t bytes_ = 0;
+  std::map<uint64_t, ImageTables> lines_;  ///< Only for the thread that calls frame_at().
 };
 
 /// As a module or a --runtime=user script knows the file.

@@ -165,6 +165,7 @@ TableNeeds needs_of_natives(const std::vector<std::string>& natives) {
 }
 
 void ImageTables::add(const ElfFile& file, const TableNeeds& needs, const target::DebugFetcher& fetch) {
+  build_id = file.build_id();
   if (needs.unwinding) unwind = unwind_rows(file);
   const bool lacks_something = (needs.symbols && !file.section(".symtab")) || (needs.lines && !file.has_dwarf());
   const std::unique_ptr<ElfFile> debug_file = lacks_something ? target::find_debug_file(file, "", fetch) : nullptr;

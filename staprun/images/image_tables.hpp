@@ -31,6 +31,7 @@ struct ImageTables {
   std::vector<stp_symbol_row> symbols;
   std::vector<stp_line_row> lines;
   std::string text;
+  std::string build_id;  ///< It is not sent.
 
   /// Tables with nothing but the image's name.
   explicit ImageTables(const std::string& name) : text(name.c_str(), name.size() + 1) {}

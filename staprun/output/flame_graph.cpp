@@ -3,17 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "staprun/output/stacks.hpp"
 #include "staprun/output/utf8.hpp"
 
 namespace spile::staprun {
 namespace {
 
 constexpr size_t row_height = 17;
-constexpr size_t header_height = 36;
+constexpr size_t header_height = 62;
 constexpr size_t footer_height = 28;
 constexpr size_t max_depth = 1000;
 
@@ -25,6 +25,8 @@ text { font: 12px monospace; fill: #111; pointer-events: none }
 .frame { cursor: pointer }
 .frame rect { stroke: #fff; stroke-width: 1 }
 .frame:hover rect { stroke: #000; stroke-width: 2 }
+.frame.found rect { fill: #d9f }
+#search { font: 12px monospace; width: 240px; box-sizing: border-box }
 </style>
 <script><![CDATA[
 function zoom(chosen) {
@@ -37,7 +39,35 @@ function zoom(chosen) {
     frame.setAttribute("width", 100 * Math.max(right - left, 0) / span + "%");
   }
 }
-document.addEventListener("click", event => zoom(event.target.closest(".frame") || document.querySelector(".frame")));
+// Frames come before their callees, so a match that starts inside the last one is counted already.
+function search(text) {
+  const [all, ...frames] = document.querySelectorAll(".frame");
+  let count = 0, countedTo = 0;
+  for (const frame of frames) {
+    const isFound = text !== "" && frame.querySelector("text").textContent.toLowerCase().includes(text.toLowerCase());
+    frame.classList.toggle("found", isFound);
+    if (!isFound || Number(frame.dataset.start) < countedTo) continue;
+    count += Number(frame.dataset.count);
+    countedTo = Number(frame.dataset.start) + Number(frame.dataset.count);
+  }
+  const found = document.getElementById("found"), share = (100 * count / Number(all.dataset.count)).toFixed(2);
+  found.textContent = text === "" ? "" : `Found in ${count} ${found.dataset.unit}, ${share}%`;
+}
+document.addEventListener("input", event => search(event.target.value));
+document.addEventListener("keydown", event => {
+  const box = document.getElementById("search");
+  if (event.key === "Escape") {
+    search(box.value = "");
+    box.blur();
+  } else if (event.target !== box && (event.key === "/" || (event.key === "f" && (event.ctrlKey || event.metaKey)))) {
+    event.preventDefault();
+    box.focus();
+    box.select();
+  }
+});
+document.addEventListener("click", event => {
+  if (event.target.id !== "search") zoom(event.target.closest(".frame") || document.querySelector(".frame"));
+});
 document.addEventListener("mouseover", event => {
   const frame = event.target.closest(".frame");
   if (frame) document.getElementById("details").textContent = frame.querySelector("title").textContent;
@@ -69,19 +99,9 @@ std::string xml_escape(std::string_view text) {
   return replace_all(replace_all(escaped, "\xef\xbf\xbe", replacement), "\xef\xbf\xbf", replacement);
 }
 
-bool FlameGraph::add_line(std::string_view line) {
-  line = trim(line);
-  const size_t space = line.rfind(' ');
-  if (space == std::string_view::npos) return false;
-  uint64_t count = 0;
-  const auto [end, problem] = std::from_chars(line.data() + space + 1, line.data() + line.size(), count);
-  const std::vector<std::string> names = split(trim(line.substr(0, space)), ";");
-  if (problem != std::errc() || end != line.data() + line.size() || names.empty()) return false;
-  return add(std::vector<std::string_view>(names.begin(), names.end()), count);
-}
-
-bool FlameGraph::add(std::span<const std::string_view> names, uint64_t count) {
-  if (count > UINT64_MAX - root_.count) return false;
+bool FlameGraph::add(std::span<const std::string_view> names, uint64_t count, std::string_view unit) {
+  if (is_empty()) unit_ = unit;
+  if (unit != unit_ || count > UINT64_MAX - root_.count) return false;
   if (count == 0) return true;
   names = names.first(std::min(names.size(), max_depth));
   deepest_ = std::max(deepest_, names.size());
@@ -99,13 +119,13 @@ void FlameGraph::draw(const std::string& name, const Frame& frame, uint64_t star
   const auto percent = [&](uint64_t part) {
     return 100 * static_cast<double>(part) / static_cast<double>(root_.count);
   };
-  const std::string label = xml_escape(name);
+  const std::string label = xml_escape(escape_controls(name));
   svg += fmt::format(
       R"(<svg class="frame" x="{0:.4f}%" y="{1}" width="{2:.4f}%" height="{3}" data-start="{4}" data-count="{5}">)"
-      R"(<title>{6} ({5}, {2:.2f}%)</title><rect width="100%" height="100%" fill="{7}"/><text x="4" y="13">{6}</text></svg>)"
+      R"(<title>{6} ({5}{8}, {2:.2f}%)</title><rect width="100%" height="100%" fill="{7}"/><text x="4" y="13">{6}</text></svg>)"
       "\n",
       percent(start), header_height + (deepest_ - depth) * row_height, percent(frame.count), row_height, start,
-      frame.count, label, colour_of(name));
+      frame.count, label, colour_of(name), unit_.empty() ? "" : " " + xml_escape(unit_));
   for (const auto& [callee_name, callee] : frame.callees) {
     draw(callee_name, callee, start, depth + 1, svg);
     start += callee.count;
@@ -119,8 +139,12 @@ std::string FlameGraph::to_svg(const std::string& title) const {
       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%\" height=\"{}\">\n{}"
       "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
       "<text id=\"heading\" x=\"50%\" y=\"24\">{}</text>\n"
+      "<foreignObject x=\"4\" y=\"32\" width=\"244\" height=\"26\">"
+      "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" placeholder=\"Search (/)\"/></foreignObject>\n"
+      "<text id=\"found\" x=\"256\" y=\"48\" data-unit=\"{}\"/>\n"
       "<text id=\"details\" x=\"4\" y=\"{}\">Click a frame to zoom in, and the background to zoom out.</text>\n",
-      height, style_and_script, xml_escape(title), height - footer_height / 3);
+      height, style_and_script, xml_escape(unit_.empty() ? title : fmt::format("{}, in {}", title, unit_)),
+      xml_escape(unit_.empty() ? "samples" : unit_), height - footer_height / 3);
   if (!is_empty()) draw("all", root_, 0, 0, svg);
   return svg + "</svg>\n";
 }

@@ -11,10 +11,9 @@ namespace spile::staprun {
 
 class FlameGraph {
  public:
-  /// A folded stack is "outer;inner;leaf COUNT". Returns false, and takes nothing, for any other line.
-  bool add_line(std::string_view line);
-  /// The outermost name comes first. Returns false, and takes nothing, if the sum would grow too large.
-  bool add(std::span<const std::string_view> names, uint64_t count);
+  /// The outermost name comes first, and `unit` is empty for samples. Returns false, and takes nothing, if the sum
+  /// would grow too large or earlier stacks had another unit.
+  bool add(std::span<const std::string_view> names, uint64_t count, std::string_view unit);
   bool is_empty() const { return root_.count == 0; }
   /// A whole SVG document that needs no other file.
   std::string to_svg(const std::string& title) const;
@@ -28,6 +27,7 @@ class FlameGraph {
   void draw(const std::string& name, const Frame& frame, uint64_t start, size_t depth, std::string& svg) const;
 
   Frame root_;
+  std::string unit_;
   size_t deepest_ = 0;
 };
 

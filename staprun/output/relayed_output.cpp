@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/subprocess.hpp"
+#include "staprun/output/relayed_stacks.hpp"
 
 namespace spile::staprun {
 namespace {
@@ -29,7 +30,8 @@ std::string_view read_more(std::vector<char>& buffer, int lifeline) {
 void convert_relayed_output(const OutputPlan& plan, Reporter& reporter) {
   for (const int number : stop_signals({SIGQUIT, SIGUSR2, SIGPIPE, SIGXFSZ})) std::signal(number, SIG_IGN);
   const pid_t stap = getppid();
-  const std::unique_ptr<Sink> sink = open_sink(plan);
+  std::unique_ptr<Sink> sink = open_sink(plan);
+  if (plan.profiles.any()) sink = with_relayed_stacks(std::move(sink), plan.shows_host_numbers);
   write_all(STDIN_FILENO, "y");
   std::vector<char> buffer(batch_bytes);
   try {
@@ -45,7 +47,7 @@ void convert_relayed_output(const OutputPlan& plan, Reporter& reporter) {
     while (!read_more(buffer, -1).empty()) continue;
     return;
   }
-  if (plan.flame_graph && !plan.file) sink->start();
+  if (plan.profiles.any() && !plan.file) sink->start();
   sink->finish();
 }
 

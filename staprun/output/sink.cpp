@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "staprun/output/relayed_stacks.hpp"
 #include "staprun/output/stacks.hpp"
 
 namespace spile::staprun {
@@ -25,7 +26,8 @@ void Sink::write_stack(const CountedStack& stack) {
 std::unique_ptr<Sink> open_sink(const OutputPlan& plan) {
   if (plan.format == Format::json) return open_json_sink(plan);
   if (plan.format == Format::ctf) return open_ctf_sink(plan);
-  return plan.flame_graph ? open_flame_graph_sink(plan) : std::make_unique<TextSink>(plan.open());
+  if (plan.relays_stacks) return open_stack_relay(plan);
+  return plan.profiles.any() ? open_profile_sink(plan) : std::make_unique<TextSink>(plan.open());
 }
 
 }  // namespace spile::staprun

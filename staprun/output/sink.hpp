@@ -22,9 +22,10 @@ struct OutputPlan {
   Earlier earlier = Earlier::replace;
   bool announces_start = false;
   bool relays_records = false;  ///< For 'staprun --convert' to read.
+  bool relays_stacks = false;   ///< The same; see relayed_stacks.hpp.
 
   Format format = Format::text;
-  std::optional<std::string> flame_graph;
+  ProfileFiles profiles;
   std::string title;
   /// The records come from these hosts; see Converter::Settings.
   std::vector<std::string> hosts;
@@ -78,6 +79,6 @@ class TextSink : public Sink {
 std::unique_ptr<Sink> open_sink(const OutputPlan& plan);
 std::unique_ptr<Sink> open_json_sink(const OutputPlan& plan);
 std::unique_ptr<Sink> open_ctf_sink(const OutputPlan& plan);
-std::unique_ptr<Sink> open_flame_graph_sink(const OutputPlan& plan);
+std::unique_ptr<Sink> open_profile_sink(const OutputPlan& plan);
 
 }  // namespace spile::staprun

@@ -5,13 +5,15 @@
 #include <algorithm>
 
 #include "abi/stack_records.h"
+#include "base/text.hpp"
 #include "elf/flat_table.hpp"
 
 namespace spile::staprun {
 namespace {
 
 constexpr std::string_view unknown_frame = "[unknown]";
-constexpr std::string_view deeper_frames = "[truncated]";
+constexpr const char* deeper_frames = "[truncated]";
+constexpr const char* kernel_image = "[kernel.kallsyms]";
 
 Error bad_record() {
   return {"bad-record", "the script's output holds a stack that staprun cannot read",
@@ -35,36 +37,91 @@ std::string take_text(std::string_view& rest) {
 
 }  // namespace
 
+std::string escape_controls(std::string_view text, std::string_view others) {
+  // U+0080 to U+009F are controls too.
+  const auto starts_c1 = [&](size_t at) {
+    return at + 1 < text.size() && text[at] == '\xc2' && (text[at + 1] & 0xe0) == 0x80;
+  };
+  std::string escaped;
+  for (size_t i = 0; i < text.size(); i++) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    const bool is_control = byte < ' ' || byte == '\x7f' || starts_c1(i) || (i > 0 && starts_c1(i - 1));
+    if (is_control || contains(others, text.substr(i, 1))) {
+      escaped += fmt::format("\\x{:02x}", byte);
+    } else {
+      escaped += text[i];
+    }
+  }
+  return escaped;
+}
+
 std::string CountedStack::folded() const {
   std::string line;
   for (const std::string_view name : names) {
     if (!line.empty()) line += ';';
-    for (const unsigned char byte : name) {
-      const bool is_control = byte < ' ' || byte == '\x7f';
-      line += is_control || byte == ';' ? fmt::format("\\x{:02x}", byte) : std::string(1, static_cast<char>(byte));
-    }
+    line += escape_controls(name, ";");
   }
   return fmt::format("{} {}\n", line, count);
 }
 
-std::string_view StackReader::intern(std::string name) {
-  return name.empty() ? unknown_frame : *names_.insert(std::move(name)).first;
+const Frame* StackSums::intern(Frame frame) {
+  if (frame.name.empty()) frame.name = unknown_frame;
+  return &*frames_.insert(std::move(frame)).first;
+}
+
+void StackSums::add(std::string label, std::string unit, const Frames& frames, int64_t count) {
+  const std::string_view kept_label = *texts_.insert(std::move(label)).first;
+  const std::string_view kept_unit = *texts_.insert(std::move(unit)).first;
+  std::vector<std::string_view> names;
+  for (const Frame* frame : frames) names.emplace_back(frame->name);
+  if (!kept_label.empty()) names.push_back(kept_label);
+  if (names.empty()) names.push_back(unknown_frame);
+  std::ranges::reverse(names);
+  int64_t& sum = stacks_[{std::move(names), kept_label, kept_unit}][frames];
+  sum = wrapping_sum(sum, count);
+}
+
+void StackSums::flush(const std::function<void(const CountedStack&)>& visit) {
+  std::vector<CountedStack> stacks;
+  while (!stacks_.empty()) {
+    auto entry = stacks_.extract(stacks_.begin());
+    auto& [names, label, unit] = entry.key();
+    int64_t count = 0;
+    for (const auto& part : entry.mapped()) count = wrapping_sum(count, part.second);
+    stacks.push_back({std::move(names), count, label, unit, std::move(entry.mapped())});
+  }
+  std::ranges::stable_sort(stacks, std::greater(), &CountedStack::count);
+  std::ranges::for_each(stacks, visit);
+  frames_.clear();
+  texts_.clear();
+}
+
+const Frame* StackReader::frame_at(uint64_t file, uint64_t offset) {
+  const Frame*& frame = known_frames_[{file, offset}];
+  if (!frame) {
+    frame = sums_.intern(wants_places_ ? functions_->frame_at(file, offset, identify_)
+                                       : Frame{functions_->name_at(file, offset)});
+  }
+  return frame;
 }
 
 void StackReader::add(std::string_view record) {
-  const uint64_t count = take_number(record);
-  const std::string label = take_text(record);
-  std::vector<std::string_view> names;
+  const auto count = static_cast<int64_t>(take_number(record));
+  std::string label = take_text(record);
+  std::string unit;
+  Frames frames;
   uint64_t file = 0;
   while (!record.empty()) {
     const char kind = record.front();
     record.remove_prefix(1);
     switch (kind) {
-      case STP_ENTRY_NAME: names.push_back(intern(take_text(record))); break;
-      case STP_ENTRY_OFFSET: names.push_back(intern(functions_->name_at(file, take_number(record)))); break;
-      case STP_ENTRY_UNKNOWN: names.push_back(unknown_frame); break;
-      case STP_ENTRY_CUT: names.push_back(deeper_frames); break;
-      case STP_ENTRY_UNIT: take_text(record); break;
+      case STP_ENTRY_NAME:
+        frames.push_back(sums_.intern({take_text(record), wants_places_ ? kernel_image : ""}));
+        break;
+      case STP_ENTRY_OFFSET: frames.push_back(frame_at(file, take_number(record))); break;
+      case STP_ENTRY_UNKNOWN: frames.push_back(sums_.intern({})); break;
+      case STP_ENTRY_CUT: frames.push_back(sums_.intern({deeper_frames})); break;
+      case STP_ENTRY_UNIT: unit = take_text(record); break;
       case STP_ENTRY_FILE:
         file = take_number(record);
         functions_->look_for(file, take_text(record), identify_);
@@ -72,21 +129,13 @@ void StackReader::add(std::string_view record) {
       default: throw bad_record();
     }
   }
-  if (!label.empty() || names.empty()) names.push_back(intern(label));
-  std::ranges::reverse(names);
-  int64_t& sum = counts_[names];
-  sum = static_cast<int64_t>(static_cast<uint64_t>(sum) + count);
+  if (unit == "samples") unit.clear();
+  sums_.add(std::move(label), std::move(unit), frames, count);
 }
 
 void StackReader::flush(const std::function<void(const CountedStack&)>& visit) {
-  std::vector<CountedStack> stacks;
-  while (!counts_.empty()) {
-    auto entry = counts_.extract(counts_.begin());
-    stacks.push_back({std::move(entry.key()), entry.mapped()});
-  }
-  std::ranges::stable_sort(stacks, std::greater(), &CountedStack::count);
-  std::ranges::for_each(stacks, visit);
-  names_.clear();
+  known_frames_.clear();
+  sums_.flush(visit);
 }
 
 }  // namespace spile::staprun

@@ -39,9 +39,9 @@ TraceOutput::TraceOutput(const std::vector<FileDescriptor>& traces, const Output
       owes_announcement_(plan.announces_start),
       reporter_(reporter),
       on_failure_(std::move(on_failure)) {
-  if (is_bulk && (plan.format != Format::text || plan.flame_graph)) {
+  if (is_bulk && (plan.format != Format::text || plan.profiles.any())) {
     throw Error("usage", "a script that was built with -b writes only bulk files",
-                "leave out --format and --flamegraph, or build it without -b");
+                "leave out --format, --flamegraph and --pprof, or build it without -b");
   }
   if (!is_bulk) outputs_.push_back(open_sink(plan));
   for (size_t cpu = 0; is_bulk && cpu < traces.size(); cpu++)

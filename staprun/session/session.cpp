@@ -112,9 +112,9 @@ void Session::follow_format() {
     if (parts_.options.format == typed) control_.send(STP_RECORD_FORM, bytes_of(form));
     if (parts_.script.has_record_form(record_form_for(typed))) format = typed;
   }
-  if (parts_.options.format.value_or(parts_.output.flame_graph ? Format::text : format) != format) {
+  if (parts_.options.format.value_or(parts_.output.profiles.any() ? Format::text : format) != format) {
     throw Error("other-format", fmt::format("'{}' was started with --format={}", parts_.script.name, name_of(format)),
-                "attach to it with no --format or --flamegraph");
+                "attach to it with no --format, --flamegraph or --pprof");
   }
   parts_.output.format = format;
   parts_.output.joins_late = true;
@@ -263,7 +263,7 @@ void Session::open_output() {
     const auto identify = [this](int file) {
       return parts_.script.is_in_kernel() ? key_in_module(control_.descriptor(), file) : key_in_program(file);
     };
-    output_->read_stacks_with({parts_.images.names, identify});
+    output_->read_stacks_with({parts_.images.names, identify, parts_.options.wants_places_of_frames()});
   }
   output_->watch(parts_.signals.descriptor(), [this] { return handle_signals_while_stalled(); });
 }

@@ -1,4 +1,6 @@
-# The Debian package is made and unpacked, though not installed: its control file, its man pages, and a run from it.
+# The Debian package is made and unpacked, though not installed: its control file, its man pages, a run from it, and
+# its systemd unit.
+# needs: program:systemd-analyze
 built=$(dirname "$(dirname "$(command -v stap)")")
 cpack --config "$built/CPackConfig.cmake" -B "$PWD" -D CPACK_DEBIAN_COMPRESSION_TYPE=zstd >log 2>&1 || cat log
 package=$(echo spile_*_amd64.deb)
@@ -32,3 +34,17 @@ done
 
 "$root/bin/stap" --runtime=user --example profile -c "$FIXTURES/obedient 'burn 300'" | grep -o 'main;.*descend;spin' |
   sed -n '1s/;.*;/ to /p'
+
+# The unit is sound where the package puts it, and its command runs a script until systemd's signal.
+mv "odd place" image
+unit=$PWD/image/usr/lib/systemd/system/spile@.service
+# These stand in for systemd's own units.
+printf '[Unit]\nDefaultDependencies=no\n' | tee image/usr/lib/systemd/system/{sysinit,basic}.target >/dev/null
+with_status systemd-analyze verify --man=no --root="$PWD/image" spile@reads.service 2>&1
+mkdir -p image/etc/spile
+echo 'probe begin { println("started with ", @1) } probe end { println("ended") }' >image/etc/spile/reads.stp
+command=$(sed -n 's|^ExecStart=||p' "$unit" | sed 's|%i|reads|; s|/etc/|image/etc/|')
+mkfifo journal
+PATH=$PWD/image/usr/bin:$PATH OPTIONS=--runtime=user ARGUMENTS=this sh -c "exec $command" >journal &
+{ head -n 1 && kill $! && cat; } <journal
+with_status wait $!

@@ -71,7 +71,8 @@ RunRequest request_for(const Options& options, Diagnostics& diagnostics) {
   // With --remote, this request also serves a command that stops before pass 5.
   if (options.last_pass == pass_count && options.action == Action::run) {
     request.format = options.format;
-    request.flame_graph = options.flame_graph;
+    request.profiles = {options.flame_graph, options.pprof_file};
+    if (options.metrics_address) request.metrics = parse_metrics_address(*options.metrics_address);
     request.title = options.command.value_or(base_name(options.script_file.value_or("stap")));
   }
   if (options.colour != Colour::automatic) request.colour = options.colour == Colour::always;

@@ -77,8 +77,8 @@ class Converter {
 
 void add_format_options(const RunRequest& request, std::vector<std::string>& words) {
   if (request.format != Format::text) words.push_back(fmt::format("--format={}", name_of(request.format)));
-  if (request.flame_graph)
-    words.insert(words.end(), {"--flamegraph", *request.flame_graph, "--title=" + request.title});
+  for (const auto& [option, path] : request.profiles.named()) words.insert(words.end(), {option, path});
+  if (request.profiles.any()) words.push_back("--title=" + request.title);
 }
 
 void add_file_options(const std::string& file, const Rotation& rotation, std::vector<std::string>& words) {
@@ -109,7 +109,7 @@ int run_with_converter(RunRequest request, const std::function<int(const RunRequ
   }
   request.output_file = converter.path();
   request.rotation = {};
-  request.flame_graph.reset();
+  request.relays_stacks = request.profiles.any();
   const int status = run(request);
   return converter.finish() ? status : 1;
 }

@@ -38,7 +38,8 @@ bool is_built_script(const std::string& path) {
 }  // namespace
 
 void check_outputs(const Options& options, const Sources& sources, const ir::Program& program) {
-  if (!options.output_file && !options.flame_graph && !options.module_name) return;
+  const ProfileFiles profiles{options.flame_graph, options.pprof_file};
+  if (!options.output_file && !profiles.any() && !options.module_name) return;
   std::vector<std::string> inputs = inputs_of(options, sources, program);
   if (options.module_name && options.last_pass >= pass_count - 1) {
     const std::string file = *options.module_name + (options.sema.backend.is_module ? ".ko" : "");
@@ -50,7 +51,7 @@ void check_outputs(const Options& options, const Sources& sources, const ir::Pro
     inputs.push_back(file);
   }
   if (options.last_pass < pass_count) return;
-  if (options.flame_graph) check_is_no_input(*options.flame_graph, "--flamegraph", inputs);
+  profiles.check_are_distinct(inputs, options.output_file);
   if (!options.output_file) return;
   for (const std::string& file : files_replaced_by(*options.output_file, options.rotation))
     check_is_no_input(file, "-o", inputs);

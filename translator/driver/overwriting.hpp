@@ -8,7 +8,7 @@
 
 namespace spile::driver {
 
-/// Throws if -o, --flamegraph or -m names an input, or if -m names a file that is not a built script.
+/// Throws if -o, --flamegraph, --pprof or -m names an input, or if -m names a file that is not a built script.
 void check_outputs(const Options& options, const Sources& sources, const ir::Program& program);
 
 }  // namespace spile::driver

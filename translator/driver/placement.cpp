@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/listener.hpp"
 #include "driver/remote_host.hpp"
 
 namespace spile::driver {
@@ -58,16 +59,29 @@ void check_placement(const Options& options) {
   refuse(remote, {guest, {"-r", !options.kernel.empty()}}, "each host says which kernel it runs");
   refuse(remote, {bulk_run, daemon}, "build with -p4, and run staprun on the host");
   refuse(daemon, {{"-c", options.command.has_value()}}, "start the command yourself, and give -x its process ID");
+  const Choice detached{"-F without -o", background.is_made && !daemon.is_made};
   const Choice flame_graph{"--flamegraph", options.flame_graph.has_value()};
-  refuse(flame_graph, {bulk}, "bulk files hold the output as it is; merge them with stap-merge");
-  refuse(flame_graph, {{"-F without -o", background.is_made && !daemon.is_made}}, "give it to 'staprun -A'");
+  const Choice pprof{"--pprof", options.pprof_file.has_value()};
+  for (const Choice& profile : {flame_graph, pprof}) {
+    refuse(profile, {bulk}, "bulk files hold the output as it is; merge them with stap-merge");
+    refuse(profile, {detached}, "give it to 'staprun -A'");
+  }
   refuse({options.format == Format::json ? "--format=json" : "--format=ctf", options.format != Format::text},
-         {bulk, flame_graph}, "that option takes what a script prints as text; use --format=text");
+         {bulk, flame_graph, pprof}, "that option takes what a script prints as text; use --format=text");
+  const Choice metrics{"--metrics", options.metrics_address.has_value()};
+  refuse(remote, {metrics}, "build with -p4, and give --metrics to staprun on each host");
+  refuse(metrics, {detached}, "only a staprun that stays can serve them; add -o, or give it to 'staprun -A'");
+  if (options.metrics_address) {
+    const ListenAddress address = parse_metrics_address(*options.metrics_address);
+    require(!guest.is_made || (address.port != 0 && !address.is_ipv6()), "a guest cannot serve --metrics there",
+            "give it a port other than 0, and an IPv4 address or none");
+  }
   refuse(privilege, {{"-g", options.sema.guru_mode}}, "guru mode can do anything, so it needs stapdev");
   refuse({"--runtime=user", !options.sema.backend.has_kernel},
          {bulk,
           {"--kprobe", !options.rule_scripts.empty()},
-          {"-F without -o", background.is_made && !daemon.is_made},
+          detached,
+          metrics,
           {"--sign-module", options.signing_key.has_value()},
           {"--target-namespaces", options.namespaces_pid != 0},
           {"--user", options.user.has_value()}},

@@ -27,6 +27,11 @@ bool may_load_modules() {
   return syscall(SYS_capget, &header, sets.data()) == 0 && (sets[0].effective & CAP_TO_MASK(CAP_SYS_MODULE)) != 0;
 }
 
+/// A guest's staprun hears from QEMU, which is what listens at the user's address.
+ListenAddress address_for_staprun(const ListenAddress& address, Place place) {
+  return place == Place::guest ? ListenAddress{"0.0.0.0", address.port} : address;
+}
+
 /// All but those about the output file, which differs by place.
 std::vector<std::string> staprun_options(const RunRequest& request) {
   std::vector<std::string> words(std::max(request.verbosity - 1, 0), "-v");
@@ -37,7 +42,10 @@ std::vector<std::string> staprun_options(const RunRequest& request) {
   if (request.pid != 0) words.push_back(fmt::format("-x{}", request.pid));
   if (request.namespaces_pid != 0) words.push_back(fmt::format("-N{}", request.namespaces_pid));
   if (request.relays_records) words.emplace_back(request.format == Format::json ? "--records=all" : "--records=events");
-  if (!request.relays_records) add_format_options(request, words);
+  if (request.relays_stacks)
+    words.emplace_back(request.profiles.pprof ? "--relay-stacks=places" : "--relay-stacks=names");
+  if (!request.relays_records && !request.relays_stacks) add_format_options(request, words);
+  if (request.metrics) words.push_back("--metrics=" + address_for_staprun(*request.metrics, request.place).text());
   if (request.user) words.insert(words.end(), {"--user", *request.user});
   if (request.runs_in_background) words.emplace_back(request.output_file ? "-D" : "-L");
   for (const std::string& file : request.symbol_files) words.push_back("--symbols=" + file);
@@ -103,7 +111,8 @@ int run_in_guest(const RunRequest& request) {
                            .output_file = request.output_file,
                            .forwards_input = request.command.has_value(),
                            .use_kvm = request.use_kvm,
-                           .has_fixed_addresses = request.has_fixed_addresses});
+                           .has_fixed_addresses = request.has_fixed_addresses,
+                           .forwarded_port = request.metrics});
 }
 
 int run_elsewhere(const RunRequest& request) {
@@ -136,7 +145,7 @@ void check_this_kernel_can_run(const target::KernelFiles& kernel) {
 
 int run_module(const RunRequest& request) {
   if (request.place != Place::hosts && request.place != Place::guest) return run_here(request);
-  const bool is_plain = request.runs_in_background || (request.format == Format::text && !request.flame_graph);
+  const bool is_plain = request.runs_in_background || (request.format == Format::text && !request.profiles.any());
   return is_plain ? run_elsewhere(request) : run_with_converter(request, run_elsewhere);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/listener.hpp"
 #include "base/output_format.hpp"
 #include "base/rotating_output.hpp"
 #include "target/kernel_files.hpp"
@@ -33,10 +34,12 @@ struct RunRequest {
   std::optional<std::string> user;
   std::optional<std::string> output_file;  ///< A strftime format.
   Format format = Format::text;
-  std::optional<std::string> flame_graph;
-  std::string title;                  ///< Of the flame graph.
+  ProfileFiles profiles;
+  std::optional<ListenAddress> metrics;
+  std::string title;                  ///< Of the profiles.
   std::vector<std::string> warnings;  ///< The translator's, for JSON.
   bool relays_records = false;        ///< For the sake of `format`, which is then written on this machine.
+  bool relays_stacks = false;         ///< The same, for `profiles`.
   Rotation rotation;
   bool runs_in_background = false;    ///< -F
   std::vector<std::string> settings;  ///< name=value

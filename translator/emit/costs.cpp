@@ -61,6 +61,7 @@ size_t own_cost(const Node& node, const Unit& unit) {
     case Op::statistic:
     case Op::bucket:
     case Op::histogram: return cost_of_target(node.operands[0], unit, false) + cost_of_division;
+    case Op::metric: return cost_of_native + (node.operands[0].type == ir::Type::aggregate ? cost_of_lookup : 0);
     case Op::each_bucket: return cost_of_target(node.operands[2], unit, false);
     case Op::format: return STP_COST_OF_CONVERSION * node.get<ir::Format>().pieces.size();
     case Op::call: return cost_of_call + node.operands.size();
@@ -82,6 +83,7 @@ bool has_open_cost(const Node& node) {
     case Op::primitive: return node.type != ir::Type::number;
     case Op::statistic: return static_cast<ir::Statistic>(node.number) >= ir::Statistic::average;
     case Op::histogram:
+    case Op::metric:
     case Op::format:
     case Op::match:
     case Op::each_element: return true;

@@ -162,6 +162,7 @@ RoutineWriter::Value RoutineWriter::compute(const Node& node) {
     case Op::statistic:
     case Op::bucket:
     case Op::histogram: return read_aggregate(node);
+    case Op::metric: return metric(node);
     case Op::format: return format(node);
     case Op::match: {
       const Value subject = value(parts[0]);
@@ -391,6 +392,20 @@ RoutineWriter::Value RoutineWriter::read_aggregate(const Node& node) {
                      unit_.histogram(source.index(), node.get<ir::Histogram>())));
   }
   return result;
+}
+
+RoutineWriter::Value RoutineWriter::metric(const Node& node) {
+  const Node& source = node.operands[0];
+  const bool is_survey = static_cast<ir::MetricStep>(node.number) == ir::MetricStep::survey;
+  if (source.type == Type::aggregate) {
+    const ir::Histogram& shape = unit_.plan().facts(source.index()).histograms.front();
+    const std::string samples = aggregate(source);
+    line(fmt::format("stp_metric_{}(c, {}, {});", is_survey ? "survey" : "histogram", samples,
+                     unit_.histogram(source.index(), shape)));
+  } else if (!is_survey) {
+    line(fmt::format("stp_metric_{}(c, {});", source.type == Type::string ? "text" : "number", value(source).code));
+  }
+  return {source.type == Type::aggregate ? "1" : "0"};
 }
 
 RoutineWriter::Value RoutineWriter::invoke(const std::string& function, Type result, std::vector<std::string> leading,

@@ -183,6 +183,17 @@ void RoutineWriter::release_locks() {
   close();
 }
 
+void RoutineWriter::rest_if_due() {
+  open("if (stp_piece_is_over(c))");
+  if (has_locks_) release_locks();
+  line("if (!(c = stp_next_piece(c))) return;");
+  if (has_locks_) {
+    line("if (is_locked && !(is_locked = stp_lock_all(c, locks, STP_COUNT_OF(locks)))) goto out;");
+    if (gathers_) line("if (is_locked && !(is_locked = stp_gather(c, locks, STP_COUNT_OF(locks)))) goto out;");
+  }
+  close();
+}
+
 std::string RoutineWriter::write_handler(bool is_at_entry) {
   const Node& body = is_at_entry ? routine_.entry_body : routine_.body;
   open();

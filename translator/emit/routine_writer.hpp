@@ -63,6 +63,7 @@ class RoutineWriter {
   void declare_locks(const ir::Node& body);
   void release_locks();
   void lock_before(const ir::Node& node);
+  void rest_if_due();
   void write_overload_set();
   void write_embedded_call();
   std::string failure(const ir::Node& node) const;
@@ -86,6 +87,7 @@ class RoutineWriter {
   void branch(const ir::Node& node);
   void loop(const ir::Node& node);
   void loop_body(const ir::Node& loop, const ir::Node& body);
+  bool may_rest_in(const ir::Node& loop) const;
   void each_element(const ir::Node& node);
   void each_bucket(const ir::Node& node);
   void attempt(const ir::Node& node);
@@ -126,6 +128,7 @@ class RoutineWriter {
   std::string aggregate(const ir::Node& node);
   std::string aggregate(const ir::Node& node, const Values& key_values);
   Value read_aggregate(const ir::Node& node);
+  Value metric(const ir::Node& node);
   Value call(const ir::Node& node);
   /// Calls `function`, with a buffer after the `leading` arguments if the result is a string.
   Value invoke(const std::string& function, ir::Type result, std::vector<std::string> leading, const Values& arguments,
@@ -157,6 +160,7 @@ class RoutineWriter {
 
   std::string on_failure_ = "out";
   std::vector<std::string> continue_labels_;
+  std::vector<size_t> walked_arrays_;  ///< Of the enclosing loops in which the handler may rest.
   bool has_locks_ = false;
   bool gathers_ = false;
   bool is_surely_locked_ = false;

@@ -106,6 +106,14 @@ void RoutineWriter::loop(const Node& node) {
   join_path(unpaid_at_exit);
 }
 
+/// A rest renews the budget and lets others change the arrays. So every loop around it must be a walk too, which ends
+/// with its array and keeps its place there.
+bool RoutineWriter::may_rest_in(const Node& loop) const {
+  const bool is_whole_array = loop.get<ir::Loop>().column == ir::Loop::unsorted && loop.operands[2].operands.empty();
+  return unit_.plan().runs_in_pieces(index_) && is_whole_array && walked_arrays_.size() == continue_labels_.size() &&
+         std::ranges::count(walked_arrays_, loop.index()) == 0;
+}
+
 void RoutineWriter::each_element(const Node& node) {
   const auto& how = node.get<ir::Loop>();
   const std::vector<Node>& slice = node.operands[2].operands;
@@ -119,7 +127,16 @@ void RoutineWriter::each_element(const Node& node) {
                    c_statistic(how.statistic.value_or(ir::Statistic::count)), limit));
   const size_t unpaid_before = unpaid_work_;
   const std::string found = unique("found");
-  open(fmt::format("for (const void *{0}; ({0} = stp_cursor_next(c, &{1}));)", found, cursor));
+  const bool may_rest = may_rest_in(node);
+  if (may_rest) {
+    walked_arrays_.push_back(node.index());
+    open(fmt::format("for (stp_walk_start({});;)", unit_.global_name(node.index())));
+    rest_if_due();
+    line(fmt::format("const void *{} = stp_walk_next(c, &{});", found, cursor));
+    line(fmt::format("if (!{}) break;", found));
+  } else {
+    open(fmt::format("for (const void *{0}; ({0} = stp_cursor_next(c, &{1}));)", found, cursor));
+  }
   for (size_t i = 0; i < variables.size(); i++) {
     const bool is_string = variables[i].type == Type::string;
     std::string source = fmt::format("stp_cursor_key(&{}, {}).{}", cursor, i, is_string ? "string" : "number");
@@ -128,6 +145,7 @@ void RoutineWriter::each_element(const Node& node) {
     store(written_variable(variables[i]), {source}, variables[i].type);
   }
   loop_body(node, node.operands[0]);
+  if (may_rest) walked_arrays_.pop_back();
   close();
   close();
   join_path(unpaid_before);

@@ -95,6 +95,7 @@ Effects own_effects(const Node& node) {
     case Op::histogram: return may_fail | (node.number != 0 ? pure : acts);
     case Op::format: return (node.get<Format>().reads_memory() ? may_fail : pure) | (node.number != 0 ? pure : acts);
     case Op::match:  // It sets what matched() gives.
+    case Op::metric:
     case Op::set_condition: return acts;
     case Op::binary: return divides_unsafely() ? may_fail : pure;
     case Op::update: return divides_unsafely() || node.operands[0].op == Op::element ? may_fail : pure;

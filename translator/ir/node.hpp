@@ -122,6 +122,7 @@ enum class Op : uint8_t {
   statistic,   ///< index: a Statistic; aggregate
   bucket,      ///< detail: a Histogram; aggregate, bucket number
   histogram,   ///< index: whether it goes to a string; detail: a Histogram; aggregate
+  metric,      ///< index: a MetricStep; a long, a string or an aggregate
   format,      ///< index: whether it goes to a string; detail: a Format; arguments...
   match,       ///< detail: a Regex; subject
   call,        ///< index: the function; arguments...
@@ -146,6 +147,9 @@ enum class Op : uint8_t {
 };
 
 enum class Statistic { count, sum, min, max, average, variance };
+
+/// See abi/metrics.h. A survey gives whether its operand is an aggregate.
+enum class MetricStep { survey, value };
 
 struct Node {
   using Detail = std::variant<std::monostate, std::string, std::shared_ptr<const Native>, AnchorPtr,

@@ -72,6 +72,9 @@ class RoutinePrinter {
       case Op::bucket: return fmt::format("{}[{}]", histogram(node, parts[0]), value(parts[1]));
       case Op::histogram:
         return fmt::format("{}({})", node.number != 0 ? "sprint" : "print", histogram(node, parts[0]));
+      case Op::metric:
+        return call(static_cast<MetricStep>(node.number) == MetricStep::survey ? "__metric_survey" : "__metric_value",
+                    node);
       case Op::format:
         return fmt::format("{}({}{}{})", node.number != 0 ? "sprintf" : "printf",
                            c_quote(node.get<Format>().spelling()), parts.empty() ? "" : ", ", values(parts));

@@ -120,8 +120,12 @@ struct ProcfsSite {
   std::string path;
   int64_t mode, max_size;
   bool is_write;
+  bool is_unbounded = false;  ///< Its handler runs in pieces; see abi/long_reads.h.
 
-  Members members() const { return {{"path", path}, {"mode", mode}, {"max_size", max_size}, {"is_write", is_write}}; }
+  Members members() const {
+    return {
+        {"path", path}, {"mode", mode}, {"max_size", max_size}, {"is_write", is_write}, {"is_unbounded", is_unbounded}};
+  }
 };
 
 struct NetfilterSite {

@@ -23,6 +23,10 @@ Plan::Plan(const ir::Program& program, const ir::Backend& backend, std::optional
   for (const ir::Routine& routine : program.routines) {
     if (routine.is_used) ir::walk_routine(routine, [&](const ir::Node& node) { gather_facts(node); });
   }
+  for (GlobalFacts& facts : facts_) {
+    if (facts.is_histogram_metric && facts.histograms.empty()) facts.histograms.emplace_back();
+  }
+  plan_pieces();
   plan_nesting(nesting_limit);
   if (backend.runs_handlers_at_once) plan_sharing();
 }
@@ -34,10 +38,26 @@ void Plan::gather_facts(const ir::Node& node) {
     if (std::find(shapes.begin(), shapes.end(), shape) == shapes.end()) shapes.push_back(shape);
   } else if (node.op == Op::statistic && static_cast<ir::Statistic>(node.number) == ir::Statistic::variance) {
     facts_[node.operands[0].index()].tracks_variance = true;
+  } else if (node.op == Op::metric && node.operands[0].type == ir::Type::aggregate) {
+    facts_[node.operands[0].index()].is_histogram_metric = true;
   } else if (node.op == Op::each_element) {
     const auto& loop = node.get<ir::Loop>();
     if (loop.column != ir::Loop::unsorted) facts_[node.index()].is_sorted = true;
     if (loop.statistic == ir::Statistic::variance) facts_[node.index()].tracks_variance = true;
+  }
+}
+
+/// Probes of other kinds may share a handler, and cannot rest in it.
+void Plan::plan_pieces() {
+  const auto is_long_read = [](const ir::Probe& probe) {
+    const auto* file = probe.site.as<ir::ProcfsSite>();
+    return file && file->is_unbounded;
+  };
+  for (const ir::Probe& probe : program_.probes) {
+    if (is_long_read(probe)) handlers_in_pieces_.insert(probe.handler);
+  }
+  for (const ir::Probe& probe : program_.probes) {
+    if (!is_long_read(probe)) handlers_in_pieces_.erase(probe.handler);
   }
 }
 

@@ -1,6 +1,8 @@
 // What any back end must work out before it writes code: who shares each global and how, and how deep calls may go.
 #pragma once
 
+#include <set>
+
 #include "ir/backend.hpp"
 #include "plan/tallies.hpp"
 
@@ -9,6 +11,8 @@ namespace spile::plan {
 /// What a global needs beyond its type.
 struct GlobalFacts {
   std::vector<ir::Histogram> histograms;
+  /// It is shown as its first histogram, which is logarithmic if the script uses none.
+  bool is_histogram_metric = false;
   bool is_sorted = false;
   bool tracks_variance = false;
   /// Handlers that can run at the same time change or sort it.
@@ -49,10 +53,13 @@ class Plan {
   int64_t nesting_limit() const { return nesting_limit_; }
   /// Whether a call of this function counts against MAXNESTING.
   bool counts_nesting(size_t routine) const;
+  /// See abi/long_reads.h.
+  bool runs_in_pieces(size_t routine) const { return handlers_in_pieces_.contains(routine); }
 
  private:
   void gather_facts(const ir::Node& node);
   void plan_nesting(std::optional<int64_t> limit);
+  void plan_pieces();
   void plan_sharing();
 
   const ir::Program& program_;
@@ -61,6 +68,7 @@ class Plan {
   ir::Needs needs_;
   std::vector<Reach> reach_;
   std::vector<GlobalFacts> facts_;
+  std::set<size_t> handlers_in_pieces_;
   size_t share_bytes_ = 0;
   bool is_gathering_ = false;
   bool watches_nesting_ = false;

@@ -102,7 +102,8 @@ DerivedProbes resolve(const Request& request, Targets& /*targets*/) {
   }
   const auto size = request.number_within("maxsize", 1, largest_buffer, "procfs-range");
   const bool is_write = request.has("write");
-  const ir::ProcfsSite file{path, (is_write ? writable_by_all : readable_by_all) & ~umask, size.value_or(0), is_write};
+  const ir::ProcfsSite file{path, (is_write ? writable_by_all : readable_by_all) & ~umask, size.value_or(0), is_write,
+                            request.has("unbounded")};
   return only<ProcfsProbe>({file, request.point()}, is_write);
 }
 
@@ -111,7 +112,7 @@ DerivedProbes resolve(const Request& request, Targets& /*targets*/) {
 void add_procfs_probes(PatternTree& tree) {
   for (const char* file : {"procfs", "procfs(string)"}) {
     for (const char* umask : {"", ".umask(long)"}) {
-      for (const char* access : {".read", ".read.maxsize(long)", ".write"}) {
+      for (const char* access : {".read", ".read.maxsize(long)", ".read.unbounded", ".write"}) {
         tree.add(fmt::format("{}{}{}", file, umask, access), resolve);
       }
     }

@@ -153,6 +153,9 @@ class TypeInference {
         require(parts[0], Type::aggregate);
         if (parts.size() > 1) require(parts[1], Type::number);
         break;
+      case Op::metric:
+        parts[0].op == Op::global || parts[0].op == Op::element ? infer(parts[0]) : value(parts[0]);
+        break;
       case Op::format: require_each(parts, node.get<ir::Format>().argument_types()); break;
       case Op::native:
       case Op::primitive: require_each(parts, ir::operation_of(node)->parameters); break;

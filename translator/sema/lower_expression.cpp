@@ -237,6 +237,11 @@ Lowerer::Value Lowerer::call(const ast::Call& form, const Location& where) {
   std::vector<Node> arguments;
   arguments.reserve(form.arguments.size());
   for (const ast::ExpressionPtr& argument : form.arguments) arguments.push_back(node(argument));
+  // No declared function can take an aggregate.
+  if (arguments.size() == 1 && (form.name == "__metric_survey" || form.name == "__metric_value")) {
+    const ir::MetricStep step = form.name == "__metric_survey" ? ir::MetricStep::survey : ir::MetricStep::value;
+    return {{Op::metric, Type::number, static_cast<int64_t>(step), std::move(arguments)}};
+  }
   const Callee callee = builder_.find_function(form.name, arguments.size(), use_at(where));
   if (callee.native) return {{Op::native, callee.native->result, 0, std::move(arguments), callee.native}};
   return {{Op::call, Type::unknown, as_number(callee.routine), std::move(arguments)}, {nullptr, callee.routine}};

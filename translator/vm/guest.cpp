@@ -30,10 +30,12 @@ std::string initramfs_for(const GuestRequest& request) {
           .directory = real_path("."),
           .modules_directory = real_path(request.kernel.modules_directory()),
           .merges_errors = is_same_file(STDOUT_FILENO, STDERR_FILENO),
-          .has_output_file = request.output_file.has_value()};
+          .has_output_file = request.output_file.has_value(),
+          .has_network = request.forwarded_port.has_value()};
   for (char** entry = environ; *entry; entry++) job.environment.emplace_back(*entry);
   std::vector<std::string> drivers{"virtio_pci", "virtio_console", "virtiofs", "overlay"};
   if (request.scratch_disk_bytes != 0) drivers.emplace_back("virtio_blk");
+  if (job.has_network) drivers.emplace_back("virtio_net");
   return make_initramfs(request.kernel, drivers, job);
 }
 
@@ -178,6 +180,8 @@ int run_in_guest(const GuestRequest& request) {
   std::signal(SIGPIPE, SIG_IGN);
   // A job in the background then finds its input at an end, and is not stopped for reading it.
   std::signal(SIGTTIN, SIG_IGN);
+  // QEMU would not say why it cannot have the port.
+  if (request.forwarded_port) const Listener trial(*request.forwarded_port);
   return Relay(request).run();
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/listener.hpp"
 #include "target/kernel_files.hpp"
 
 namespace spile::vm {
@@ -25,6 +26,8 @@ struct GuestRequest {
   int64_t scratch_disk_bytes = 0;
   /// If not 0, the guest has a network card that reaches nothing, and this loopback port leads to its port 22.
   int ssh_port = 0;
+  /// The same card, set up already, and this IPv4 address leads to the same port in the guest.
+  std::optional<ListenAddress> forwarded_port;
 };
 
 constexpr const char* guest_output_path = "/proc/self/fd/3";

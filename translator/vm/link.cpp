@@ -33,13 +33,13 @@ std::vector<std::string> unpack_list(std::string_view bytes) {
 
 std::string Job::encode() const {
   return pack_list({pack_list(words), pack_list(environment), directory, modules_directory, merges_errors ? "y" : "",
-                    has_output_file ? "y" : ""});
+                    has_output_file ? "y" : "", has_network ? "y" : ""});
 }
 
 Job Job::decode(std::string_view bytes) {
   const std::vector<std::string> parts = unpack_list(bytes);
-  return {unpack_list(parts.at(0)), unpack_list(parts.at(1)), parts.at(2), parts.at(3),
-          !parts.at(4).empty(),     !parts.at(5).empty()};
+  return {unpack_list(parts.at(0)), unpack_list(parts.at(1)), parts.at(2),         parts.at(3),
+          !parts.at(4).empty(),     !parts.at(5).empty(),     !parts.at(6).empty()};
 }
 
 std::string Frame::encode() const {

@@ -20,6 +20,7 @@ struct Job {
   /// Then one pipe carries both standard output and standard error, which keeps their order.
   bool merges_errors = false;
   bool has_output_file = false;
+  bool has_network = false;
 
   std::string encode() const;
   static Job decode(std::string_view bytes);

@@ -86,12 +86,12 @@ std::vector<std::string> emulator_arguments(const GuestRequest& request) {
       memory, +files_socket, +port_socket, +console_socket, path_of_descriptor(initramfs_file),
       path_of_descriptor(image_file));
   if (request.scratch_disk_bytes != 0) options += " -drive if=virtio,format=raw,file=" + path_of_descriptor(disk_file);
-  if (request.ssh_port != 0) {
-    options += fmt::format(
-        " -netdev user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{}-:22"
-        " -device virtio-net-pci,netdev=net,romfile=",
-        request.ssh_port);
-  }
+  std::string forwards;
+  if (request.ssh_port != 0) forwards += fmt::format(",hostfwd=tcp:127.0.0.1:{}-:22", request.ssh_port);
+  if (const auto& address = request.forwarded_port)
+    forwards += fmt::format(",hostfwd=tcp:{}-:{}", address->text(), address->port);
+  if (!forwards.empty())
+    options += fmt::format(" -netdev user,id=net,restrict=on{} -device virtio-net-pci,netdev=net,romfile=", forwards);
   std::vector<std::string> words = split(options, " ");
   words.insert(words.end(),
                {"-append", std::string(kernel_arguments) + (request.has_fixed_addresses ? " nokaslr" : "")});

@@ -5,8 +5,7 @@
 #define CUT_MARK "\"..."
 #define LONGEST_STEP sizeof("\\U0010FFFF")
 
-/* The length of the UTF-8 character at `bytes`; 0 if that is ASCII, or not a character. */
-static stp_size decode(const char *bytes, stp_size available, stp_u32 *character)
+stp_size stp_decode_utf8(const char *bytes, stp_size available, stp_u32 *character)
 {
 	static const stp_u32 least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	stp_u8 lead = (stp_u8)bytes[0];
@@ -65,8 +64,9 @@ void stp_put_escaped(struct stp_sink *to, const char *bytes, stp_size length, st
 	for (last_cut = sink.at; at < length;) {
 		char escape[LONGEST_STEP];
 		stp_u32 character = 0;
-		stp_size taken =
-			how & STP_AS_TEXT ? decode(bytes + at, length - at, &character) : 0;
+		stp_size taken = how & STP_AS_TEXT
+					 ? stp_decode_utf8(bytes + at, length - at, &character)
+					 : 0;
 		stp_size size = taken ? escape_character(escape, character)
 				      : escape_at(escape, bytes, at, length);
 

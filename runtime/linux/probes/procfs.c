@@ -3,11 +3,13 @@
 #include <linux/proc_fs.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <linux/vmalloc.h>
 
 #include "../compat/files.h"
 #include "../family.h"
 #include "../transport/transport.h"
 #include "core/native.h"
+#include "long_read.h"
 
 /* A file, or a folder on the way to one. Its path is the start of some site's. */
 struct file_node {
@@ -21,14 +23,14 @@ struct file_node {
 	/* Of a file. */
 	umode_t mode;
 	u32 capacity;
-	bool is_readable, is_writable;
+	bool is_readable, is_writable, is_unbounded;
 };
 
 /* What a reader sees: the handlers run when it reads from the start. */
 struct snapshot {
 	struct mutex lock;
-	u32 length;
-	char text[];
+	struct stp_text text;
+	char room[]; /* For the text, unless the file is unbounded. */
 };
 
 /* Newest first, so a folder comes after what it holds. */
@@ -53,6 +55,7 @@ STP_STRING_NATIVE(__procfs_append, const struct stp_string *text)
 
 	memcpy(c->state.procfs.buffer + c->state.procfs.length, text->text, length);
 	c->state.procfs.length += length;
+	c->state.procfs.was_cut |= length < text->length;
 	stp_fn___procfs_value(c, result);
 }
 
@@ -64,41 +67,55 @@ STP_STRING_NATIVE(__procfs_assign, const struct stp_string *text)
 
 /* Reads and writes */
 
-/* Runs the file's read or write probes in order. Gives the text's new length, or an error. */
-static ssize_t run_handlers(const struct file_node *file, bool is_write, char *text, u32 length)
+static int run_handler(const struct stp_site *site, struct stp_text *text)
+{
+	struct stp_hit hit;
+
+	if (!stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_PROCFS, NULL))
+		return -EAGAIN;
+	hit.c->state.procfs =
+		(struct stp_procfs_state){ text->bytes, text->length, text->capacity };
+	stp_hit_run(&hit, site->handler);
+	text->length = hit.c->state.procfs.length;
+	stp_hit_end(&hit);
+	return 0;
+}
+
+/* Runs the file's read or write probes in order. */
+static int run_handlers(const struct file_node *file, bool is_write, struct stp_text *text)
 {
 	const struct stp_site *site;
 
 	stp_for_each_site(site, STP_FAMILY_PROCFS) {
-		struct stp_hit hit;
+		int error;
 
 		if (site->procfs.is_write != is_write || strcmp(site->procfs.path, file->path))
 			continue;
-		if (!stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_PROCFS, NULL))
-			return -EAGAIN;
-		hit.c->state.procfs.buffer = text;
-		hit.c->state.procfs.length = length;
-		hit.c->state.procfs.capacity = is_write ? length : file->capacity;
-		stp_hit_run(&hit, site->handler);
-		length = hit.c->state.procfs.length;
-		stp_hit_end(&hit);
+		error = file->is_unbounded && !is_write ? stp_run_long_read(site, text)
+							: run_handler(site, text);
+		if (error)
+			return error;
 	}
-	return length;
+	return 0;
 }
 
 static ssize_t read_file(struct file *file, char __user *buffer, size_t capacity, loff_t *position)
 {
 	struct snapshot *snapshot = file->private_data;
+	struct stp_text *text = &snapshot->text;
 	ssize_t result = 0;
 
-	mutex_lock(&snapshot->lock);
+	if (mutex_lock_killable(&snapshot->lock))
+		return -EINTR;
 	if (*position == 0) {
-		result = run_handlers(pde_data(file_inode(file)), false, snapshot->text, 0);
-		snapshot->length = max_t(ssize_t, result, 0);
+		text->length = 0;
+		result = run_handlers(pde_data(file_inode(file)), false, text);
 	}
-	if (result >= 0)
-		result = simple_read_from_buffer(buffer, capacity, position, snapshot->text,
-						 snapshot->length);
+	if (result)
+		text->length = 0;
+	else
+		result = simple_read_from_buffer(buffer, capacity, position, text->bytes,
+						 text->length);
 	mutex_unlock(&snapshot->lock);
 	return result;
 }
@@ -107,38 +124,43 @@ static ssize_t read_file(struct file *file, char __user *buffer, size_t capacity
 static ssize_t write_file(struct file *file, const char __user *buffer, size_t length,
 			  loff_t *position)
 {
-	ssize_t result;
-	char *text;
+	struct stp_text text;
+	int error;
 
 	length = min_t(size_t, length, stp_script.limits.string_length);
-	text = vmemdup_user(buffer, length);
-	if (IS_ERR(text))
-		return PTR_ERR(text);
-	result = length ? run_handlers(pde_data(file_inode(file)), true, text, length) : 0;
-	kvfree(text);
-	return result < 0 ? result : (ssize_t)length;
+	text = (struct stp_text){ vmemdup_user(buffer, length), length, length };
+	if (IS_ERR(text.bytes))
+		return PTR_ERR(text.bytes);
+	error = length ? run_handlers(pde_data(file_inode(file)), true, &text) : 0;
+	kvfree(text.bytes);
+	return error ?: (ssize_t)length;
 }
 
 static int open_file(struct inode *inode, struct file *file)
 {
 	const struct file_node *node = pde_data(inode);
+	u32 room = node->is_unbounded ? 0 : node->capacity;
 	struct snapshot *snapshot;
 
 	if ((file->f_mode & FMODE_READ && !node->is_readable) ||
 	    (file->f_mode & FMODE_WRITE && !node->is_writable))
 		return -EACCES;
-	snapshot = stp_platform_allocate(struct_size(snapshot, text, node->capacity));
+	snapshot = stp_platform_allocate(struct_size(snapshot, room, room));
 	if (!snapshot)
 		return -ENOMEM;
 	mutex_init(&snapshot->lock);
-	snapshot->length = 0;
+	snapshot->text = (struct stp_text){ room ? snapshot->room : NULL, 0, room };
 	file->private_data = snapshot;
 	return 0;
 }
 
 static int release_file(struct inode *inode, struct file *file)
 {
-	stp_platform_free(file->private_data);
+	struct snapshot *snapshot = file->private_data;
+
+	if (snapshot->text.bytes != snapshot->room)
+		vfree(snapshot->text.bytes);
+	stp_platform_free(snapshot);
 	return 0;
 }
 
@@ -188,6 +210,7 @@ static int add_site(const struct stp_site *site)
 	node->mode |= site->procfs.mode;
 	node->is_writable |= site->procfs.is_write;
 	node->is_readable |= !site->procfs.is_write;
+	node->is_unbounded |= site->procfs.is_unbounded;
 	if (!site->procfs.is_write)
 		node->capacity = max_t(u32, node->capacity,
 				       site->procfs.max_size ?: stp_script.limits.procfs_bytes);

@@ -1,4 +1,5 @@
 // Process 1 of a guest whose root is ready: runs the job on its standard input, and relays for it over the port.
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <net/if.h>
 #include <poll.h>
@@ -13,6 +14,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstring>
 
 #include "base/diagnostics.hpp"
 #include "base/subprocess.hpp"
@@ -47,6 +49,19 @@ void raise_loopback() {
   ifreq interface {};
   std::string_view("lo").copy(interface.ifr_name, IFNAMSIZ);
   interface.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING;
+  ioctl(handle.get(), SIOCSIFFLAGS, &interface);
+}
+
+/// With the address to which QEMU forwards.
+void raise_network_card() {
+  const FileDescriptor handle(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  ifreq interface {};
+  std::string_view("eth0").copy(interface.ifr_name, IFNAMSIZ);
+  sockaddr_in address{.sin_family = AF_INET};
+  inet_pton(AF_INET, "10.0.2.15", &address.sin_addr);
+  std::memcpy(&interface.ifr_addr, &address, sizeof address);
+  if (ioctl(handle.get(), SIOCSIFADDR, &interface) != 0) throw system_error("cannot set up the network card");
+  interface.ifr_flags = IFF_UP | IFF_RUNNING;
   ioctl(handle.get(), SIOCSIFFLAGS, &interface);
 }
 
@@ -170,6 +185,7 @@ class Agent {
   Job job = Job::decode(read_all(STDIN_FILENO).value_or(""));
   furnish_file_system(job);
   raise_loopback();
+  if (job.has_network) raise_network_card();
   clearenv();
   for (std::string& entry : job.environment) putenv(entry.data());
   std::signal(SIGPIPE, SIG_IGN);
