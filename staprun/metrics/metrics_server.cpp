@@ -43,7 +43,7 @@ std::string explain(int cause) {
     case ENOENT: return "the script has ended, or has no 'probe prometheus'";
     case EAGAIN: return "the script is ending";
     case EIO: return "the script's prometheus probe failed; see its messages";
-    case EFBIG: return "the text is over 256 MB, or one element's is over 896 kB; give fewer series or shorter labels";
+    case EFBIG: return "the text is over 255 MB, or one element's is over 896 kB; give fewer series or shorter labels";
     default: return std::strerror(cause);
   }
 }

@@ -2,7 +2,10 @@
 # needs: program:go
 pprof() { go tool pprof -symbolize=none "$@"; }
 # The flat and cumulative values of the rows that match.
-top() { pprof -top -nodefraction=0 "${@:2}" | awk -v wanted="$1" '$6 ~ wanted { sub(".*/", "", $7); print $6, $7, $1, $4 }' | sort; }
+top() {
+  pprof -top -nodefraction=0 "${@:2}" |
+    awk -v wanted="$1" '$2 ~ /[0-9]%$/ && $6 ~ wanted { sub(".*/", "", $7); print $6, $7, $1, $4 }' | sort
+}
 
 echo "== from a guest, beside a flame graph"
 program=$FIXTURES/nested-calls

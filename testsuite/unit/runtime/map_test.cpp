@@ -133,6 +133,37 @@ TEST_F(MapTest, BehavesAsItsModel) {
   }
 }
 
+TEST_F(MapTest, AWalkMeetsOnlyWhatWasThereAllAlong) {
+  constexpr stp_s64 key_count = 12;
+  for (unsigned seed = 0; seed < 500; seed++) {
+    std::mt19937 random(seed);
+    create(key_count, false);
+    std::vector<stp_s64> due;
+    for (stp_s64 key = 0; key < key_count; key++) {
+      stp_map_insert(c, map, Keys(key, "").get());
+      due.push_back(key);
+    }
+    stp_cursor cursor{map, nullptr, 0, STP_UNSORTED, false, STP_COUNT, STP_NO_LIMIT};
+    stp_walk_start(map);
+    while (true) {
+      while (random() % 3 != 0) {
+        const auto key = static_cast<stp_s64>(random() % key_count);
+        stp_map_remove(map, stp_map_find(map, Keys(key, "").get()));
+        std::erase(due, key);
+        if (random() % 40 == 0) {
+          stp_map_clear(map);
+          due.clear();
+        }
+        if (random() % 2 == 0) stp_map_insert(c, map, Keys(key, "").get());
+      }
+      ASSERT_EQ(stp_walk_next(c, &cursor) == nullptr, due.empty()) << "seed " << seed;
+      if (due.empty()) break;
+      ASSERT_EQ(stp_cursor_key(&cursor, 0).number, due.front()) << "seed " << seed;
+      due.erase(due.begin());
+    }
+  }
+}
+
 TEST_F(MapTest, NestedSortsDoNotDisturbEachOther) {
   create(8, false);
   for (const stp_s64 number : {3, 1, 4, 2}) store({number, "", -number});
