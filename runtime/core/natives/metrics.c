@@ -256,9 +256,10 @@ static void put_buckets(struct stp_context *c, struct stp_sink *sink, const stru
 
 	for (stp_u32 bucket = 0; bucket < end && !sink->was_cut; bucket++) {
 		samples += aggregate ? aggregate->buckets[shape->first_bucket + bucket] : 0;
-		stp_owe_work(c, bucket < first ? 1 : COST_OF_LINE);
 		if (bucket < first)
 			continue;
+		if (!stp_spend_work(c, COST_OF_LINE + series->name_length + series->labels_length))
+			return;
 		start_bucket(sink, series);
 		stp_put_format(sink, "\"%lld\"} %lld\n", upper_bound(shape, bucket), samples);
 	}

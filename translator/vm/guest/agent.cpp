@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <net/if.h>
+#include <net/route.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -13,8 +14,8 @@
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <csignal>
-#include <cstring>
 
 #include "base/diagnostics.hpp"
 #include "base/subprocess.hpp"
@@ -52,17 +53,30 @@ void raise_loopback() {
   ioctl(handle.get(), SIOCSIFFLAGS, &interface);
 }
 
-/// With the address to which QEMU forwards.
+sockaddr ipv4_address(const char* text) {
+  sockaddr_in address{.sin_family = AF_INET};
+  inet_pton(AF_INET, text, &address.sin_addr);
+  return std::bit_cast<sockaddr>(address);
+}
+
+/// With the address to which QEMU forwards, and QEMU as the way back to any client.
 void raise_network_card() {
   const FileDescriptor handle(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  const auto ask = [&](unsigned long request, void* argument) {
+    if (ioctl(handle.get(), request, argument) != 0) throw system_error("cannot set up the network card");
+  };
   ifreq interface {};
   std::string_view("eth0").copy(interface.ifr_name, IFNAMSIZ);
-  sockaddr_in address{.sin_family = AF_INET};
-  inet_pton(AF_INET, "10.0.2.15", &address.sin_addr);
-  std::memcpy(&interface.ifr_addr, &address, sizeof address);
-  if (ioctl(handle.get(), SIOCSIFADDR, &interface) != 0) throw system_error("cannot set up the network card");
+  interface.ifr_addr = ipv4_address("10.0.2.15");
+  ask(SIOCSIFADDR, &interface);
   interface.ifr_flags = IFF_UP | IFF_RUNNING;
-  ioctl(handle.get(), SIOCSIFFLAGS, &interface);
+  ask(SIOCSIFFLAGS, &interface);
+  const sockaddr anywhere = ipv4_address("0.0.0.0");
+  rtentry route{.rt_dst = anywhere,
+                .rt_gateway = ipv4_address("10.0.2.2"),
+                .rt_genmask = anywhere,
+                .rt_flags = RTF_UP | RTF_GATEWAY};
+  ask(SIOCADDRT, &route);
 }
 
 /// The driver hears of the port, and then that the host is there, in its own time. It is nearly always done by now.
