@@ -1,6 +1,8 @@
 // Process 1 of a guest whose root is ready: runs the job on its standard input, and relays for it over the port.
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <net/if.h>
+#include <net/route.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -12,6 +14,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <csignal>
 
 #include "base/diagnostics.hpp"
@@ -48,6 +51,32 @@ void raise_loopback() {
   std::string_view("lo").copy(interface.ifr_name, IFNAMSIZ);
   interface.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING;
   ioctl(handle.get(), SIOCSIFFLAGS, &interface);
+}
+
+sockaddr ipv4_address(const char* text) {
+  sockaddr_in address{.sin_family = AF_INET};
+  inet_pton(AF_INET, text, &address.sin_addr);
+  return std::bit_cast<sockaddr>(address);
+}
+
+/// With the address to which QEMU forwards, and QEMU as the way back to any client.
+void raise_network_card() {
+  const FileDescriptor handle(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  const auto ask = [&](unsigned long request, void* argument) {
+    if (ioctl(handle.get(), request, argument) != 0) throw system_error("cannot set up the network card");
+  };
+  ifreq interface {};
+  std::string_view("eth0").copy(interface.ifr_name, IFNAMSIZ);
+  interface.ifr_addr = ipv4_address("10.0.2.15");
+  ask(SIOCSIFADDR, &interface);
+  interface.ifr_flags = IFF_UP | IFF_RUNNING;
+  ask(SIOCSIFFLAGS, &interface);
+  const sockaddr anywhere = ipv4_address("0.0.0.0");
+  rtentry route{.rt_dst = anywhere,
+                .rt_gateway = ipv4_address("10.0.2.2"),
+                .rt_genmask = anywhere,
+                .rt_flags = RTF_UP | RTF_GATEWAY};
+  ask(SIOCADDRT, &route);
 }
 
 /// The driver hears of the port, and then that the host is there, in its own time. It is nearly always done by now.
@@ -170,6 +199,7 @@ class Agent {
   Job job = Job::decode(read_all(STDIN_FILENO).value_or(""));
   furnish_file_system(job);
   raise_loopback();
+  if (job.has_network) raise_network_card();
   clearenv();
   for (std::string& entry : job.environment) putenv(entry.data());
   std::signal(SIGPIPE, SIG_IGN);
