@@ -48,9 +48,10 @@ enum stp_record_kind {
 	STP_RECORD_HISTOGRAM =
 		'H', /* name, key count, keys..., step, (lowest, highest, count)... */
 	STP_RECORD_MESSAGE =
-		'M',	       /* A warning or an error, with its prefix. staprun writes these. */
-	STP_RECORD_LOST = 'L', /* CPU, lost, time */
-	STP_RECORD_END = 'Z',  /* time */
+		'M',		/* A warning or an error, with its prefix. staprun writes these. */
+	STP_RECORD_STACK = 'K', /* label, folded frames, unit, count. So too. */
+	STP_RECORD_LOST = 'L',	/* CPU, lost, time */
+	STP_RECORD_END = 'Z',	/* time */
 };
 
 #define STP_MAX_EVENT_FIELDS 32

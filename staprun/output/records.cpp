@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/diagnostics.hpp"
@@ -115,6 +116,7 @@ bool RecordReader::dispatch(char kind, uint32_t cpu) {
   switch (kind) {
     case STP_RECORD_START: return joins_late_;
     case STP_RECORD_EVENT: return read_event(cpu);
+    case STP_RECORD_STACK: return read_stack();
     case STP_RECORD_GLOBAL:
     case STP_RECORD_HISTOGRAM: return read_report(kind);
     case STP_RECORD_LOST: return has_shape("nnn") && note_lost(values_[0].number, values_[1].number, values_[2].number);
@@ -140,6 +142,7 @@ bool RecordReader::read_start() {
   const uint64_t cpu_count = values_[3].number;
   if (cpu_count == 0 || cpu_count > max_cpus) return false;
   lost_.resize(cpu_count);
+  time_on_first_cpu_ = time;
   writer_.start({time, static_cast<int64_t>(values_[2].number - time), static_cast<uint32_t>(cpu_count)});
   return true;
 }
@@ -157,6 +160,14 @@ bool RecordReader::read_event(uint32_t cpu) {
                     .fields = Values(values_).subspan(head.size())};
   if (event.name.empty() || !are_fields(event.fields) || !note_lost(cpu, values_[0].number, event.time)) return false;
   writer_.event(event);
+  return true;
+}
+
+bool RecordReader::read_stack() {
+  if (!has_shape("sssn")) return false;
+  const auto field = [](std::string_view name) { return Value{.is_string = true, .text = name}; };
+  const std::array fields{field("stack"), values_[1], field("count"), values_[3], field("unit"), values_[2]};
+  writer_.event({.name = "stack", .process = values_[0].text, .time = time_on_first_cpu_, .fields = fields});
   return true;
 }
 
@@ -183,6 +194,7 @@ bool RecordReader::note_lost(uint64_t cpu, uint64_t total, uint64_t time) {
   if (total < counted) return false;
   if (total > counted) writer_.lost(cpu, total - counted, time);
   lost_[cpu] = total;
+  if (cpu == 0) time_on_first_cpu_ = time;
   return true;
 }
 

@@ -88,12 +88,15 @@ class RecordReader {
   bool dispatch(char kind, uint32_t cpu);
   bool read_start();
   bool read_event(uint32_t cpu);
+  bool read_stack();
   bool read_report(char kind);
   bool note_lost(uint64_t cpu, uint64_t total, uint64_t time);
 
   RecordWriter& writer_;
   std::map<uint32_t, std::string> unfinished_;  ///< By CPU.
   std::vector<std::optional<uint64_t>> lost_;   ///< By CPU. Empty until the start.
+  /// A stack has no time or CPU of its own, and must not go back in the stream that it joins.
+  uint64_t time_on_first_cpu_ = 0;
   bool joins_late_ = false;
   bool counts_earlier_losses_ = true;
   std::string record_;

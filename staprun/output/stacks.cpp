@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "abi/stack_records.h"
+#include "base/message_record.hpp"
 #include "base/text.hpp"
 #include "elf/flat_table.hpp"
 
@@ -62,6 +63,12 @@ std::string CountedStack::folded() const {
     line += escape_controls(name, ";");
   }
   return fmt::format("{} {}\n", line, count);
+}
+
+std::string CountedStack::record() const {
+  std::vector<std::string> frames;
+  for (size_t i = label.empty() ? 0 : 1; i < names.size(); i++) frames.push_back(escape_controls(names[i], ";"));
+  return stack_record(label, join(frames, ";"), unit.empty() ? "samples" : unit, count);
 }
 
 const Frame* StackSums::intern(Frame frame) {

@@ -24,6 +24,8 @@ struct CountedStack {
 
   /// As "label;main;read 12\n". No name can pass for two, or end the line.
   std::string folded() const;
+  /// For JSON and CTF.
+  std::string record() const;
 };
 
 /// With \xNN for the bytes of control characters, which a terminal would obey, and for those in `others`.

@@ -198,8 +198,7 @@ void TraceOutput::take_marked(Sink& output, const TraceMerger::Batch& batch) {
 void TraceOutput::write_stacks() {
   if (!std::exchange(stacks_deadline_, std::nullopt)) return;
   stacks_->flush([this](const CountedStack& stack) {
-    guarded(
-        [&] { carries_records_ ? outputs_[0]->write(text_record(stack.folded())) : outputs_[0]->write_stack(stack); });
+    guarded([&] { carries_records_ ? outputs_[0]->write(stack.record()) : outputs_[0]->write_stack(stack); });
   });
 }
 
