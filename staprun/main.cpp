@@ -169,7 +169,11 @@ class Launcher {
   void serve_metrics(Listener listener, const Script& script) {
     const std::string news = fmt::format("Serving metrics at http://{}/metrics", listener.address.text());
     // Nobody could guess a port that the kernel chose.
-    options_.metrics&& options_.metrics->port == 0 ? reporter_.notice(news) : reporter_.progress(news);
+    if (options_.metrics && options_.metrics->port == 0) {
+      reporter_.notice(news);
+    } else {
+      reporter_.progress(news);
+    }
     metrics_.emplace(std::move(listener), script.procfs_folder + metrics_file);
   }
 

@@ -114,6 +114,11 @@ class TypeInference {
     return slot;
   }
 
+  /// The same, or else an aggregate.
+  Slot allow_aggregate(Node& node) {
+    return node.op == Op::global || node.op == Op::element ? infer(node) : value(node);
+  }
+
   void require(Node& node, Slot wanted) { unify(value(node), wanted, node.where); }
 
   void require(Node& node, Type type) {
@@ -153,9 +158,7 @@ class TypeInference {
         require(parts[0], Type::aggregate);
         if (parts.size() > 1) require(parts[1], Type::number);
         break;
-      case Op::metric:
-        parts[0].op == Op::global || parts[0].op == Op::element ? infer(parts[0]) : value(parts[0]);
-        break;
+      case Op::metric: allow_aggregate(parts[0]); break;
       case Op::format: require_each(parts, node.get<ir::Format>().argument_types()); break;
       case Op::native:
       case Op::primitive: require_each(parts, ir::operation_of(node)->parameters); break;

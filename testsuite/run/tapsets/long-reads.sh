@@ -22,7 +22,7 @@ data = json.load(open("data.json", encoding="utf-8"))
 print(data["rows"] == [{"__id": str(i), "square": i * i, "name": "caf\ufffdc3"} for i in range(3000)], data["long"] == "\t\"" * 2000)'
 
 echo "== a handler that fails"
-echo >break
+echo >./break
 get -w '%{http_code}\n'
 read -r label message _ <&3
 echo "$label $message"
