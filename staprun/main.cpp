@@ -65,7 +65,8 @@ ImagePlan plan_images(const target::ModuleFile& file, const Options& options, co
                       const std::optional<Sampling>& sampling) {
   if (sampling) return {.needs = needs_of(file), .tables_socket = sampling->tables_socket()};
   if (file.is_program()) return {};
-  ImagePlan plan{needs_of(file), file.info("spile_program"), options.symbol_files, options.pid};
+  ImagePlan plan{needs_of(file), file.info("spile_program"), options.symbol_files, options.pid,
+                 command || options.pid != 0};
   if (command) plan.programs.push_back(command->program());
   return plan;
 }

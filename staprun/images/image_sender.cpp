@@ -66,6 +66,12 @@ void ImageSender::send_planned() {
     for (const std::string& path : mapped_code_of(plan_.process)) send_path(path);
   }
   for (const std::string& path : plan_.programs) send_program(path);
+  if (!plan_.needs.of_running_processes || plan_.has_target) return;
+  for (const std::string& entry : list_directory("/proc")) {
+    const std::optional<int64_t> process = parse_decimal(entry);
+    if (!process) continue;
+    for (const std::string& path : mapped_code_of(static_cast<pid_t>(*process))) send_path(path, false);
+  }
 }
 
 bool ImageSender::send_wanted() {
@@ -139,12 +145,12 @@ void ImageSender::send_program(const std::string& path) {
   }
 }
 
-bool ImageSender::send_path(const std::string& path) {
+bool ImageSender::send_path(const std::string& path, bool waits_for_download) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) return false;
   if (S_ISREG(status.st_mode) && planned_files_.emplace(status.st_dev, status.st_ino).second)
-    send_file(file.get(), true);
+    send_file(file.get(), waits_for_download);
   return true;
 }
 

@@ -17,9 +17,10 @@ namespace spile::staprun {
 /// What is worth having before the script starts. The module asks for anything else when it meets it.
 struct ImagePlan {
   TableNeeds needs;
-  std::vector<std::string> programs;     ///< With their libraries.
-  std::vector<std::string> files;        ///< Named by the user, who hears if one cannot be read.
-  pid_t process = 0;                     ///< All the code that it has mapped.
+  std::vector<std::string> programs;  ///< With their libraries.
+  std::vector<std::string> files;     ///< Named by the user, who hears if one cannot be read.
+  pid_t process = 0;                  ///< All the code that it has mapped.
+  bool has_target = false;
   int tables_socket = -1;                ///< Of a --runtime=user script, which gets nothing until it asks.
   std::shared_ptr<FunctionNames> names;  ///< Gets the symbols too, if the script sends stacks.
 };
@@ -56,7 +57,7 @@ class ImageSender {
   std::string fetch_debug_file(const std::string& build_id, int descriptor, bool waits);
   bool answer_program();
   void send_program(const std::string& path);
-  bool send_path(const std::string& path);
+  bool send_path(const std::string& path, bool waits_for_download = true);
   void send_file(int descriptor, bool waits_for_download);
 
   ControlChannel control_;

@@ -147,7 +147,7 @@ TableNeeds needs_of(const target::ModuleFile& script) {
   const std::vector<std::string> parts = script.info("spile_tables");
   if (parts.empty()) return needs_of_natives(script.info("spile_native"));
   const auto has = [&](const char* part) { return std::ranges::find(parts, part) != parts.end(); };
-  return {has("names"), has("unwinding"), has("symbols"), has("lines"), has("places")};
+  return {has("names"), has("unwinding"), has("symbols"), has("lines"), has("places"), has("running")};
 }
 
 TableNeeds needs_of_natives(const std::vector<std::string>& natives) {

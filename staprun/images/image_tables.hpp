@@ -15,7 +15,8 @@ struct TableNeeds {
   bool unwinding = false;
   bool symbols = false;
   bool lines = false;
-  bool places = false;  ///< It leaves the naming of some addresses to staprun.
+  bool places = false;                ///< It leaves the naming of some addresses to staprun.
+  bool of_running_processes = false;  ///< It unwinds each as it starts, too soon to ask for tables.
 };
 
 std::vector<stp_unwind_row> unwind_rows(const target::ElfFile& file);

@@ -26,10 +26,10 @@ done
 
 echo "== beside \$1, and in scripts with none"
 # shellcheck disable=SC2016
-stap --runtime=user -e '@option n:count = 1, "n" probe oneshot { printdln(" ", @n, $#, @1, argv[2]) }' a --n 5 b
+stap --runtime=user -e '@option size:count = 1, "n" probe oneshot { printdln(" ", @size, $#, @1, argv[2]) }' a --size 5 b
 stap --runtime=user -e 'probe oneshot { println(@1) }' -- --plain
 stap --runtime=user -e '@define option %( 4 %) probe oneshot { println(@option) }'
-exits 1 stap --runtime=user -e 'probe oneshot {}' --plain 2>&1 | sed -n 1p
+exits 1 stap --runtime=user -e 'probe oneshot {}' --dashes 2>&1 | sed -n 1p
 stap -e 'probe oneshot {}' --help | grep -c '^Usage: stap \[options\] FILE'
 
 echo "== bad declarations"

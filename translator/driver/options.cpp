@@ -260,7 +260,7 @@ std::string long_name(const Flag& flag) {
 }
 
 bool has_optional_argument(const Flag& flag) {
-  return flag.argument && std::string_view(flag.argument).ends_with(']');
+  return flag.argument && flag.argument[0] == '[' && std::string_view(flag.argument).ends_with(']');
 }
 
 const Flag& flag_named(const std::string& key) {

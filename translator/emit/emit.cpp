@@ -357,6 +357,12 @@ class FileWriter {
                                      {ir::user_places, "places"}}) {
       if (needs(need)) entries.push_back(fmt::format("spile_tables={}", part));
     }
+    const auto begins_everywhere = [](const ir::Probe& probe) {
+      const auto* site = probe.site.as<ir::ProcessSite>();
+      return site && site->event == STP_PROCESS_BEGIN && !site->process && site->pid == 0;
+    };
+    if (needs(ir::user_unwinding) && std::ranges::any_of(program_.probes, begins_everywhere))
+      entries.emplace_back("spile_tables=running");
     if (needs(ir::stack_records)) entries.emplace_back("spile_stacks=1");
     const auto is_profile = [](const ir::Probe& probe) { return probe.site.as<ir::PerfSite>() != nullptr; };
     if (!plan_.backend().is_module && std::any_of(program_.probes.begin(), program_.probes.end(), is_profile))

@@ -143,7 +143,7 @@ TEST_F(MapTest, AWalkMeetsOnlyWhatWasThereAllAlong) {
       stp_map_insert(c, map, Keys(key, "").get());
       due.push_back(key);
     }
-    stp_cursor cursor{map, nullptr, 0, STP_UNSORTED, false, STP_COUNT, STP_NO_LIMIT};
+    stp_cursor cursor{map, nullptr, 0, STP_UNSORTED, false, STP_COUNT, 0, STP_NO_LIMIT};
     stp_walk_start(map);
     while (true) {
       while (random() % 3 != 0) {
