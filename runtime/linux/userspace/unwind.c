@@ -49,6 +49,8 @@ static void unwind(struct stp_context *c, struct stp_frame *frame, struct stp_us
 	for (;;) {
 		unsigned long pc = frame->registers[STP_RIP], inside = pc - frame->is_at_call;
 		bool is_mapped = stp_find_mapping(c, inside, &mapping);
+		const struct stp_image_tables *tables =
+			is_mapped ? stp_tables_of(mapping.image) : NULL;
 		char byte;
 
 		stp_owe_work(c, STP_COST_OF_FRAME);
@@ -60,8 +62,9 @@ static void unwind(struct stp_context *c, struct stp_frame *frame, struct stp_us
 		if (stack->is_cut)
 			return;
 		stack->frames[stack->count++] = pc;
-		row = is_mapped ? stp_find_unwind_row(stp_tables_of(mapping.image),
-						      stp_place_in(&mapping, inside))
+		/* If the walk ends here, it is for want of tables that are yet to come. */
+		stack->is_cut = is_mapped && !tables;
+		row = is_mapped ? stp_find_unwind_row(tables, stp_place_in(&mapping, inside))
 				: NULL;
 		row = row ?: &stp_frame_pointer_row;
 		if (!stp_unwind_step(frame, row))

@@ -2,7 +2,7 @@
 # timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
-check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.*;wait_for_lock;/ { all += $NF } /nanosleep|pause/ { print }
+check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.+;wait_for_lock;/ { all += $NF } /nanosleep|pause/ { print }
   END { print "between 0.3 s and the whole run:", (all >= 300000 && all < most) }'; }
 each_way "$FIXTURES/task-chores lock"
 events "$FIXTURES/task-chores lock" wait_for_lock | sed -E 's/"stack":".*;(wait_for_lock);[^"]*"/"stack":"\1"/; s/:[0-9]+/:N/' | sort -u
