@@ -67,7 +67,7 @@ void stp_sink_finish_result(struct stp_sink *sink, struct stp_string *result)
 }
 
 /* False if the sink is full for good. */
-static _Bool make_room(struct stp_sink *sink)
+static _Bool make_room_in_sink(struct stp_sink *sink)
 {
 	if (sink->at < sink->end)
 		return 1;
@@ -82,7 +82,7 @@ static _Bool make_room(struct stp_sink *sink)
 
 void stp_put_bytes(struct stp_sink *sink, const char *bytes, stp_size length)
 {
-	while (length && make_room(sink)) {
+	while (length && make_room_in_sink(sink)) {
 		stp_size part = STP_SMALLER(length, (stp_size)(sink->end - sink->at));
 		char *to = sink->at;
 
@@ -105,7 +105,7 @@ void stp_put_text(struct stp_sink *sink, const char *text)
 
 void stp_put_repeated(struct stp_sink *sink, char character, stp_s64 count)
 {
-	while (count > 0 && make_room(sink)) {
+	while (count > 0 && make_room_in_sink(sink)) {
 		stp_s64 part = STP_SMALLER(count, sink->end - sink->at);
 		char *to = sink->at;
 

@@ -5,9 +5,9 @@
  */
 #include "map.h"
 
-#define BUCKET_COUNT 4096
+#define THREAD_BUCKETS 4096
 #define FIRST_RECORDS 64
-#define FREE 0
+#define NO_OWNER 0
 
 struct record {
 	struct record *next;
@@ -16,8 +16,8 @@ struct record {
 };
 
 char *stp_no_thread_values;
-static struct record **buckets;
-static struct stp_cutter cutter;
+static struct record **records_by_thread;
+static struct stp_cutter record_cutter;
 static stp_u8 is_cutting;
 
 static stp_size record_bytes(void)
@@ -27,38 +27,39 @@ static stp_size record_bytes(void)
 
 _Bool stp_thread_storage_create(void)
 {
-	stp_size table_bytes = BUCKET_COUNT * sizeof(*buckets);
+	stp_size table_bytes = THREAD_BUCKETS * sizeof(*records_by_thread);
 
 	if (!stp_script.thread_bytes)
 		return 1;
-	buckets = stp_platform_allocate(table_bytes + stp_script.thread_bytes);
-	cutter.first = cutter.block = stp_block_create(FIRST_RECORDS * record_bytes());
-	if (!buckets || !cutter.first) {
+	records_by_thread = stp_platform_allocate(table_bytes + stp_script.thread_bytes);
+	record_cutter.first = record_cutter.block =
+		stp_block_create(FIRST_RECORDS * record_bytes());
+	if (!records_by_thread || !record_cutter.first) {
 		stp_report_error("there is no memory for the threads' own variables; "
 				 "lower -DMAXSTRINGLEN");
 		return 0;
 	}
-	__builtin_memset(buckets, 0, table_bytes + stp_script.thread_bytes);
-	stp_no_thread_values = (char *)buckets + table_bytes;
+	__builtin_memset(records_by_thread, 0, table_bytes + stp_script.thread_bytes);
+	stp_no_thread_values = (char *)records_by_thread + table_bytes;
 	stp_supply_expect(record_bytes(), record_bytes(), 0);
 	return 1;
 }
 
 void stp_thread_storage_destroy(void)
 {
-	stp_blocks_destroy(cutter.first);
-	stp_platform_free(buckets);
-	cutter = (struct stp_cutter){ 0 };
-	buckets = STP_NULL;
+	stp_blocks_destroy(record_cutter.first);
+	stp_platform_free(records_by_thread);
+	record_cutter = (struct stp_cutter){ 0 };
+	records_by_thread = STP_NULL;
 }
 
 static struct record **bucket_of(stp_u64 thread)
 {
-	return &buckets[stp_mix(stp_mix(0, thread), 0) % BUCKET_COUNT];
+	return &records_by_thread[stp_mix(stp_mix(0, thread), 0) % THREAD_BUCKETS];
 }
 
 /* The first record in the thread's bucket that `owner` has. `c` pays, unless it is NULL. */
-static struct record *search(struct stp_context *c, stp_u64 thread, stp_u64 owner)
+static struct record *find_record(struct stp_context *c, stp_u64 thread, stp_u64 owner)
 {
 	struct record *record = __atomic_load_n(bucket_of(thread), __ATOMIC_ACQUIRE);
 
@@ -74,7 +75,7 @@ static struct record *search(struct stp_context *c, stp_u64 thread, stp_u64 owne
 char *stp_find_thread_values(struct stp_context *c)
 {
 	stp_u64 thread = stp_platform_thread();
-	struct record *record = search(c, thread, thread);
+	struct record *record = find_record(c, thread, thread);
 
 	c->cached |= STP_CACHED_THREAD;
 	c->thread_values = record ? (char *)record->values : stp_no_thread_values;
@@ -83,18 +84,18 @@ char *stp_find_thread_values(struct stp_context *c)
 
 void stp_forget_thread(stp_u64 thread)
 {
-	struct record *record = search(STP_NULL, thread, thread);
+	struct record *record = find_record(STP_NULL, thread, thread);
 
 	if (record)
-		__atomic_store_n(&record->owner, FREE, __ATOMIC_RELEASE);
+		__atomic_store_n(&record->owner, NO_OWNER, __ATOMIC_RELEASE);
 }
 
 static struct record *reuse_record(struct stp_context *c, stp_u64 thread)
 {
 	struct record *record;
 
-	while ((record = search(c, thread, FREE))) {
-		stp_u64 owner = FREE;
+	while ((record = find_record(c, thread, NO_OWNER))) {
+		stp_u64 owner = NO_OWNER;
 
 		if (__atomic_compare_exchange_n(&record->owner, &owner, thread, 0, __ATOMIC_ACQUIRE,
 						__ATOMIC_RELAXED))
@@ -108,7 +109,7 @@ static struct record *add_record(struct stp_context *c, stp_u64 thread)
 	struct record *record;
 
 	stp_lock_briefly(&is_cutting);
-	record = stp_map_cut(c, &cutter, record_bytes());
+	record = stp_map_cut(c, &record_cutter, record_bytes());
 	if (record) {
 		*record = (struct record){ *bucket_of(thread), thread };
 		__atomic_store_n(bucket_of(thread), record, __ATOMIC_RELEASE);

@@ -119,8 +119,8 @@ static void choose_file(struct stp_context *c, struct record *record, stp_u64 ke
 	put_entry(record, STP_ENTRY_FILE, &key, is_known ? "" : stp_path_of_key(c, key));
 }
 
-static void put_frame(struct stp_context *c, struct record *record,
-		      const struct stp_stack_node *node)
+static void put_frame_entry(struct stp_context *c, struct record *record,
+			    const struct stp_stack_node *node)
 {
 	const char *name =
 		node->file == STP_FRAME_KERNEL ? stp_kernel_function_at(c, node->offset) : STP_NULL;
@@ -170,7 +170,7 @@ static void send_stack(struct stp_context *c, const struct stp_string *label, st
 	for (; node && !record.sink.was_cut; node = node->caller) {
 		char *start = record.sink.at;
 
-		put_frame(c, &record, node);
+		put_frame_entry(c, &record, node);
 		if (!stp_spend_work(c, STP_COST_OF_FAR_CACHE_MISS +
 					       (record.sink.at - start) * STP_COST_OF_WRITTEN_BYTE))
 			return;

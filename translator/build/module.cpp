@@ -70,6 +70,27 @@ $(header).gch:
 	@$(CC) $(c_flags) -x c-header -o $@ $(header)
 )";
 
+/// Starting on a file costs kbuild about as much as compiling it, so the files of a folder are compiled as one. The
+/// families stay apart, since they use the same names for their parts. Returns the stems of what is to be compiled.
+std::vector<std::string> lay_out_units(const std::string& runtime, const std::vector<std::string>& stems) {
+  std::map<std::string, std::string> includes;
+  std::vector<std::string> families;
+  for (const std::string& stem : stems) {
+    if (stem.starts_with("linux/probes/")) {
+      families.push_back(stem);
+    } else {
+      includes[directory_name(stem) + "/whole-folder"] += fmt::format("#include \"{}.c\"\n", base_name(stem));
+    }
+  }
+  std::vector<std::string> units;
+  for (const auto& [unit, text] : includes) {
+    write_file(fmt::format("{}/{}.c", runtime, unit), text);
+    units.push_back(unit);
+  }
+  units.insert(units.end(), families.begin(), families.end());
+  return units;
+}
+
 /// Whether the user has, by -B or the environment.
 bool chooses_compiler(const Job& job) {
   return std::ranges::any_of(std::array{"CC", "LLVM", "CROSS_COMPILE"}, [&](const std::string& name) {
@@ -105,7 +126,7 @@ class ModuleBuilder {
     lay_out_work(job_);
     write_file(in_work(base_name(kernel_features_header)), parts.at(3));
     const bool needs_make = !job_.embedded.empty() || job_.use_plain_make;
-    const std::string setback = needs_make ? "" : replay(parts.at(1), parts.at(0));
+    const std::string setback = needs_make ? "" : replay(parts.at(1), parts.at(4));
     if (needs_make || !setback.empty()) build_with_make(parts.at(0));
     // Only now, since make explains a real error better.
     refuse_if_strict("the runtime was built without its precompiled header", parts.at(2));
@@ -141,7 +162,7 @@ class ModuleBuilder {
     for (const std::string& variable : job_.make_variables) {
       if (variable.starts_with("CC=")) stamps += file_stamp(find_program(variable.substr(3)).value_or(""));
     }
-    return digest({"kernel runtime 3", compiler_environment(), kernel_.release, real_path(tree), stamps,
+    return digest({"kernel runtime 4", compiler_environment(), kernel_.release, real_path(tree), stamps,
                    sources_.digest(), specimen_script, kbuild_file("", {}), precompiling_rules, recording_rules,
                    join(job_.make_variables, "\n")});
   }
@@ -165,8 +186,8 @@ class ModuleBuilder {
                     job_);
   }
 
-  /// Returns the runtime as one object, the recipe if there is one, why the precompiled header failed if it did, and
-  /// the kernel's features.
+  /// Returns the runtime as one object, the recipe if there is one, why the precompiled header failed if it did, the
+  /// kernel's features, and the runtime as the recipe takes it.
   std::string build_runtime() const {
     if (!compiler_.wanted.empty() && compiler_.program.empty()) {
       throw Error(
@@ -178,7 +199,7 @@ class ModuleBuilder {
     sources_.copy_to(directory + "/runtime");
     std::vector<std::string> stems{"stap-script"};
     Command link{{"ld", "-r", "-z", "noexecstack", "-o", "runtime.o"}, directory};
-    for (const std::string& stem : supported_stems(sources_, support_)) {
+    for (const std::string& stem : lay_out_units(directory + "/runtime", supported_stems(sources_, support_))) {
       stems.push_back("runtime/" + stem);
       link.words.push_back(stems.back() + ".o");
     }
@@ -205,8 +226,11 @@ class ModuleBuilder {
     job_.progress("");
     if (outcome.status != 0) throw runtime_failure(outcome.output);
     const std::optional<Recipe> recipe = Recipe::record(directory);
-    return pack({read_file(directory + "/runtime.o"), recipe ? recipe->to_bytes() : "", header_failure,
-                 read_file(directory + "/" + kernel_features_header)});
+    const std::string runtime = read_file(directory + "/runtime.o");
+    if (recipe && !recipe->finish_runtime.empty()) outcome = shell(recipe->finish_runtime);
+    if (outcome.status != 0) throw runtime_failure(outcome.output);
+    return pack({runtime, recipe ? recipe->to_bytes() : "", header_failure,
+                 read_file(directory + "/" + kernel_features_header), read_file(directory + "/runtime.o")});
   }
 
   Error runtime_failure(const std::string& output) const {

@@ -68,8 +68,16 @@ std::optional<Recipe> Recipe::record(const std::string& directory) {
   const std::string prefix = is_relative ? "" : directory + "/";
   const std::string enter = is_relative ? fmt::format("cd {}\n", directory) : "";
   const std::string member_list = fmt::format("@{}{}.mod", prefix, name);
+  const size_t objtool_at = contains(*join_members, "/objtool ") ? join_members->find(';') : std::string::npos;
   Recipe recipe{directory, enter + *compile,
-                enter + with_member_list(*join_members, prefix, member_list) + "\n" + *finish};
+                enter + with_member_list(join_members->substr(0, objtool_at), prefix, member_list) + "\n" + *finish};
+  // Some kernels run objtool on the linked module. Running it on each half spares going over the runtime for every
+  // script. It seals the functions whose address a half does not take, and generated C only ever calls the runtime's.
+  if (objtool_at != std::string::npos) {
+    const std::string objtool = join_members->substr(objtool_at + 1);
+    recipe.compile += "\n" + replace_all(objtool, name + ".o", "stap-script.o");
+    recipe.finish_runtime = enter + replace_all(objtool, name + ".o", "runtime.o");
+  }
   if (!contains(recipe.link, member_list)) return std::nullopt;
 
   const std::string module = read_file(fmt::format("{}/{}.ko", directory, name));

@@ -43,6 +43,8 @@ struct Recipe {
   std::map<std::string, std::string> objects;
   /// The symbols that script.o may use: the runtime's own, and those whose versions the objects record.
   std::set<std::string> available;
+  /// What the specimen's runtime.o needs, once, before `link` can take it; often nothing. It is not saved.
+  std::string finish_runtime;
 };
 
 }  // namespace spile::build

@@ -30,7 +30,7 @@ static void multiply_add(struct big *number, stp_u32 factor, stp_u64 carry)
 		number->limbs[number->count++] = (stp_u32)carry;
 }
 
-static stp_u32 divide(struct big *number, stp_u32 divisor)
+static stp_u32 divide_big(struct big *number, stp_u32 divisor)
 {
 	stp_u64 rest = 0;
 
@@ -57,7 +57,7 @@ static void scale(struct big *number, stp_u32 base, int power)
 		if (power > 0)
 			multiply_add(number, factor, 0);
 		else
-			divide(number, factor);
+			divide_big(number, factor);
 	}
 }
 
@@ -78,14 +78,14 @@ STP_STRING_NATIVE(fp_to_string, stp_s64 value, stp_s64 wanted_decimals)
 	scale(&number, 10, decimals);
 	scale(&number, 2, a.exponent + 1);
 	is_above_half = number.is_inexact;
-	is_half = divide(&number, 2);
+	is_half = divide_big(&number, 2);
 	multiply_add(&number, 1, is_half && (is_above_half || number.limbs[0] % 2));
 
 	*--at = '\0';
 	for (int place = 0; number.count || place <= decimals; place++) {
 		if (place && place == decimals)
 			*--at = '.';
-		*--at = (char)('0' + divide(&number, 10));
+		*--at = (char)('0' + divide_big(&number, 10));
 	}
 	if (a.sign)
 		*--at = '-';

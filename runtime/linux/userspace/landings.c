@@ -246,7 +246,7 @@ static struct landing *new_landing(const struct place *place,
 	return landing;
 }
 
-static void retire(struct landing *landing)
+static void retire_landing(struct landing *landing)
 {
 	if (landing->is_armed)
 		stp_uprobe_unregister(&landing->probe);
@@ -259,7 +259,7 @@ static void unlist_and_retire(struct landing *landing)
 	spin_lock(&table_lock);
 	hash_del(&landing->link);
 	spin_unlock(&table_lock);
-	retire(landing);
+	retire_landing(landing);
 }
 
 static bool add_locked(const struct place *place, const struct stp_awaited_return *awaited)
@@ -282,7 +282,7 @@ static bool add_locked(const struct place *place, const struct stp_awaited_retur
 	if (known || error == -ENOMEM || error == -EINTR || fatal_signal_pending(current)) {
 		/* A process that the first passed over needs a twin only for its breakpoint. */
 		WRITE_ONCE(keeper, current);
-		retire(landing);
+		retire_landing(landing);
 		WRITE_ONCE(keeper, NULL);
 	} else {
 		/* A refusal is remembered too, since asking takes long. */

@@ -14,14 +14,14 @@ struct entry {
 	const struct inode *code_of; /* Only to be compared. NULL for data. */
 };
 
-struct process {
+struct remembered_process {
 	u32 version; /* Odd while it is being changed. */
 	pid_t pid;
 	u32 capacity, count, next_victim;
 	struct entry *entries;
 };
 
-static struct process *processes;
+static struct remembered_process *processes;
 static struct entry *entries;
 
 int stp_remembered_create(void)
@@ -43,13 +43,13 @@ void stp_remembered_destroy(void)
 	stp_platform_free(entries);
 }
 
-static struct process *slot_of(pid_t pid)
+static struct remembered_process *slot_of(pid_t pid)
 {
 	return &processes[pid == stp_session.target ? SHARED_SLOTS : pid % SHARED_SLOTS];
 }
 
 /* By `inode` if that is not NULL, and otherwise by `address`. */
-static bool search(const struct process *process, pid_t pid, unsigned long address,
+static bool search(const struct remembered_process *process, pid_t pid, unsigned long address,
 		   const struct inode *inode, struct entry *result)
 {
 	u32 version = smp_load_acquire(&process->version);
@@ -76,7 +76,7 @@ static bool is_same_place(const struct entry *one, const struct entry *other)
 		       other->mapping.start - other->mapping.file_offset;
 }
 
-static void add(struct process *process, const struct entry *entry)
+static void add(struct remembered_process *process, const struct entry *entry)
 {
 	u32 kept = 0;
 
@@ -95,7 +95,7 @@ static void add(struct process *process, const struct entry *entry)
 void stp_remember(const struct stp_mapping *mapping, const struct inode *code_of)
 {
 	struct entry entry = { *mapping, READ_ONCE(mapping->image->fingerprint), code_of }, known;
-	struct process *process = slot_of(current->tgid);
+	struct remembered_process *process = slot_of(current->tgid);
 	u32 version;
 
 	if (search(process, current->tgid, mapping->start, NULL, &known) &&

@@ -9,21 +9,21 @@
 #include "../hooks.h"
 #include "threads.h"
 
-#define BUCKET_BITS 8
+#define THREAD_BUCKET_BITS 8
 
-struct bucket {
+struct thread_bucket {
 	raw_spinlock_t lock;
 	struct hlist_head threads;
 };
 
 static const stp_errand_work *errand_works;
-static struct bucket *buckets;
+static struct thread_bucket *thread_buckets;
 static bool is_closing, has_queued_work;
 static atomic_t works_in_flight;
 
-static struct bucket *bucket_of(const struct task_struct *task)
+static struct thread_bucket *bucket_of_thread(const struct task_struct *task)
 {
-	return &buckets[hash_ptr(task, BUCKET_BITS)];
+	return &thread_buckets[hash_ptr(task, THREAD_BUCKET_BITS)];
 }
 
 /* Under RCU, or the bucket's lock. */
@@ -31,7 +31,7 @@ static struct stp_thread *find(const struct task_struct *task)
 {
 	struct stp_thread *thread;
 
-	hlist_for_each_entry_rcu(thread, &bucket_of(task)->threads, link, true)
+	hlist_for_each_entry_rcu(thread, &bucket_of_thread(task)->threads, link, true)
 		if (thread->task == task)
 			return thread;
 	return NULL;
@@ -48,7 +48,7 @@ static struct stp_thread *get_locked(struct task_struct *task)
 	if (!thread)
 		return NULL;
 	thread->task = task;
-	hlist_add_head_rcu(&thread->link, &bucket_of(task)->threads);
+	hlist_add_head_rcu(&thread->link, &bucket_of_thread(task)->threads);
 	return thread;
 }
 
@@ -64,7 +64,7 @@ struct stp_thread *stp_find_thread(void)
 
 struct stp_thread *stp_get_thread(struct task_struct *task)
 {
-	struct bucket *bucket = bucket_of(task);
+	struct thread_bucket *bucket = bucket_of_thread(task);
 	struct stp_thread *thread;
 	unsigned long flags;
 
@@ -76,7 +76,7 @@ struct stp_thread *stp_get_thread(struct task_struct *task)
 
 bool stp_adopt_thread(struct task_struct *task, const struct inode *program)
 {
-	struct bucket *bucket = bucket_of(task);
+	struct thread_bucket *bucket = bucket_of_thread(task);
 	struct stp_thread *thread;
 	unsigned long flags;
 	bool is_new;
@@ -94,7 +94,8 @@ bool stp_adopt_thread(struct task_struct *task, const struct inode *program)
 
 void stp_for_each_thread(void (*visit)(struct stp_thread *thread))
 {
-	for (struct bucket *bucket = buckets; bucket < buckets + BIT(BUCKET_BITS); bucket++) {
+	for (struct thread_bucket *bucket = thread_buckets;
+	     bucket < thread_buckets + BIT(THREAD_BUCKET_BITS); bucket++) {
 		struct stp_thread *thread;
 		struct hlist_node *next;
 		unsigned long flags;
@@ -111,7 +112,7 @@ void stp_for_each_thread(void (*visit)(struct stp_thread *thread))
 static void run_errands(struct callback_head *work)
 {
 	struct stp_thread *thread = container_of(work, struct stp_thread, work);
-	struct bucket *bucket = bucket_of(current);
+	struct thread_bucket *bucket = bucket_of_thread(current);
 	unsigned long errands;
 
 	raw_spin_lock_irq(&bucket->lock);
@@ -147,7 +148,7 @@ static bool add_work(struct task_struct *task, struct callback_head *work)
 void stp_queue_errand_then(struct task_struct *task, enum stp_errand errand,
 			   void (*then)(struct task_struct *task))
 {
-	struct bucket *bucket = bucket_of(task);
+	struct thread_bucket *bucket = bucket_of_thread(task);
 	struct stp_thread *thread = NULL;
 	unsigned long flags;
 
@@ -202,9 +203,9 @@ static void remove_locked(struct stp_thread *thread)
 	kfree_rcu(thread, rcu);
 }
 
-static void on_exit(void *unused, struct task_struct *task)
+static void on_thread_exit(void *unused, struct task_struct *task)
 {
-	struct bucket *bucket = bucket_of(task);
+	struct thread_bucket *bucket = bucket_of_thread(task);
 	struct stp_thread *thread;
 	unsigned long flags;
 
@@ -216,36 +217,36 @@ static void on_exit(void *unused, struct task_struct *task)
 }
 
 /* Last at an exit, so that the families find all in place. */
-static struct stp_hook hooks[] = {
-	{ "sched_process_exit", on_exit, -2 },
+static struct stp_hook thread_hooks[] = {
+	{ "sched_process_exit", on_thread_exit, -2 },
 	{},
 };
 
 int stp_threads_start(const stp_errand_work *works)
 {
 	errand_works = works;
-	buckets = stp_allocate_table(BIT(BUCKET_BITS), sizeof(*buckets));
-	if (!buckets)
+	thread_buckets = stp_allocate_table(BIT(THREAD_BUCKET_BITS), sizeof(*thread_buckets));
+	if (!thread_buckets)
 		return -ENOMEM;
-	for (size_t i = 0; i < BIT(BUCKET_BITS); i++)
-		raw_spin_lock_init(&buckets[i].lock);
-	return stp_hook(hooks);
+	for (size_t i = 0; i < BIT(THREAD_BUCKET_BITS); i++)
+		raw_spin_lock_init(&thread_buckets[i].lock);
+	return stp_hook(thread_hooks);
 }
 
 void stp_threads_stop(void)
 {
-	if (!buckets)
+	if (!thread_buckets)
 		return;
 	WRITE_ONCE(is_closing, true);
 	stp_for_each_thread(cancel_errands);
 	while (atomic_read(&works_in_flight))
 		msleep(1);
-	stp_unhook(hooks);
+	stp_unhook(thread_hooks);
 	stp_wait_for_hooks();
 	/* A task may have been preempted in the last instructions of run_errands(). */
 	if (has_queued_work)
 		synchronize_rcu_tasks();
 	synchronize_rcu();
 	stp_for_each_thread(remove_locked);
-	stp_platform_free(xchg(&buckets, NULL));
+	stp_platform_free(xchg(&thread_buckets, NULL));
 }
