@@ -5,29 +5,9 @@ typedef unsigned __int128 stp_u128;
 
 _Static_assert(sizeof(struct stp_aggregate) == STP_AGGREGATE_WORDS * sizeof(stp_s64), "no padding");
 
-stp_size stp_bucket_count(const struct stp_global *global)
-{
-	stp_size buckets = 0;
-
-	for (stp_u32 i = 0; i < global->histogram_count; i++)
-		buckets += global->histograms[i].bucket_count;
-	return buckets;
-}
-
-static stp_size bytes_with_buckets(const struct stp_global *global)
-{
-	return sizeof(struct stp_aggregate) + stp_bucket_count(global) * sizeof(stp_s64);
-}
-
-stp_size stp_aggregate_bytes(const struct stp_global *global)
-{
-	return bytes_with_buckets(global) +
-	       (global->tracks_percentiles ? stp_percentile_bytes(global) : 0);
-}
-
 void stp_aggregate_clear(struct stp_aggregate *aggregate, const struct stp_global *global)
 {
-	__builtin_memset(aggregate, 0, bytes_with_buckets(global));
+	__builtin_memset(aggregate, 0, stp_bytes_with_buckets(global));
 	if (global->tracks_percentiles)
 		stp_percentiles_clear(aggregate, global);
 }
@@ -154,4 +134,16 @@ stp_s64 stp_aggregate_extract(struct stp_context *c, const struct stp_aggregate 
 		return 0;
 	stp_owe_work(c, stp_cost_of_statistic(aggregate, statistic));
 	return stp_aggregate_statistic(aggregate, statistic);
+}
+
+stp_s64 stp_aggregate_percentile(struct stp_context *c, const struct stp_aggregate *aggregate,
+				 const struct stp_global *global, stp_s64 millionths)
+{
+	if (millionths < 0 || millionths > STP_MILLION) {
+		stp_fail(c, "a @percentile must be from 0 to 100, or to its third argument");
+		return 0;
+	}
+	if (!stp_aggregate_has_samples(c, aggregate))
+		return 0;
+	return stp_percentile(c, aggregate, global, millionths);
 }

@@ -77,9 +77,35 @@ stp_size stp_decode_utf8(const char *bytes, stp_size available, stp_u32 *charact
 stp_s64 stp_embedded_load_text(struct stp_context *c, char *to, const void *from, stp_size size);
 stp_s64 stp_embedded_load_bytes(struct stp_context *c, void *to, const void *from, stp_size size);
 
+/* The layout of an aggregate: its statistics, its histograms' buckets, and its percentiles. */
+static inline stp_size stp_bucket_count(const struct stp_global *global)
+{
+	stp_size buckets = 0;
+
+	for (stp_u32 i = 0; i < global->histogram_count; i++)
+		buckets += global->histograms[i].bucket_count;
+	return buckets;
+}
+
+static inline stp_size stp_bytes_with_buckets(const struct stp_global *global)
+{
+	return sizeof(struct stp_aggregate) + stp_bucket_count(global) * sizeof(stp_s64);
+}
+
+static inline stp_s64 stp_own_page_count(const struct stp_global *global)
+{
+	return global->key_count ? 1 : STP_PERCENTILE_PAGES;
+}
+
+static inline stp_size stp_aggregate_bytes(const struct stp_global *global)
+{
+	stp_size words = (stp_size)STP_PERCENTILE_WORDS(stp_own_page_count(global));
+
+	return stp_bytes_with_buckets(global) +
+	       (global->tracks_percentiles ? words * sizeof(stp_word) : 0);
+}
+
 /* aggregate.c */
-stp_size stp_bucket_count(const struct stp_global *global);
-stp_size stp_aggregate_bytes(const struct stp_global *global);
 /* In these two, the aggregate that is read has samples. */
 void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
 			 const struct stp_global *global);
@@ -90,7 +116,6 @@ stp_s64 stp_cost_of_statistic(const struct stp_aggregate *aggregate, enum stp_st
 _Bool stp_aggregate_has_samples(struct stp_context *c, const struct stp_aggregate *aggregate);
 
 /* percentiles.c, for a global that tracks them. Only scalars are merged. */
-stp_size stp_percentile_bytes(const struct stp_global *global);
 void stp_percentiles_clear(struct stp_aggregate *aggregate, const struct stp_global *global);
 void stp_percentiles_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
 			   const struct stp_global *global);

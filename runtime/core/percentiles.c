@@ -25,16 +25,6 @@ static struct ranks *ranks_of(const struct stp_aggregate *aggregate,
 	return (struct ranks *)&aggregate->buckets[stp_bucket_count(global)];
 }
 
-static stp_s64 own_page_count(const struct stp_global *global)
-{
-	return global->key_count ? 1 : STP_PERCENTILE_PAGES;
-}
-
-stp_size stp_percentile_bytes(const struct stp_global *global)
-{
-	return (stp_size)STP_PERCENTILE_WORDS(own_page_count(global)) * sizeof(stp_word);
-}
-
 void stp_percentiles_clear(struct stp_aggregate *aggregate, const struct stp_global *global)
 {
 	__builtin_memset(ranks_of(aggregate, global), 0, sizeof(struct ranks));
@@ -63,7 +53,7 @@ static stp_s64 middle_of(stp_u32 position)
 static stp_s64 *add_page(struct stp_context *c, struct ranks *ranks,
 			 const struct stp_global *global, stp_u32 index)
 {
-	stp_s64 *page = ranks->own_pages_used < own_page_count(global)
+	stp_s64 *page = ranks->own_pages_used < stp_own_page_count(global)
 				? ranks->own_pages[ranks->own_pages_used++]
 				: stp_map_take_page(c, *(struct stp_map **)global->storage);
 
@@ -146,16 +136,4 @@ stp_s64 stp_percentile(struct stp_context *c, const struct stp_aggregate *aggreg
 		}
 	}
 	return aggregate->max;
-}
-
-stp_s64 stp_aggregate_percentile(struct stp_context *c, const struct stp_aggregate *aggregate,
-				 const struct stp_global *global, stp_s64 millionths)
-{
-	if (millionths < 0 || millionths > STP_MILLION) {
-		stp_fail(c, "a @percentile must be from 0 to 100, or to its third argument");
-		return 0;
-	}
-	if (!stp_aggregate_has_samples(c, aggregate))
-		return 0;
-	return stp_percentile(c, aggregate, global, millionths);
 }

@@ -2,14 +2,20 @@
 # kbuild's recorded commands and plain make give the same module, on each kernel.
 script='global n, s probe timer.ms(9) { n[execname()] <<< 1; s = sprint(pid()) } probe end { print(s) }'
 contents() {
-  for section in .text .text.unlikely .rodata .data .orc_unwind .orc_unwind_ip .return_sites __param .gnu.linkonce.this_module; do
+  for section in .text .text.unlikely .rodata .data .return_sites __param .gnu.linkonce.this_module; do
     readelf -x "$section" "$1" | md5sum
   done
+  # The rules for unwinding, less those that only end an object's code or repeat the one before.
+  SRCARCH=x86 "$objtool" --dump=orc "$1" | grep -v -e 'sp:(und)' -e 'type:(und)' | sort -t+ -k1,1 -s | uniq -f 1 | tee rules | md5sum
+  [[ -s rules ]] || echo "$1 has no rules"
+  # The functions that may not be called through a pointer.
+  readelf -rW "$1" | awk '/^Relocation/ { is_seal = /ibt_endbr_seal/ } is_seal && /R_X86/ { print $(NF - 2), $NF }' | sort
   readelf -p .modinfo "$1" | cut -d] -f2- | sort
   nm "$1" | grep -v -e __UNIQUE_ID -e ' U ' -e ____versions | cut -c18- | sort
 }
 makes_in() { awk '/^Running make/ { count++ } END { print count + 0 }' "$1"; }
 for series in 6.1 6.12; do
+  objtool=$(stap -r "$series" --dump-kernel | sed -n 's/^headers\t//p')/tools/objtool/objtool
   stap -r "$series" -p4 -e 'probe begin {}' >/dev/null || exit 1
   # -k builds anew even if the cache has the module.
   stap -r "$series" -p4 -k -vv -m same -e "$script" >/dev/null 2>fast.log && mv same.ko fast.ko
