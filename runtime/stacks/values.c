@@ -73,6 +73,11 @@ STP_LONG_NATIVE(user_stack_id)
 	return id_of(&stack);
 }
 
+STP_LONG_NATIVE(user_stack_is_cut)
+{
+	return stp_user_stack(c)->is_cut;
+}
+
 STP_LONG_NATIVE(stack_id)
 {
 	struct builder stack = { c };
@@ -85,6 +90,7 @@ STP_LONG_NATIVE(stack_id)
 /* Records */
 
 #define FILES_REMEMBERED 8
+#define TRACEPOINT_GLUE "__traceiter_"
 #define LONGEST_UNIT 64U
 
 struct record {
@@ -125,6 +131,9 @@ static void put_frame_entry(struct stp_context *c, struct record *record,
 	const char *name =
 		node->file == STP_FRAME_KERNEL ? stp_kernel_function_at(c, node->offset) : STP_NULL;
 
+	/* The kernel's way from a tracepoint to its handlers. */
+	if (name && !__builtin_strncmp(name, TRACEPOINT_GLUE, sizeof(TRACEPOINT_GLUE) - 1))
+		return;
 	if (node->file == STP_VDSO_KEY || node->file & STP_KEY_BIT) {
 		choose_file(c, record, node->file);
 		put_entry(record, STP_ENTRY_OFFSET, &node->offset, STP_NULL);

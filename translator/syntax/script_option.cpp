@@ -14,10 +14,10 @@ namespace {
 
 using Script = std::optional<std::string>;
 
-template <int64_t least>
+template <int64_t least, int64_t most = INT32_MAX>
 Script number_from(const std::string& value) {
   const std::optional<int64_t> number = contains(value, "0x") ? parse_integer(value) : parse_decimal(value);
-  return number && *number >= least ? Script(std::to_string(*number)) : std::nullopt;
+  return number && *number >= least && *number <= most ? Script(std::to_string(*number)) : std::nullopt;
 }
 
 Script nanoseconds(const std::string& value) {
@@ -45,9 +45,9 @@ Script as_tokens(const std::string& value) {
 }
 
 constexpr std::array<OptionType, 7> types{{
-    {"long", "N", "a whole number", number_from<INT64_MIN>},
-    {"count", "N", "a whole number, 0 or more", number_from<0>},
-    {"positive", "N", "a whole number, 1 or more", number_from<1>},
+    {"long", "N", "a whole number", number_from<INT64_MIN, INT64_MAX>},
+    {"count", "N", "a whole number from 0 to 2147483647", number_from<0>},
+    {"positive", "N", "a whole number from 1 to 2147483647", number_from<1>},
     {"duration", "TIME", "a time such as 500us, 10ms or 2s", nanoseconds},
     {"string", "TEXT", "text", quoted},
     {"flag", nullptr, "no value", zero_or_one},

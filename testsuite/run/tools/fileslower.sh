@@ -6,3 +6,5 @@ source "$TEST_DIR/data/ways.sh"
 check() { awk '$6 ~ /\/(source|sink)$/ { sub(/.*\//, "", $6); print $3, $3 ~ /open/ ? "fd" : $4, $6 }'; }
 each_way "$FIXTURES/file-chores move"
 events "$FIXTURES/file-chores move" fsync | sed "s|$PWD||"
+as_command "$FIXTURES/file-chores cold"
+awk '/no.such/ { print $3, $4, $6 }' output

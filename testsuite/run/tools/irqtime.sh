@@ -9,7 +9,7 @@ counts() { awk -v "disk=$disk" '$1 == "LOC:" || $1 == "NET_RX:" || $NF == disk |
 counts >outside-before
 start
 counts >before
-"$FIXTURES/chores" disk
+taskset -c 0 "$FIXTURES/chores" disk
 "$FIXTURES/net-chores" talk
 counts >after
 stop

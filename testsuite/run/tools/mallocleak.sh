@@ -8,6 +8,9 @@ as_command "$FIXTURES/leaks"
 check <output | tee expected
 attached "$FIXTURES/leaks"
 check <output | diff expected -
+echo "in two processes, which have different addresses"
+as_command "sh -c '$FIXTURES/leaks 5; $FIXTURES/leaks 7'"
+check <output
 echo "with jemalloc"
 as_command "env LD_PRELOAD=libjemalloc.so.2 $FIXTURES/leaks"
 check <output | diff expected -

@@ -2,7 +2,7 @@
 # timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
-check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.+;wait_for_lock;.*;do_syscall_64;.*futex.*;schedule;/ { all += $NF }
+check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.+;wait_for_lock;.*;do_syscall_64;.*futex.*;schedule;__schedule / { all += $NF }
   END { print "between 0.3 s and the whole run:", (all >= 300000 && all < most) }'; }
 each_way "$FIXTURES/task-chores lock"
 
