@@ -1,7 +1,7 @@
 # example: faultinject
-# stap: -g getname_flags 12
-# needs: function:getname_flags
-# stderr: ERROR: getname_flags does not return a signed number
+# stap: -g alloc_empty_file 12
+# needs: function:alloc_empty_file
+# stderr: ERROR: alloc_empty_file does not return a signed number
 # timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
