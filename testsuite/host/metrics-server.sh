@@ -17,7 +17,9 @@ printf 'GET /metrics HTTP/1.1\r\n\r\n' >&"$slow"
 read -r version status _ <&"$slow"
 echo "$version $status"
 get /metrics -o scrape -w '%{http_code} %{content_type}\n'
-promtool check metrics <scrape
+# Later releases of promtool look for duplicates in quadratic time, so it takes the series in slices.
+grep -a '^count_total' scrape | split -l 4000 --filter="{ grep -a '^# .* count_total' scrape; cat; } | promtool check metrics"
+grep -av '^count_total\|^# .* count_total' scrape | promtool check metrics
 "$TEST_DIR/data/check-series" <scrape
 grep -av '^count_total\|^# HELP' scrape
 

@@ -72,9 +72,10 @@ void confine_file_server() {
 
 std::vector<std::string> emulator_arguments(const GuestRequest& request) {
   // With a thread for each CPU, QEMU breaks a kernel that patches its own code, as arming a probe does.
-  // It emulates the "fast" string instructions of ERMS a byte at a time, which costs a third of a boot.
+  // It emulates the "fast" string instructions of ERMS a byte at a time, which costs a third of a boot. FSRM goes
+  // with it, since Linux 6.1's memmove() takes the one to imply the other.
   std::string options =
-      request.use_kvm ? "-accel kvm -cpu host" : "-accel tcg,thread=single -cpu max,la57=off,erms=off";
+      request.use_kvm ? "-accel kvm -cpu host" : "-accel tcg,thread=single -cpu max,la57=off,erms=off,fsrm=off";
   // A kernel without ACPI goes by the firmware's older table, which lists one CPU for each socket.
   options += target::config_value(request.kernel.config(), "CONFIG_ACPI") == "y" ? " -smp 2" : " -smp 2,sockets=2";
   options += fmt::format(

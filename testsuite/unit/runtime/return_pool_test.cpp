@@ -29,7 +29,9 @@ TEST(ReturnPoolTest, AFewSitesGetPlenty) {
   EXPECT_EQ(stp_usual_return_instances(&small, 1, budget), 8192);
   EXPECT_EQ(stp_usual_return_instances(&small, 10'000, budget), 16);
   const stp_return_pool large{.cpus = 256, .page_bytes = page, .instance_bytes = 48, .has_rings = true};
-  EXPECT_EQ(stp_usual_return_instances(&large, 30, budget), 6 * 256);
+  EXPECT_EQ(stp_usual_return_instances(&large, 4, budget), 4096) << "8,192 would take 17 pages on each CPU";
+  const stp_return_pool middling{.cpus = 32, .page_bytes = page, .instance_bytes = 48, .has_rings = true};
+  EXPECT_EQ(stp_usual_return_instances(&middling, 200, budget), 6 * 32);
 }
 
 TEST(ReturnPoolTest, ManySitesKeepToTheBudgetOrTakeTheLeastThatTheKernelAllows) {
