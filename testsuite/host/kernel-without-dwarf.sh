@@ -1,4 +1,6 @@
 # env: SYSTEMTAP_DEBUGINFO_PATH=
+# may-warn: WARNING: .* leaves out [0-9]+ sites that the kernel refuses
+# may-warn: WARNING: [$][$]parms is "[?]" in the functions
 # With only BTF and symbols, what can be trusted is listed, and the rest is refused with the package's name.
 # shellcheck source=/dev/null disable=SC2016
 source "$TEST_DIR/data/explain.sh"

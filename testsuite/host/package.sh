@@ -16,7 +16,8 @@ depends=" $(dpkg-deb --field "$package" Depends | sed -E 's/ \([^)]*\)//g; s/,//
     [[ $depends == *" $owner "* ]] || echo "$library comes from '$owner', which is not a dependency"
   done
 for tool in gcc libc6-dev make libdw1; do
-  [[ $depends == *" $tool "* ]] && echo "depends on $tool"
+  # Debian 13 adds t64 to a library's name.
+  [[ ${depends//t64 / } == *" $tool "* ]] && echo "depends on $tool"
 done
 echo "odd owners or modes: $(dpkg-deb -c "$package" | grep -cvE '^(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root' || true)"
 echo "files that name the checkout: $(exits 1 grep -rlF -e "$SOURCE_DIR/" -e "$built/" "$root" | wc -l)"

@@ -20,7 +20,7 @@ pprof -raw calls.pb.gz >raw
 grep -A 1 '^Samples' raw
 grep -o 'label:.*' raw | uniq
 build_id=$(readelf -n "$program" | sed -n 's/.*Build ID: //p')
-sed -n '/^Mappings/,$p' raw | awk '/nested-calls|kernel/ { $2 = ""; print }' | sed "s/$build_id/BUILD-ID/"
+sed -n '/^Mappings/,$p' raw | awk '/nested-calls|kernel/ { $1 = $2 = ""; print }' | sed "s/$build_id/BUILD-ID/"
 # An address is its mapping's start and a place in the file, which for this program is also what nm gives.
 address=$(sed -n 's/.*: 0x1\([0-9a-f]*\) M=1 right .*/\1/p' raw)
 addr2line -fe "$program" "$address" | sed -n 1p

@@ -4,7 +4,7 @@ try() {
   if stap -p2 -w -r "$RELEASE" "--privilege=$1" "${@:3}" -e "$2" >/dev/null 2>errors; then
     echo allowed
   else
-    grep -m 1 'error:' errors
+    grep -m 1 'error:' errors | sed -E 's/[.]c:[0-9]+/.c/'
   fi
 }
 mine='probe process("/bin/sh").begin'
