@@ -4,8 +4,8 @@
 source "$TEST_DIR/data/ways.sh"
 # The tool's counts lie between those of the kernel during the work, and those around the tool's whole run.
 disk=$(basename "$(realpath /sys/block/vda/device)")
-counts() { awk -v "disk=$disk" '$1 == "LOC:" || $1 == "NET_RX:" || $NF == disk || $NF == disk "-req.0" { print ($1 ~ /^[0-9]/ ? $NF : $1), $2 + $3 }' \
-  /proc/interrupts /proc/softirqs; }
+counts() { awk -v "disk=$disk" '$1 == "LOC:" || $1 == "NET_RX:" || index($NF, disk "-req.") == 1 {
+  print ($1 ~ /^[0-9]/ ? $NF : $1), $2 + $3 }' /proc/interrupts /proc/softirqs; }
 counts >outside-before
 start
 counts >before
@@ -17,5 +17,5 @@ counts >outside-after
 paste outside-before before after outside-after | sed 's/^LOC:/local_timer/; s/^NET_RX:/NET_RX/' >kernel
 awk 'NR == FNR { least[$1] = $6 - $4; most[$1] = $8 - $2; next }
   $2 in least { print $1, $2 ~ /^virtio/ ? "disk" : $2, ($3 > 0 && $3 >= least[$2] && $3 <= most[$2]), ($4 > 0 && $5 <= $6) }' \
-  kernel output | sort
+  kernel output | sort -u
 events "$FIXTURES/net-chores talk" NET_RX | sed -E 's/"count":[0-9]+/"count":N/'
