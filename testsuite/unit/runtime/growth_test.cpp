@@ -8,6 +8,8 @@
 namespace spile::test {
 namespace {
 
+// Not all that it defines is needed here.
+#pragma GCC diagnostic ignored "-Wunused-function"
 STP_DEFINE_LOOKUP(by_number, 1, 0)
 
 constexpr size_t megabyte = size_t{1} << 20;
