@@ -1,6 +1,5 @@
 # example: biolatency
 # stap: --name=chores
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '/^vda/ { print } /^p50/ { print "ordered:", $2 + 0 <= $4 } /\|@/ { drawn += $NF } END { print drawn }'; }

@@ -1,5 +1,4 @@
 # example: biosnoop
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$2 == "chores" { print $3, $4, $5, $6, ($7 > 0) }'; }

@@ -1,6 +1,5 @@
 # example: callgraph
 # stap: 'process("/tmp/spile-fixtures/task-chores").function("jump_*")'
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 as_command "$FIXTURES/task-chores jumps"

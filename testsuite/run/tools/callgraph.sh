@@ -1,6 +1,5 @@
 # example: callgraph
 # stap: 'process("/tmp/spile-fixtures/chores").{function("leaf"), function("branch")}'
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { cut -d: -f2 | awk '{ time = substr($(NF - 1), 2) + 0; sub(/\([0-9]+ us\)/, "(N us)"); print }

@@ -1,6 +1,5 @@
 # example: dropwatch
 # stap: 1000
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 # Nothing listens on this port of the guest's.

@@ -1,6 +1,5 @@
 # example: dstate
 # stap: --interval=0 --threshold=250ms
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$3 == "task-chores" && /vfork/ { print $1 == $2, ($4 >= 250), $5, $6 ~ /;do_syscall_64;.*;schedule/ }'; }

@@ -1,6 +1,5 @@
 # example: execsnoop
 # may-warn: WARNING: 1 string was cut short
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$4 ~ /family$/ { first = first ? first : $1; $1 = ""; $2 = $2 == first; print }'; }

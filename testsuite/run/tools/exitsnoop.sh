@@ -1,6 +1,5 @@
 # example: exitsnoop
 # stderr: WARNING: the -c command exited with status 7
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk -v most=$((SECONDS + 1))000 '$2 ~ /offspring|victim|family/ { $1 = ""; $3 = $3 >= 0 && $3 < most; print }'; }

@@ -1,6 +1,5 @@
 # example: faultinject
 # stap: -g security_inode_permission 13
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 # The command starts, though its own execve calls that function too, and then cannot open its file.

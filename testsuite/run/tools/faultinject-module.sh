@@ -1,7 +1,6 @@
 # example: faultinject
 # stap: -g dummy_change_carrier 16
 # needs: module-types
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 modprobe dummy numdummies=1

@@ -2,7 +2,6 @@
 # stap: -g alloc_empty_file 12
 # needs: function:alloc_empty_file
 # stderr: ERROR: alloc_empty_file does not return a signed number
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 exits 1 as_command "$FIXTURES/file-chores cold"

@@ -1,6 +1,5 @@
 # example: faultinject
 # stap: -g __x64_sys_fsync 28 2
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 as_command "$FIXTURES/chores sync"

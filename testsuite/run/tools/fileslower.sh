@@ -1,6 +1,5 @@
 # example: fileslower
 # stap: --threshold=0 --name=file-chores
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$6 ~ /\/(source|sink)$/ { sub(/.*\//, "", $6); print $3, $3 ~ /open/ ? "fd" : $4, $6 }'; }

@@ -1,6 +1,5 @@
 # example: filetop
 # stap: 0 --rows=1000
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$2 == "file-chores" { sub(/.*\//, "", $7); print $3, $4, $5, $6, $7 }'; }

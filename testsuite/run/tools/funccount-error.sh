@@ -1,7 +1,6 @@
 # example: funccount
 # stap: 'syscall.kill, syscall.tkill' --rows=1 -E 'probe syscall.exit_group { if (pid() == target()) error("boom") }'
 # stderr: ERROR: boom
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 # It reports what it has, and says that rows are left out.

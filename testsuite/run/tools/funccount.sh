@@ -1,6 +1,5 @@
 # example: funccount
 # stap: 'process("/tmp/spile-fixtures/chores").{function("leaf"), function("br*"), function("nap")}'
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { cat; }

@@ -1,5 +1,4 @@
 # example: gethostlatency
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$2 == "net-chores" { print ($3 > 0), $4, $5 }'; }

@@ -1,5 +1,4 @@
 # example: irqtime
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 # The tool's counts lie between those of the kernel during the work, and those around the tool's whole run.

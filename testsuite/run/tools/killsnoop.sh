@@ -1,5 +1,4 @@
 # example: killsnoop
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$2 == "task-chores" { print $3, $1 == $4, $5 }'; }

@@ -1,6 +1,5 @@
 # example: mallocleak
 # stap: -c $FIXTURES/leaks --rows=100
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { sed -nE 's/from .*;main;(by_[a-z_]+);.*/from \1/p'; }

@@ -1,6 +1,5 @@
 # example: marklatency
 # stap: $FIXTURES/task-chores job__start job__done
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$2 == "task-chores" { print ($3 >= ($4 == "short" ? 1000 : 300000)), $4 } /spans/ { print } /^p50/ { print ($4 >= 300000) }'; }

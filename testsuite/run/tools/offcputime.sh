@@ -1,5 +1,4 @@
 # example: offcputime
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.+;wait_for_lock;.*;do_syscall_64;.*futex.*;schedule;__schedule / { all += $NF }

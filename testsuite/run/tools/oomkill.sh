@@ -1,6 +1,5 @@
 # example: oomkill
 # needs: CONFIG_MEMCG
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 mkdir groups

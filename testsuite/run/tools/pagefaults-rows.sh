@@ -1,6 +1,5 @@
 # example: pagefaults
 # stap: --rows=2
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 as_command "$FIXTURES/crowds processes 300"

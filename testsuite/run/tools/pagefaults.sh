@@ -1,6 +1,5 @@
 # example: pagefaults
 # stap: --rows=1000
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$2 == "toucher" { print $2, $3, $4 }'; }

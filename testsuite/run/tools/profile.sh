@@ -1,5 +1,4 @@
 # example: profile
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '/burn/ { all += $NF } /^chores;_start;.*;main;burn/ { whole += $NF }
@@ -8,6 +7,8 @@ as_command "$FIXTURES/chores burn"
 check <output
 attached "$FIXTURES/chores burn"
 check <output
-# With no target, a program's first samples come before its tables do.
-everywhere "$FIXTURES/chores burn"
-grep -c -m 1 '^chores;_start;.*;main;burn' output
+# With no target, a program's first samples would come before its tables do.
+start --symbols="$FIXTURES/chores" --symbols=/lib/x86_64-linux-gnu/libc.so.6
+"$FIXTURES/chores" burn
+stop
+check <output

@@ -1,6 +1,5 @@
 # example: runqlat
 # stap: --name=chores
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 # Each nap ends in a wait for a CPU.

@@ -1,6 +1,5 @@
 # example: strace
 # stap: --name=reads
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { tail -n 3 | cut -c9- | sed -E 's/0x[0-9a-f]+/ADDRESS/'; }

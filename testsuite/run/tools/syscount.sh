@@ -1,6 +1,5 @@
 # example: syscount
 # stap: --name=chores
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk '$1 == "clock_nanosleep" { print $1, $2, $3, ($4 >= 100000), ($5 >= 1980 && $6 >= $5) }'; }

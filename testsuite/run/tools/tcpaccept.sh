@@ -1,5 +1,4 @@
 # example: tcpaccept
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk 'NR > 1 { print $2, $3, $4 }'; }

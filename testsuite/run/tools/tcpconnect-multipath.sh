@@ -1,6 +1,5 @@
 # example: tcpconnect
 # needs: CONFIG_MPTCP
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 as_command "$FIXTURES/net-chores talk multipath"

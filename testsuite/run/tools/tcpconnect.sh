@@ -1,5 +1,4 @@
 # example: tcpconnect
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk 'NR > 1 { print $2, $3, $4 }'; }

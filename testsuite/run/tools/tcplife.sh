@@ -1,5 +1,4 @@
 # example: tcplife
-# timeout: 40
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk 'NR > 1 { print $1, $2, $3, $4, $5 ~ /^[0-9]+$/ ? "AGE" : $5, $7 }' | sort; }
