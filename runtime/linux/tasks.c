@@ -18,13 +18,19 @@ bool stp_is_in_target_set(const struct task_struct *task)
 	return target_set && test_bit(task->tgid, target_set);
 }
 
+/* Unlike target_set_pid(), it holds for a process that is exiting. */
+STP_LONG_NATIVE(__target_set_has, stp_s64 process)
+{
+	return target_set && process > 0 && process < PID_MAX_LIMIT &&
+	       test_bit(process, target_set);
+}
+
 STP_LONG_NATIVE(target_set_pid, stp_s64 process)
 {
 	struct task_struct *leader;
 	bool is_alive;
 
-	if (!target_set || process <= 0 || process >= PID_MAX_LIMIT ||
-	    !test_bit(process, target_set))
+	if (!stp_fn___target_set_has(c, process))
 		return 0;
 	if (process == current->tgid)
 		return 1;
@@ -33,13 +39,6 @@ STP_LONG_NATIVE(target_set_pid, stp_s64 process)
 	is_alive = leader && atomic_read(&leader->signal->live);
 	rcu_read_unlock();
 	return is_alive;
-}
-
-/* Unlike target_set_pid(), it holds for a process that is exiting. */
-STP_LONG_NATIVE(__target_set_has, stp_s64 process)
-{
-	return target_set && process > 0 && process < PID_MAX_LIMIT &&
-	       test_bit(process, target_set);
 }
 
 static void add_living_descendants(void)

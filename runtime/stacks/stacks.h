@@ -42,6 +42,12 @@ struct stp_kernel_stack stp_kernel_stack(struct stp_context *c);
 /* Valid until the next call. NULL if no function is there. */
 const char *stp_kernel_function_at(struct stp_context *c, unsigned long address);
 
+/* values.c provides this one: stp_intern_frame(), which ends the hit if there is no memory. */
+struct stp_stack_node;
+const struct stp_stack_node *stp_push_frame(struct stp_context *c,
+					    const struct stp_stack_node *caller, stp_u64 file,
+					    stp_u64 offset);
+
 /* natives.c provides this one. */
 void stp_print_user_stack(struct stp_context *c, const struct stp_user_stack *stack,
 			  _Bool with_lines);

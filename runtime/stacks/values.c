@@ -10,16 +10,22 @@ struct builder {
 	const struct stp_stack_node *innermost;
 };
 
-static void push(struct builder *stack, stp_u64 file, stp_u64 offset)
+const struct stp_stack_node *stp_push_frame(struct stp_context *c,
+					    const struct stp_stack_node *caller, stp_u64 file,
+					    stp_u64 offset)
 {
-	struct stp_context *c = stack->c;
+	const struct stp_stack_node *node = stp_intern_frame(c, caller, file, offset);
 
-	if (c->last_error)
-		return;
-	stack->innermost = stp_intern_frame(c, stack->innermost, file, offset);
-	if (!stack->innermost && stp_shortage_is_an_error(c, stp_supply_shortage()))
+	if (!node && stp_shortage_is_an_error(c, stp_supply_shortage()))
 		stp_fail(c, "there is no memory for another stack; "
 			    "raise -DSTP_MAXMEMORY=KB, or lower -DMAXBACKTRACE");
+	return node;
+}
+
+static void push(struct builder *stack, stp_u64 file, stp_u64 offset)
+{
+	if (!stack->c->last_error)
+		stack->innermost = stp_push_frame(stack->c, stack->innermost, file, offset);
 }
 
 /* A return address may lie past the end of the function that made the call. */

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/hash.hpp"
 #include "base/installation.hpp"
@@ -160,9 +159,7 @@ class Pipeline {
             .require_part =
                 [this](std::string_view part, const std::string& point) {
                   if (!kernel_support_) kernel_support_.emplace(kernel_);
-                  if (parts_found_.contains(part)) return;
                   kernel_support_->require(part, point);
-                  parts_found_.emplace(part);
                 },
             .sysroot = options_.sysroot,
             .variables = options_.target_variables,
@@ -336,7 +333,6 @@ class Pipeline {
   target::KernelFiles kernel_;
   std::optional<std::string> kernel_config_;
   std::optional<target::KernelSupport> kernel_support_;
-  std::set<std::string, std::less<>> parts_found_;
   std::optional<SigningKey> signing_key_;
 };
 

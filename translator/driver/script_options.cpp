@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include "base/text.hpp"
 
@@ -12,9 +13,7 @@ namespace {
 using syntax::ScriptOption;
 
 std::string shown_name(const ScriptOption& option) {
-  std::string name = option.name;
-  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-  return option.is_positional ? name : option.flag();
+  return option.is_positional ? boost::to_upper_copy(option.name) : option.flag();
 }
 
 class Binder {

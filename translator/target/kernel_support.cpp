@@ -85,12 +85,14 @@ std::optional<std::string> KernelSupport::lack_of(const RuntimePart& part) const
 
 void KernelSupport::require(std::string_view part, const std::string& point) const {
   const RuntimePart& needed = *std::ranges::find(runtime_parts(), part, &RuntimePart::name);
+  if (parts_found_.contains(&needed)) return;
   if (const std::optional<std::string> lack = lack_of(needed)) {
     throw Error(
         "kernel-lacks",
         fmt::format("{} cannot be probed: Linux {} {}, which {} need", point, release_, *lack, needed.description),
         "use another kind of probe, boot a kernel that has it, or try the script in a guest with --vm");
   }
+  parts_found_.insert(&needed);
 }
 
 void KernelSupport::require_core() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ class KernelSupport {
   std::optional<std::string> lack_of(const RuntimePart& part) const;
 
   std::string release_, config_, exports_;
+  mutable std::set<const RuntimePart*> parts_found_;  ///< A wildcard asks once for each of its points.
 };
 
 }  // namespace spile::target

@@ -5,7 +5,7 @@
 
 #include "core/native.h"
 #include "core/stack_store.h"
-#include "core/supply.h"
+#include "stacks/stacks.h"
 
 STP_LONG_NATIVE(kernel_stack_id_of, const struct stp_string *stack)
 {
@@ -16,14 +16,10 @@ STP_LONG_NATIVE(kernel_stack_id_of, const struct stp_string *stack)
 	for (u32 at = stack->length; at-- > 0;) {
 		if (stack->text[at] == ' ' || (at && stack->text[at - 1] != ' '))
 			continue;
-		node = stp_intern_frame(c, node, STP_FRAME_KERNEL,
-					simple_strtoull(&stack->text[at], NULL, 16) - 1);
-		if (node)
-			continue;
-		if (stp_shortage_is_an_error(c, stp_supply_shortage()))
-			stp_fail(c,
-				 "there is no memory for another stack; raise -DSTP_MAXMEMORY=KB");
-		break;
+		node = stp_push_frame(c, node, STP_FRAME_KERNEL,
+				      simple_strtoull(&stack->text[at], NULL, 16) - 1);
+		if (!node)
+			break;
 	}
 	return node ? (stp_s64)node->id : 0;
 }

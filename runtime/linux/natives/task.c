@@ -127,7 +127,7 @@ STP_LONG_NATIVE(next_tid, stp_s64 after)
 	return found ? number : 0;
 }
 
-STP_LONG_NATIVE(__is_in_task)
+STP_LONG_NATIVE(tool_is_in_task)
 {
 	return in_task();
 }
