@@ -6,8 +6,8 @@ contents() {
     readelf -x "$section" "$1" | md5sum
   done
   # The rules for unwinding, less those that only end an object's code or repeat the one before.
-  SRCARCH=x86 "$objtool" --dump=orc "$1" | grep -v -e 'sp:(und)' -e 'type:(und)' | sort -t+ -k1,1 -s | uniq -f 1 | tee rules | md5sum
-  [[ -s rules ]] || echo "$1 has no rules"
+  SRCARCH=x86 "$objtool" --dump=orc "$1" | grep -v -e 'sp:(und)' -e 'type:(und)' | sort -t+ -k1,1 -s | uniq -f 1 | tee "$1.rules" | md5sum
+  [[ -s $1.rules ]] || echo "$1 has no rules"
   # The functions that may not be called through a pointer.
   readelf -rW "$1" | awk '/^Relocation/ { is_seal = /ibt_endbr_seal/ } is_seal && /R_X86/ { print $(NF - 2), $NF }' | sort
   readelf -p .modinfo "$1" | cut -d] -f2- | sort
