@@ -101,6 +101,7 @@ struct stp_script {
 	stp_u8 suppress_handler_errors;
 	stp_u8 time_handlers; /* -t */
 	stp_u8 skip_build_id_check;
+	stp_u8 uses_only_kprobes; /* STP_KPROBES_ONLY */
 };
 
 extern const struct stp_script stp_script;

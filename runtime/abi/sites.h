@@ -9,22 +9,22 @@ struct stp_context;
 typedef void (*stp_handler)(struct stp_context *c);
 
 /*
- * The families that the platform attaches, in that order: X(NAME, name, the part of the kernel's
- * runtime that it is in). A site of STP_FAMILY_NAME keeps its details in the member `name`.
+ * The families that the platform attaches, in that order: X(NAME, name). A site of
+ * STP_FAMILY_NAME keeps its details in the member `name`.
  */
 #define STP_ATTACHED_FAMILIES(X)                                                                   \
-	X(TIMER, timer, CORE)                                                                      \
-	X(KPROBE, kprobe, KPROBE)                                                                  \
-	X(TRACEPOINT, tracepoint, TRACEPOINT)                                                      \
-	X(PERF, perf, PERF)                                                                        \
-	X(WATCHPOINT, watchpoint, PERF)                                                            \
-	X(PROCFS, procfs, CORE)                                                                    \
-	X(NETFILTER, netfilter, NETFILTER)                                                         \
-	X(UPROBE, uprobe, UPROBE)                                                                  \
-	X(PROCESS, process, PROCESS)                                                               \
-	X(SYSCALL, syscall, SYSCALL)
+	X(TIMER, timer)                                                                      \
+	X(KPROBE, kprobe)                                                                  \
+	X(TRACEPOINT, tracepoint)                                                      \
+	X(PERF, perf)                                                                        \
+	X(WATCHPOINT, watchpoint)                                                            \
+	X(PROCFS, procfs)                                                                    \
+	X(NETFILTER, netfilter)                                                         \
+	X(UPROBE, uprobe)                                                                  \
+	X(PROCESS, process)                                                               \
+	X(SYSCALL, syscall)
 
-#define STP_FAMILY_CONSTANT(NAME, name, part) STP_FAMILY_##NAME,
+#define STP_FAMILY_CONSTANT(NAME, name) STP_FAMILY_##NAME,
 enum stp_family {
 	STP_FAMILY_LIFE,
 	STP_ATTACHED_FAMILIES(STP_FAMILY_CONSTANT) STP_FAMILY_COUNT,
@@ -89,6 +89,16 @@ struct stp_timer_site {
 	stp_u8 in_jiffies;
 };
 
+/* The cheapest hook that gives all the sites at one function's start what they use. */
+enum stp_function_hook {
+	STP_HOOK_KPROBE,
+	STP_HOOK_FTRACE,     /* For entries. It has the arguments, and what a stack needs. */
+	STP_HOOK_TRAMPOLINE, /* For returns, and their functions' entries. It has the result too. */
+};
+
+/* A trampoline copies this many of a function's arguments from the stack, at most. */
+#define STP_MOST_STACK_ARGUMENTS 6
+
 struct stp_kprobe_site {
 	/* With no anchor, the offset is an absolute address. */
 	const struct stp_anchor *anchor;
@@ -100,6 +110,8 @@ struct stp_kprobe_site {
 	stp_u8 is_function_start; /* Then ftrace may stand in for a kprobe. */
 	stp_u8 may_be_refused;	  /* It came from a wildcard, so the script runs without it. */
 	stp_u8 is_optional;	  /* It has a '?', so the same goes. */
+	stp_u8 hook;		  /* A kprobe stands in for one that is taken or missing. */
+	stp_u8 stack_arguments;	  /* In words. */
 };
 
 /* The tracepoint's name is the site's label, and its system the site's group. */
@@ -223,7 +235,7 @@ struct stp_syscall_site {
 	stp_u8 may_write; /* The handler may change the arguments or the result. */
 };
 
-#define STP_FAMILY_MEMBER(NAME, name, part) struct stp_##name##_site name;
+#define STP_FAMILY_MEMBER(NAME, name) struct stp_##name##_site name;
 
 /* Any of the strings may be NULL. */
 struct stp_site {

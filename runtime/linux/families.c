@@ -3,13 +3,15 @@
 #include <linux/cpu.h>
 #include <linux/module.h>
 
-#include "compat/parts.h"
 #include "compat/timers.h"
 #include "frame.h"
 #include "hooks.h"
 
-#define FAMILY_ROW(NAME, name, part)                                                               \
-	[STP_FAMILY_##NAME] = STP_HAS_##part##_PART ? &stp_##name##_family : NULL,
+/* A family that was not built has NULL. */
+#define DECLARE_WEAK(NAME, name) extern __weak const struct stp_family_ops stp_##name##_family;
+STP_ATTACHED_FAMILIES(DECLARE_WEAK)
+
+#define FAMILY_ROW(NAME, name) [STP_FAMILY_##NAME] = &stp_##name##_family,
 /* The core runs begin, end and error probes, so STP_FAMILY_LIFE has no row. */
 static const struct stp_family_ops *const families[STP_FAMILY_COUNT] = { STP_ATTACHED_FAMILIES(
 	FAMILY_ROW) };

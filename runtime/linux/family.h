@@ -40,7 +40,7 @@ struct stp_family_ops {
 	void (*release)(void);
 };
 
-#define STP_DECLARE_FAMILY(NAME, name, part) extern const struct stp_family_ops stp_##name##_family;
+#define STP_DECLARE_FAMILY(NAME, name) extern const struct stp_family_ops stp_##name##_family;
 STP_ATTACHED_FAMILIES(STP_DECLARE_FAMILY)
 
 static inline bool stp_site_is_wanted(const struct stp_site *site)

@@ -55,6 +55,10 @@ bool stp_measure_stack(struct stp_context *c);
 /* A hit that was skipped had no room to compose this error, so it only stopped the script. */
 void stp_report_too_many_skips(void);
 bool stp_stack_can_allocate(void);
+/* The bytes that must be free. */
+unsigned long stp_stack_for_a_hit(void);
+/* Within a hit. */
+bool stp_stack_is_half_free(const struct stp_context *c);
 
 /* losses.c */
 int stp_losses_create(void);

@@ -25,6 +25,10 @@ static const struct {
 	[STP_LOSS_RETURN] = { "returns were missed because too many calls were pending; "
 			      "raise .maxactive(N) or -DKRETACTIVE",
 			      "missed" },
+	[STP_LOSS_DEEP_CALL] = { "returns were missed because their calls began with half of the "
+				 "kernel's stack in use; probe fewer returns, or add "
+				 "-DSTP_KPROBES_ONLY",
+				 "missed" },
 	[STP_LOSS_USER_RETURN] = { "returns in programs were missed, because too many calls were "
 				   "pending or a tail call's caller could not take a breakpoint",
 				   "missed" },

@@ -49,14 +49,26 @@ static struct stp_stack find_stack(struct stp_cpu_state *cpu, unsigned long here
 	return found;
 }
 
+unsigned long stp_stack_for_a_hit(void)
+{
+	return max_t(unsigned long, ROOM_FOR_A_HIT, stp_script.limits.stack_room);
+}
+
+bool stp_stack_is_half_free(const struct stp_context *c)
+{
+	unsigned long low = c->stack_floor - ROOM_FOR_A_CALL;
+	unsigned long high = c->roomy_stack_start + c->roomy_stack_bytes;
+
+	return current_stack_pointer - low >= (high - low) / 2;
+}
+
 bool stp_measure_stack(struct stp_context *c)
 {
 	unsigned long here = current_stack_pointer;
 	struct stp_stack stack = find_stack(stp_cpu_state(c), here);
-	unsigned long needed = max_t(unsigned long, ROOM_FOR_A_HIT, stp_script.limits.stack_room);
 
 	c->stack_floor = stack.low + ROOM_FOR_A_CALL;
-	c->roomy_stack_start = min(stack.low + needed, stack.high);
+	c->roomy_stack_start = min(stack.low + stp_stack_for_a_hit(), stack.high);
 	c->roomy_stack_bytes = stack.high - c->roomy_stack_start;
 	return here >= c->roomy_stack_start;
 }

@@ -54,13 +54,24 @@ static const void *search(const void *rows, stp_u32 count, stp_size row_bytes, s
 	return low ? rows + (low - 1) * row_bytes : STP_NULL;
 }
 
+/* Where a search lately ended. A guess is checked, so it may be stale or another table's. */
+static stp_u32 row_guesses[4096];
+
 const struct stp_unwind_row *stp_find_unwind_row(const struct stp_image_tables *tables,
 						 stp_u64 place)
 {
-	const struct stp_unwind_row *row =
-		tables ? search(tables->unwind, tables->counts.unwind_rows, sizeof(*row), place)
-		       : STP_NULL;
+	stp_u32 *guess = &row_guesses[place % (sizeof(row_guesses) / sizeof(*row_guesses))];
+	stp_u32 index = __atomic_load_n(guess, __ATOMIC_RELAXED);
+	const struct stp_unwind_row *row;
 
+	if (!tables)
+		return STP_NULL;
+	row = index + 1ULL < tables->counts.unwind_rows ? &tables->unwind[index] : STP_NULL;
+	if (!row || place < row[0].place || place >= row[1].place) {
+		row = search(tables->unwind, tables->counts.unwind_rows, sizeof(*row), place);
+		if (row)
+			__atomic_store_n(guess, (stp_u32)(row - tables->unwind), __ATOMIC_RELAXED);
+	}
 	return row && row->rule != STP_UNWIND_UNKNOWN ? row : STP_NULL;
 }
 

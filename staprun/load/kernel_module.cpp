@@ -10,8 +10,10 @@
 #include <thread>
 
 #include "abi/control.h"
+#include "abi/keeper.h"
 #include "base/installation.hpp"
 #include "base/text.hpp"
+#include "elf/elf_file.hpp"
 #include "staprun/load/control_channel.hpp"
 #include "staprun/load/script.hpp"
 #include "staprun/load/settings.hpp"
@@ -116,6 +118,18 @@ void insert(target::ModuleFile& file, const std::string& parameters, bool may_re
   throw system_error(what, hint);
 }
 
+/// Without it the script uses kretprobes, so a refusal is no error.
+void load_keeper_of(const target::ModuleFile& script) {
+  const target::ElfFile file(script.bytes(), script.path());
+  const std::string_view keeper = file.contents(STP_KEEPER_SECTION);
+  if (!keeper.empty()) syscall(SYS_init_module, keeper.data(), keeper.size(), "");
+}
+
+/// It stays while any script uses it, or any call is yet to return into it.
+void unload_keeper() {
+  syscall(SYS_delete_module, STP_KEEPER_NAME, O_NONBLOCK);
+}
+
 std::string folder_of(const std::string& name) {
   return fmt::format(STP_PROC_ROOT "/{}/", name);
 }
@@ -200,6 +214,7 @@ class KernelModule : public Script {
       if (errno != EWOULDBLOCK || pause > 4s) return false;
       std::this_thread::sleep_for(pause);
     }
+    unload_keeper();
     return true;
   }
 };
@@ -213,6 +228,7 @@ std::unique_ptr<Script> load_kernel_module(target::ModuleFile file, const Option
   insert(file, parameters, options.unique_name);
   reporter.progress("loaded the module " + file.name());
   auto module = std::make_unique<KernelModule>(file.name(), true);
+  load_keeper_of(file);
   module->open_files();
   return module;
 }

@@ -1,6 +1,7 @@
 # The runtime's files call each other in one direction only, and those of a folder, which are compiled as one, share no
 # static variable by chance.
-SYSTEMTAP_DIR=$PWD/cache TMPDIR=$PWD stap -r "$RELEASE" -k -p4 -e 'probe begin { exit() }' >/dev/null 2>&1
+# Embedded C may call anything, so the whole runtime is built for it.
+SYSTEMTAP_DIR=$PWD/cache TMPDIR=$PWD stap -r "$RELEASE" -g -k -p4 -e 'probe begin { println(%{ 1 %}) }' >/dev/null 2>&1
 runtime=$(echo "$PWD"/stap*/specimen/runtime)
 find "$runtime" -name whole-folder.c | while read -r unit; do
   folder=${unit%/*}

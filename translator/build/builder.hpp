@@ -19,6 +19,9 @@ struct Job {
   std::string work_directory;               ///< Empty at the start; its path is safe in makefiles.
   std::vector<std::string> make_variables;  ///< -B
   bool use_plain_make = false;
+  /// The module is to carry that of abi/keeper.h. If it will be signed, so must that be.
+  bool needs_keeper = false;
+  std::function<void(const std::string& path)> sign_keeper;
   /// Having to fall back on a slower way to build is an error, so that tests notice it.
   bool is_strict = false;
   /// If not, the script is built even if it was before, so that the work folder has its files.

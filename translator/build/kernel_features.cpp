@@ -9,13 +9,16 @@
 namespace spile::build {
 namespace {
 
-constexpr const char* trial_rules = R"(trials := $(patsubst %.c,%.result,$(wildcard $(obj)/trials/*.c))
-$(trials): %.result: %.c $(header).gch
-	@if $(CC) $(filter-out -Wp$(comma)-M%,$(c_flags)) -w -fsyntax-only $< 2>$*.log; then has=1; else has=0; fi; \
-	  echo "#define STP_HAS_$(notdir $*) $$has" >$@
-features := $(obj)/runtime/kernel_features.h
+/// One run of the compiler makes all the trials. Each is a function in a file of its own name, which any complaint about
+/// it mentions.
+constexpr const char* trial_rules = R"(features := $(obj)/runtime/kernel_features.h
+trials := $(obj)/trials/all.log
+$(trials): $(header).gch
+	@$(CC) $(filter-out -Wp$(comma)-M%,$(c_flags)) $(if $(CONFIG_CC_IS_CLANG),-ferror-limit=0) -w -fsyntax-only \
+	  $(obj)/trials/all.c 2>$@ || true
 $(features): $(trials)
-	@cat $(obj)/trials/known.h $(trials) >$@
+	@{ cat $(obj)/trials/known.h; for name in $(trial-names); do \
+	  if grep -q "trial-of-$$name:" $<; then has=0; else has=1; fi; echo "#define STP_HAS_$$name $$has"; done; } >$@
 )";
 
 /// The symbols that compat/ asks about, as STP_EXPORTS_symbol.
@@ -43,13 +46,17 @@ std::string lay_out_trials(const std::string& directory, const RuntimeSources& s
     known += fmt::format("#define STP_EXPORTS_{} {:d}\n", symbol, support.exports(symbol));
   write_file(directory + "/trials/known.h", known);
 
+  std::string names = "trial-names :=";
+  std::string trials;
   for (const std::string& line : split(sources.files().at("linux/compat/trials.txt"), "\n")) {
     if (line.starts_with('#')) continue;
     const size_t space = line.find(' ');
-    write_file(fmt::format("{}/trials/{}.c", directory, line.substr(0, space)),
-               fmt::format("void stp_trial(void) {{ (void)({}); }}\n", line.substr(space + 1)));
+    names += " " + line.substr(0, space);
+    trials += fmt::format("#line 1 \"trial-of-{0}\"\nvoid stp_trial_of_{0}(void) {{ (void)({1}); }}\n",
+                          line.substr(0, space), line.substr(space + 1));
   }
-  return trial_rules;
+  write_file(directory + "/trials/all.c", trials);
+  return names + "\n" + trial_rules;
 }
 
 std::vector<std::string> supported_stems(const RuntimeSources& sources, const target::KernelSupport& support) {

@@ -201,7 +201,8 @@ std::optional<Signature> Btf::signature(const std::string& function) const {
   for (uint32_t i = 0; i < btf_vlen(prototype); i++) {
     const btf_param& parameter = btf_params(prototype)[i];
     // A last parameter of type void stands for "...".
-    if (parameter.type != 0) signature.parameters.push_back({text(parameter.name_off), type(parameter.type)});
+    signature.is_variadic = parameter.type == 0;
+    if (!signature.is_variadic) signature.parameters.push_back({text(parameter.name_off), type(parameter.type)});
   }
   return signature;
 }

@@ -124,6 +124,7 @@ class Allocator {
     return argument;
   }
 
+  bool is_in_doubt() const { return !doubt_.empty(); }
   size_t words_used() const { return stack_ > 0 ? argument_registers.size() + stack_ : general_; }
 
  private:
@@ -196,6 +197,13 @@ std::vector<Place> places_at_entry(const Signature& signature, ir::Space space, 
     places.push_back(argument.is_address ? place.follow() : place);
   }
   return places;
+}
+
+std::optional<int64_t> words_on_stack(const Signature& signature) {
+  Allocator allocator(signature.result);
+  for (const Parameter& parameter : signature.parameters) allocator.next(parameter.type, Structures::refused);
+  if (signature.is_variadic || allocator.is_in_doubt()) return std::nullopt;
+  return std::max(allocator.words_used(), argument_registers.size()) - argument_registers.size();
 }
 
 Place place_of_result(const TypePtr& type, ir::Space space, Structures structures) {

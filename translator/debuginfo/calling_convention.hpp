@@ -13,6 +13,8 @@ enum class Structures { placed, refused };
 
 /// One for each parameter, at the function's first instruction. Where the convention is in doubt, a place is missing.
 std::vector<Place> places_at_entry(const Signature& signature, ir::Space space, Structures structures);
+/// How many words of arguments the caller puts on the stack. Nothing if that is in doubt.
+std::optional<int64_t> words_on_stack(const Signature& signature);
 /// Just after the function has returned.
 Place place_of_result(const TypePtr& type, ir::Space space, Structures structures);
 

@@ -284,6 +284,7 @@ Signature signature_of(const DwarfInfo& info, const Instance& instance) {
   for (const Entry& parameter : declared_in(function, DW_TAG_formal_parameter)) {
     signature.parameters.push_back({parameter.name(), type_of(parameter, info.binary())});
   }
+  signature.is_variadic = !declared_in(function, DW_TAG_unspecified_parameters).empty();
   return signature;
 }
 

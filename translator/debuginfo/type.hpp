@@ -115,6 +115,7 @@ struct Parameter {
 struct Signature {
   TypePtr result;
   std::vector<Parameter> parameters;
+  bool is_variadic = false;
 };
 
 }  // namespace spile::debuginfo

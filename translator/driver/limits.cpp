@@ -31,6 +31,7 @@ constexpr std::array known_macros{"MAXACTION",
                                   "STP_OVERLOAD_INTERVAL",
                                   "STP_NO_OVERLOAD",
                                   "STP_NO_BUILDID_CHECK",
+                                  "STP_KPROBES_ONLY",
                                   "STAP_CALLEE_MATCHALL",
                                   "HIST_ELISION",
                                   "HIST_WIDTH",
@@ -117,6 +118,7 @@ void apply_macros(Options& options) {
   set("STP_OVERLOAD_INTERVAL", limits.overload_interval, 1, huge);
   if (values.contains("STP_NO_OVERLOAD")) limits.overload_threshold = 0;
   options.emit.skip_build_id_check = values.contains("STP_NO_BUILDID_CHECK");
+  options.emit.uses_only_kprobes = values.contains("STP_KPROBES_ONLY");
   options.match_any_caller = values.contains("STAP_CALLEE_MATCHALL");
 }
 

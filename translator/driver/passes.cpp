@@ -22,6 +22,7 @@
 #include "elf/debuginfod.hpp"
 #include "emit/string_limit.hpp"
 #include "ir/printer.hpp"
+#include "plan/hooks.hpp"
 #include "probes/source_lines.hpp"
 #include "probes/syscall_table.hpp"
 #include "probes/targets.hpp"
@@ -99,7 +100,7 @@ class Pipeline {
     if (options_.last_pass == 3) return 0;
 
     TemporaryDirectory work(options_.temporary_parent.value_or(environment_variable("TMPDIR")));
-    const std::string module = compile(code, work);
+    const std::string module = compile(code, plan::uses_trampoline(program), work);
     return options_.last_pass == 4 ? 0 : use(module, kernel_);
   }
 
@@ -270,6 +271,7 @@ class Pipeline {
     console_.start_pass(3);
     emit::Options settings = options_.emit;
     emit::fit_strings(settings.limits, program, options_.settings);
+    if (!settings.uses_only_kprobes) plan::choose_hooks(program, settings.limits.active_returns != 0);
     const bool has_coverage = options_.sema.backend.is_module && !environment_variable("SPILE_COVERAGE").empty();
     const std::string coverage = has_coverage ? add_coverage(program) : "";
     emit::Output code =
@@ -283,7 +285,7 @@ class Pipeline {
   }
 
   /// Returns the path of the module.
-  std::string compile(const emit::Output& code, TemporaryDirectory& work) {
+  std::string compile(const emit::Output& code, bool needs_keeper, TemporaryDirectory& work) {
     console_.start_pass(4);
     if (runs_in_this_kernel()) check_this_kernel_can_run(kernel_);
     if (options_.keep_temporaries) {
@@ -292,6 +294,7 @@ class Pipeline {
     }
     const std::string runtime =
         options_.runtime_directory.empty() ? environment_variable("SYSTEMTAP_RUNTIME") : options_.runtime_directory;
+    const auto sign = [this](const std::string& path) { signing_key_->sign(path, kernel_); };
     const build::Job job{
         .name = options_.module_name.value_or("stap_" + digest({code.script, code.embedded, kernel_.release})),
         .script = code.script,
@@ -300,6 +303,8 @@ class Pipeline {
         .work_directory = work.path(),
         .make_variables = options_.make_variables,
         .use_plain_make = options_.use_plain_make,
+        .needs_keeper = needs_keeper,
+        .sign_keeper = signing_key_ && needs_keeper ? std::function(sign) : nullptr,
         .is_strict = !environment_variable("SPILE_STRICT_BUILD").empty(),
         .reuse_result = !options_.keep_temporaries,
         .progress = [this](const std::string& text) { console_.progress(text); },
@@ -313,7 +318,7 @@ class Pipeline {
     make_directories(directory_name(path));
     write_file(path, built.bytes(), mode);
     if (signing_key_) {
-      signing_key_->sign(path, kernel_);
+      sign(path);
       built = Blob(read_file(path));
     }
     const bool stops_here = options_.last_pass == 4;

@@ -324,6 +324,7 @@ class FileWriter {
     add("suppress_handler_errors", static_cast<int>(options_.suppress_handler_errors));
     add("time_handlers", static_cast<int>(options_.time_handlers));
     add("skip_build_id_check", static_cast<int>(options_.skip_build_id_check));
+    add("uses_only_kprobes", static_cast<int>(options_.uses_only_kprobes));
     return text + fmt::format("}};\n_Static_assert(STP_STRING_BYTES({}) == {}, \"frames are laid out for this\");\n",
                               limits.string_bytes - 1, unit_.string_bytes());
   }

@@ -53,6 +53,7 @@ struct Options {
   bool suppress_handler_errors = false;
   bool time_handlers = false;
   bool skip_build_id_check = false;
+  bool uses_only_kprobes = false;
 };
 
 struct Output {

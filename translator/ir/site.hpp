@@ -69,6 +69,9 @@ struct KprobeSite {
   std::optional<std::string> hazards;
   int64_t max_active;
   bool is_return, is_function_start, may_be_refused, is_optional;
+  /// The words of arguments that its function takes on the stack, if that is certain.
+  std::optional<int64_t> stack_arguments;
+  stp_function_hook hook = STP_HOOK_KPROBE;
 
   Members members() const {
     return {{"anchor", anchor},
@@ -78,7 +81,9 @@ struct KprobeSite {
             {"is_return", is_return},
             {"is_function_start", is_function_start},
             {"may_be_refused", may_be_refused},
-            {"is_optional", is_optional}};
+            {"is_optional", is_optional},
+            {"hook", hook},
+            {"stack_arguments", hook == STP_HOOK_TRAMPOLINE ? stack_arguments.value_or(0) : 0}};
   }
 };
 

@@ -36,7 +36,46 @@ ir::Node either(std::optional<ir::Node> left, BinaryOperator op, ir::Node right)
   return left ? ir::binary(op, std::move(*left), std::move(right)) : std::move(right);
 }
 
+std::string_view symbol_name(const CodeSite& code) {
+  return code.image->symbols().function_containing(code.address).value_or(target::Symbol()).name;
+}
+
+/// Nothing if BTF does not describe the function.
+std::optional<debuginfo::Signature> signature_from_btf(const CodeSite& code) {
+  const auto* btf = code.image->btf();
+  if (!btf) return std::nullopt;
+  // BTF knows a function by only one of its names.
+  std::optional<debuginfo::Signature> signature = btf->signature(code.function);
+  return signature ? signature : btf->signature(std::string(without_suffix(symbol_name(code))));
+}
+
+/// Why BTF cannot be trusted on where the arguments are; empty if it can.
+std::string doubt_about_btf(const CodeSite& code) {
+  if (contains(symbol_name(code), "."))
+    return fmt::format("belongs to '{}', an optimised copy that may take and return other values than BTF says",
+                       symbol_name(code));
+  const std::vector<target::Symbol> namesakes = code.image->symbols().named(code.function);
+  const auto is_function = [](const target::Symbol& symbol) { return symbol.kind == target::SymbolKind::function; };
+  if (std::count_if(namesakes.begin(), namesakes.end(), is_function) +
+          code.image->symbols().matching(code.function + ".[ic][so][rn]*").size() >
+      1) {
+    return fmt::format("belongs to one of several functions named '{}', which BTF does not tell apart", code.function);
+  }
+  return {};
+}
+
 }  // namespace
+
+std::optional<debuginfo::Signature> certain_signature(const CodeSite& code) {
+  if (!code.instance) return doubt_about_btf(code).empty() ? signature_from_btf(code) : std::nullopt;
+  // gcc makes a .constprop copy by dropping parameters, but may add some to other copies.
+  const std::string_view name = symbol_name(code);
+  const std::vector<std::string> suffixes = split(name.substr(without_suffix(name).size()), ".0123456789");
+  const bool is_unchanged = suffixes.empty();
+  if (!is_unchanged && suffixes != std::vector<std::string>{"constprop"}) return std::nullopt;
+  debuginfo::Signature signature = debuginfo::signature_of(*code.image->dwarf(), *code.instance);
+  return is_unchanged || debuginfo::words_on_stack(signature) == 0 ? std::optional(std::move(signature)) : std::nullopt;
+}
 
 ObjectPtr site_label_object(const std::string& name) {
   return debuginfo::make_text(name, [](debuginfo::Detail /*detail*/) { return ir::site_label(); });
@@ -48,35 +87,10 @@ CodeProbe::CodeProbe(ir::Site site, CodeSite code, Moment moment, Diagnostics& d
       moment_(moment),
       diagnostics_(diagnostics) {}
 
-std::string_view CodeProbe::symbol_name() const {
-  return image().symbols().function_containing(code_.address).value_or(target::Symbol()).name;
-}
-
-std::optional<debuginfo::Signature> CodeProbe::signature_from_btf() const {
-  if (!image().btf()) return std::nullopt;
-  // BTF knows a function by only one of its names.
-  std::optional<debuginfo::Signature> signature = image().btf()->signature(code_.function);
-  return signature ? signature : image().btf()->signature(std::string(without_suffix(symbol_name())));
-}
-
-std::string CodeProbe::doubt_about_btf() const {
-  if (contains(symbol_name(), "."))
-    return fmt::format("belongs to '{}', an optimised copy that may take and return other values than BTF says",
-                       symbol_name());
-  const std::vector<target::Symbol> namesakes = image().symbols().named(code_.function);
-  const auto is_function = [](const target::Symbol& symbol) { return symbol.kind == target::SymbolKind::function; };
-  if (std::count_if(namesakes.begin(), namesakes.end(), is_function) +
-          image().symbols().matching(code_.function + ".[ic][so][rn]*").size() >
-      1) {
-    return fmt::format("belongs to one of several functions named '{}', which BTF does not tell apart", code_.function);
-  }
-  return {};
-}
-
 Variables CodeProbe::parameters_from_btf() const {
-  const std::optional<debuginfo::Signature> signature = signature_from_btf();
+  const std::optional<debuginfo::Signature> signature = signature_from_btf(code_);
   if (!signature) return {};
-  const std::string doubt = doubt_about_btf();
+  const std::string doubt = doubt_about_btf(code_);
   const std::vector<Place> places = debuginfo::places_at_entry(*signature, image().space(), Structures::refused);
   Variables variables;
   for (size_t i = 0; i < places.size(); i++) {
@@ -108,12 +122,12 @@ std::optional<Variables> CodeProbe::result() const {
           code_.instance ? debuginfo::go_results(*image().dwarf(), *code_.instance) : std::nullopt)
     return results;
   const std::optional<debuginfo::Signature> signature =
-      code_.instance ? debuginfo::signature_of(*image().dwarf(), *code_.instance) : signature_from_btf();
+      code_.instance ? debuginfo::signature_of(*image().dwarf(), *code_.instance) : signature_from_btf(code_);
   if (!signature) return std::nullopt;
   if (debuginfo::underlying(signature->result)->kind == debuginfo::Type::Kind::none) return Variables();
   Place place = debuginfo::place_of_result(signature->result, image().space(),
                                            code_.instance ? Structures::placed : Structures::refused);
-  if (const std::string doubt = code_.instance ? "" : doubt_about_btf(); !doubt.empty())
+  if (const std::string doubt = code_.instance ? "" : doubt_about_btf(code_); !doubt.empty())
     place = {image().space(), Piece::missing(doubt)};
   return Variables{{.name = "return",
                     .type = signature->result,
@@ -154,7 +168,7 @@ ObjectPtr CodeProbe::result_object(const std::string& name) const {
     throw Error("unknown-variable", fmt::format("there is no '$return', as '{}' returns nothing", code_.function),
                 "test for it with @defined($return)");
   }
-  if (code_.instance && contains(symbol_name(), ".isra.")) {
+  if (code_.instance && contains(symbol_name(code_), ".isra.")) {
     diagnostics_.warning(
         {.tag = "optimised-result",
          .message =
@@ -169,7 +183,7 @@ ObjectPtr CodeProbe::summary(const std::string& name) const {
     throw Error("unknown-variable", fmt::format("{} has no variable '{}'", site().point, name),
                 "there are $$parms, $$locals, $$vars and, in a .return probe, $$return");
   }
-  if (!code_.instance && (name == "$$locals" || !signature_from_btf())) return unknown_listing(name);
+  if (!code_.instance && (name == "$$locals" || !signature_from_btf(code_))) return unknown_listing(name);
   Variables variables = own_variables();
   std::erase_if(variables,
                 [&](const Variable& variable) { return name == (variable.is_parameter ? "$$locals" : "$$parms"); });
@@ -197,7 +211,7 @@ ObjectPtr CodeProbe::variable(const std::string& name) const {
           is_visible ? image().find_global(bare, "", code_.instance) : std::nullopt) {
     return debuginfo::make_object(name, *global);
   }
-  if (!code_.instance && !signature_from_btf()) throw undescribed(name);
+  if (!code_.instance && !signature_from_btf(code_)) throw undescribed(name);
   std::string hint = suggest_variable(own_variables(), name);
   if (!code_.instance)
     hint += fmt::format("{} locals and globals need DWARF: {}", hint.ends_with('?') ? " If not," : ";",

@@ -31,11 +31,6 @@ class CodeProbe : public ImageProbe {
  private:
   /// The parameters and locals. For a return probe, those of its call.
   const std::vector<debuginfo::Variable>& own_variables() const;
-  std::string_view symbol_name() const;
-  /// Nothing if BTF does not describe the function.
-  std::optional<debuginfo::Signature> signature_from_btf() const;
-  /// Why BTF cannot be trusted on where the arguments are; empty if it can.
-  std::string doubt_about_btf() const;
   std::vector<debuginfo::Variable> parameters_from_btf() const;
   /// Empty for a function that returns nothing, and nothing if that is not known.
   std::optional<std::vector<debuginfo::Variable>> result() const;
@@ -66,6 +61,9 @@ class BareProbe : public ImageProbe {
   Image& image_;
   bool is_return_;
 };
+
+/// What the function at `code` really takes and returns. Nothing if the compiler may have changed that.
+std::optional<debuginfo::Signature> certain_signature(const CodeSite& code);
 
 /// $$name, for a site with a label.
 debuginfo::ObjectPtr site_label_object(const std::string& name);

@@ -1,6 +1,7 @@
 // kernel.function, kernel.statement, and the same for module("NAME").
 #include <fmt/core.h>
 
+#include "debuginfo/calling_convention.hpp"
 #include "probes/code_probe.hpp"
 #include "probes/families.hpp"
 #include "probes/images.hpp"
@@ -38,13 +39,16 @@ ir::Site kprobe_site(const CodeSite& code, const Request& request, std::string p
     const KernelSpaceImage::Position position = dynamic_cast<KernelSpaceImage&>(*code.image).position_of(code.address);
     const target::Symbol function = code.image->symbols().function_containing(code.address).value_or(target::Symbol());
     const bool is_function_start = function.address == code.address && !contains(function.name, ".cold");
+    const std::optional<debuginfo::Signature> signature =
+        request.has("return") ? certain_signature(code) : std::nullopt;
     return {ir::KprobeSite{.anchor = position.anchor,
                            .offset = position.offset,
                            .max_active = max_active,
                            .is_return = request.has("return"),
                            .is_function_start = is_function_start,
                            .may_be_refused = code.is_one_of_many,
-                           .is_optional = request.is_optional},
+                           .is_optional = request.is_optional,
+                           .stack_arguments = signature ? debuginfo::words_on_stack(*signature) : std::nullopt},
             std::move(point), code.function};
   } catch (const debuginfo::Unavailable& unavailable) {
     throw Error("refused-function", fmt::format("'{}' {}", code.function, unavailable.why), "probe another function");

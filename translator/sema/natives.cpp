@@ -35,6 +35,7 @@ constexpr Attribute attributes[] = {
     {.spelling = "needs = stack_store", .needs = ir::stack_store},
     {.spelling = "needs = stack_records", .needs = ir::stack_records},
     {.spelling = "needs = user_places", .needs = ir::user_files | ir::user_places},
+    {.spelling = "needs = all_registers", .needs = ir::all_registers},
     {.spelling = "sees = nothing", .sees = ir::Sight::nothing},
     {.spelling = "sees = identity", .sees = ir::Sight::identity},
     {.spelling = "sees = own_process", .sees = ir::Sight::own_process},

@@ -12,7 +12,37 @@
 #define ftrace_get_regs(regs) (regs)
 /* Here the protection is on unless a flag turns it off. */
 #define FTRACE_OPS_FL_RECURSION 0
+#define STP_FTRACE_ARGUMENTS_ONLY (FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_RECURSION_SAFE)
+#else
+/* The flags of a callback that needs no more than that, and that guards itself against recursion. */
+#define STP_FTRACE_ARGUMENTS_ONLY                                                                  \
+	(IS_ENABLED(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS) ? 0 : FTRACE_OPS_FL_SAVE_REGS)
 #endif
+
+/* What such a callback is given: the arguments, the result's register, and the stack's pointers. */
+#define stp_argument_registers(ftrace_regs) ((struct pt_regs *)(ftrace_regs))
+
+/* clang may add to a static function's arguments, and nothing tells of that. */
+#if defined(CONFIG_CC_IS_CLANG) ||                                                                 \
+	!(STP_EXPORTS_register_ftrace_direct_multi || STP_HAS_TRAMPOLINES_BY_FILTER)
+#define stp_register_trampoline(ops, address) (-EOPNOTSUPP)
+#define stp_unregister_trampoline(ops, address) ((void)0)
+#elif STP_EXPORTS_register_ftrace_direct_multi
+#define stp_register_trampoline(ops, address) register_ftrace_direct_multi(ops, address)
+#define stp_unregister_trampoline(ops, address) unregister_ftrace_direct_multi(ops, address)
+#else
+#define stp_register_trampoline(ops, address) register_ftrace_direct(ops, address)
+#define stp_unregister_trampoline(ops, address) unregister_ftrace_direct(ops, address, false)
+#endif
+
+/* Returns once every task has left the trampoline that it was in, unless it slept there. */
+static inline void stp_wait_for_trampolines(void)
+{
+#if STP_EXPORTS_synchronize_rcu_tasks_rude
+	synchronize_rcu_tasks_rude();
+#endif
+	synchronize_rcu_tasks();
+}
 
 #if !STP_EXPORTS_ftrace_free_filter
 /* An empty filter takes no memory. */

@@ -9,6 +9,4 @@
 
 #include "kernel_features.h"
 
-#define STP_HAS_CORE_PART 1
-
 #endif

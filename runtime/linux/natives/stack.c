@@ -11,19 +11,20 @@
 #include "../source_lines.h"
 #include "core/native.h"
 #include "stacks/stacks.h"
+#include "unwind_rules.h"
 
 /* Unwinding */
 
 static void add_frames(struct stp_cpu_state *cpu, struct pt_regs *regs)
 {
+	const u32 depth = stp_stack_depth();
 	struct unwind_state state;
+	unsigned long address;
 
-	for (unwind_start(&state, current, regs, NULL); !unwind_done(&state);
-	     unwind_next_frame(&state)) {
-		unsigned long address = unwind_get_return_address(&state);
-
-		cpu->stack_is_cut = address && cpu->frame_count == stp_stack_depth();
-		if (!address || cpu->stack_is_cut)
+	unwind_start(&state, current, regs, NULL);
+	while ((address = stp_take_frame(&state))) {
+		cpu->stack_is_cut = cpu->frame_count == depth;
+		if (cpu->stack_is_cut)
 			break;
 		/* With no registers, the unwinder starts among the handler's own frames. */
 		if (cpu->frame_count || !within_module(address, THIS_MODULE))
@@ -31,15 +32,21 @@ static void add_frames(struct stp_cpu_state *cpu, struct pt_regs *regs)
 	}
 }
 
-/* Frame pointers lead past the caller of a function that has not yet made its frame. Else 0. */
-static unsigned long hidden_caller(const struct stp_context *c)
+static unsigned long word_at(unsigned long address)
 {
-	unsigned long address = 0;
+	unsigned long word = 0;
 
+	stp_platform_load(STP_KERNEL_SPACE, &word, address, sizeof(word));
+	return word;
+}
+
+/* Frame pointers lead past the caller of a function that has not yet made its frame. Else 0. */
+static unsigned long hidden_caller(const struct stp_context *c, const struct pt_regs *regs)
+{
 	if (STP_UNWINDS_BY_FRAME_POINTER && c->site->family == STP_FAMILY_KPROBE &&
 	    c->site->kprobe.is_function_start)
-		stp_platform_load(STP_KERNEL_SPACE, &address, c->regs->sp, sizeof(address));
-	return address;
+		return word_at(regs->sp);
+	return 0;
 }
 
 /* Frame 0 is the probed place, and in a return probe frame 1 is where the function returns to. */
@@ -61,13 +68,18 @@ static noinline void unwind(struct stp_context *c, struct stp_cpu_state *cpu)
 	    c->probe_type == _STP_PROBE_HANDLER_KRETPROBE)
 		regs.ip = c->state.code.address;
 	cpu->frames[cpu->frame_count++] = regs.ip;
-	caller = hidden_caller(c);
-	if (c->probe_type == _STP_PROBE_HANDLER_KRETPROBE && c->state.code.return_address) {
-		regs.ip = c->state.code.return_address;
-		cpu->frames[cpu->frame_count++] = regs.ip;
-	} else if (caller) {
-		cpu->frames[cpu->frame_count++] = caller;
+	caller = c->probe_type == _STP_PROBE_HANDLER_KRETPROBE ? c->state.code.return_address : 0;
+	if (caller && word_at(regs.sp - sizeof(long)) == caller) {
+		/* The stack is as it was at the entry, where the unwinder can see past other probes. */
+		regs.sp -= sizeof(long);
+		caller = 0;
 	}
+	if (caller)
+		regs.ip = caller;
+	else
+		caller = hidden_caller(c, &regs);
+	if (caller && !stp_is_landing(caller))
+		cpu->frames[cpu->frame_count++] = caller;
 	add_frames(cpu, &regs);
 }
 
@@ -114,11 +126,11 @@ static void put_stack_of(struct task_struct *task, void *argument)
 {
 	struct other_stack *stack = argument;
 	struct unwind_state state;
+	unsigned long address;
 
-	for (unwind_start(&state, task, NULL, NULL);
-	     stack->level < stp_stack_depth() && unwind_get_return_address(&state);
-	     unwind_next_frame(&state))
-		put_address(&stack->sink, stack->level++, unwind_get_return_address(&state));
+	unwind_start(&state, task, NULL, NULL);
+	while (stack->level < stp_stack_depth() && (address = stp_take_frame(&state)))
+		put_address(&stack->sink, stack->level++, address);
 }
 
 /* By ID, since a script's pointer may be anything. */

@@ -12,17 +12,6 @@
 #include "../messages.h"
 #include "core/native.h"
 
-/* The fast clocks take no lock, so they are safe even within the timekeeping code. */
-stp_u64 stp_platform_monotonic_ns(void)
-{
-	return ktime_get_mono_fast_ns();
-}
-
-stp_u64 stp_platform_realtime_ns(void)
-{
-	return ktime_get_real_fast_ns();
-}
-
 STP_LONG_NATIVE(ktime_get_ns)
 {
 	return stp_platform_monotonic_ns();

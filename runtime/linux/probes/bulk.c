@@ -6,6 +6,7 @@
 #include "../compat/idle.h"
 #include "../family.h"
 #include "bulk.h"
+#include "ftrace_filter.h"
 
 struct member {
 	struct kprobe *kprobe;
@@ -87,41 +88,34 @@ void stp_bulk_add(struct stp_bulk *bulk, struct kprobe *kprobe)
 	*bucket = member;
 }
 
-/* One bad address fails a whole call, and each call copies the filter so far. So it bisects. */
+struct refusal {
+	struct stp_bulk *bulk;
+	void (*refuse)(struct kprobe *kprobe, void *argument);
+	void *argument;
+};
+
+static void refuse_members(unsigned long address, void *argument)
+{
+	const struct refusal *refusal = argument;
+
+	for_each_member_at(member, refusal->bulk, address)
+		refusal->refuse(member->kprobe, refusal->argument);
+}
+
 int stp_bulk_seal(struct stp_bulk *bulk, void (*refuse)(struct kprobe *, void *), void *argument)
 {
-	unsigned int done = 0, step = bulk->address_count;
+	struct refusal refusal = { bulk, refuse, argument };
+	int added = stp_filter_calls(&bulk->ftrace, bulk->addresses, bulk->address_count,
+				     refuse_members, &refusal);
 
-	while (done < bulk->address_count) {
-		unsigned long *addresses = bulk->addresses + done;
-		int error;
-
-		if (stp_attach_is_interrupted())
-			return -EINTR;
-		step = min(step, STP_MOST_FILTER_IPS);
-		error = ftrace_set_filter_ips(&bulk->ftrace, addresses, step, 0, 0);
-		if (error && error != -EINVAL)
-			return error;
-		if (error && step > 1) {
-			step /= 2;
-			continue;
-		}
-		if (error) {
-			for_each_member_at(member, bulk, *addresses)
-				refuse(member->kprobe, argument);
-		}
-		bulk->has_filter |= !error;
-		done += step;
-		step = error ? bulk->address_count - done : min(step, bulk->address_count - done);
-	}
-	return 0;
+	bulk->has_filter = added > 0;
+	return min(added, 0);
 }
 
 int stp_bulk_arm(struct stp_bulk *bulk)
 {
 	int error;
 
-	/* To ftrace, an empty filter means every function. */
 	if (!bulk->has_filter)
 		return 0;
 	error = register_ftrace_function(&bulk->ftrace);
@@ -140,8 +134,7 @@ void stp_bulk_disarm(struct stp_bulk *bulk)
 void stp_bulk_destroy(struct stp_bulk *bulk)
 {
 	stp_bulk_disarm(bulk);
-	if (bulk->has_filter)
-		ftrace_free_filter(&bulk->ftrace);
+	ftrace_free_filter(&bulk->ftrace);
 	stp_platform_free(bulk->addresses);
 	stp_platform_free(bulk->members);
 	stp_platform_free(bulk->buckets);

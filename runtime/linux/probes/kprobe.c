@@ -2,15 +2,19 @@
 /*
  * Kernel functions, their returns and statements.
  *
- * Sites are registered as disabled kprobes, which lets the kernel refuse what is not safe. Enabling
- * one at a function's entry makes ftrace visit every function in the kernel. So where there are
- * many, they stay disabled and are called in bulk. A wildcard's entry probes are then not even
- * registered, which would take a millisecond each: whatever ftrace accepts is safe for them.
+ * The translator gives most sites at a function's start one of the hooks of function_hooks.h. The
+ * others, and those whose hook is taken or missing, are registered as disabled kprobes, which lets
+ * the kernel refuse what is not safe. Enabling one at a function's entry makes ftrace visit every
+ * function in the kernel. So where there are many, they stay disabled and are called in bulk. A
+ * wildcard's entry probes are then not even registered, which would take a millisecond each:
+ * whatever ftrace accepts is safe for them.
  */
 #include "../compat/idle.h"
 #include "../compat/parts.h"
 #include "../family.h"
 #include "bulk.h"
+#include "ftrace_filter.h"
+#include "function_hooks.h"
 #include "single_kprobe.h"
 
 /* Below this, separate kprobes are quicker than the grace periods of removing a callback. */
@@ -19,7 +23,7 @@
 struct probe {
 	struct stp_kprobe single;
 	struct batch *batch;
-	bool is_registered, is_in_bulk;
+	bool is_hooked, is_registered, is_in_bulk;
 };
 
 /* The sites that are armed together: those with one anchor and one condition. */
@@ -27,6 +31,7 @@ struct batch {
 	const struct stp_site *example;
 	bool is_loaded, is_armed, is_leaving;
 	struct stp_bulk *bulk; /* NULL if there are too few. */
+	struct stp_function_hooks *hooks;
 	struct list_head link;
 };
 
@@ -79,6 +84,8 @@ static int add_probe(struct probe *probe, struct refusals *refusals)
 	struct stp_bulk *bulk = bulk_of(probe->batch);
 	int error = 0;
 
+	if (probe->is_hooked)
+		return 0;
 	if (stp_attach_is_interrupted())
 		return -EINTR;
 	if (bulk && site->may_be_refused && !site->is_return)
@@ -121,14 +128,21 @@ static int add_probes(struct batch *batch, struct refusals *refusals)
 static int load_batch(struct batch *batch, struct refusals *refusals)
 {
 	unsigned int count = 0, ftrace_count = 0;
-	int error;
+	int error = 0;
 
 	batch->is_loaded = true;
+	if (STP_HAS_BULK_PART && !batch->example->condition)
+		error = stp_hook_functions(batch->example->kprobe.anchor, &batch->hooks);
+	if (error)
+		return error;
 	for_each_probe(probe) {
 		if (probe->batch != batch)
 			continue;
-		stp_kprobe_set_up(&probe->single);
 		probe->is_in_bulk = false;
+		probe->is_hooked = STP_HAS_BULK_PART && stp_site_is_hooked(probe->single.site);
+		if (probe->is_hooked)
+			continue;
+		stp_kprobe_set_up(&probe->single);
 		count++;
 		ftrace_count += ftrace_call_of(probe) != 0;
 	}
@@ -171,9 +185,18 @@ static int arm(struct batch *batch)
 	return 0;
 }
 
+/* Such hooks have no condition, so they go only with their image or the script. */
+static void unhook(struct batch *batch)
+{
+	if (STP_HAS_BULK_PART)
+		stp_unhook_functions(batch->hooks);
+	batch->hooks = NULL;
+}
+
 static void disarm(struct batch *batch)
 {
 	batch->is_armed = false;
+	unhook(batch);
 	if (bulk_of(batch))
 		stp_bulk_disarm(batch->bulk);
 	for_each_probe(probe) {
@@ -262,6 +285,7 @@ static void unload_batches(bool all)
 			continue;
 		batch->is_loaded = false;
 		batch->is_armed = false;
+		unhook(batch);
 		if (bulk_of(batch))
 			stp_bulk_destroy(batch->bulk);
 		batch->bulk = NULL;
@@ -306,7 +330,7 @@ static int attach_kprobes(void)
 		probes[probe_count++] = (struct probe){ .single.site = site, .batch = batch };
 		return_count += site->kprobe.is_return;
 	}
-	return load_present_batches();
+	return (STP_HAS_BULK_PART ? stp_function_hooks_start() : 0) ?: load_present_batches();
 }
 
 static void follow_conditions(void)
@@ -337,7 +361,11 @@ static void detach_kprobes(void)
 {
 	struct batch *batch, *next;
 
+	if (STP_HAS_BULK_PART)
+		stp_function_hooks_stop();
 	unload_batches(true);
+	if (STP_HAS_BULK_PART)
+		stp_function_hooks_release();
 	list_for_each_entry_safe(batch, next, &batches, link)
 		stp_platform_free(batch);
 	stp_platform_free(scratch);

@@ -2,13 +2,12 @@
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
-#include <asm/text-patching.h>
 
-#include "../compat/function_entry.h"
 #include "../compat/idle.h"
 #include "../compat/kprobe_faults.h"
 #include "../compat/kretprobes.h"
 #include "../family.h"
+#include "ftrace_filter.h"
 #include "return_pool.h"
 #include "single_kprobe.h"
 
@@ -93,19 +92,6 @@ static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
 }
 
 /* Registration */
-
-unsigned long stp_find_ftrace_call(unsigned long function)
-{
-	u8 code[CALL_INSN_SIZE];
-	u32 first_bytes;
-
-	if (!stp_platform_load(STP_KERNEL_SPACE, &first_bytes, function, sizeof(first_bytes)))
-		return 0;
-	function += stp_landing_pad_bytes(first_bytes);
-	if (!stp_platform_load(STP_KERNEL_SPACE, code, function, sizeof(code)))
-		return 0;
-	return code[0] == CALL_INSN_OPCODE || stp_is_idle_ftrace_call(code) ? function : 0;
-}
 
 static u64 active_returns(const struct stp_site *site, const struct stp_return_pool *pool,
 			  unsigned int return_count)

@@ -14,9 +14,6 @@ struct stp_kprobe {
 	size_t pool_bytes;     /* What the kernel holds for a return probe's pending calls. */
 };
 
-/* Where the function's ftrace call seems to be, or 0. ftrace itself has the last word. */
-unsigned long stp_find_ftrace_call(unsigned long function);
-
 /* Fills in the rest from `site`, whose image must be loaded. */
 void stp_kprobe_set_up(struct stp_kprobe *probe);
 /* Leaves it disabled. `return_count` is how many return probes the script has. */

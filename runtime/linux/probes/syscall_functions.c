@@ -1,66 +1,115 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Disabled kprobes find the functions, and are enabled only if ftrace will not take them. */
 #include <linux/compat.h>
 #include <linux/kprobes.h>
 
+#include "../compat/ftrace.h"
 #include "../compat/kprobe_faults.h"
 #include "../compat/parts.h"
 #include "../compat/syscall_functions.h"
+#include "abi/script.h"
 #include "syscall_functions.h"
 
 static struct hook {
-	struct kprobe kprobe;
 	struct stp_syscall_number call;
+	struct kprobe kprobe;
 	char symbol[64];
 } hooks[STP_MOST_SYSCALL_FUNCTIONS];
 
 static struct kprobe *registered[STP_MOST_SYSCALL_FUNCTIONS];
-static unsigned int registered_count;
+static unsigned int hook_count;
+static struct ftrace_ops ftrace;
+static bool uses_ftrace;
 static void (*enter)(struct pt_regs *regs, int number, bool is_32_bit);
 
-static int on_function(struct kprobe *kprobe, struct pt_regs *kernel_regs)
+/* One function may serve several numbers, and both tables. */
+static __always_inline bool is_for(const struct hook *hook, const struct pt_regs *regs)
+{
+	return (int)regs->orig_ax == hook->call.number && in_ia32_syscall() == hook->call.is_32_bit;
+}
+
+static int on_kprobe(struct kprobe *kprobe, struct pt_regs *kernel_regs)
 {
 	const struct hook *hook = container_of(kprobe, struct hook, kprobe);
 	struct pt_regs *regs = (struct pt_regs *)kernel_regs->di;
 
-	/* One function may serve several numbers, and both tables. */
-	if ((int)regs->orig_ax == hook->call.number && in_ia32_syscall() == hook->call.is_32_bit)
+	if (is_for(hook, regs))
 		enter(regs, hook->call.number, hook->call.is_32_bit);
 	return 0;
 }
 
-static bool add_hook(struct hook *hook, struct stp_syscall_number call)
+static void on_ftrace(unsigned long call, unsigned long caller, struct ftrace_ops *unused,
+		      struct ftrace_regs *ftrace_regs)
 {
+	struct pt_regs *regs = (struct pt_regs *)stp_argument_registers(ftrace_regs)->di;
+
+	for (const struct hook *hook = hooks; hook < hooks + hook_count; hook++)
+		if (call == (unsigned long)hook->kprobe.addr && is_for(hook, regs))
+			return enter(regs, hook->call.number, hook->call.is_32_bit);
+}
+
+static bool add_hook(struct stp_syscall_number call)
+{
+	struct hook *hook = &hooks[hook_count];
+
 	if (!stp_name_syscall_function(hook->symbol, sizeof(hook->symbol), call.number,
 				       call.is_32_bit))
 		return false;
 	hook->call = call;
 	hook->kprobe.symbol_name = hook->symbol;
-	hook->kprobe.pre_handler = on_function;
+	hook->kprobe.pre_handler = on_kprobe;
+	hook->kprobe.flags = KPROBE_FLAG_DISABLED;
 	if (!STP_HAS_KPROBE_PART || register_kprobe(&hook->kprobe))
 		return false;
 	stp_ignore_faults_of(&hook->kprobe);
-	registered[registered_count++] = &hook->kprobe;
+	registered[hook_count++] = &hook->kprobe;
+	return true;
+}
+
+static bool arm_by_ftrace(void)
+{
+	if (!STP_HAS_BULK_PART || !hook_count || stp_script.uses_only_kprobes)
+		return false;
+	ftrace.func = on_ftrace;
+	ftrace.flags = STP_FTRACE_ARGUMENTS_ONLY;
+	for (unsigned int i = 0; i < hook_count; i++)
+		if (ftrace_set_filter_ip(&ftrace, (unsigned long)hooks[i].kprobe.addr, 0, 0))
+			return false;
+	uses_ftrace = !register_ftrace_function(&ftrace);
+	return uses_ftrace;
+}
+
+static bool arm_kprobes(void)
+{
+	for (unsigned int i = 0; STP_HAS_KPROBE_PART && i < hook_count; i++)
+		if (enable_kprobe(registered[i]))
+			return false;
 	return true;
 }
 
 bool stp_hook_syscall_functions(const struct stp_syscall_number *calls, unsigned int count,
 				void (*on_call)(struct pt_regs *regs, int number, bool is_32_bit))
 {
+	bool has_all = true;
+
 	enter = on_call;
-	for (unsigned int i = 0; i < count; i++) {
-		if (calls[i].is_32_bit && !STP_RUNS_32_BIT_PROGRAMS)
-			continue;
-		if (!add_hook(&hooks[i], calls[i])) {
-			stp_unhook_syscall_functions();
-			return false;
-		}
-	}
-	return true;
+	for (unsigned int i = 0; i < count && has_all; i++)
+		has_all = (calls[i].is_32_bit && !STP_RUNS_32_BIT_PROGRAMS) || add_hook(calls[i]);
+	if (has_all && (arm_by_ftrace() || arm_kprobes()))
+		return true;
+	stp_unhook_syscall_functions();
+	return false;
 }
 
 void stp_unhook_syscall_functions(void)
 {
+	if (STP_HAS_BULK_PART && uses_ftrace)
+		unregister_ftrace_function(&ftrace);
+	if (STP_HAS_BULK_PART && ftrace.func)
+		ftrace_free_filter(&ftrace);
 	if (STP_HAS_KPROBE_PART)
-		unregister_kprobes(registered, registered_count);
-	registered_count = 0;
+		unregister_kprobes(registered, hook_count);
+	ftrace = (struct ftrace_ops){};
+	uses_ftrace = false;
+	hook_count = 0;
 }

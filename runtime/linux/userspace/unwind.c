@@ -29,9 +29,22 @@ void stp_user_stacks_destroy(void)
 	stp_platform_free(stacks);
 }
 
+struct walk {
+	struct stp_frame frame;
+	bool has_read; /* Then the process's own address space is the one that is loaded. */
+};
+
 static bool stp_frame_load(struct stp_frame *frame, unsigned long *word, unsigned long address)
 {
-	return stp_platform_load(STP_USER_SPACE, word, address, sizeof(*word));
+	struct walk *walk = container_of(frame, struct walk, frame);
+	int error;
+
+	if (!walk->has_read)
+		return walk->has_read = stp_platform_load(STP_USER_SPACE, word, address, sizeof(*word));
+	pagefault_disable();
+	error = get_user(*word, (unsigned long __user *)address);
+	pagefault_enable();
+	return !error;
 }
 
 static unsigned long stp_true_return_address(unsigned long address, unsigned long slot)
@@ -39,8 +52,9 @@ static unsigned long stp_true_return_address(unsigned long address, unsigned lon
 	return stp_unreplaced_return_address(address, slot);
 }
 
-static void unwind(struct stp_context *c, struct stp_frame *frame, struct stp_user_stack *stack)
+static void unwind(struct stp_context *c, struct walk *walk, struct stp_user_stack *stack)
 {
+	struct stp_frame *frame = &walk->frame;
 	const struct stp_unwind_row *row = NULL;
 	struct stp_mapping mapping = {};
 
@@ -113,7 +127,7 @@ const struct stp_user_stack *stp_user_stack(struct stp_context *c)
 {
 	struct stp_user_stack *stack = stack_of_this_cpu();
 	const struct pt_regs *regs;
-	struct stp_frame frame;
+	struct walk walk;
 
 	if (c->cached & STP_CACHED_USER_STACK)
 		return stack;
@@ -122,12 +136,12 @@ const struct stp_user_stack *stp_user_stack(struct stp_context *c)
 	regs = user_registers(c);
 	if (!regs)
 		return stack;
-	memcpy(frame.registers, regs, sizeof(frame.registers));
-	frame.registers[STP_RIP] = true_address(regs);
-	frame.known = STP_ALL_REGISTERS;
-	frame.is_at_call = false;
+	*(struct pt_regs *)walk.frame.registers = *regs;
+	walk.frame.registers[STP_RIP] = true_address(regs);
+	walk.frame.known = STP_ALL_REGISTERS;
+	walk.frame.is_at_call = walk.has_read = false;
 	if (user_64bit_mode((struct pt_regs *)regs))
-		unwind(c, &frame, stack);
+		unwind(c, &walk, stack);
 	else
 		stack->frames[stack->count++] = regs->ip;
 	return stack;
@@ -137,13 +151,13 @@ const struct stp_user_stack *stp_user_stack_from(struct stp_context *c, unsigned
 						 unsigned long sp, unsigned long fp)
 {
 	struct stp_user_stack *stack = stack_of_this_cpu();
-	struct stp_frame frame = {
-		.registers = { [STP_RIP] = pc, [STP_RSP] = sp, [STP_RBP] = fp },
-		.known = BIT(STP_RIP) | BIT(STP_RSP) | BIT(STP_RBP),
+	struct walk walk = {
+		.frame.registers = { [STP_RIP] = pc, [STP_RSP] = sp, [STP_RBP] = fp },
+		.frame.known = BIT(STP_RIP) | BIT(STP_RSP) | BIT(STP_RBP),
 	};
 
 	c->cached = (c->cached & ~STP_CACHED_USER_STACK) | STP_CACHED_MAPPINGS;
 	*stack = (struct stp_user_stack){};
-	unwind(c, &frame, stack);
+	unwind(c, &walk, stack);
 	return stack;
 }

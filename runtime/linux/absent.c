@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What stands in for the units that a kernel's first script has no use for, and that are not built. */
+#include "core/native.h"
+#include "frame.h"
+#include "natives/unwind_rules.h"
+#include "tasks.h"
+#include "userspace/userspace.h"
+
+#define STAND_IN(signature, ...)                                                                   \
+	__weak signature                                                                           \
+	{                                                                                          \
+		return __VA_ARGS__;                                                                \
+	}
+
+STAND_IN(int stp_userspace_start(bool (*rearm_sites)(void)), stp_tasks_start(false))
+STAND_IN(void stp_userspace_tick(void))
+STAND_IN(void stp_userspace_stop(void))
+STAND_IN(void stp_userspace_release(void))
+STAND_IN(int stp_receive_serve_images(const void *payload, size_t length), -EINVAL)
+STAND_IN(int stp_receive_image_tables(const void *payload, size_t length), -EINVAL)
+STAND_IN(int stp_receive_open_image(const void *payload, size_t length), -EINVAL)
+STAND_IN(int stp_receive_identify_image(const void *payload, size_t length), -EINVAL)
+STAND_IN(__poll_t stp_poll_wanted_images(struct file *control, poll_table *table), 0)
+STAND_IN(stp_s64 stp_program_bias(struct stp_context *c, const struct stp_anchor *anchor),
+	 (stp_fail(c, "this module was built without support for programs"), 0))
+STAND_IN(int stp_unwind_rules_start(void), 0)
+STAND_IN(void stp_unwind_rules_stop(void))

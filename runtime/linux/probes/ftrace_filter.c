@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <asm/text-patching.h>
+
+#include "../compat/ftrace.h"
+#include "../compat/function_entry.h"
+#include "../compat/parts.h"
+#include "../family.h"
+#include "ftrace_filter.h"
+
+unsigned long stp_find_ftrace_call(unsigned long function)
+{
+	u8 code[CALL_INSN_SIZE];
+	u32 first_bytes;
+
+	if (!stp_platform_load(STP_KERNEL_SPACE, &first_bytes, function, sizeof(first_bytes)))
+		return 0;
+	function += stp_landing_pad_bytes(first_bytes);
+	if (!stp_platform_load(STP_KERNEL_SPACE, code, function, sizeof(code)))
+		return 0;
+	return code[0] == CALL_INSN_OPCODE || stp_is_idle_ftrace_call(code) ? function : 0;
+}
+
+bool stp_ftrace_call_is_taken(unsigned long call)
+{
+	u8 code[CALL_INSN_SIZE];
+
+	return !stp_platform_load(STP_KERNEL_SPACE, code, call, sizeof(code)) ||
+	       !stp_is_idle_ftrace_call(code);
+}
+
+/* One bad address fails a whole call, and each call copies the filter so far. So it bisects. */
+int stp_filter_calls(struct ftrace_ops *ftrace, unsigned long *calls, unsigned int count,
+		     void (*refuse)(unsigned long call, void *argument), void *argument)
+{
+	unsigned int done = 0, step = count, added = 0;
+
+	while (STP_HAS_BULK_PART && done < count) {
+		int error;
+
+		if (stp_attach_is_interrupted())
+			return -EINTR;
+		step = min(step, STP_MOST_FILTER_IPS);
+		error = ftrace_set_filter_ips(ftrace, calls + done, step, 0, 0);
+		if (error && error != -EINVAL)
+			return error;
+		if (error && step > 1) {
+			step /= 2;
+			continue;
+		}
+		if (error)
+			refuse(calls[done], argument);
+		else
+			added += step;
+		done += step;
+		step = error ? count - done : min(step, count - done);
+	}
+	return added;
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The hits at hooked functions' entries. Nothing here calls the kernel before the context is busy,
+ * so a probe cannot recurse.
+ */
+#include "hooked_function.h"
+
+struct stp_function_table stp_function_table;
+
+bool stp_begin_function_hit(struct stp_hit *hit, const struct stp_function *function,
+			    const struct stp_site *site, struct pt_regs *regs)
+{
+	int type = site->kprobe.is_return ? _STP_PROBE_HANDLER_KRETPROBE : _STP_PROBE_HANDLER_KPROBE;
+
+	if (stp_may_be_deep_in_idle() && !rcu_is_watching()) {
+		if (stp_session_is_running())
+			stp_count_loss(STP_LOSS_IDLE, site, 1);
+		return false;
+	}
+	if (!stp_hit_begin(hit, site, type, regs))
+		return false;
+	hit->c->state.code.address = function->address;
+	return true;
+}
+
+noinline void stp_run_entry_sites(const struct stp_function *function, struct pt_regs *regs)
+{
+	for (const struct stp_site **site = function->entries; *site; site++) {
+		struct stp_hit hit;
+
+		if (!stp_begin_function_hit(&hit, function, *site, regs))
+			continue;
+		stp_hit_run(&hit, (*site)->handler);
+		stp_hit_end(&hit);
+	}
+}
+
+void stp_on_function_entry(unsigned long call, unsigned long caller, struct ftrace_ops *ftrace,
+			   struct ftrace_regs *ftrace_regs)
+{
+	const struct stp_function *function = stp_function_at(call);
+	struct pt_regs *regs = stp_argument_registers(ftrace_regs);
+	struct stp_hit hit;
+
+	if (unlikely(!function))
+		return;
+	if (unlikely(!function->only_entry) || stp_may_be_deep_in_idle()) {
+		stp_run_entry_sites(function, regs);
+		return;
+	}
+	if (!stp_hit_begin(&hit, function->only_entry, _STP_PROBE_HANDLER_KPROBE, regs))
+		return;
+	hit.c->state.code.address = function->address;
+	stp_hit_run(&hit, hit.c->site->handler);
+	stp_hit_end(&hit);
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Returns that need no pool: what a call must remember is on its own stack. See keeper/keeper.h. */
+#include <linux/module.h>
+
+#include "../frame.h"
+#include "../keeper/keeper.h"
+#include "hooked_function.h"
+
+/*
+ * With more functions than this, a stack may hold many frames at once. They are then kept small, and
+ * out of the second half of the stack.
+ */
+#define FEW_FUNCTIONS 16
+#define ENTRY_WORDS_OF_MANY 2
+
+static const struct stp_keeper *keeper;
+static u32 ticket;
+static bool has_many_functions, needs_wait;
+/* Copies from the keeper, and the part of a task's stack where a frame needs no further check. */
+static struct {
+	unsigned long landing;
+	unsigned long __percpu *calls;
+	unsigned long roomy_start, roomy_bytes;
+} frames;
+
+static __always_inline unsigned long *entry_words_in(struct stp_call_frame *frame,
+						     const struct stp_function *function)
+{
+	return frame->room + ARRAY_SIZE(frame->room) - function->entry_words;
+}
+
+static size_t entry_words_of(const struct stp_site *site)
+{
+	return DIV_ROUND_UP(site->entry_size, sizeof(long));
+}
+
+/* Calls */
+
+static __always_inline unsigned long follow(struct stp_call_frame *frame,
+					    const struct stp_function *function,
+					    unsigned long *arguments)
+{
+	*(u64 *)&frame->mark = function->mark;
+	arguments[-1] = frames.landing;
+	this_cpu_inc(*frames.calls);
+	return (char *)&arguments[-1] - (char *)frame;
+}
+
+/* Even with no @entry handler, a call is skipped and counted where its return would be. */
+static bool begin_call(struct stp_call_frame *frame, const struct stp_function *function,
+		       const struct stp_site *site, unsigned long *data)
+{
+	struct stp_hit hit;
+	bool has_room;
+
+	if (!stp_begin_function_hit(&hit, function, site, &frame->regs))
+		return false;
+	has_room = !has_many_functions || stp_stack_is_half_free(hit.c);
+	if (!has_room) {
+		stp_count_loss(STP_LOSS_DEEP_CALL, site, 1);
+	} else if (site->entry_handler) {
+		hit.c->state.code.return_address = 0;
+		hit.c->entry_data = data;
+		stp_hit_run(&hit, site->entry_handler);
+	}
+	stp_hit_end(&hit);
+	return has_room;
+}
+
+static noinline unsigned long enter_with_care(struct stp_call_frame *frame,
+					      const struct stp_function *function)
+{
+	const struct stp_site **site = function->returns;
+	unsigned long *data = frame->room + ARRAY_SIZE(frame->room);
+	bool is_followed = true;
+
+	stp_frame_registers(frame, false);
+	if (*function->entries)
+		stp_run_entry_sites(function, &frame->regs);
+	while (site[1])
+		site++;
+	/* Backwards, as kretprobes would run them. */
+	do {
+		/* An error may cut the handler short, and what it leaves must still be valid. */
+		for (size_t left = entry_words_of(*site); left; left--)
+			WRITE_ONCE(*--data, 0);
+		is_followed &= begin_call(frame, function, *site, data);
+	} while (site-- != function->returns);
+	if (!is_followed)
+		return 0;
+	for (u32 left = function->stack_arguments; left; left--)
+		WRITE_ONCE(*--data, frame->stack_arguments[left - 1]);
+	return follow(frame, function, data);
+}
+
+static __always_inline bool is_plain_call(const struct stp_call_frame *frame)
+{
+	unsigned long depth = (unsigned long)frame - (unsigned long)current->stack;
+
+	/* Within a handler this CPU's context cannot change, and elsewhere it does not matter. */
+	return depth - frames.roomy_start < frames.roomy_bytes && !stp_may_be_deep_in_idle() &&
+	       !READ_ONCE(raw_cpu_read(stp_cpu_context)->busy) && stp_session_is_running();
+}
+
+static __used __noclone unsigned long stp_on_call(struct stp_call_frame *frame)
+{
+	const struct stp_function *function = stp_function_at(stp_frame_call(frame));
+
+	if (unlikely(!function))
+		return 0;
+	if (function->has_work_at_entry || unlikely(!is_plain_call(frame)))
+		return enter_with_care(frame, function);
+	return follow(frame, function, frame->room + ARRAY_SIZE(frame->room));
+}
+
+STP_DEFINE_TRAMPOLINE(stp_trampoline, stp_on_call);
+
+/* Returns */
+
+static noinline void run_return_sites(struct stp_call_frame *frame,
+				      const struct stp_function *function)
+{
+	unsigned long *data = entry_words_in(frame, function);
+
+	for (const struct stp_site **site = function->returns; *site; site++) {
+		struct stp_hit hit;
+
+		if (stp_begin_function_hit(&hit, function, *site, &frame->regs)) {
+			hit.c->state.code.return_address = frame->return_address;
+			hit.c->entry_data = data;
+			stp_hit_run(&hit, (*site)->handler);
+			stp_hit_end(&hit);
+		}
+		data += entry_words_of(*site);
+	}
+}
+
+static void on_return(struct stp_call_frame *frame)
+{
+	const struct stp_function *function =
+		(void *)stp_function_table.functions + frame->mark.function;
+	struct pt_regs *regs = stp_frame_registers(frame, true);
+	struct stp_hit hit;
+
+	if (unlikely(!function->only_return) || stp_may_be_deep_in_idle()) {
+		run_return_sites(frame, function);
+		return;
+	}
+	if (!stp_hit_begin(&hit, function->only_return, _STP_PROBE_HANDLER_KRETPROBE, regs))
+		return;
+	hit.c->state.code.address = function->address;
+	hit.c->state.code.return_address = frame->return_address;
+	hit.c->entry_data = entry_words_in(frame, function);
+	stp_hit_run(&hit, hit.c->site->handler);
+	stp_hit_end(&hit);
+}
+
+/* Attaching */
+
+bool stp_trampoline_start(unsigned int function_count)
+{
+	keeper = __symbol_get(__stringify(STP_KEEPER_SYMBOL));
+	ticket = keeper ? keeper->issue(on_return) : 0;
+	if (!ticket)
+		return false;
+	has_many_functions = function_count > FEW_FUNCTIONS;
+	frames.landing = (unsigned long)keeper->landing;
+	frames.calls = keeper->calls;
+	frames.roomy_start = clamp(stp_stack_for_a_hit(), THREAD_SIZE / 2, THREAD_SIZE);
+	frames.roomy_bytes = THREAD_SIZE - frames.roomy_start;
+	return true;
+}
+
+bool stp_trampoline_accept(struct stp_function *function)
+{
+	const struct stp_call_mark mark = { ticket, (char *)function -
+							    (char *)stp_function_table.functions };
+
+	function->mark = *(const u64 *)&mark;
+	function->entry_words = 0;
+	function->has_work_at_entry = *function->entries;
+	for (const struct stp_site **site = function->returns; *site; site++) {
+		function->entry_words += entry_words_of(*site);
+		function->stack_arguments = (*site)->kprobe.stack_arguments;
+		function->has_work_at_entry |= (*site)->entry_handler || function->stack_arguments;
+	}
+	return function->entry_words <=
+	       (has_many_functions ? ENTRY_WORDS_OF_MANY : STP_MOST_ENTRY_WORDS);
+}
+
+int stp_trampoline_register(struct ftrace_ops *ftrace)
+{
+	return stp_register_trampoline(ftrace, (unsigned long)stp_trampoline);
+}
+
+void stp_trampoline_unregister(struct ftrace_ops *ftrace)
+{
+	stp_unregister_trampoline(ftrace, (unsigned long)stp_trampoline);
+	needs_wait = false;
+}
+
+void stp_trampoline_stop(void)
+{
+	if (ticket)
+		keeper->revoke(ticket);
+	needs_wait = ticket;
+}
+
+void stp_trampoline_release(void)
+{
+	/* A call can outlast its function's module, by a tail call. */
+	if (needs_wait)
+		stp_wait_for_trampolines();
+	if (ticket)
+		keeper->hand_in(ticket);
+	if (keeper)
+		__symbol_put(__stringify(STP_KEEPER_SYMBOL));
+}

@@ -1,0 +1,112 @@
+#include "plan/hooks.hpp"
+
+#include <algorithm>
+#include <bitset>
+#include <map>
+
+#include "arch/x86_64/registers.h"
+#include "ir/analysis.hpp"
+
+namespace spile::plan {
+namespace {
+
+using Registers = std::bitset<STP_REGISTER_COUNT>;
+
+/// Removing an image's hooks takes a long grace period, where kprobes share a short one.
+constexpr size_t most_small_images = 4;
+constexpr size_t fewest_in_large_image = 16;
+
+Registers set_of(std::initializer_list<stp_register> members) {
+  Registers registers;
+  for (const stp_register member : members) registers.set(member);
+  return registers;
+}
+
+/// The registers that code needs from its hook.
+class RegisterUse {
+ public:
+  explicit RegisterUse(const ir::Program& program) : by_routine_(program.routines.size()) {
+    const ir::CallGraph calls(program);
+    for (const std::vector<size_t>& component : calls.components()) {
+      Registers whole;
+      for (const size_t index : component) {
+        const ir::Routine& routine = program.routines[index];
+        if (routine.kind == ir::Routine::Kind::embedded_function) whole.set();
+        whole |= of(routine.body);
+        for (const size_t callee : calls.callees(index)) whole |= by_routine_[callee];
+      }
+      for (const size_t index : component) by_routine_[index] = whole;
+    }
+  }
+
+  Registers of(const ir::Node& code) const {
+    Registers used;
+    ir::walk(code, [&](const ir::Node& node) {
+      const bool is_read = node.is(ir::Primitive::read_register);
+      if (is_read && node.operands[0].op == ir::Op::number) {
+        used.set(node.operands[0].index());
+      } else if (is_read || node.is(ir::Primitive::write_register) ||
+                 (node.op == ir::Op::native && (node.get<ir::Native>().needs & ir::all_registers) != 0)) {
+        used.set();
+      } else if (node.op == ir::Op::call) {
+        used |= by_routine_[node.index()];
+      }
+    });
+    return used;
+  }
+
+ private:
+  std::vector<Registers> by_routine_;
+};
+
+bool needs_kprobe(const ir::Probe& probe, const ir::Routine& handler, const RegisterUse& use, bool has_pools) {
+  static const Registers at_entry = set_of({STP_CALL_REGISTERS, STP_RSP, STP_RBP});
+  static const Registers at_return = set_of({STP_RAX, STP_RDX, STP_RSP, STP_RBP});
+  const auto& site = *probe.site.as<ir::KprobeSite>();
+  // A kprobe can be disarmed and armed again without a grace period.
+  if (!site.is_function_start || !site.anchor || probe.condition) return true;
+  if (!site.is_return) return (use.of(handler.body) & ~at_entry).any();
+  return has_pools || site.max_active != 0 || !site.stack_arguments ||
+         site.stack_arguments > STP_MOST_STACK_ARGUMENTS || (use.of(handler.entry_body) & ~at_entry).any() ||
+         (use.of(handler.body) & ~at_return).any();
+}
+
+struct Function {
+  std::vector<ir::KprobeSite*> sites;
+  bool needs_kprobe = false;
+  bool has_return = false;
+};
+
+}  // namespace
+
+void choose_hooks(ir::Program& program, bool has_pools) {
+  const auto is_kprobe = [](const ir::Probe& probe) { return probe.site.as<ir::KprobeSite>() != nullptr; };
+  if (std::ranges::none_of(program.probes, is_kprobe)) return;
+  const RegisterUse use(program);
+  // The sites of one function share a hook, which keeps their handlers in the script's order.
+  std::map<std::pair<std::string, std::string>, std::map<int64_t, Function>> images;
+  for (ir::Probe& probe : program.probes) {
+    auto* site = std::get_if<ir::KprobeSite>(&probe.site.details);
+    if (!site || !site->anchor) continue;
+    Function& function = images[{site->anchor->image, site->anchor->symbol}][site->offset];
+    function.sites.push_back(site);
+    function.needs_kprobe |= needs_kprobe(probe, program.routines[probe.handler], use, has_pools);
+    function.has_return |= site->is_return;
+  }
+  for (auto& [name, functions] : images) {
+    if (images.size() > most_small_images && functions.size() < fewest_in_large_image && name.first != "kernel") continue;
+    for (auto& [offset, function] : functions) {
+      if (function.needs_kprobe) continue;
+      for (ir::KprobeSite* site : function.sites) site->hook = function.has_return ? STP_HOOK_TRAMPOLINE : STP_HOOK_FTRACE;
+    }
+  }
+}
+
+bool uses_trampoline(const ir::Program& program) {
+  return std::ranges::any_of(program.probes, [](const ir::Probe& probe) {
+    const auto* site = probe.site.as<ir::KprobeSite>();
+    return site && site->hook == STP_HOOK_TRAMPOLINE;
+  });
+}
+
+}  // namespace spile::plan
