@@ -91,7 +91,7 @@ static inline void stp_call_handler(struct stp_context *c, stp_handler handler, 
 		stp_run_timed(c, handler);
 	else
 		handler(c);
-	if (stp_unlikely(c->last_error || c->print_at != c->print_start ||
+	if (stp_unlikely(((stp_size)c->last_error | (stp_size)(c->print_at - c->print_start)) ||
 			 (c->cached & STP_CACHED_LONG_HIT)))
 		stp_finish_hit(c);
 }

@@ -49,6 +49,21 @@ DECLARE_PER_CPU(struct stp_context *, stp_cpu_context);
 
 bool stp_skip_for_low_stack(struct stp_context *c);
 
+static __always_inline bool stp_is_on_roomy_stack(const struct stp_context *c)
+{
+	return current_stack_pointer - c->roomy_stack_start < c->roomy_stack_bytes;
+}
+
+static __always_inline void stp_claim_context(struct stp_context *c, const struct stp_site *site,
+					      int probe_type, struct pt_regs *regs)
+{
+	WRITE_ONCE(c->busy, 1);
+	barrier();
+	c->site = site;
+	c->probe_type = probe_type;
+	c->regs = regs;
+}
+
 /* False if the handler must not run. Then there is nothing to end. */
 static __always_inline bool stp_hit_begin(struct stp_hit *hit, const struct stp_site *site,
 					  int probe_type, struct pt_regs *regs)
@@ -63,14 +78,9 @@ static __always_inline bool stp_hit_begin(struct stp_hit *hit, const struct stp_
 		stp_count_loss(STP_LOSS_REENTRY, site, 1);
 		goto skip;
 	}
-	WRITE_ONCE(c->busy, 1);
-	barrier();
-	c->site = site;
-	c->probe_type = probe_type;
-	c->regs = regs;
+	stp_claim_context(c, site, probe_type, regs);
 	/* Most hits come on the same stack as the last. */
-	if (unlikely(current_stack_pointer - c->roomy_stack_start >= c->roomy_stack_bytes) &&
-	    stp_skip_for_low_stack(c)) {
+	if (unlikely(!stp_is_on_roomy_stack(c)) && stp_skip_for_low_stack(c)) {
 		WRITE_ONCE(c->busy, 0);
 		goto skip;
 	}
@@ -79,6 +89,23 @@ static __always_inline bool stp_hit_begin(struct stp_hit *hit, const struct stp_
 skip:
 	local_irq_restore(hit->irq_flags);
 	return false;
+}
+
+/*
+ * The same with no call, so that the caller need save few registers. If this gives false, nothing
+ * has been counted, and the caller is to try stp_hit_begin() in some function of its own.
+ */
+static __always_inline bool stp_hit_begin_plainly(struct stp_hit *hit, const struct stp_site *site,
+						  int probe_type, struct pt_regs *regs)
+{
+	local_irq_save(hit->irq_flags);
+	hit->c = raw_cpu_read(stp_cpu_context);
+	if (unlikely(!stp_session_is_running() || hit->c->busy || !stp_is_on_roomy_stack(hit->c))) {
+		local_irq_restore(hit->irq_flags);
+		return false;
+	}
+	stp_claim_context(hit->c, site, probe_type, regs);
+	return true;
 }
 
 static __always_inline void stp_hit_run(struct stp_hit *hit, stp_handler handler)

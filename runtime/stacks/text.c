@@ -37,17 +37,45 @@ static void set_text(struct stp_context *c, struct stp_string *result, const uns
 	stp_sink_finish_string(&sink, result);
 }
 
+/* Stacks that were lately interned, by a hash of all their words. */
+static const struct stp_stack_node *recent_stacks[1024];
+
+static _Bool has_words(const struct stp_stack_node *node, const unsigned long *frames, stp_u32 count)
+{
+	for (const unsigned long *end = frames + count; node && frames < end; node = node->caller)
+		if (node->offset != *frames++ || (frames == end) != !node->caller)
+			return 0;
+	return 1;
+}
+
+/* NULL if the store has no room. */
+static const struct stp_stack_node *intern_words(struct stp_context *c, const unsigned long *frames,
+						 stp_u32 count)
+{
+	const struct stp_stack_node **recent, *node;
+	stp_u64 hash = 0;
+
+	for (stp_u32 i = 0; i < count; i++)
+		hash = hash * 31 + frames[i];
+	recent = &recent_stacks[stp_mix(0, hash) % STP_COUNT_OF(recent_stacks)];
+	node = __atomic_load_n(recent, __ATOMIC_ACQUIRE);
+	stp_owe_work(c, (stp_s64)count * STP_COST_OF_NEAR_CACHE_MISS);
+	if (node && has_words(node, frames, count))
+		return node;
+	node = STP_NULL;
+	while (count && (node = stp_intern_frame(c, node, STP_FRAME_WORD, frames[--count])))
+		continue;
+	__atomic_store_n(recent, node, __ATOMIC_RELEASE);
+	return node;
+}
+
 static void set_handle(struct stp_context *c, struct stp_string *result,
 		       const unsigned long *frames, stp_u32 count)
 {
-	const struct stp_stack_node *node = STP_NULL;
-
 	/* Stacks that are cut to the same text must stay the same key. */
-	for (stp_u32 i = count; i > 0 && count * LONGEST_WORD <= stp_string_limit(); i--) {
-		node = stp_intern_frame(c, node, STP_FRAME_WORD, frames[i - 1]);
-		if (!node)
-			break;
-	}
+	_Bool is_whole = count && count * LONGEST_WORD <= stp_string_limit();
+	const struct stp_stack_node *node = is_whole ? intern_words(c, frames, count) : STP_NULL;
+
 	if (!node || node->id >> (HANDLE_BYTES * BITS_PER_DIGIT)) {
 		set_text(c, result, frames, count);
 		return;

@@ -11,6 +11,7 @@
 
 #include "../../abi/sites.h"
 #include "../../linux/compat/assembly.h"
+#include "registers.h"
 
 #define STP_MOST_ENTRY_WORDS 8
 
@@ -48,7 +49,7 @@ static_assert(offsetof(struct stp_call_frame, body) == STP_FRAME_BODY);
 static __always_inline struct pt_regs *stp_frame_registers(struct stp_call_frame *frame,
 							   bool has_returned)
 {
-	frame->regs.cs = 0;
+	((unsigned long *)&frame->regs)[STP_CS] = 0;
 	frame->regs.bp = frame->frame_pointer;
 	frame->regs.sp = (unsigned long)(&frame->return_address + has_returned);
 	return &frame->regs;

@@ -40,17 +40,7 @@ void stp_on_function_entry(unsigned long call, unsigned long caller, struct ftra
 {
 	const struct stp_function *function = stp_function_at(call);
 	struct pt_regs *regs = stp_argument_registers(ftrace_regs);
-	struct stp_hit hit;
 
-	if (unlikely(!function))
-		return;
-	if (unlikely(!function->only_entry) || stp_may_be_deep_in_idle()) {
+	if (likely(function) && !stp_run_only_entry(function, regs))
 		stp_run_entry_sites(function, regs);
-		return;
-	}
-	if (!stp_hit_begin(&hit, function->only_entry, _STP_PROBE_HANDLER_KPROBE, regs))
-		return;
-	hit.c->state.code.address = function->address;
-	stp_hit_run(&hit, hit.c->site->handler);
-	stp_hit_end(&hit);
 }

@@ -105,6 +105,13 @@ int stp_function_hooks_start(void)
 	return 0;
 }
 
+void stp_function_hooks_ease(void)
+{
+	for_each_function(function)
+		if (STP_HAS_TRAMPOLINE_PART && function->is_hooked && *function->returns)
+			stp_trampoline_ease(function);
+}
+
 void stp_function_hooks_stop(void)
 {
 	if (STP_HAS_TRAMPOLINE_PART && has_trampoline)

@@ -12,6 +12,8 @@ struct stp_function_hooks;
 /* These two are for the whole script. The second comes after every unhooking. */
 int stp_function_hooks_start(void);
 void stp_function_hooks_release(void);
+/* Once handlers run, and after each later hooking: lets calls skip the test of that. */
+void stp_function_hooks_ease(void);
 /* Before the last unhooking. Calls that are pending then return unseen. */
 void stp_function_hooks_stop(void);
 

@@ -333,6 +333,12 @@ static int attach_kprobes(void)
 	return (STP_HAS_BULK_PART ? stp_function_hooks_start() : 0) ?: load_present_batches();
 }
 
+static void ease_hooks(void)
+{
+	if (STP_HAS_BULK_PART && stp_session_is_running())
+		stp_function_hooks_ease();
+}
+
 static void follow_conditions(void)
 {
 	arm_wanted_batches();
@@ -349,6 +355,7 @@ static void follow_modules(void)
 		arm_wanted_batches();
 	else
 		load_present_batches();
+	ease_hooks();
 }
 
 static void forget_departed_code(void)
@@ -374,6 +381,7 @@ static void detach_kprobes(void)
 
 const struct stp_family_ops stp_kprobe_family = {
 	.attach = attach_kprobes,
+	.begun = ease_hooks,
 	.conditions_changed = follow_conditions,
 	.modules_changed = follow_modules,
 	.module_code_is_gone = forget_departed_code,

@@ -51,7 +51,7 @@ int stp_open_socketcall(struct stp_syscall *call)
 	return call->number;
 }
 
-static void read_32_bit_arguments(const struct stp_syscall *call, u64 formats, u64 *words)
+static noinline void read_32_bit_arguments(const struct stp_syscall *call, u64 formats, u64 *words)
 {
 	u32 narrow[STP_SYSCALL_ARGUMENTS] = {};
 
@@ -64,7 +64,7 @@ static void read_32_bit_arguments(const struct stp_syscall *call, u64 formats, u
 	}
 }
 
-static void describe(const struct stp_syscall *call, const struct stp_site *site, u64 *words)
+static __always_inline void describe(const struct stp_syscall *call, const struct stp_site *site, u64 *words)
 {
 	if (call->is_32_bit) {
 		read_32_bit_arguments(call, site->syscall.formats, words);
@@ -78,7 +78,7 @@ static void describe(const struct stp_syscall *call, const struct stp_site *site
 	words[STP_SYSCALL_IS_32_BIT] = call->is_32_bit;
 }
 
-static void write_arguments(const struct stp_syscall *call, const struct stp_site *site,
+static noinline void write_arguments(const struct stp_syscall *call, const struct stp_site *site,
 			    const u64 *words)
 {
 	u64 before[STP_MAX_ARGUMENTS];

@@ -25,32 +25,43 @@ static DEFINE_MUTEX(hooks_lock);
  * Every argument of a tracepoint travels as machine words, so two callbacks serve all. Words beyond
  * the real ones are whatever the registers or the caller's frame held, and no handler reads them.
  */
-static __always_inline void run(const struct stp_site *site, const u64 *words, size_t count)
+static __always_inline void run(struct stp_hit *hit, const u64 *words, size_t count)
 {
-	struct stp_hit hit;
-
-	if (!stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_TRACEPOINT, NULL))
-		return;
 #pragma GCC unroll 12
 	for (size_t i = 0; i < count; i++)
-		hit.c->state.arguments[i] = words[i];
-	stp_hit_run(&hit, site->handler);
-	stp_hit_end(&hit);
+		hit->c->state.arguments[i] = words[i];
+	stp_hit_run(hit, hit->c->site->handler);
+	stp_hit_end(hit);
+}
+
+static noinline void on_unusual_short_event(void *site, u64 a, u64 b, u64 c, u64 d, u64 e)
+{
+	const u64 words[ARGUMENTS_IN_REGISTERS] = { a, b, c, d, e };
+	struct stp_hit hit;
+
+	if (stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_TRACEPOINT, NULL))
+		run(&hit, words, ARRAY_SIZE(words));
 }
 
 static void on_short_event(void *site, u64 a, u64 b, u64 c, u64 d, u64 e)
 {
 	const u64 words[ARGUMENTS_IN_REGISTERS] = { a, b, c, d, e };
+	struct stp_hit hit;
 
-	run(site, words, ARRAY_SIZE(words));
+	if (stp_hit_begin_plainly(&hit, site, _STP_PROBE_HANDLER_TRACEPOINT, NULL))
+		run(&hit, words, ARRAY_SIZE(words));
+	else
+		on_unusual_short_event(site, a, b, c, d, e);
 }
 
 static void on_long_event(void *site, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f, u64 g, u64 h, u64 i,
 			  u64 j, u64 k, u64 l)
 {
 	const u64 words[STP_MAX_ARGUMENTS] = { a, b, c, d, e, f, g, h, i, j, k, l };
+	struct stp_hit hit;
 
-	run(site, words, ARRAY_SIZE(words));
+	if (stp_hit_begin(&hit, site, _STP_PROBE_HANDLER_TRACEPOINT, NULL))
+		run(&hit, words, ARRAY_SIZE(words));
 }
 
 static int set_armed(struct hook *hook, bool armed)

@@ -2,6 +2,7 @@
 /* Returns that need no pool: what a call must remember is on its own stack. See keeper/keeper.h. */
 #include <linux/module.h>
 
+#include "../compat/idle.h"
 #include "../frame.h"
 #include "../keeper/keeper.h"
 #include "hooked_function.h"
@@ -16,17 +17,14 @@
 static const struct stp_keeper *keeper;
 static u32 ticket;
 static bool has_many_functions, needs_wait;
-/* Copies from the keeper, and the part of a task's stack where a frame needs no further check. */
-static struct {
-	unsigned long landing;
-	unsigned long __percpu *calls;
-	unsigned long roomy_start, roomy_bytes;
-} frames;
+/* Copies from the keeper. */
+static unsigned long landing;
+static unsigned long __percpu *call_count;
 
 static __always_inline unsigned long *entry_words_in(struct stp_call_frame *frame,
 						     const struct stp_function *function)
 {
-	return frame->room + ARRAY_SIZE(frame->room) - function->entry_words;
+	return (void *)frame + function->entry_data_offset;
 }
 
 static size_t entry_words_of(const struct stp_site *site)
@@ -36,13 +34,24 @@ static size_t entry_words_of(const struct stp_site *site)
 
 /* Calls */
 
+/* On any stack but the task's own, this is more than THREAD_SIZE. */
+static __always_inline unsigned long height_of(const struct stp_call_frame *frame)
+{
+	return (unsigned long)frame - (unsigned long)current->stack;
+}
+
+static __always_inline bool is_in_upper_half(const struct stp_call_frame *frame)
+{
+	return height_of(frame) - THREAD_SIZE / 2 < THREAD_SIZE / 2;
+}
+
 static __always_inline unsigned long follow(struct stp_call_frame *frame,
 					    const struct stp_function *function,
 					    unsigned long *arguments)
 {
 	*(u64 *)&frame->mark = function->mark;
-	arguments[-1] = frames.landing;
-	this_cpu_inc(*frames.calls);
+	arguments[-1] = landing;
+	this_cpu_inc(*call_count);
 	return (char *)&arguments[-1] - (char *)frame;
 }
 
@@ -67,16 +76,13 @@ static bool begin_call(struct stp_call_frame *frame, const struct stp_function *
 	return has_room;
 }
 
-static noinline unsigned long enter_with_care(struct stp_call_frame *frame,
-					      const struct stp_function *function)
+static noinline unsigned long begin_calls(struct stp_call_frame *frame,
+					  const struct stp_function *function)
 {
 	const struct stp_site **site = function->returns;
 	unsigned long *data = frame->room + ARRAY_SIZE(frame->room);
 	bool is_followed = true;
 
-	stp_frame_registers(frame, false);
-	if (*function->entries)
-		stp_run_entry_sites(function, &frame->regs);
 	while (site[1])
 		site++;
 	/* Backwards, as kretprobes would run them. */
@@ -93,13 +99,38 @@ static noinline unsigned long enter_with_care(struct stp_call_frame *frame,
 	return follow(frame, function, data);
 }
 
-static __always_inline bool is_plain_call(const struct stp_call_frame *frame)
+/* Runs the handlers that are due at the function's start. */
+static noinline unsigned long enter(struct stp_call_frame *frame, const struct stp_function *function)
 {
-	unsigned long depth = (unsigned long)frame - (unsigned long)current->stack;
+	struct pt_regs *regs = stp_frame_registers(frame, false);
+	const struct stp_site *site = function->only_return;
+	unsigned long *data = entry_words_in(frame, function);
+	struct stp_hit hit;
 
+	if (*function->entries && !stp_run_only_entry(function, regs))
+		stp_run_entry_sites(function, regs);
+	if (unlikely(!site || function->stack_arguments || function->entry_words > 1) ||
+	    stp_may_be_deep_in_idle() || !is_in_upper_half(frame) ||
+	    !stp_hit_begin_plainly(&hit, site, _STP_PROBE_HANDLER_KRETPROBE, regs))
+		return begin_calls(frame, function);
+	if (site->entry_handler) {
+		/* With no words to keep, this is where the mark will go. */
+		*data = 0;
+		hit.c->state.code.address = function->address;
+		hit.c->state.code.return_address = 0;
+		hit.c->entry_data = data;
+		stp_hit_run(&hit, site->entry_handler);
+	}
+	stp_hit_end(&hit);
+	return follow(frame, function, data);
+}
+
+static __always_inline bool is_plain_call(const struct stp_call_frame *frame,
+					  const struct stp_function *function)
+{
 	/* Within a handler this CPU's context cannot change, and elsewhere it does not matter. */
-	return depth - frames.roomy_start < frames.roomy_bytes && !stp_may_be_deep_in_idle() &&
-	       !READ_ONCE(raw_cpu_read(stp_cpu_context)->busy) && stp_session_is_running();
+	return height_of(frame) - function->plain_start < function->plain_bytes &&
+	       !stp_may_be_deep_in_idle() && !raw_cpu_read(stp_cpu_context)->busy;
 }
 
 static __used __noclone unsigned long stp_on_call(struct stp_call_frame *frame)
@@ -108,8 +139,8 @@ static __used __noclone unsigned long stp_on_call(struct stp_call_frame *frame)
 
 	if (unlikely(!function))
 		return 0;
-	if (function->has_work_at_entry || unlikely(!is_plain_call(frame)))
-		return enter_with_care(frame, function);
+	if (!is_plain_call(frame, function))
+		return enter(frame, function);
 	return follow(frame, function, frame->room + ARRAY_SIZE(frame->room));
 }
 
@@ -142,12 +173,12 @@ static void on_return(struct stp_call_frame *frame)
 	struct pt_regs *regs = stp_frame_registers(frame, true);
 	struct stp_hit hit;
 
-	if (unlikely(!function->only_return) || stp_may_be_deep_in_idle()) {
+	/* Where the kernel keeps tracers out of the deep idle loop, the entry's test will do. */
+	if (unlikely(!function->only_return) || stp_may_be_hidden_from_rcu() ||
+	    !stp_hit_begin_plainly(&hit, function->only_return, _STP_PROBE_HANDLER_KRETPROBE, regs)) {
 		run_return_sites(frame, function);
 		return;
 	}
-	if (!stp_hit_begin(&hit, function->only_return, _STP_PROBE_HANDLER_KRETPROBE, regs))
-		return;
 	hit.c->state.code.address = function->address;
 	hit.c->state.code.return_address = frame->return_address;
 	hit.c->entry_data = entry_words_in(frame, function);
@@ -164,10 +195,8 @@ bool stp_trampoline_start(unsigned int function_count)
 	if (!ticket)
 		return false;
 	has_many_functions = function_count > FEW_FUNCTIONS;
-	frames.landing = (unsigned long)keeper->landing;
-	frames.calls = keeper->calls;
-	frames.roomy_start = clamp(stp_stack_for_a_hit(), THREAD_SIZE / 2, THREAD_SIZE);
-	frames.roomy_bytes = THREAD_SIZE - frames.roomy_start;
+	landing = (unsigned long)keeper->landing;
+	call_count = keeper->calls;
 	return true;
 }
 
@@ -178,14 +207,26 @@ bool stp_trampoline_accept(struct stp_function *function)
 
 	function->mark = *(const u64 *)&mark;
 	function->entry_words = 0;
-	function->has_work_at_entry = *function->entries;
 	for (const struct stp_site **site = function->returns; *site; site++) {
 		function->entry_words += entry_words_of(*site);
 		function->stack_arguments = (*site)->kprobe.stack_arguments;
-		function->has_work_at_entry |= (*site)->entry_handler || function->stack_arguments;
 	}
+	function->entry_data_offset =
+		offsetofend(struct stp_call_frame, room) - function->entry_words * sizeof(long);
 	return function->entry_words <=
 	       (has_many_functions ? ENTRY_WORDS_OF_MANY : STP_MOST_ENTRY_WORDS);
+}
+
+void stp_trampoline_ease(struct stp_function *function)
+{
+	bool has_work = *function->entries || function->stack_arguments;
+
+	for (const struct stp_site **site = function->returns; *site; site++)
+		has_work |= (*site)->entry_handler != NULL;
+	if (has_work)
+		return;
+	function->plain_start = clamp(stp_stack_for_a_hit(), THREAD_SIZE / 2, THREAD_SIZE);
+	smp_store_release(&function->plain_bytes, THREAD_SIZE - function->plain_start);
 }
 
 int stp_trampoline_register(struct ftrace_ops *ftrace)

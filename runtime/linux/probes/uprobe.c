@@ -29,6 +29,7 @@ struct member {
 struct instruction {
 	struct stp_uprobe probe;
 	struct member *first, *end;
+	const struct stp_uprobe_state *only_site; /* If it has no other, and no call is followed. */
 	bool follows_calls, is_followed_entry, is_in_goroutine;
 	bool is_site_wanted; /* Some site has its own place here, and its condition holds. */
 	bool is_armed, is_refused;
@@ -96,7 +97,7 @@ static bool is_for_current_task(const struct stp_process_filter *filter)
 				filter->program ? stp_program_of(current->mm) : NULL);
 }
 
-static bool run_handler(const struct stp_site *site, stp_handler handler, struct pt_regs *regs,
+static __always_inline bool run_handler(const struct stp_site *site, stp_handler handler, struct pt_regs *regs,
 			unsigned long address, void *entry_data)
 {
 	bool is_return = site->uprobe.return_catch && handler == site->handler;
@@ -148,9 +149,8 @@ static void adopt_stray_semaphore(const struct stp_site *site, const struct pt_r
 		put_user(stray_count, real);
 }
 
-static void stp_uprobe_is_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
+static noinline void visit_members(const struct instruction *instruction, struct pt_regs *regs)
 {
-	const struct instruction *instruction = instruction_of(consumer);
 	struct stp_visit visit;
 
 	if (instruction->follows_calls)
@@ -175,6 +175,16 @@ static void stp_uprobe_is_hit(struct uprobe_consumer *consumer, struct pt_regs *
 	}
 	if (instruction->follows_calls)
 		stp_end_visit(&visit);
+}
+
+static void stp_uprobe_is_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
+{
+	const struct stp_uprobe_state *state = instruction_of(consumer)->only_site;
+
+	if (!state)
+		visit_members(instruction_of(consumer), regs);
+	else if (is_for_current_task(&state->filter))
+		run_handler(state->site, state->site->handler, regs, regs->ip, NULL);
 }
 
 /* Attaching */
@@ -215,6 +225,9 @@ static void add_to_its_instruction(struct member *member)
 	last->follows_calls |= follows_calls(site);
 	last->is_in_goroutine |= site->uprobe.is_in_goroutine;
 	follows_any_calls |= follows_calls(site);
+	last->only_site = member == last->first && !member->waypoint && !follows_calls(site)
+				  ? &member->site->state
+				  : NULL;
 	if (member->waypoint)
 		return;
 	member->site->instruction = last;

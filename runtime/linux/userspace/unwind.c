@@ -55,24 +55,28 @@ static unsigned long stp_true_return_address(unsigned long address, unsigned lon
 static void unwind(struct stp_context *c, struct walk *walk, struct stp_user_stack *stack)
 {
 	struct stp_frame *frame = &walk->frame;
+	const u32 depth = stp_stack_depth();
 	const struct stp_unwind_row *row = NULL;
+	const struct stp_image_tables *tables = NULL;
 	struct stp_mapping mapping = {};
 
 	/* The last step may fault. */
 	stp_owe_work(c, STP_COST_OF_ERROR);
 	for (;;) {
 		unsigned long pc = frame->registers[STP_RIP], inside = pc - frame->is_at_call;
-		bool is_mapped = stp_find_mapping(c, inside, &mapping);
-		const struct stp_image_tables *tables =
-			is_mapped ? stp_tables_of(mapping.image) : NULL;
+		bool is_mapped = stp_mapping_holds(&mapping, inside);
 		char byte;
 
+		if (!is_mapped && stp_find_mapping(c, inside, &mapping)) {
+			is_mapped = true;
+			tables = stp_tables_of(mapping.image);
+		}
 		stp_owe_work(c, STP_COST_OF_FRAME);
 		/* rbp may have held anything, so its word counts only if it leads to memory. */
 		if (!pc || (row == &stp_frame_pointer_row && !is_mapped &&
 			    !stp_platform_load(STP_USER_SPACE, &byte, inside, 1)))
 			return;
-		stack->is_cut = stack->count == stp_stack_depth();
+		stack->is_cut = stack->count == depth;
 		if (stack->is_cut)
 			return;
 		stack->frames[stack->count++] = pc;
