@@ -63,7 +63,8 @@ void check_output_is_no_input(const Options& options, const std::optional<target
 
 ImagePlan plan_images(const target::ModuleFile& file, const Options& options, const TargetCommand* command,
                       const std::optional<Sampling>& sampling) {
-  if (sampling) return {.needs = needs_of(file), .tables_socket = sampling->tables_socket()};
+  if (sampling)
+    return {.needs = needs_of(file), .tables_socket = sampling->tables_socket(), .is_outside = sampling->is_outside()};
   if (file.is_program()) return {};
   ImagePlan plan{needs_of(file), file.info("spile_program"), options.symbol_files, options.pid,
                  command || options.pid != 0};

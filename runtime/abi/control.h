@@ -40,6 +40,9 @@ enum stp_message_type {
 	STP_RECORDS_START = 42,
 	STP_ASK_STACKS = 43, /* Empty. See stack_records.h, for the next also. */
 	STP_IDENTIFY_IMAGE = 44,
+	STP_TAKE_GENERATED_CODE = 45, /* See image_tables.h, for the next two also. */
+	STP_GENERATED_TABLES = 46,
+	STP_INTERPRETER = 47,
 	STP_ATTACH = 48, /* Empty to the module, which answers with stp_attach_message. */
 	STP_OWNER = 49,
 	STP_IS_UNREAD = 50, /* Empty. The write fails if any output has ever been read. */

@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "types.h"
+#include "source_frames.h"
 
 enum stp_sampler_message_type {
 	STP_START_PROFILING,	   /* Text: the options. */
@@ -30,6 +30,8 @@ enum stp_sampler_message_type {
 	/* Only from staprun, which speaks for many programs: the one that the next frames are
 	 * about. */
 	STP_PROGRAM_INFO,
+	/* See source_frames.h. Only for a profiler that gave python=1. */
+	STP_SOURCE_INFO,
 };
 
 #define STP_SAMPLER_LIBRARY "libspile-sampler.so"
@@ -79,6 +81,11 @@ struct stp_program_info {
 	stp_u32 pid;
 };
 
+/* The texts of a struct stp_source_frame follow. */
+struct stp_source_info {
+	stp_u64 number;
+};
+
 struct stp_sampler_message {
 	stp_u32 type;
 	union {
@@ -87,6 +94,7 @@ struct stp_sampler_message {
 		struct stp_sample_info sample;
 		struct stp_end_reply end;
 		struct stp_program_info program;
+		struct stp_source_info source;
 	};
 	/* A text with its NUL, or a sample's addresses. Valid until the reader is next filled. */
 	const char *rest;
@@ -160,6 +168,9 @@ static inline bool stp_decode_fields(struct stp_sampler_message *message, const 
 	case STP_PROGRAM_INFO:
 		fixed = sizeof(message->program);
 		break;
+	case STP_SOURCE_INFO:
+		fixed = sizeof(message->source);
+		break;
 	default:
 		return false;
 	}
@@ -171,6 +182,8 @@ static inline bool stp_decode_fields(struct stp_sampler_message *message, const 
 	if (message->type == STP_SAMPLE_INFO)
 		return message->sample.address_count &&
 		       message->sample.address_count <= length / sizeof(stp_u64);
+	if (message->type == STP_SOURCE_INFO)
+		return length && !message->rest[length - 1] && memchr(message->rest, 0, length - 1);
 	return message->type == STP_END_PROFILING_REPLY || message->type == STP_PROGRAM_INFO ||
 	       memchr(message->rest, 0, length);
 }

@@ -23,6 +23,7 @@ enum stp_stack_entry {
 	STP_ENTRY_OFFSET = 'O',	 /* A frame, by a place inside its instruction in that file. */
 	STP_ENTRY_UNKNOWN = 'U', /* A frame in no file. */
 	STP_ENTRY_CUT = 'C',	 /* Stands for the frames that were too deep. */
+	STP_ENTRY_SOURCE = 'S',	 /* An interpreter's frame: its line, its name and its file. */
 	STP_ENTRY_UNIT = 'M',	 /* No frame: a text that says what the count measures. */
 };
 

@@ -20,6 +20,9 @@ STAND_IN(int stp_receive_serve_images(const void *payload, size_t length), -EINV
 STAND_IN(int stp_receive_image_tables(const void *payload, size_t length), -EINVAL)
 STAND_IN(int stp_receive_open_image(const void *payload, size_t length), -EINVAL)
 STAND_IN(int stp_receive_identify_image(const void *payload, size_t length), -EINVAL)
+STAND_IN(int stp_receive_interpreter(const void *payload, size_t length), -EINVAL)
+STAND_IN(int stp_receive_take_generated_code(const void *payload, size_t length), -EINVAL)
+STAND_IN(int stp_receive_generated_tables(const void *payload, size_t length), -EINVAL)
 STAND_IN(__poll_t stp_poll_wanted_images(struct file *control, poll_table *table), 0)
 STAND_IN(stp_s64 stp_program_bias(struct stp_context *c, const struct stp_anchor *anchor),
 	 (stp_fail(c, "this module was built without support for programs"), 0))

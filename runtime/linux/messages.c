@@ -180,6 +180,13 @@ static const struct stp_message_rule rules[] = {
 			       STP_BEFORE_START | STP_WHILE_RUNNING | STP_ONLY_ROOT },
 	[STP_OPEN_IMAGE] = { stp_receive_open_image, SIZE_OF(open_image),
 			     STP_WHILE_RUNNING | STP_ONLY_ROOT | STP_OUT_OF_TURN },
+	[STP_INTERPRETER] = { stp_receive_interpreter, SIZE_OF(interpreter),
+			      STP_BEFORE_START | STP_WHILE_RUNNING | STP_ONLY_ROOT },
+	[STP_TAKE_GENERATED_CODE] = { stp_receive_take_generated_code, sizeof(u64), sizeof(u64),
+				      STP_WHILE_RUNNING | STP_ONLY_ROOT | STP_OUT_OF_TURN },
+	[STP_GENERATED_TABLES] = { stp_receive_generated_tables,
+				   sizeof(u64) + sizeof(struct stp_tables_message),
+				   STP_MAX_TABLES_BYTES, STP_WHILE_RUNNING | STP_ONLY_ROOT },
 	[STP_SERVE_IMAGES] = { stp_receive_serve_images, 0, 0, STP_ANY_TIME | STP_ONLY_ROOT },
 	[STP_STOP] = { receive_stop, 0, 0, STP_WHILE_RUNNING },
 };

@@ -38,6 +38,8 @@ static struct location locate(struct stp_context *c, unsigned long address)
 	/* A call that never returns may be its function's last instruction. */
 	if (!location.symbol)
 		location.symbol = stp_find_symbol(place->tables, place->offset - 1);
+	if (!location.symbol && place->is_generated)
+		location.place.image_name = STP_NULL;
 	return location;
 }
 
@@ -146,8 +148,21 @@ static void put_frame(struct stp_context *c, struct stp_sink *sink, unsigned lon
 static void put_stack(struct stp_context *c, struct stp_sink *sink,
 		      const struct stp_user_stack *stack, enum layout layout)
 {
-	for (stp_u32 i = 0; i < stack->count && stp_sink_takes_more(c, sink); i++)
-		put_frame(c, sink, stack->frames[i], i > 0, layout);
+	struct stp_source_stack sources = { 0 };
+	stp_u32 source = 0;
+
+	if (c->cached & STP_CACHED_USER_STACK)
+		sources = stp_source_stack(c);
+	for (stp_u32 i = 0; i <= stack->count && stp_sink_takes_more(c, sink); i++) {
+		while (source < sources.count && sources.levels[source] <= i &&
+		       stp_sink_takes_more(c, sink)) {
+			stp_put_text(sink, layout >= WITH_ADDRESS ? " python : " : "");
+			stp_put_source_frame(sink, stp_source_frame(c, source++));
+			stp_put_text(sink, "\n");
+		}
+		if (i < stack->count)
+			put_frame(c, sink, stack->frames[i], i > 0, layout);
+	}
 }
 
 static void print_stack(struct stp_context *c, const struct stp_user_stack *stack,

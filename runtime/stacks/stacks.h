@@ -3,6 +3,7 @@
 #ifndef STP_STACKS_STACKS_H
 #define STP_STACKS_STACKS_H
 
+#include "../abi/source_frames.h"
 #include "../core/session.h"
 #include "tables.h"
 
@@ -19,6 +20,7 @@ struct stp_user_place {
 	const struct stp_image_tables *tables; /* May be NULL. */
 	stp_u64 offset;
 	stp_u64 key; /* The file's, as abi/stack_records.h has it; 0 if it has none. */
+	_Bool is_generated; /* It is in no file, and a JIT's map may name it. */
 };
 
 /* 0 in a thread that has no user space. */
@@ -30,6 +32,18 @@ _Bool stp_find_user_place(struct stp_context *c, unsigned long address,
 			  struct stp_user_place *place);
 /* "" if it is not known. */
 const char *stp_path_of_key(struct stp_context *c, stp_u64 key);
+
+/* The Python frames of stp_user_stack(), from the innermost. */
+struct stp_source_stack {
+	stp_u32 count;
+	_Bool is_cut;
+	/* For each, the first native frame that lies outside it. That may be one past the last. */
+	const stp_u32 *levels;
+};
+
+struct stp_source_stack stp_source_stack(struct stp_context *c);
+/* Valid until the next call. The work is owed. */
+const struct stp_source_frame *stp_source_frame(struct stp_context *c, stp_u32 index);
 
 struct stp_kernel_stack {
 	const unsigned long *frames;
@@ -43,10 +57,20 @@ struct stp_kernel_stack stp_kernel_stack(struct stp_context *c);
 const char *stp_kernel_function_at(struct stp_context *c, unsigned long address);
 
 /* values.c provides this one: stp_intern_frame(), which ends the hit if there is no memory. */
+struct stp_sink;
 struct stp_stack_node;
 const struct stp_stack_node *stp_push_frame(struct stp_context *c,
 					    const struct stp_stack_node *caller, stp_u64 file,
 					    stp_u64 offset);
+
+/* source_frames.c provides these. The first gives NULL as stp_push_frame() does. */
+const struct stp_stack_node *stp_push_source_frame(struct stp_context *c,
+						   const struct stp_stack_node *caller,
+						   const struct stp_source_frame *frame);
+/* Writes the texts of such a node, with their NULs. */
+void stp_put_source_texts(struct stp_sink *sink, const struct stp_stack_node *node);
+/* As "name (file:line)". */
+void stp_put_source_frame(struct stp_sink *sink, const struct stp_source_frame *frame);
 
 /* natives.c provides this one. */
 void stp_print_user_stack(struct stp_context *c, const struct stp_user_stack *stack,

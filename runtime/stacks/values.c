@@ -34,17 +34,31 @@ static unsigned long inside_frame(const unsigned long *frames, stp_u32 level)
 	return frames[level] - (level > 0);
 }
 
+/* Those of the first `*left` that lie outside the native frames below `level`. */
+static void push_source_frames(struct builder *stack, const stp_u32 *levels, stp_u32 *left,
+			       stp_u32 level)
+{
+	struct stp_context *c = stack->c;
+
+	while (*left && levels[*left - 1] >= level && !c->last_error && stp_spend_work(c, 0))
+		stack->innermost =
+			stp_push_source_frame(c, stack->innermost, stp_source_frame(c, --*left));
+}
+
 static void push_user_frames(struct builder *stack)
 {
 	const struct stp_user_stack *user = stp_user_stack(stack->c);
+	struct stp_source_stack sources = stp_source_stack(stack->c);
 
-	if (user->is_cut)
+	if (user->is_cut || sources.is_cut)
 		push(stack, STP_FRAME_CUT, 0);
+	push_source_frames(stack, sources.levels, &sources.count, user->count);
 	for (stp_u32 level = user->count; level-- > 0;) {
 		struct stp_user_place place = { 0 };
 
 		stp_find_user_place(stack->c, inside_frame(user->frames, level), &place);
 		push(stack, place.key ?: STP_FRAME_UNKNOWN, place.key ? place.offset : 0);
+		push_source_frames(stack, sources.levels, &sources.count, level);
 	}
 }
 
@@ -143,6 +157,9 @@ static void put_frame_entry(struct stp_context *c, struct record *record,
 	if (node->file == STP_VDSO_KEY || node->file & STP_KEY_BIT) {
 		choose_file(c, record, node->file);
 		put_entry(record, STP_ENTRY_OFFSET, &node->offset, STP_NULL);
+	} else if (STP_IS_SOURCE_KIND(node->file)) {
+		put_entry(record, STP_ENTRY_SOURCE, &(const stp_u64){ node->file >> 32 }, STP_NULL);
+		stp_put_source_texts(&record->sink, node);
 	} else if (name) {
 		put_entry(record, STP_ENTRY_NAME, STP_NULL, name);
 	} else {
@@ -169,7 +186,7 @@ static void send_stack(struct stp_context *c, const struct stp_string *label, st
 	/* The last byte is kept for the mark of a stack that does not fit. */
 	struct record record = { { .at = c->print_start, .end = c->print_end - 1 } };
 
-	if (id && (!node || node->file == STP_FRAME_WORD)) {
+	if (id && (!node || node->file == STP_FRAME_WORD || node->file == STP_FRAME_LETTERS)) {
 		stp_fail(c, "%lld is no stack; print_folded() takes what stack_id() gave", id);
 		return;
 	}

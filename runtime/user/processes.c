@@ -26,6 +26,7 @@ struct stp_process {
 	pid_t id;
 	bool was_sampled;
 	struct mapping *mappings; /* The newest hides any other at its addresses. */
+	struct mapping *generated; /* The windows in which it has run code that is in no file. */
 	void *threads;		  /* A tree of search.h. */
 };
 
@@ -97,6 +98,16 @@ void stp_process_name_thread(struct stp_process *process, stp_u32 id, const char
 	snprintf(thread->name, sizeof(thread->name), "%s", name);
 }
 
+static void free_mappings(struct mapping *mapping)
+{
+	while (mapping) {
+		struct mapping *older = mapping->older;
+
+		free(mapping);
+		mapping = older;
+	}
+}
+
 static void destroy(struct stp_process *process)
 {
 	struct stp_process **link = &processes;
@@ -105,12 +116,8 @@ static void destroy(struct stp_process *process)
 		link = &(*link)->older;
 	*link = process->older;
 	tdestroy(process->threads, free);
-	while (process->mappings) {
-		struct mapping *mapping = process->mappings;
-
-		process->mappings = mapping->older;
-		free(mapping);
-	}
+	free_mappings(process->mappings);
+	free_mappings(process->generated);
 	free(process);
 }
 
@@ -142,6 +149,33 @@ stp_s64 stp_count_periods(struct stp_process *process, const struct stp_sample_i
 	return count;
 }
 
+static const struct mapping *first_holding(const struct mapping *mapping, unsigned long address)
+{
+	while (mapping && address - mapping->info.start >= mapping->info.length)
+		mapping = mapping->older;
+	return mapping;
+}
+
+/* NULL unless it has an image. */
+static const struct mapping *mapping_in(const struct stp_process *process, unsigned long address)
+{
+	const struct mapping *mapping = first_holding(process->mappings, address);
+
+	return mapping && mapping->image ? mapping : first_holding(process->generated, address);
+}
+
+static void note_generated_code(struct stp_process *process, unsigned long address)
+{
+	stp_u64 start = address - address % STP_GENERATED_WINDOW;
+	struct stp_image *image = stp_image_generated_by(process->id, start);
+	struct mapping *mapping = image ? malloc(sizeof(*mapping)) : STP_NULL;
+
+	if (!mapping)
+		return;
+	*mapping = (struct mapping){ process->generated, { 0, start, STP_GENERATED_WINDOW }, image };
+	process->generated = mapping;
+}
+
 void stp_enter_sample(struct stp_process *process, const struct stp_sampler_message *message)
 {
 	stp_s64 count = message->sample.address_count;
@@ -154,9 +188,21 @@ void stp_enter_sample(struct stp_process *process, const struct stp_sampler_mess
 	process->was_sampled = true;
 	sampled = process;
 	sampled_thread = message->sample.tid;
-	chain.stack.count = (stp_u32)(count < deepest ? count : deepest);
-	chain.stack.is_cut = count > deepest || count == STP_DEEPEST_SAMPLE;
-	memcpy(chain.stack.frames, message->rest, chain.stack.count * sizeof(stp_u64));
+	chain.stack.is_cut = count >= STP_DEEPEST_SAMPLE;
+	for (stp_s64 i = 0; i < count; i++) {
+		stp_u64 word;
+
+		memcpy(&word, message->rest + i * (stp_s64)sizeof(word), sizeof(word));
+		if (STP_IS_SOURCE_WORD(word)) {
+			stp_add_source_frame(word, chain.stack.count);
+		} else if (chain.stack.count == deepest) {
+			chain.stack.is_cut = true;
+		} else {
+			chain.stack.frames[chain.stack.count++] = word;
+			if (!mapping_in(process, word))
+				note_generated_code(process, word);
+		}
+	}
 }
 
 void stp_leave_sample(void)
@@ -164,6 +210,7 @@ void stp_leave_sample(void)
 	sampled = STP_NULL;
 	chain.stack.count = 0;
 	chain.stack.is_cut = false;
+	stp_forget_source_frames();
 }
 
 /* What stacks/stacks.h asks for */
@@ -176,17 +223,8 @@ unsigned long stp_user_address(struct stp_context *c)
 
 const struct stp_user_stack *stp_user_stack(struct stp_context *c)
 {
-	(void)c;
+	c->cached |= STP_CACHED_USER_STACK;
 	return &chain.stack;
-}
-
-static const struct mapping *mapping_in(const struct stp_process *process, unsigned long address)
-{
-	const struct mapping *mapping = process->mappings;
-
-	while (mapping && address - mapping->info.start >= mapping->info.length)
-		mapping = mapping->older;
-	return mapping;
 }
 
 /* Outside a sample, an address is the target's, or else that of any process that had it. */
@@ -214,10 +252,10 @@ _Bool stp_find_user_place(struct stp_context *c, unsigned long address,
 		sampled ? mapping_in(sampled, address) : mapping_anywhere(address);
 
 	(void)c;
-	if (!mapping || !mapping->image)
+	if (!mapping)
 		return false;
-	stp_describe_image(mapping->image, place);
 	place->offset = address - mapping->info.start + mapping->info.file_offset;
+	stp_describe_image(mapping->image, place);
 	return true;
 }
 

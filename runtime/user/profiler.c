@@ -81,7 +81,7 @@ static void open_source(int descriptor)
 	struct epoll_event event = { EPOLLIN, { STP_NULL } };
 	const char *signal_number = getenv(STP_SIGNAL_VARIABLE);
 	char options[96];
-	int length = snprintf(options, sizeof(options), "freq=%llu notices=1", highest_rate);
+	int length = snprintf(options, sizeof(options), "freq=%llu notices=1 python=1", highest_rate);
 
 	memset(&source, 0, sizeof(source));
 	source.descriptor = descriptor;
@@ -184,6 +184,9 @@ static bool handle(const struct stp_sampler_message *message)
 	case STP_MAP_INFO:
 		if (source.process)
 			stp_process_add_mapping(source.process, &message->map, message->rest);
+		return true;
+	case STP_SOURCE_INFO:
+		stp_add_source_texts(message->source.number, message->rest);
 		return true;
 	case STP_SAMPLE_INFO:
 		if (source.process)
@@ -312,6 +315,7 @@ void stp_profiler_stop(void)
 		send_frame(STP_END_PROFILING, "", 0);
 	while (source.descriptor >= 0 && stp_platform_monotonic_ns() < deadline)
 		serve_source(100);
+	stp_finish_generated_images();
 	if (source.descriptor >= 0)
 		stp_report_warning("the last samples were lost, because they took too long");
 
@@ -333,5 +337,6 @@ void stp_profiler_release(void)
 	free(programs);
 	stp_processes_release();
 	stp_images_release();
+	stp_sources_release();
 	free(credits);
 }

@@ -12,9 +12,20 @@ struct stp_image;
 /* Opens the file at once, since it may be gone when its symbols are wanted. NULL if it is none. */
 struct stp_image *stp_image_mapped_by(pid_t process, const struct stp_map_info *map,
 				      const char *path);
-/* The first call for an image waits while staprun makes its tables. */
+/* `place` has its offset. The first call for an image waits while staprun makes its tables. */
 void stp_describe_image(struct stp_image *image, struct stp_user_place *place);
+/* See STP_GENERATED_WINDOW. NULL if there is no memory. */
+struct stp_image *stp_image_generated_by(pid_t process, stp_u64 window_start);
+/* Before the end probes: gets the last of their names. */
+void stp_finish_generated_images(void);
 void stp_images_release(void);
+
+/* sources.c: the Python frames of a sample */
+void stp_add_source_texts(stp_u64 number, const char *texts);
+void stp_forget_source_frames(void);
+/* `word` is one of source_frames.h, and `level` counts the native frames that came before it. */
+void stp_add_source_frame(stp_u64 word, stp_u32 level);
+void stp_sources_release(void);
 
 /* processes.c: one record for each program that a process has run */
 struct stp_process;

@@ -66,7 +66,7 @@ void append_to_variable(const char* name, const std::string& value) {
 }
 
 /// A System V segment can be reached with no descriptor, from any root or network namespace, and is never left behind.
-InsideSource::InsideSource(std::string library, std::string program)
+InsideSource::InsideSource(std::string library, std::string program, bool wants_python)
     : library_(std::move(library)), program_(std::move(program)), obstacle_(sampler::find_obstacle(program_.c_str())) {
   const size_t bytes = sampler::ReportQueue::usual_bytes();
   segment_ = shmget(IPC_PRIVATE, bytes, S_IRUSR | S_IWUSR);
@@ -76,6 +76,7 @@ InsideSource::InsideSource(std::string library, std::string program)
   }
   shmctl(segment_, IPC_RMID, nullptr);
   queue_ = {memory, bytes};
+  queue_.header().wants_python = wants_python ? 1 : 0;
   std::random_device random;
   queue_.header().key = std::uniform_int_distribution<uint64_t>()(random);
 }
@@ -128,6 +129,7 @@ void InsideSource::handle(const Report& report, RollCall& roll_call, SampleStrea
     case Report::Kind::code:
       for (const CodeMapping& mapping : mappings_of(report)) space_of(report).add(mapping);
       break;
+    case Report::Kind::source: stream.add_source(report.code.start, report.texts()); break;
     case Report::Kind::start: roll_call.note_arrival(report.process); break;
     case Report::Kind::exec: roll_call.expect(report.process, name, report.text.data()); break;
     case Report::Kind::failed_exec: roll_call.cancel(report.process); break;

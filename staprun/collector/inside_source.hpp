@@ -11,7 +11,7 @@ namespace spile::staprun {
 class InsideSource : public SampleSource {
  public:
   /// `program` is the file that the command will execute.
-  InsideSource(std::string library, std::string program);
+  InsideSource(std::string library, std::string program, bool wants_python);
   ~InsideSource() override;
 
   void prepare_command() const override;

@@ -38,6 +38,10 @@ void SampleStream::add_sample(AddressSpace& space, stp_sample_info sample, const
             {reinterpret_cast<const char*>(addresses.data()), addresses.size_bytes()});
 }
 
+void SampleStream::add_source(uint64_t number, std::string_view texts) {
+  if (sources_.insert(number).second) add_frame(STP_SOURCE_INFO, bytes_of(stp_source_info{number}), texts);
+}
+
 void SampleStream::warn(const std::string& text) {
   add_frame(STP_SAMPLER_NOTICE, "", with_nul(text));
 }

@@ -16,6 +16,8 @@ class SampleStream {
   /// Sends the mappings and the name first, if the script does not have them.
   void add_sample(AddressSpace& space, stp_sample_info sample, const std::string& thread_name,
                   std::span<const uint64_t> addresses);
+  /// See abi/source_frames.h.
+  void add_source(uint64_t number, std::string_view texts);
   void count_lost(uint64_t samples) { lost_samples_ += samples; }
   bool has_lost_samples() const { return lost_samples_ != 0; }
 
@@ -38,6 +40,7 @@ class SampleStream {
   uint32_t space_count_ = 0;
   std::optional<uint32_t> selected_;
   uint64_t lost_samples_ = 0;
+  std::set<uint64_t> sources_;
   std::set<std::pair<std::string, std::string>> left_out_;
 };
 

@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "staprun/collector/inside_source.hpp"
 #include "staprun/collector/outside_source.hpp"
+#include "staprun/images/python.hpp"
 #include "staprun/sampler/options.hpp"
 
 namespace spile::staprun {
@@ -100,20 +101,23 @@ Sampling::Sampling(const Options& options, const target::ModuleFile& file)
   }
   auto [ours, its] = socket_pair(SOCK_STREAM);
   samplers_ = std::move(its);
-  collector_ = std::make_unique<Collector>(choose_source(program), std::move(ours));
+  collector_ = std::make_unique<Collector>(choose_source(program, file.info("spile_samples").front() != "2"), std::move(ours));
 }
 
 /// From outside nothing can disturb a program, but only the library can charge system calls to their callers for a user
-/// whom the kernel does not trust.
-std::unique_ptr<SampleSource> Sampling::choose_source(const std::string& program) {
+/// whom the kernel does not trust, or see Python's frames.
+std::unique_ptr<SampleSource> Sampling::choose_source(const std::string& program, bool takes_python) {
   const std::string way = environment_variable(way_variable);
   if (!way.empty() && way != "inside" && way != "outside") {
     throw Error("usage", fmt::format("{} is '{}'", way_variable, way), "set it to 'inside' or 'outside', or unset it");
   }
-  std::unique_ptr<SampleSource> source = way != "inside" ? try_outside(true) : nullptr;
-  if (!source && way == "outside") return std::make_unique<OutsideSource>(false);
-  if (!source && way.empty() && sampler::find_obstacle(program.c_str()).reason) source = try_outside(false);
-  if (!source) source = std::make_unique<InsideSource>(library_to_preload(), program);
+  const bool can_load = !sampler::find_obstacle(program.c_str()).reason;
+  const bool prefers_inside = way == "inside" || (way.empty() && can_load && takes_python && runs_python(program));
+  std::unique_ptr<SampleSource> source = prefers_inside ? nullptr : try_outside(true);
+  if (!source && way == "outside") source = std::make_unique<OutsideSource>(false);
+  if (!source && way.empty() && !can_load) source = try_outside(false);
+  is_outside_ = source != nullptr;
+  if (!source) source = std::make_unique<InsideSource>(library_to_preload(), program, takes_python);
   return source;
 }
 

@@ -27,6 +27,7 @@ class Sampling {
   /// After an orderly end, asks a command that is still running to end too.
   void end_command(TargetCommand& command) const;
 
+  bool is_outside() const { return is_outside_; }
   /// Our end of the socket on which the script asks for images' tables.
   int tables_socket() const { return tables_.first.get(); }
   /// As Command::descriptors, for the script.
@@ -35,12 +36,13 @@ class Sampling {
   void close_script_descriptors();
 
  private:
-  std::unique_ptr<SampleSource> choose_source(const std::string& program);
+  std::unique_ptr<SampleSource> choose_source(const std::string& program, bool takes_python);
   /// A name for the library that LD_PRELOAD can hold.
   std::string library_to_preload();
   void listen_for_samplers();
 
   pid_t parent_;
+  bool is_outside_ = false;
   std::string library_;
   FileDescriptor library_file_;
   std::string socket_name_;

@@ -1,6 +1,7 @@
 #include "staprun/images/function_names.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -15,6 +16,8 @@ namespace {
 
 /// Past this, a file is read only once a printed stack has a frame in it.
 constexpr size_t most_bytes_kept = size_t{512} << 20;
+
+constexpr const char* python_image = "[python]";
 
 /// They are empty if `path` no longer leads to the file of that key.
 ImageTables read_tables(uint64_t key, const std::string& path, const TableNeeds& needs,
@@ -31,6 +34,15 @@ ImageTables read_tables(uint64_t key, const std::string& path, const TableNeeds&
 }
 
 }  // namespace
+
+Frame Frame::of_python(const std::string& function, const std::string& file, uint32_t line) {
+  return {.name = fmt::format("{} ({}:{})", function, file, line), .image = python_image, .source = file, .line = line};
+}
+
+std::string_view Frame::function() const {
+  const size_t suffix = image == python_image ? fmt::formatted_size(" ({}:{})", source, line) : 0;
+  return std::string_view(name).substr(0, name.size() - suffix);
+}
 
 void FunctionNames::store(uint64_t key, File file) {
   const std::lock_guard lock(mutex_);

@@ -19,6 +19,11 @@ struct Frame {
   uint64_t offset = 0;  ///< In the image's file.
   uint32_t line = 0;
 
+  /// Its name is "function (file:line)".
+  static Frame of_python(const std::string& function, const std::string& file, uint32_t line);
+  /// The name, less any file and line.
+  std::string_view function() const;
+
   bool operator<(const Frame& other) const {
     return std::tie(offset, name, image, build_id, source, line) <
            std::tie(other.offset, other.name, other.image, other.build_id, other.source, other.line);

@@ -11,10 +11,12 @@
 #include <climits>
 
 #include "abi/control.h"
+#include "abi/python_layouts.h"
 #include "abi/stack_records.h"
 #include "base/text.hpp"
 #include "elf/debuginfod.hpp"
 #include "elf/dynamic_linking.hpp"
+#include "staprun/images/python.hpp"
 
 namespace spile::staprun {
 namespace {
@@ -83,7 +85,54 @@ bool ImageSender::send_wanted() {
     // A process may be waiting.
     send_file(file.get(), false);
   }
-  return errno == ENOENT;
+  const bool takes_more = errno == ENOENT;
+  take_generated_code();
+  return takes_more;
+}
+
+void ImageSender::take_generated_code() {
+  stp_generated_code code{};
+  const auto address = static_cast<uint64_t>(reinterpret_cast<uintptr_t>(&code));
+  while (control_.send(STP_TAKE_GENERATED_CODE, bytes_of(address))) {
+    plan_.generated->add(code);
+    plan_.generated->forget_sending(code.key);
+  }
+}
+
+void ImageSender::send_generated(bool is_final) {
+  for (const uint64_t key : plan_.generated->unsettled_keys()) {
+    // A --runtime=user script asks for itself.
+    if (plan_.needs.symbols && plan_.tables_socket >= 0) continue;
+    if (!plan_.needs.symbols) {
+      plan_.generated->settle(key);
+    } else if (const std::optional<ImageTables> tables = plan_.generated->fresh_tables(key, is_final)) {
+      control_.send(STP_GENERATED_TABLES, std::string(bytes_of(key)) + tables->encode(STP_GENERATED_DESCRIPTOR));
+    }
+  }
+}
+
+std::string ImageSender::generated_tables_for_program() {
+  stp_generated_code code{};
+  if (recv(plan_.tables_socket, &code, sizeof code, MSG_WAITALL) != sizeof code) return "";
+  plan_.generated->add(code);
+  const std::optional<ImageTables> tables =
+      plan_.needs.symbols ? plan_.generated->fresh_tables(code.key, code.is_final != 0) : std::nullopt;
+  return tables ? tables->encode(STP_GENERATED_DESCRIPTOR) : "";
+}
+
+void ImageSender::announce_python(const target::ElfFile& file, int descriptor, const std::string& name) {
+  const std::optional<Python> python = plan_.needs.unwinding ? find_python(file) : std::nullopt;
+  if (!python) return;
+  if (python->message && plan_.tables_socket < 0) {
+    stp_interpreter_message message = *python->message;
+    message.descriptor = descriptor;
+    control_.send(STP_INTERPRETER, bytes_of(message));
+  } else if ((!python->message || plan_.is_outside) && pythons_warned_of_.insert(python->name).second) {
+    messages_.warning(
+        fmt::format("{} is {}, and its stacks have only native frames; {}", name, python->name,
+                    python->message ? "for Python's, set SPILE_SAMPLER=inside"
+                                    : "Python's own are known for " STP_PYTHON_VERSIONS));
+  }
 }
 
 void ImageSender::send_downloaded() {
@@ -104,6 +153,7 @@ bool ImageSender::answer_program() {
     const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     std::string reply;
     if (request.descriptor == STP_VDSO_DESCRIPTOR) reply = vdso_tables().encode(request.descriptor);
+    if (request.descriptor == STP_GENERATED_DESCRIPTOR) reply = generated_tables_for_program();
     if (file) reply = tables_of(file.get(), true).encode(request.descriptor);
     write_all(plan_.tables_socket, std::string(bytes_of(uint64_t{reply.size()})) + reply);
   }
@@ -178,7 +228,11 @@ ImageTables ImageSender::tables_of(int descriptor, bool waits_for_download) {
     // By its name if that leads to it here, since a debug file may lie beside it.
     const std::string path =
         file_stamp(name) == file_stamp(path_of_descriptor(descriptor)) ? name : path_of_descriptor(descriptor);
-    if (is_native_elf(descriptor)) tables.add(target::ElfFile(path), needs_of_both(), fetch);
+    if (is_native_elf(descriptor)) {
+      const target::ElfFile file(path);
+      announce_python(file, descriptor, name);
+      tables.add(file, needs_of_both(), fetch);
+    }
   } catch (const Error& error) {
     messages_.warning(fmt::format("stacks and names in {} may be wrong: {}", name,
                                   replace_all(error.what(), path_of_descriptor(descriptor), name)));

@@ -10,6 +10,7 @@
 
 #include "staprun/images/debug_downloads.hpp"
 #include "staprun/images/function_names.hpp"
+#include "staprun/images/generated_code.hpp"
 #include "staprun/load/control_channel.hpp"
 
 namespace spile::staprun {
@@ -22,7 +23,9 @@ struct ImagePlan {
   pid_t process = 0;                  ///< All the code that it has mapped.
   bool has_target = false;
   int tables_socket = -1;                ///< Of a --runtime=user script, which gets nothing until it asks.
+  bool is_outside = false;               ///< Its samples come from outside their programs.
   std::shared_ptr<FunctionNames> names;  ///< Gets the symbols too, if the script sends stacks.
+  std::shared_ptr<GeneratedCode> generated = std::make_shared<GeneratedCode>();
 };
 
 class ImageSender {
@@ -41,7 +44,10 @@ class ImageSender {
   bool send_wanted();
   /// Sends fuller tables of the files whose debug files have arrived since, and lets go of deleted ones.
   void send_downloaded();
-  bool awaits_downloads() const { return !incomplete_.empty(); }
+  /// Sends the names that JITs have given their code since.
+  void send_generated(bool is_final);
+  /// Whether those two are worth calling again after a moment.
+  bool awaits_news() const { return !incomplete_.empty() || !plan_.generated->unsettled_keys().empty(); }
 
  private:
   struct Incomplete {
@@ -56,6 +62,9 @@ class ImageSender {
   ImageTables tables_of(int descriptor, bool waits_for_download);
   std::string fetch_debug_file(const std::string& build_id, int descriptor, bool waits);
   bool answer_program();
+  std::string generated_tables_for_program();
+  void take_generated_code();
+  void announce_python(const target::ElfFile& file, int descriptor, const std::string& name);
   void send_program(const std::string& path);
   bool send_path(const std::string& path, bool waits_for_download = true);
   void send_file(int descriptor, bool waits_for_download);
@@ -66,6 +75,7 @@ class ImageSender {
   Messages messages_;
   std::set<std::pair<dev_t, ino_t>> planned_files_;
   std::list<Incomplete> incomplete_;
+  std::set<std::string> pythons_warned_of_;
 };
 
 }  // namespace spile::staprun

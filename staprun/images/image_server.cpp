@@ -16,7 +16,7 @@ namespace {
 
 /// While the output is stalled, nothing takes them.
 constexpr size_t most_unreported_messages = 1000;
-constexpr int milliseconds_between_looks_for_deleted_files = 100;
+constexpr int milliseconds_between_looks = 100;
 constexpr uint64_t first_job = 1;
 
 class Bell {
@@ -99,10 +99,11 @@ class ImageServer::Worker {
       const uint64_t jobs = jobs_given;
       if (has_request || jobs > jobs_done) takes_requests = sender.send_wanted();
       sender.send_downloaded();
+      sender.send_generated(jobs > jobs_done);
       finish_jobs(jobs);
 
       std::array<pollfd, 2> waits{{{work->descriptor(), POLLIN, 0}, takes_requests ? requests : pollfd{-1, 0, 0}}};
-      poll(waits.data(), waits.size(), sender.awaits_downloads() ? milliseconds_between_looks_for_deleted_files : -1);
+      poll(waits.data(), waits.size(), sender.awaits_news() ? milliseconds_between_looks : -1);
       if (waits[0].revents != 0) work->silence();
       has_request = waits[1].revents != 0;
     }

@@ -63,7 +63,7 @@ uint64_t Pprof::string_index(std::string_view text) {
 uint64_t Pprof::location_id(const Frame& frame) {
   const uint64_t mapping =
       frame.image.empty() ? 0 : mappings_.id_of({string_index(frame.image), string_index(frame.build_id)});
-  const uint64_t function = functions_.id_of({string_index(frame.name), string_index(frame.source)});
+  const uint64_t function = functions_.id_of({string_index(frame.function()), string_index(frame.source)});
   return locations_.id_of({mapping, frame.offset, function, frame.line});
 }
 

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::string_view unknown_frame = "[unknown]";
 constexpr const char* deeper_frames = "[truncated]";
+constexpr const char* generated_image = "[jit]";
 constexpr const char* kernel_image = "[kernel.kallsyms]";
 
 Error bad_record() {
@@ -34,6 +35,13 @@ std::string take_text(std::string_view& rest) {
   std::string text(rest.substr(0, length));
   rest.remove_prefix(length + 1);
   return text;
+}
+
+Frame take_python_frame(std::string_view& rest) {
+  const auto line = static_cast<uint32_t>(take_number(rest));
+  const std::string function = take_text(rest);
+  const std::string file = take_text(rest);
+  return function.empty() ? Frame() : Frame::of_python(function, file, line);
 }
 
 }  // namespace
@@ -105,7 +113,10 @@ void StackSums::flush(const std::function<void(const CountedStack&)>& visit) {
 
 const Frame* StackReader::frame_at(uint64_t file, uint64_t offset) {
   const Frame*& frame = known_frames_[{file, offset}];
-  if (!frame) {
+  if (frame) return frame;
+  if (std::optional<std::string> name = generated_->name_at(file, offset)) {
+    frame = sums_.intern({std::move(*name), wants_places_ ? generated_image : ""});
+  } else {
     frame = sums_.intern(wants_places_ ? functions_->frame_at(file, offset, identify_)
                                        : Frame{functions_->name_at(file, offset)});
   }
@@ -126,6 +137,7 @@ void StackReader::add(std::string_view record) {
         frames.push_back(sums_.intern({take_text(record), wants_places_ ? kernel_image : ""}));
         break;
       case STP_ENTRY_OFFSET: frames.push_back(frame_at(file, take_number(record))); break;
+      case STP_ENTRY_SOURCE: frames.push_back(sums_.intern(take_python_frame(record))); break;
       case STP_ENTRY_UNKNOWN: frames.push_back(sums_.intern({})); break;
       case STP_ENTRY_CUT: frames.push_back(sums_.intern({deeper_frames})); break;
       case STP_ENTRY_UNIT: unit = take_text(record); break;

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "staprun/images/function_names.hpp"
+#include "staprun/images/generated_code.hpp"
 
 namespace spile::staprun {
 
@@ -55,8 +56,12 @@ class StackSums {
 class StackReader {
  public:
   /// Without `wants_places`, frames have only their names.
-  StackReader(std::shared_ptr<FunctionNames> functions, FunctionNames::Identify identify, bool wants_places)
-      : functions_(std::move(functions)), identify_(std::move(identify)), wants_places_(wants_places) {}
+  StackReader(std::shared_ptr<FunctionNames> functions, std::shared_ptr<GeneratedCode> generated,
+              FunctionNames::Identify identify, bool wants_places)
+      : functions_(std::move(functions)),
+        generated_(std::move(generated)),
+        identify_(std::move(identify)),
+        wants_places_(wants_places) {}
 
   /// Takes what follows the mark of a stack's record. Throws if it is not one.
   void add(std::string_view record);
@@ -67,6 +72,7 @@ class StackReader {
   const Frame* frame_at(uint64_t file, uint64_t offset);
 
   std::shared_ptr<FunctionNames> functions_;
+  std::shared_ptr<GeneratedCode> generated_;
   FunctionNames::Identify identify_;
   bool wants_places_;
   StackSums sums_;

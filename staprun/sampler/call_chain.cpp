@@ -4,7 +4,8 @@
 
 #include "arch/x86_64/unwind_step.h"
 #include "staprun/images/call_frames.hpp"
-#include "staprun/sampler/system.hpp"
+#include "staprun/sampler/python_frames.hpp"
+#include "staprun/sampler/readable.hpp"
 
 #pragma weak _dl_find_object
 
@@ -14,7 +15,6 @@ namespace {
 using staprun::UnwindRange;
 using staprun::call_frames::Reader;
 
-constexpr uint64_t page_bytes = 4096;
 constexpr uint8_t searchable_table = DW_EH_PE_datarel | DW_EH_PE_sdata4;
 
 constexpr std::array<std::pair<stp_register, int>, 17> context_registers{{{STP_RAX, REG_RAX},
@@ -40,13 +40,6 @@ struct Frame : stp_frame {
   /// On a coroutine's stack, or an alternate one, only the kernel knows what can be read.
   bool may_ask_kernel = false;
 };
-
-/// The kernel reads the new mask before it rejects the request. Unlike process_vm_readv, every sandbox allows this.
-bool is_readable(uint64_t address) {
-  constexpr int bad_request = -1;
-  return address >= page_bytes &&
-         call_kernel(SYS_rt_sigprocmask, bad_request, address, nullptr, sizeof(uint64_t)) != 0 && errno == EINVAL;
-}
 
 bool may_be_generated_code(const Frame& frame, uint64_t address) {
   constexpr StackRange mappable{uint64_t{1} << 16, uint64_t{1} << 47};
@@ -125,6 +118,7 @@ uint32_t walk_call_chain(const ucontext_t& context, StackRange stack, std::span<
 
   uint32_t count = 0;
   bool is_guess = false;
+  PythonFrames python;
   while (count < addresses.size()) {
     const uint64_t address = frame.registers[STP_RIP];
     const uint64_t inside = address - (frame.is_at_call ? 1 : 0);
@@ -134,12 +128,14 @@ uint32_t walk_call_chain(const ucontext_t& context, StackRange stack, std::span<
     // rbp may have held anything, so its word counts only if it could lead to code.
     if (count > 0 && (address == 0 || (is_guess && !is_loaded && !may_be_generated_code(frame, inside)))) break;
     if (is_loaded) note_code(object);
-    addresses[count++] = address;
     const stp_unwind_row row = is_loaded ? LoadedObject(object).row_at(inside) : stp_unwind_row{};
     is_guess = row.rule == STP_UNWIND_UNKNOWN;
-    if (!stp_unwind_step(&frame, is_guess ? &stp_frame_pointer_row : &row)) break;
+    const bool has_caller = stp_unwind_step(&frame, is_guess ? &stp_frame_pointer_row : &row);
+    if (has_caller) count += python.take_below(frame.registers[STP_RSP], addresses.subspan(count, addresses.size() - count - 1));
+    addresses[count++] = address;
+    if (!has_caller) break;
   }
-  return count;
+  return count + python.take_below(UINT64_MAX, addresses.subspan(count));
 }
 
 }  // namespace spile::sampler

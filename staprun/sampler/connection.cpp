@@ -110,6 +110,8 @@ void Connection::start(const char* text) {
   dropped_samples_ = 0;
   reports.drain([](const Report&) {});
   reports.header().lost_samples = 0;
+  reports.header().wants_python = options_.wants_python ? 1 : 0;
+  if (options_.wants_python) forget_reported_sources();
   start_timers(options_, signal_number_);
   state_ = State::sampling;
 }
@@ -188,13 +190,16 @@ void Connection::scan() {
 
 void Connection::forward_samples() {
   bool has_scanned = false;
-  reports.drain([&](const Report& sample) { forward(sample, has_scanned); });
+  reports.drain([&](const Report& report) {
+    if (report.kind == Report::Kind::sample) return forward(report, has_scanned);
+    if (!outbox_.add_fields(STP_SOURCE_INFO, stp_source_info{report.code.start}, report.texts())) forget_reported_sources();
+  });
 }
 
 /// One scan serves for all the samples that were taken before it.
 void Connection::forward(const Report& sample, bool& has_scanned) {
   const std::span addresses(sample.addresses.data(), sample.sample.address_count);
-  const auto is_known = [this](uint64_t address) { return mappings_.holds(address); };
+  const auto is_known = [this](uint64_t address) { return STP_IS_SOURCE_WORD(address) || mappings_.holds(address); };
   if (!has_scanned && (are_mappings_stale_.exchange(false) || !std::ranges::all_of(addresses, is_known))) {
     mappings_.scan(outbox_);
     has_scanned = true;

@@ -9,12 +9,6 @@
 namespace spile::sampler {
 namespace {
 
-uint64_t fingerprint_of(const char* line) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (; *line != '\0'; line++) hash = (hash ^ static_cast<uint8_t>(*line)) * 0x100000001b3;
-  return hash;
-}
-
 char* next_field(char* text) {
   text += std::strcspn(text, " ");
   return text + std::strspn(text, " ");

@@ -54,7 +54,7 @@ int parse_signal(const char* text) {
 const char* Options::parse(const char* text) {
   frequency = default_frequency;
   signal_number = 0;
-  wants_notices = false;
+  wants_notices = wants_python = false;
   thread_count = 0;
   const char* fault = nullptr;
   for (; *text != '\0'; text += std::strcspn(text, " ")) {
@@ -69,6 +69,8 @@ const char* Options::parse(const char* text) {
       if (!read_threads(text, *this)) fault = "tids= takes up to 4096 thread IDs, with commas between";
     } else if (skip(text, "notices=")) {
       wants_notices = *text == '1';
+    } else if (skip(text, "python=")) {
+      wants_python = *text == '1';
     }
   }
   return fault;

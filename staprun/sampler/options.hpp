@@ -13,6 +13,7 @@ struct Options {
   uint64_t frequency;
   int signal_number;  ///< 0 for the default.
   bool wants_notices;
+  bool wants_python;
   size_t thread_count;  ///< 0 for every thread.
   std::array<pid_t, 4096> threads;
 

@@ -15,7 +15,7 @@ class Outbox {
  public:
   /// False if there is no room. Each kind of frame leaves some for those that matter more.
   bool add(stp_sampler_message_type type, std::string_view fixed, std::string_view rest) {
-    const bool is_description = type == STP_THREAD_INFO || type == STP_MAP_INFO;
+    const bool is_description = type == STP_THREAD_INFO || type == STP_MAP_INFO || type == STP_SOURCE_INFO;
     const size_t limit = bytes_.size() - (type == STP_SAMPLE_INFO ? 65536 : is_description ? 1024 : 0);
     const size_t size = stp_encode_frame(bytes_.data() + length_, limit > length_ ? limit - length_ : 0, type,
                                          fixed.data(), fixed.size(), rest.data(), rest.size());

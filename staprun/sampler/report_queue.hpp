@@ -19,6 +19,7 @@ struct Report {
   enum class Kind : uint32_t {
     sample,
     code,         ///< The text is the path of a loaded file.
+    source,       ///< The texts of a Python frame. The code's start is their number, and its end their length.
     start,        ///< A new program has loaded the sampler.
     exec,         ///< The process is about to run the named program. Any text says why that cannot be sampled.
     failed_exec,  ///< It is not, after all.
@@ -31,6 +32,9 @@ struct Report {
     uint64_t end;
     uint64_t bias;  ///< What the loader added to the file's addresses.
   };
+
+  /// Of a `source`.
+  std::string_view texts() const { return {text.data(), std::min<size_t>(code.end, text.size())}; }
 
   Kind kind;
   pid_t process;
@@ -52,6 +56,7 @@ class ReportQueue {
   struct Header {
     uint64_t key;
     std::atomic<uint64_t> frequency;  ///< 0 once the reader has finished.
+    std::atomic<uint64_t> wants_python;
     std::atomic<uint64_t> tickets_given;
     std::atomic<uint64_t> tickets_served;
     std::atomic<uint64_t> lost_samples;

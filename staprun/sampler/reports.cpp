@@ -21,6 +21,7 @@ Path program_path;
 Path first_folder;
 /// By a hash of where each lies. A clash only repeats a report.
 constinit std::array<std::atomic<uint64_t>, 251> reported_code{};
+constinit std::array<std::atomic<uint64_t>, 4093> reported_sources{};
 
 void note_paths() {
   if (call_kernel(SYS_getcwd, first_folder.data(), first_folder.size()) < 0) first_folder[0] = '\0';
@@ -90,6 +91,20 @@ void report_sample(const stp_sample_info& sample, const ThreadName& name, const 
     std::copy_n(addresses, sample.address_count, report.addresses.data());
   });
   if (!is_queued) reports.header().lost_samples++;
+}
+
+void report_source(uint64_t number, std::string_view texts) {
+  std::atomic<uint64_t>& entry = reported_sources[number % reported_sources.size()];
+  if (entry == number || reports.backlog() >= reports.sample_capacity()) return;
+  const bool is_queued = push(Report::Kind::source, own_process, [&](Report& report) {
+    report.code = {number, texts.size()};
+    std::ranges::copy(texts, report.text.data());
+  });
+  if (is_queued) entry = number;
+}
+
+void forget_reported_sources() {
+  for (std::atomic<uint64_t>& entry : reported_sources) entry = 0;
 }
 
 void report_code(const dl_find_object& code) {

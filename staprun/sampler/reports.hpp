@@ -20,6 +20,10 @@ void forget_reported_code();
 /// `sample` is the thread's time, ID, period and depth.
 void report_sample(const stp_sample_info& sample, const ThreadName& name, const uint64_t* addresses);
 
+/// Once for each number, until forget_reported_sources().
+void report_source(uint64_t number, std::string_view texts);
+void forget_reported_sources();
+
 /// The rest go only to a shared queue. Each file is reported once.
 void report_code(const dl_find_object& code);
 void report_news(Report::Kind kind, pid_t process, std::string_view program, std::string_view text = "");

@@ -127,4 +127,11 @@ class Hidden {
   std::atomic<Function*> function_ = nullptr;
 };
 
+/// FNV-1a, with its lower half mixed into the upper.
+inline uint64_t fingerprint_of(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char character : text) hash = (hash ^ static_cast<uint8_t>(character)) * 0x100000001b3;
+  return hash ^ hash << 32;
+}
+
 }  // namespace spile::sampler

@@ -263,7 +263,7 @@ void Session::open_output() {
     const auto identify = [this](int file) {
       return parts_.script.is_in_kernel() ? key_in_module(control_.descriptor(), file) : key_in_program(file);
     };
-    output_->read_stacks_with({parts_.images.names, identify, parts_.options.wants_places_of_frames()});
+    output_->read_stacks_with({parts_.images.names, parts_.images.generated, identify, parts_.options.wants_places_of_frames()});
   }
   output_->watch(parts_.signals.descriptor(), [this] { return handle_signals_while_stalled(); });
 }
@@ -350,6 +350,7 @@ void Session::finish() {
   if (output_) output_->finish();
   if (images_) images_->close();
   report_on_images();
+  for (const std::string& warning : parts_.images.generated->warnings()) parts_.reporter.warning(warning);
   parts_.script.unload();
   parts_.reporter.progress("unloaded the script");
   if (!ended_ && !parts_.reporter.saw_error()) parts_.reporter.error("the script went away before it was told to end");

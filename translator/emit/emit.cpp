@@ -363,7 +363,7 @@ class FileWriter {
     if (needs(ir::stack_records)) entries.emplace_back("spile_stacks=1");
     const auto is_profile = [](const ir::Probe& probe) { return probe.site.as<ir::PerfSite>() != nullptr; };
     if (!plan_.backend().is_module && std::any_of(program_.probes.begin(), program_.probes.end(), is_profile))
-      entries.emplace_back("spile_samples=2");
+      entries.emplace_back("spile_samples=3");
     if (options_.privilege != STP_PRIVILEGE_STAPDEV)
       entries.push_back(fmt::format("spile_privilege={}", privilege_name(options_.privilege)));
     if (!plan_.backend().is_module) entries.emplace_back("description=" STP_DESCRIPTION);

@@ -19,6 +19,7 @@ bool stp_find_user_place(struct stp_context *c, unsigned long address, struct st
 	place->tables = stp_tables_of(mapping.image);
 	place->offset = stp_place_in(&mapping, address);
 	place->key = stp_image_key(mapping.image);
+	place->is_generated = mapping.image->generator;
 	return true;
 }
 

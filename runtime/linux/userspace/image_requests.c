@@ -8,6 +8,7 @@
 #include "../compat/tasks.h"
 #include "../compat/timers.h"
 #include "../family.h"
+#include "abi/python_layouts.h"
 #include "abi/stack_records.h"
 #include "fingerprint.h"
 #include "image_requests.h"
@@ -36,6 +37,23 @@ struct stp_image *stp_image_of(struct file *mapped)
 		return image;
 	smp_store_release(&image->mapped_file, get_file(mapped));
 	smp_store_release(&holds_files, true);
+	smp_store_release(&are_wanted, true);
+	return image;
+}
+
+struct stp_image *stp_generated_image(unsigned long window_start)
+{
+	u64 process = stp_mix(stp_mix(0, current->tgid), current->group_leader->start_time);
+	u64 fingerprint = stp_mix(stp_mix(process, current->self_exec_id), window_start);
+	struct stp_image *image = stp_claim_image(fingerprint | STP_KEY_BIT, "jit");
+
+	if (!image || READ_ONCE(image->is_settled))
+		return image;
+	image->window_start = window_start;
+	image->generator = current->tgid;
+	/* Nothing waits for its names, since there may never be any. */
+	smp_store_release(&image->awaits_taking, true);
+	smp_store_release(&image->is_settled, true);
 	smp_store_release(&are_wanted, true);
 	return image;
 }
@@ -264,10 +282,8 @@ static struct stp_image *image_of_descriptor(int descriptor)
 	return image;
 }
 
-static int store_tables(const void *payload, size_t length)
+static int store_tables(struct stp_image *image, const void *payload, size_t length)
 {
-	const struct stp_tables_message *counts = payload;
-	struct stp_image *image = image_of_descriptor(counts->descriptor);
 	const struct stp_image_tables *tables;
 
 	if (IS_ERR(image))
@@ -283,12 +299,63 @@ static int store_tables(const void *payload, size_t length)
 
 int stp_receive_image_tables(const void *payload, size_t length)
 {
+	const struct stp_tables_message *counts = payload;
 	int error;
 
 	if (!stp_tables_are_whole(payload, length))
 		return -EINVAL;
 	mutex_lock(&stp_images_lock);
-	error = stp_images_create() ?: store_tables(payload, length);
+	error = stp_images_create()
+			?: store_tables(image_of_descriptor(counts->descriptor), payload, length);
+	mutex_unlock(&stp_images_lock);
+	return error;
+}
+
+int stp_receive_interpreter(const void *payload, size_t length)
+{
+	const struct stp_interpreter_message *message = payload;
+	struct stp_image *image;
+
+	mutex_lock(&stp_images_lock);
+	image = stp_images_create() ? ERR_PTR(-ENOMEM) : image_of_descriptor(message->descriptor);
+	if (!IS_ERR(image)) {
+		image->python_runtime = message->runtime;
+		smp_store_release(&image->python, stp_python_layout_of(message->version));
+	}
+	mutex_unlock(&stp_images_lock);
+	return PTR_ERR_OR_ZERO(image);
+}
+
+int stp_receive_take_generated_code(const void *payload, size_t length)
+{
+	struct stp_generated_code code = {};
+
+	if (!stp_images_are_served())
+		return -ENOENT;
+	mutex_lock(&stp_images_lock);
+	stp_for_each_image(image) {
+		if (!smp_load_acquire(&image->awaits_taking))
+			continue;
+		WRITE_ONCE(image->awaits_taking, false);
+		code = (struct stp_generated_code){ image->fingerprint, image->window_start,
+						    image->generator };
+		break;
+	}
+	mutex_unlock(&stp_images_lock);
+	if (!code.key)
+		return -ENOENT;
+	return copy_to_user(u64_to_user_ptr(*(const u64 *)payload), &code, sizeof(code)) ? -EFAULT : 0;
+}
+
+int stp_receive_generated_tables(const void *payload, size_t length)
+{
+	const u64 *key = payload;
+	int error;
+
+	if (!stp_images_are_served() || !stp_tables_are_whole(key + 1, length - sizeof(*key)))
+		return -EINVAL;
+	mutex_lock(&stp_images_lock);
+	error = store_tables(stp_find_image(*key) ?: ERR_PTR(-ENOENT), key + 1, length - sizeof(*key));
 	mutex_unlock(&stp_images_lock);
 	return error;
 }

@@ -7,6 +7,8 @@
 
 /* Safe anywhere, under RCU. Asks for the tables of one that lacks them. */
 struct stp_image *stp_image_of(struct file *mapped);
+/* The same for code that the current process has generated. NULL if there is no room. */
+struct stp_image *stp_generated_image(unsigned long window_start);
 /*
  * Whether a thread of staprun's that does nothing else is making tables or ready to: it is not
  * gone, stopped, frozen or stuck. Nothing may wait for staprun unless this holds.

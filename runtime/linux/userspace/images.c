@@ -113,9 +113,8 @@ struct stp_image *stp_find_image(u64 fingerprint)
 	return NULL;
 }
 
-struct stp_image *stp_add_image(const struct inode *inode, const struct dentry *dentry)
+struct stp_image *stp_claim_image(u64 fingerprint, const char *name)
 {
-	u64 fingerprint = stp_loose_fingerprint(inode);
 	struct stp_image *image = stp_find_image(fingerprint);
 
 	for (unsigned int try = 0; !image && try < SET_SLOTS; try++) {
@@ -127,12 +126,17 @@ struct stp_image *stp_add_image(const struct inode *inode, const struct dentry *
 			continue;
 		image = slot;
 		WRITE_ONCE(image->seen_at, jiffies);
-		/* A renamed file's old name is freed by RCU. */
-		strscpy(image->name, (const char *)READ_ONCE(dentry->d_name.name),
-			sizeof(image->name));
+		strscpy(image->name, name, sizeof(image->name));
 		WRITE_ONCE(has_new_image, true);
 	}
 	return image;
+}
+
+struct stp_image *stp_add_image(const struct inode *inode, const struct dentry *dentry)
+{
+	/* A renamed file's old name is freed by RCU. */
+	return stp_claim_image(stp_loose_fingerprint(inode),
+			       (const char *)READ_ONCE(dentry->d_name.name));
 }
 
 const struct stp_image_tables *stp_tables_of(const struct stp_image *image)

@@ -26,6 +26,15 @@ struct stp_image {
 	bool is_asked_for;
 	bool is_settled; /* staprun has sent its tables, or cannot. */
 
+	/* Of generated code. The process is 0 for a file. */
+	pid_t generator;
+	bool awaits_taking;
+	unsigned long window_start;
+
+	/* Of a file that holds Python. See struct stp_interpreter_message. */
+	const struct stp_python_layout *python;
+	long python_runtime;
+
 	bool is_preferred; /* The target's, or sent ahead of need. Those are forgotten last. */
 	char name[61];
 };
@@ -58,6 +67,8 @@ bool stp_images_are_served(void);
 
 /* NULL if there is no room. */
 struct stp_image *stp_add_image(const struct inode *inode, const struct dentry *dentry);
+/* The same, for any fingerprint. */
+struct stp_image *stp_claim_image(u64 fingerprint, const char *name);
 /* NULL if it has been forgotten. */
 struct stp_image *stp_find_image(u64 fingerprint);
 struct stp_image *stp_vdso_image(void);

@@ -152,6 +152,23 @@ static bool describe(struct vm_area_struct *area, struct stp_mapping *mapping)
 	return true;
 }
 
+static noinline bool describe_generated_code(struct vm_area_struct *area, unsigned long address,
+					     struct stp_mapping *mapping)
+{
+	unsigned long window = ALIGN_DOWN(address, STP_GENERATED_WINDOW);
+	unsigned long start = max(area->vm_start, window);
+	struct stp_image *image = NULL;
+
+	if (area->vm_flags & VM_EXEC && vma_is_anonymous(area) && stp_images_are_served())
+		image = stp_generated_image(window);
+	if (!image)
+		return false;
+	*mapping = (struct stp_mapping){ start, min_t(u64, area->vm_end, window + STP_GENERATED_WINDOW),
+					 start - window, image };
+	stp_remember(mapping, NULL);
+	return true;
+}
+
 /* Then a mapping that is remembered is trusted, which spares a busy probe an interrupt each hit. */
 static bool has_just_deferred_unlock(const struct stp_context *c)
 {
@@ -174,7 +191,8 @@ bool stp_find_mapping(struct stp_context *c, unsigned long address, struct stp_m
 	if (!mm || !try_lock(c, mm))
 		return stp_recall(current->tgid, address, mapping);
 	area = find_vma(mm, address);
-	found = area && area->vm_start <= address && describe(area, mapping);
+	found = area && area->vm_start <= address &&
+		(describe(area, mapping) || describe_generated_code(area, address, mapping));
 	unlock(c, mm);
 	return found;
 }

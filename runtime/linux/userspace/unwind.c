@@ -15,7 +15,12 @@ static void *stacks;
 
 static size_t stack_bytes(void)
 {
-	return sizeof(struct stp_user_stack) + stp_stack_depth() * sizeof(long);
+	return sizeof(struct stp_user_stack) + 2 * stp_stack_depth() * sizeof(long);
+}
+
+unsigned long *stp_frame_bottoms(const struct stp_user_stack *stack)
+{
+	return (unsigned long *)stack->frames + stp_stack_depth();
 }
 
 int stp_user_stacks_create(void)
@@ -56,6 +61,7 @@ static void unwind(struct stp_context *c, struct walk *walk, struct stp_user_sta
 {
 	struct stp_frame *frame = &walk->frame;
 	const u32 depth = stp_stack_depth();
+	unsigned long *bottoms = stack->frames + depth;
 	const struct stp_unwind_row *row = NULL;
 	const struct stp_image_tables *tables = NULL;
 	struct stp_mapping mapping = {};
@@ -79,9 +85,10 @@ static void unwind(struct stp_context *c, struct walk *walk, struct stp_user_sta
 		stack->is_cut = stack->count == depth;
 		if (stack->is_cut)
 			return;
+		bottoms[stack->count] = frame->registers[STP_RSP];
 		stack->frames[stack->count++] = pc;
 		/* If the walk ends here, it is for want of tables that are yet to come. */
-		stack->is_cut = is_mapped && !tables;
+		stack->is_cut = is_mapped && !tables && !mapping.image->generator;
 		row = is_mapped ? stp_find_unwind_row(tables, stp_place_in(&mapping, inside))
 				: NULL;
 		row = row ?: &stp_frame_pointer_row;

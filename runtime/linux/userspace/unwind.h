@@ -13,4 +13,7 @@ void stp_user_stacks_destroy(void);
 const struct stp_user_stack *stp_user_stack_from(struct stp_context *c, unsigned long pc,
 						 unsigned long sp, unsigned long fp);
 
+/* Beside each of its frames, the stack pointer there. */
+unsigned long *stp_frame_bottoms(const struct stp_user_stack *stack);
+
 #endif

@@ -6,6 +6,7 @@
 #include "mappings.h"
 #include "program_watch.h"
 #include "programs.h"
+#include "python.h"
 #include "threads.h"
 #include "unwind.h"
 #include "userspace.h"
@@ -33,7 +34,7 @@ int stp_userspace_start(bool (*rearm_sites)(void))
 	stp_when_programs_change(rearm_sites);
 	error = stp_user_stacks_create() ?: stp_programs_open();
 	if (!error && (stp_images_are_served() || stp_script_names_programs()))
-		error = stp_images_create() ?: stp_mappings_create();
+		error = stp_images_create() ?: stp_mappings_create() ?: stp_python_create();
 	if (!error)
 		error = stp_tasks_start(probes_processes || follows_target);
 	if (!error && (probes_processes || follows_target))
@@ -52,6 +53,7 @@ void stp_userspace_stop(void)
 
 void stp_userspace_release(void)
 {
+	stp_python_destroy();
 	stp_mappings_destroy();
 	stp_image_requests_release();
 	stp_images_destroy();

@@ -15,7 +15,10 @@ void stp_userspace_stop(void);
 /* At unload. */
 void stp_userspace_release(void);
 
-/* The receivers of STP_SERVE_IMAGES, STP_IMAGE_TABLES, STP_OPEN_IMAGE and STP_IDENTIFY_IMAGE. */
+/* The receivers of the messages about images. */
+int stp_receive_interpreter(const void *payload, size_t length);
+int stp_receive_take_generated_code(const void *payload, size_t length);
+int stp_receive_generated_tables(const void *payload, size_t length);
 int stp_receive_serve_images(const void *payload, size_t length);
 int stp_receive_image_tables(const void *payload, size_t length);
 int stp_receive_open_image(const void *payload, size_t length);

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The current thread's Python frames, read from its process's memory. */
+#include <linux/mm.h>
+
+#include "../frame.h"
+#include "core/native.h"
+#include "mappings.h"
+#include "python.h"
+#include "stacks/python_walk.h"
+#include "unwind.h"
+
+/* Where glibc's thread descriptor has the value of key 0, and how far apart the first ones are. */
+#define GLIBC_FIRST_VALUE 0x318
+#define GLIBC_VALUE_BYTES 16
+#define GLIBC_FIRST_KEYS 32
+#define MOST_THREADS_SEARCHED 8192
+
+struct python_state {
+	struct stp_python_walk walk;
+	struct stp_context *c;
+	struct stp_source_stack stack;
+	struct stp_source_frame described;
+	struct stp_python_frame *frames;
+	u32 *levels;
+};
+
+static void *python_states;
+
+static size_t python_state_bytes(void)
+{
+	return ALIGN(sizeof(struct python_state) +
+			     stp_stack_depth() * (sizeof(struct stp_python_frame) + sizeof(u32)),
+		     L1_CACHE_BYTES);
+}
+
+static struct python_state *python_state_of(unsigned int cpu)
+{
+	return python_states + cpu * python_state_bytes();
+}
+
+int stp_python_create(void)
+{
+	python_states = stp_allocate_table(nr_cpu_ids, python_state_bytes());
+	for (unsigned int cpu = 0; python_states && cpu < nr_cpu_ids; cpu++) {
+		struct python_state *state = python_state_of(cpu);
+
+		state->frames = (void *)(state + 1);
+		state->levels = (void *)(state->frames + stp_stack_depth());
+	}
+	return python_states ? 0 : -ENOMEM;
+}
+
+void stp_python_destroy(void)
+{
+	stp_platform_free(python_states);
+}
+
+/* Once the hit's budget is spent nothing can be read, which ends any walk. */
+bool stp_python_load(struct stp_python_walk *walk, void *to, stp_u64 from, stp_size bytes)
+{
+	struct stp_context *c = container_of(walk, struct python_state, walk)->c;
+
+	if (c->work_left < 0 && c->cached & STP_CACHED_LONG_HIT &&
+	    c->work_left + c->work_held_back < 0)
+		return false;
+	stp_owe_work(c, STP_COST_OF_LOAD + (s64)bytes * STP_COST_OF_ESCAPED_BYTE / 2);
+	if (stp_platform_load(STP_USER_SPACE, to, from, bytes))
+		return true;
+	stp_owe_work(c, STP_COST_OF_ERROR);
+	return false;
+}
+
+/* Gives the address of _PyRuntime if the image at `code` holds it, and otherwise 0. */
+static u64 runtime_beside(struct python_state *state, unsigned long code, struct stp_mapping *mapping)
+{
+	if (stp_mapping_holds(mapping, code) || !stp_find_mapping(state->c, code, mapping))
+		return 0;
+	state->walk.layout = smp_load_acquire(&mapping->image->python);
+	return state->walk.layout
+		       ? mapping->start - mapping->file_offset + mapping->image->python_runtime
+		       : 0;
+}
+
+/* In the program, or in a library that is on the stack. */
+static u64 find_runtime(struct python_state *state, const struct stp_user_stack *native)
+{
+	struct stp_mapping mapping = {};
+	u64 runtime = runtime_beside(state, current->mm->start_code, &mapping);
+
+	for (u32 i = 0; i < native->count && !runtime; i++)
+		runtime = runtime_beside(state, native->frames[i], &mapping);
+	return runtime;
+}
+
+/* A thread's ID is pthread_self(), which is the base of its thread-local storage. */
+static u64 find_thread_state(struct stp_python_walk *walk, u64 runtime)
+{
+	const struct stp_python_layout *layout = walk->layout;
+	const u64 self = current->thread.fsbase;
+	u64 key = stp_python_number(walk, runtime, layout->runtime_thread_key, sizeof(u32));
+	u64 thread = 0, interpreter;
+
+	if (key < GLIBC_FIRST_KEYS)
+		thread = stp_python_word(walk, self, GLIBC_FIRST_VALUE + key * GLIBC_VALUE_BYTES);
+	if (thread && stp_python_word(walk, thread, layout->thread_id) == self)
+		return thread;
+	interpreter = stp_python_word(walk, runtime, layout->runtime_interpreters);
+	thread = stp_python_word(walk, interpreter, layout->interpreter_threads);
+	for (int left = MOST_THREADS_SEARCHED; interpreter && left; left--) {
+		if (thread && stp_python_word(walk, thread, layout->thread_id) == self)
+			return thread;
+		if (thread) {
+			thread = stp_python_word(walk, thread, layout->thread_next);
+		} else {
+			interpreter = stp_python_word(walk, interpreter, layout->interpreter_next);
+			thread = stp_python_word(walk, interpreter, layout->interpreter_threads);
+		}
+	}
+	return 0;
+}
+
+static void walk_python(struct python_state *state, const struct stp_user_stack *native)
+{
+	const unsigned long *bottoms = stp_frame_bottoms(native);
+	struct stp_python_walk *walk = &state->walk;
+	u64 runtime = find_runtime(state, native);
+	u32 count = 0, level = 0;
+
+	if (!runtime)
+		return;
+	stp_python_start(walk, find_thread_state(walk, runtime), 2 * stp_stack_depth());
+	while (stp_python_has_more(walk) && count < stp_stack_depth()) {
+		while (level < native->count &&
+		       (level + 1 == native->count || bottoms[level + 1] <= walk->anchor))
+			level++;
+		state->levels[count] = level;
+		state->frames[count++] = stp_python_take(walk);
+	}
+	state->stack = (struct stp_source_stack){ count, walk->frame != 0, state->levels };
+}
+
+struct stp_source_stack stp_source_stack(struct stp_context *c)
+{
+	struct python_state *state;
+	const struct stp_user_stack *native = stp_user_stack(c);
+
+	if (!python_states)
+		return (struct stp_source_stack){};
+	state = python_state_of(c->cpu);
+	if (!(c->cached & STP_CACHED_SOURCE_STACK)) {
+		state->c = c;
+		state->stack = (struct stp_source_stack){};
+		if (native->count)
+			walk_python(state, native);
+	}
+	c->cached |= STP_CACHED_SOURCE_STACK;
+	return state->stack;
+}
+
+const struct stp_source_frame *stp_source_frame(struct stp_context *c, stp_u32 index)
+{
+	struct python_state *state = python_state_of(c->cpu);
+
+	stp_python_describe(&state->walk, state->frames[index], &state->described);
+	return &state->described;
+}
