@@ -42,11 +42,15 @@ static _Bool looks_free(const struct stp_lock *lock, _Bool exclusive)
 static _Bool take_in_turn(struct stp_lock *lock, _Bool exclusive, struct wait *wait)
 {
 	stp_u32 ticket = __atomic_fetch_add(&lock->next_ticket, 1, __ATOMIC_RELAXED);
+	stp_u32 ahead;
 	_Bool taken;
 
 	__atomic_fetch_add(&lock->queued, 1, __ATOMIC_RELEASE);
-	while (__atomic_load_n(&lock->ticket_served, __ATOMIC_ACQUIRE) != ticket)
-		spin(wait);
+	/* If all looked at every turn, each turn would cost a cache miss for every waiter. */
+	while ((ahead = ticket - __atomic_load_n(&lock->ticket_served, __ATOMIC_ACQUIRE))) {
+		while (ahead--)
+			spin(wait);
+	}
 	while (!(taken = looks_free(lock, exclusive) && stp_seize_lock(lock, exclusive)) &&
 	       wait->waited < PATIENCE_NS)
 		spin(wait);
