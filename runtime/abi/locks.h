@@ -7,7 +7,7 @@
 #ifndef STP_ABI_LOCKS_H
 #define STP_ABI_LOCKS_H
 
-#include "context.h"
+#include "shares.h"
 
 #define STP_LOCK_WRITER (-1)
 
@@ -15,6 +15,8 @@
 #define STP_DEFINE_LOCK(name) static struct stp_lock name __attribute__((aligned(64)))
 /* Stands for the tally lock of the handler's own CPU, which comes last. */
 #define STP_OWN_TALLY_LOCK ((struct stp_lock *)0)
+/* Stands for the lock of the current thread's stripe, which comes before that. */
+#define STP_OWN_STRIPE_LOCK ((struct stp_lock *)1)
 
 struct stp_lock_use {
 	struct stp_lock *lock;
@@ -23,6 +25,8 @@ struct stp_lock_use {
 
 STP_INLINE struct stp_lock *stp_lock_of(struct stp_context *c, const struct stp_lock_use *use)
 {
+	if (use->lock == STP_OWN_STRIPE_LOCK)
+		return stp_share_header(c)->stripe_lock;
 	return use->lock == STP_OWN_TALLY_LOCK ? &c->tally_lock : use->lock;
 }
 

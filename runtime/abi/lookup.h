@@ -18,6 +18,7 @@ struct stp_element {
 	stp_u8 size_class;
 	stp_u8 is_busy;	     /* A CPU is adding a sample. */
 	stp_u8 string_class; /* Of the piece that holds a string value. */
+	stp_u8 number;	     /* Elements take these in turn, so few keys never meet in a cache. */
 };
 
 /*
@@ -30,6 +31,7 @@ struct stp_table {
 	stp_u64 seed; /* Keys come from traced programs, which must not be able to aim them. */
 	stp_size key_offset;
 	struct stp_element ***segments;
+	stp_u64 clearings; /* How often the whole array has been deleted. */
 };
 
 /* `string_keys` has a bit for each key that is a string. */

@@ -19,6 +19,13 @@ struct stp_histogram_shape {
 	stp_u32 bucket_count;
 };
 
+/* Of a cache in each context's shares; see shares.h. */
+struct stp_cache_shape {
+	stp_u32 offset;
+	stp_u32 entry_count; /* A power of two, or 0. */
+	stp_u32 entry_bytes;
+};
+
 struct stp_global {
 	const char *name;
 	/*
@@ -41,6 +48,9 @@ struct stp_global {
 	stp_u8 is_reported; /* Printed at exit. */
 	stp_u8 tracks_variance;
 	stp_u8 tracks_percentiles;
+	struct stp_cache_shape element_cache, page_cache;
+	stp_u32 slot_offset; /* In each stripe, or 0; see stripes.h. */
+	stp_u32 thread_key;  /* The key that picks the stripe, counted from 0. */
 };
 
 /* Limits are values here and not macros, so that changing one does not rebuild the runtime. */
@@ -85,6 +95,7 @@ struct stp_script {
 	const struct stp_site *update_conditions;
 	stp_size frame_bytes;
 	stp_size share_bytes;
+	stp_size stripe_bytes;
 	stp_size thread_bytes; /* Of the variables that each thread has for itself. */
 	/* Of the largest regular expression. */
 	stp_u32 regex_instructions;
@@ -97,6 +108,7 @@ struct stp_script {
 	stp_u8 sends_stacks;	     /* See stack_records.h. */
 	stp_u8 has_growing_handlers; /* Probes that cannot sleep write to an array that grows. */
 	stp_u8 has_bursts;	     /* They do so in a loop. */
+	stp_u8 gathers;		     /* Some handler calls stp_gather(). */
 	stp_u8 keeps_long_strings;   /* See stp_keep_string(). */
 	stp_u8 suppress_handler_errors;
 	stp_u8 time_handlers; /* -t */

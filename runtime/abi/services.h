@@ -10,6 +10,7 @@
 #include "metrics.h"
 #include "records.h"
 #include "regex.h"
+#include "stripes.h"
 #include "tally.h"
 #include "thread_storage.h"
 

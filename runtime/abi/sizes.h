@@ -14,6 +14,16 @@
 #define STP_PERCENTILE_SLOTS 64
 #define STP_PERCENTILE_WORDS(own_pages)                                                            \
 	(1 + STP_PERCENTILE_PAGES + (own_pages)*STP_PERCENTILE_SLOTS)
+/* See shares.h. An element's number, which picks its entry, is one byte. */
+#define STP_SHARE_HEADER_BYTES 16
+#define STP_MOST_CACHED_SHARES 256
+#define STP_CACHE_HEADER_BYTES 32
+#define STP_CACHE_ENTRY_HEADER_BYTES 16
+#define STP_CACHED_PAGE_BYTES 128
+/* See stripes.h. A stripe is a lock and then slots, each of them followed by its keys. */
+#define STP_CACHE_LINE_BYTES 64
+#define STP_LOCK_BYTES 16
+#define STP_SLOT_WORDS 4
 #define STP_MILLION 1000000
 #define STP_CURSOR_BYTES 64
 /* The most stack that a handler or function may take for itself. KASAN doubles it. */

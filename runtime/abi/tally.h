@@ -2,7 +2,7 @@
 /*
  * A tally is a global that frequent handlers only add to. The order of additions cannot be told, so
  * they do not take turns. A scalar has a share in each CPU's context, and an array is searched with
- * no lock and added to atomically.
+ * no lock. A CPU adds to its cached share of an element (see shares.h), or else atomically.
  *
  * If a timer or procfs handler uses a tally too, those that add hold their own CPU's tally lock,
  * and it gathers: it takes every CPU's, and moves the shares into the globals.
@@ -32,22 +32,47 @@ STP_INLINE void stp_unlock_briefly(stp_u8 *is_held)
 	__atomic_store_n(is_held, 0, __ATOMIC_RELEASE);
 }
 
-/* These two take the value of an element. */
-STP_INLINE void stp_tally_number(void *value, stp_s64 amount)
+STP_INLINE void stp_add_atomically(void *number, stp_s64 amount)
 {
-	__atomic_fetch_add((stp_u64 *)value, (stp_u64)amount, __ATOMIC_RELAXED);
+	__atomic_fetch_add((stp_u64 *)number, (stp_u64)amount, __ATOMIC_RELAXED);
 }
 
-STP_INLINE void stp_tally_sample(void *value, const struct stp_global *global, stp_s64 sample)
+/* These take the value of an element. */
+
+STP_INLINE void *stp_share_of_element(struct stp_context *c, void *value,
+				      const struct stp_global *global)
 {
-	stp_lock_briefly(&stp_value_element(value)->is_busy);
-	stp_add_sample((struct stp_aggregate *)value, global, sample);
-	stp_unlock_briefly(&stp_value_element(value)->is_busy);
+	return stp_cached_share(c, global, &global->element_cache, stp_value_element(value)->number,
+				value);
 }
 
-/* The same, for a global that tracks percentiles. False, with an error, if there is no memory. */
-_Bool stp_tally_ranked_sample(struct stp_context *c, void *value, const struct stp_global *global,
-			      stp_s64 sample);
+STP_INLINE void stp_tally_number(struct stp_context *c, void *value,
+				 const struct stp_global *global, stp_s64 amount)
+{
+	stp_s64 *share = (stp_s64 *)stp_share_of_element(c, value, global);
+
+	if (stp_likely(share))
+		*share = STP_WRAP(*share, +, amount);
+	else
+		stp_add_atomically(value, amount);
+}
+
+void stp_add_sample_together(void *value, const struct stp_global *global, stp_s64 sample);
+
+STP_INLINE void stp_tally_sample(struct stp_context *c, void *value,
+				 const struct stp_global *global, stp_s64 sample)
+{
+	void *share = stp_share_of_element(c, value, global);
+
+	if (stp_likely(share))
+		stp_add_sample((struct stp_aggregate *)share, global, sample);
+	else
+		stp_add_sample_together(value, global, sample);
+}
+
+/* Comes first, if the global tracks percentiles. False, with an error, if there is no memory. */
+_Bool stp_tally_for_percentiles(struct stp_context *c, void *value, const struct stp_global *global,
+				stp_s64 sample);
 
 /* Comes after the handler's other locks. On failure it raises an error and releases them too. */
 _Bool stp_gather(struct stp_context *c, const struct stp_lock_use *held, stp_size held_count);

@@ -18,6 +18,13 @@ void stp_aggregate_add(struct stp_aggregate *aggregate, const struct stp_global 
 	stp_add_sample(aggregate, global, value);
 }
 
+void stp_add_sample_together(void *value, const struct stp_global *global, stp_s64 sample)
+{
+	stp_lock_briefly(&stp_value_element(value)->is_busy);
+	stp_add_sample(value, global, sample);
+	stp_unlock_briefly(&stp_value_element(value)->is_busy);
+}
+
 void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
 			 const struct stp_global *global)
 {
@@ -31,8 +38,6 @@ void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *f
 	stp_add_squares(to, stp_sum_of_squares(from));
 	for (stp_size i = 0, count = stp_bucket_count(global); i < count; i++)
 		to->buckets[i] += from->buckets[i];
-	if (global->tracks_percentiles)
-		stp_percentiles_merge(to, from, global);
 }
 
 /* The kernel has no 128-bit division. */

@@ -23,16 +23,28 @@ static stp_s64 all_actions(const struct stp_context *c)
 	return is_procfs_probe(c) ? stp_script.limits.life_actions : stp_script.limits.actions;
 }
 
+static stp_s64 work_for(stp_s64 actions)
+{
+	stp_s64 work;
+
+	if (__builtin_mul_overflow(actions, STP_WORK_PER_ACTION, &work))
+		return STP_NO_LIMIT;
+	return STP_LARGER(work, STP_LEAST_WORK);
+}
+
+stp_s64 stp_work_of_hit(void)
+{
+	return work_for(stp_script.limits.actions);
+}
+
 static stp_s64 all_work(const struct stp_context *c)
 {
-	stp_s64 actions = all_actions(c), work;
+	stp_s64 actions = all_actions(c);
 
 	/* It cannot be interrupted, so by default it gets no more time than any other hit. */
 	if (is_procfs_probe(c))
 		actions = STP_LARGER(actions / LIFE_ACTION_FACTOR, stp_script.limits.actions);
-	if (__builtin_mul_overflow(actions, STP_WORK_PER_ACTION, &work))
-		return STP_NO_LIMIT;
-	return STP_LARGER(work, STP_LEAST_WORK);
+	return work_for(actions);
 }
 
 void stp_budget_prepare(void)

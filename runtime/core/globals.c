@@ -65,8 +65,10 @@ stp_size stp_count_elements(void)
 	stp_size count = 0;
 
 	for (stp_u32 i = 0; i < stp_script.global_count; i++) {
-		if (stp_script.globals[i].key_count)
-			count += stp_map_count(*slot_of(&stp_script.globals[i]));
+		const struct stp_global *global = &stp_script.globals[i];
+
+		if (global->key_count)
+			count += stp_map_count(*slot_of(global)) + stp_count_in_slots(global);
 	}
 	return count;
 }

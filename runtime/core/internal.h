@@ -30,6 +30,8 @@ void stp_budget_prepare(void);
 /* For the runtime's own reports, which yield the CPU as an end probe does but have no limit. */
 void stp_lift_budget(struct stp_context *c);
 stp_s64 stp_actions_remaining(const struct stp_context *c);
+/* The least that any handler gets, other than a begin, end or error probe's. */
+stp_s64 stp_work_of_hit(void);
 
 /* kept_strings.c */
 _Bool stp_kept_strings_create(void);
@@ -106,7 +108,7 @@ static inline stp_size stp_aggregate_bytes(const struct stp_global *global)
 }
 
 /* aggregate.c */
-/* In these two, the aggregate that is read has samples. */
+/* In these two, the aggregate that is read has samples. Merging leaves out percentiles. */
 void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
 			 const struct stp_global *global);
 stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate,
@@ -117,8 +119,9 @@ _Bool stp_aggregate_has_samples(struct stp_context *c, const struct stp_aggregat
 
 /* percentiles.c, for a global that tracks them. Only scalars are merged. */
 void stp_percentiles_clear(struct stp_aggregate *aggregate, const struct stp_global *global);
-void stp_percentiles_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
-			   const struct stp_global *global);
+/* Returns the work that it took. */
+stp_s64 stp_percentiles_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
+			      const struct stp_global *global);
 /* Of an element that is being removed. */
 void stp_percentiles_give_back(struct stp_aggregate *aggregate, struct stp_map *map);
 /* The aggregate has samples. */
@@ -127,6 +130,17 @@ stp_s64 stp_percentile(struct stp_context *c, const struct stp_aggregate *aggreg
 
 /* tally.c. No handler may be adding to them. */
 void stp_move_shares(void);
+
+/* share_caches.c. Nothing is cached before the first, which comes once every context is there. */
+void stp_share_caches_prepare(void);
+/* Returns the work that it took. The owner is not adding. */
+stp_s64 stp_empty_share_caches(struct stp_context *owner, const struct stp_global *global);
+
+/* stripes.c. The first may replace the table, so it comes before any handler runs. */
+_Bool stp_stripes_provide_for(stp_size cpus);
+void stp_stripes_destroy(void);
+/* The array's elements that stp_map_count() leaves out. */
+stp_size stp_count_in_slots(const struct stp_global *array);
 
 /* accounting.c. From now on STP_MAXMEMORY refuses. False, with an error, if it is exceeded. */
 _Bool stp_memory_enforce(void);

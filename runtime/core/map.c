@@ -4,6 +4,7 @@
 /* Takes the same short time for any array. */
 void stp_map_clear(struct stp_map *map)
 {
+	map->table.clearings++;
 	map->count = 0;
 	map->oldest = map->newest = STP_NULL;
 	map->walked = map->end_of_walk = STP_NULL;
@@ -103,7 +104,11 @@ void *stp_map_add(struct stp_context *c, struct stp_map *map, const union stp_va
 		stp_map_fail_full(c, map, 0);
 		return STP_NULL;
 	}
-	*element = (struct stp_element){ *bucket, map->newest, STP_NULL, hash, size_class, 0, 0 };
+	*element = (struct stp_element){ .chain = *bucket,
+					 .older = map->newest,
+					 .hash = hash,
+					 .size_class = size_class,
+					 .number = map->next_number++ };
 	fill_in(map, element, keys);
 	__atomic_store_n(bucket, element, __ATOMIC_RELEASE);
 	*(map->newest ? &map->newest->newer : &map->oldest) = element;

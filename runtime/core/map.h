@@ -46,7 +46,10 @@ struct stp_map {
 	stp_u32 segment_buckets;
 	stp_size segment_bytes;
 
+	/* Every lookup reads the table, and should not lose its cache line to each insertion. */
+	char gap[STP_CACHE_LINE_BYTES / 2];
 	stp_u8 is_being_added_to;
+	stp_u8 next_number;
 	stp_u32 count; /* Never more than the number of buckets. */
 	struct stp_element *oldest, *newest;
 	/* Where stp_walk_next() has got to, and where it ends. NULL is before the oldest. */

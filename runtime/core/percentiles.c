@@ -8,6 +8,8 @@
 #include "map.h"
 
 #define SLOT_BITS 6
+/* An element's samples usually span fewer pages, so its neighbour's start beyond them. */
+#define CACHED_PAGES_APART 11
 #define FIRST_POSITIVE (STP_PERCENTILE_PAGES / 2 * STP_PERCENTILE_SLOTS)
 
 struct ranks {
@@ -18,6 +20,7 @@ struct ranks {
 
 _Static_assert(sizeof(struct ranks) == STP_PERCENTILE_WORDS(0) * sizeof(stp_word), "no padding");
 _Static_assert(STP_PERCENTILE_SLOTS == 1 << SLOT_BITS, "a slot is chosen by bits");
+_Static_assert(STP_CACHED_PAGE_BYTES == STP_PERCENTILE_SLOTS * sizeof(stp_u16), "short counts");
 
 static struct ranks *ranks_of(const struct stp_aggregate *aggregate,
 			      const struct stp_global *global)
@@ -57,8 +60,10 @@ static stp_s64 *add_page(struct stp_context *c, struct ranks *ranks,
 				? ranks->own_pages[ranks->own_pages_used++]
 				: stp_map_take_page(c, *(struct stp_map **)global->storage);
 
-	if (page)
-		ranks->pages[index] = __builtin_memset(page, 0, sizeof(*ranks->own_pages));
+	if (page) {
+		__builtin_memset(page, 0, sizeof(*ranks->own_pages));
+		__atomic_store_n(&ranks->pages[index], page, __ATOMIC_RELEASE);
+	}
 	return page;
 }
 
@@ -74,21 +79,34 @@ _Bool stp_count_for_percentiles(struct stp_context *c, struct stp_aggregate *agg
 	return page != STP_NULL;
 }
 
-_Bool stp_tally_ranked_sample(struct stp_context *c, void *value, const struct stp_global *global,
-			      stp_s64 sample)
+_Bool stp_tally_for_percentiles(struct stp_context *c, void *value, const struct stp_global *global,
+				stp_s64 sample)
 {
-	_Bool has_room;
+	struct stp_element *element = stp_value_element(value);
+	struct ranks *ranks = ranks_of(value, global);
+	stp_u32 position = position_of(sample), index = position >> SLOT_BITS;
+	stp_u32 slot = position % STP_PERCENTILE_SLOTS;
+	stp_s64 *page = __atomic_load_n(&ranks->pages[index], __ATOMIC_ACQUIRE);
+	stp_u16 *counts;
 
-	stp_lock_briefly(&stp_value_element(value)->is_busy);
-	has_room = stp_count_for_percentiles(c, value, global, sample);
-	if (has_room)
-		stp_add_sample(value, global, sample);
-	stp_unlock_briefly(&stp_value_element(value)->is_busy);
-	return has_room;
+	if (stp_unlikely(!page)) {
+		stp_lock_briefly(&element->is_busy);
+		page = ranks->pages[index] ?: add_page(c, ranks, global, index);
+		stp_unlock_briefly(&element->is_busy);
+		if (!page)
+			return 0;
+	}
+	counts = stp_cached_share(c, global, &global->page_cache,
+				  element->number * CACHED_PAGES_APART + index, page);
+	if (!counts)
+		stp_add_atomically(&page[slot], 1);
+	else if (!++counts[slot])
+		stp_add_atomically(&page[slot], 1 << 16); /* The carry. */
+	return 1;
 }
 
-void stp_percentiles_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
-			   const struct stp_global *global)
+stp_s64 stp_percentiles_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
+			      const struct stp_global *global)
 {
 	struct ranks *sums = ranks_of(to, global), *parts = ranks_of(from, global);
 
@@ -98,6 +116,7 @@ void stp_percentiles_merge(struct stp_aggregate *to, const struct stp_aggregate 
 		for (stp_u32 slot = 0; parts->pages[index] && slot < STP_PERCENTILE_SLOTS; slot++)
 			sums->pages[index][slot] += parts->pages[index][slot];
 	}
+	return (stp_s64)STP_PERCENTILE_WORDS(parts->own_pages_used) * (stp_s64)sizeof(stp_word) / 4;
 }
 
 void stp_percentiles_give_back(struct stp_aggregate *aggregate, struct stp_map *map)

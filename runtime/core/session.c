@@ -14,6 +14,7 @@ _Bool stp_session_prepare(void)
 void stp_session_release(void)
 {
 	stp_globals_destroy();
+	stp_stripes_destroy();
 	stp_thread_storage_destroy();
 	stp_stack_store_destroy();
 	stp_kept_strings_destroy();
@@ -80,6 +81,7 @@ void stp_session_begin(void)
 {
 	int starting = STP_PHASE_STARTING;
 
+	stp_share_caches_prepare();
 	stp_records_begin();
 	run_life_sites(STP_LIFE_BEGIN);
 	if (stp_script.has_growing_handlers)
@@ -166,8 +168,10 @@ struct stp_context *stp_context_create(int cpu)
 					     stp_script.frame_bytes + rounding);
 	struct stp_context *c;
 
-	if (!memory)
+	if (!memory || !stp_stripes_provide_for((stp_size)cpu + 1)) {
+		stp_platform_free(memory);
 		return STP_NULL;
+	}
 	c = carve(&memory, own_bytes);
 	__builtin_memset(c, 0, own_bytes);
 	c->cpu = cpu;

@@ -7,16 +7,23 @@ static stp_s64 move_share(struct stp_context *from, const struct stp_global *glo
 {
 	struct stp_aggregate *samples = STP_SHARE(from, struct stp_aggregate, global);
 	stp_s64 *count = STP_SHARE(from, stp_s64, global);
+	stp_s64 work = STP_COST_OF_NEAR_CACHE_MISS;
 
+	if (global->key_count)
+		return stp_empty_share_caches(from, global);
 	if (global->kind == STP_LONG) {
 		*(stp_s64 *)global->storage = STP_WRAP(*(stp_s64 *)global->storage, +, *count);
 		*count = 0;
 	} else if (samples->count) {
-		stp_aggregate_merge(*(struct stp_aggregate **)global->storage, samples, global);
+		struct stp_aggregate *whole = *(struct stp_aggregate **)global->storage;
+
+		stp_aggregate_merge(whole, samples, global);
+		work += (stp_s64)stp_bytes_with_buckets(global) / 4;
+		if (global->tracks_percentiles)
+			work += stp_percentiles_merge(whole, samples, global);
 		stp_aggregate_clear(samples, global);
-		return STP_COST_OF_NEAR_CACHE_MISS + (stp_s64)stp_aggregate_bytes(global) / 4;
 	}
-	return STP_COST_OF_NEAR_CACHE_MISS;
+	return work;
 }
 
 /* With a `payer` it stops when the budget is spent. The shares that are left still count. */

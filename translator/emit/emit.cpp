@@ -118,6 +118,11 @@ class FileWriter {
     return found;
   }
 
+  static std::string describe_cache(const char* member, const plan::ShareCache& cache) {
+    if (cache.entry_count == 0) return "";
+    return fmt::format(", .{} = {{ {}, {}, {} }}", member, cache.offset, cache.entry_count, cache.entry_bytes);
+  }
+
   std::string describe_global(size_t index) const {
     const ir::Global& global = program_.globals[index];
     const plan::GlobalFacts& facts = plan_.facts(index);
@@ -134,6 +139,10 @@ class FileWriter {
     if (global.capacity) row += ", .capacity_is_declared = 1";
     if (grows(global)) row += ", .grows = 1";
     if (facts.share_offset) row += fmt::format(", .has_shares = 1, .share_offset = {}", *facts.share_offset);
+    if (facts.element_cache.entry_count + facts.page_cache.entry_count > 0) row += ", .has_shares = 1";
+    row += describe_cache("element_cache", facts.element_cache) + describe_cache("page_cache", facts.page_cache);
+    if (facts.slot)
+      row += fmt::format(", .slot_offset = {}, .thread_key = {}", facts.slot->offset, facts.slot->thread_key);
     if (global.wraps) row += ", .wraps = 1";
     if (facts.is_sorted || global.is_reported) row += ", .is_sorted = 1";
     if (global.is_reported) row += ", .is_reported = 1";
@@ -308,6 +317,8 @@ class FileWriter {
     if (program_.condition_updater) add("update_conditions", "&update_conditions");
     add("frame_bytes", most_frame_bytes_);
     add("share_bytes", plan_.share_bytes());
+    add("stripe_bytes", plan_.stripe_bytes());
+    add("gathers", static_cast<int>(plan_.is_gathering()));
     add("thread_bytes", unit_.thread_bytes());
     add("asks_for_target_set", static_cast<int>(needs(ir::target_set)));
     add("keeps_stacks", static_cast<int>(needs(ir::stack_store)));
@@ -394,6 +405,10 @@ const char* privilege_name(int privilege) {
 }
 
 Output emit(const plan::Plan& plan, const Options& options, const std::vector<ir::LineTable>& line_tables) {
+  if (!options.limits.arrays_grow && plan.stripe_bytes() > 0) {
+    const plan::Plan without_stripes(plan.program(), plan.backend(), options.limits.nesting, false);
+    return FileWriter(without_stripes, options).write(line_tables);
+  }
   return FileWriter(plan, options).write(line_tables);
 }
 

@@ -178,13 +178,21 @@ RoutineWriter::Value RoutineWriter::compute(const Node& node) {
 }
 
 std::string RoutineWriter::find(size_t array, const std::string& keys) {
+  if (unit_.plan().facts(array).slot) return fmt::format("stp_striped_find({}, {})", unit_.description(array), keys);
   return fmt::format("{}_find({}, {})", is_frequent() ? unit_.lookup(array) : "stp_map", unit_.global_name(array),
                      keys);
 }
 
 std::string RoutineWriter::insert(size_t array, const std::string& keys) {
+  if (unit_.plan().facts(array).slot)
+    return fmt::format("stp_striped_insert(c, {}, {})", unit_.description(array), keys);
   return fmt::format("{}_insert{}(c, {}, {})", is_frequent() ? unit_.lookup(array) : "stp_map",
                      adds_to_tally(array) ? "_together" : "", unit_.global_name(array), keys);
+}
+
+std::string RoutineWriter::remove(size_t array, const std::string& keys) {
+  if (unit_.plan().facts(array).slot) return fmt::format("stp_striped_remove({}, {});", unit_.description(array), keys);
+  return fmt::format("stp_map_remove({}, {});", unit_.global_name(array), find(array, keys));
 }
 
 RoutineWriter::Value RoutineWriter::element(const Node& node) {
@@ -299,16 +307,16 @@ void RoutineWriter::add_sample(const Node& target, const std::string& aggregate,
 
 void RoutineWriter::add_to_tally(const Node& node, const std::string& element, const std::string& amount) {
   const Node& target = node.operands[0];
-  const std::string global = fmt::format("&globals[{}]", unit_.global_position(target.index()));
+  const std::string global = unit_.description(target.index());
   const bool is_element = target.op == Op::element;
-  if (node.op == Op::sample && is_element && unit_.plan().facts(target.index()).tracks_percentiles) {
-    fail_if(fmt::format("!stp_tally_ranked_sample(c, {}, {}, {})", element, global, amount), "", target);
-  } else if (node.op == Op::sample && is_element) {
-    line(fmt::format("stp_tally_sample({}, {}, {});", element, global, amount));
+  if (node.op == Op::sample && is_element) {
+    if (unit_.plan().facts(target.index()).tracks_percentiles)
+      fail_if(fmt::format("!stp_tally_for_percentiles(c, {}, {}, {})", element, global, amount), "", target);
+    line(fmt::format("stp_tally_sample(c, {}, {}, {});", element, global, amount));
   } else if (node.op == Op::sample) {
     add_sample(target, fmt::format("STP_SHARE(c, struct stp_aggregate, {})", global), amount);
   } else if (is_element) {
-    line(fmt::format("stp_tally_number({}, {});", element, arithmetic(node, "0", amount)));
+    line(fmt::format("stp_tally_number(c, {}, {}, {});", element, global, arithmetic(node, "0", amount)));
   } else {
     const std::string share = fmt::format("*STP_SHARE(c, stp_s64, {})", global);
     store(share, {arithmetic(node, share, amount)}, Type::number);

@@ -160,8 +160,10 @@ void RoutineWriter::declare_locks(const Node& body) {
   std::string uses;
   for (const auto& [global, is_exclusive] : locks.own)
     uses += fmt::format(" {{ &lock{}, {:d} }},", global, is_exclusive);
-  gathers_ = locks.uses_tallies && !is_frequent();
-  if (locks.uses_tallies && !gathers_) uses += " { STP_OWN_TALLY_LOCK, 1 },";
+  locks_stripe_ = locks.uses_stripes && is_frequent();
+  if (locks_stripe_) uses += " { STP_OWN_STRIPE_LOCK, 1 },";
+  gathers_ = locks.uses_tally_locks && !is_frequent();
+  if (locks.uses_tally_locks && !gathers_) uses += " { STP_OWN_TALLY_LOCK, 1 },";
   line("static const struct stp_lock_use locks[] = {" + uses + " };");
   line("_Bool is_locked = 0;");
 }
@@ -169,6 +171,7 @@ void RoutineWriter::declare_locks(const Node& body) {
 /// Locks are taken as late as possible, so that a hit which a handler turns away takes none.
 void RoutineWriter::lock_before(const Node& node) {
   if (!has_locks_ || is_surely_locked_ || unit_.plan().locks_for(node).empty()) return;
+  if (locks_stripe_) line("if (!is_locked) stp_choose_stripe(c, stp_fn_tid(c));");
   line("if (!is_locked && !stp_lock_all(c, locks, STP_COUNT_OF(locks))) goto out;");
   if (gathers_) line("if (!is_locked && !stp_gather(c, locks, STP_COUNT_OF(locks))) goto out;");
   line("is_locked = 1;");

@@ -115,6 +115,8 @@ class RoutineWriter {
   /// These give a C call that returns a pointer to the element's value.
   std::string find(size_t array, const std::string& keys);
   std::string insert(size_t array, const std::string& keys);
+  /// A C statement.
+  std::string remove(size_t array, const std::string& keys);
   Value element(const ir::Node& node);
   Value binary(const ir::Node& node);
   static std::string arithmetic(const ir::Node& node, const std::string& left, const std::string& right);
@@ -163,6 +165,7 @@ class RoutineWriter {
   std::vector<std::string> continue_labels_;
   std::vector<size_t> walked_arrays_;  ///< Of the enclosing loops in which the handler may rest.
   bool has_locks_ = false;
+  bool locks_stripe_ = false;
   bool gathers_ = false;
   bool is_surely_locked_ = false;
 };

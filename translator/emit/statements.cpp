@@ -192,8 +192,7 @@ void RoutineWriter::erase(const Node& target) {
     const std::string keys = pack(target.operands, values(target.operands));
     const unsigned any = wildcards(target.operands);
     const std::string array = unit_.global_name(target.index());
-    line(any != 0 ? fmt::format("stp_slice_erase(c, {}, {}, {});", array, keys, any)
-                  : fmt::format("stp_map_remove({}, {});", array, find(target.index(), keys)));
+    line(any != 0 ? fmt::format("stp_slice_erase(c, {}, {}, {});", array, keys, any) : remove(target.index(), keys));
   } else if (target.op == Op::global && !unit_.program().globals[target.index()].keys.empty()) {
     line(fmt::format("stp_map_clear({});", unit_.global_name(target.index())));
   } else if (target.type == Type::aggregate) {

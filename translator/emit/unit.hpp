@@ -42,6 +42,8 @@ class Unit {
   size_t thread_bytes() const { return thread_bytes_; }
   /// Where the global stands in stp_script.globals.
   size_t global_position(size_t global) const { return global_positions_[global]; }
+  /// A C pointer to it there.
+  std::string description(size_t global) const { return "&globals[" + std::to_string(global_position(global)) + "]"; }
   std::string histogram(size_t global, const ir::Histogram& shape) const;
 
   // Each of these defines a constant once, and returns a C expression for it.

@@ -1,8 +1,10 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "abi/sizes.h"
+#include "plan/thread_keys.hpp"
 
 namespace spile::plan {
 namespace {
@@ -10,10 +12,14 @@ namespace {
 using ir::Op;
 
 constexpr int64_t default_recursion = 10;
+/// On each CPU: the room for one cache of shares, which is enough for 64 logarithmic histograms, and for them all.
+constexpr size_t most_bytes_in_cache = size_t{72} * 1024;
+constexpr size_t most_bytes_in_caches = size_t{512} * 1024;
 
 }  // namespace
 
-Plan::Plan(const ir::Program& program, const ir::Backend& backend, std::optional<int64_t> nesting_limit)
+Plan::Plan(const ir::Program& program, const ir::Backend& backend, std::optional<int64_t> nesting_limit,
+           bool arrays_grow)
     : program_(program),
       backend_(backend),
       calls_(program),
@@ -28,7 +34,7 @@ Plan::Plan(const ir::Program& program, const ir::Backend& backend, std::optional
   }
   plan_pieces();
   plan_nesting(nesting_limit);
-  if (backend.runs_handlers_at_once) plan_sharing();
+  if (backend.runs_handlers_at_once) plan_sharing(arrays_grow);
 }
 
 void Plan::gather_facts(const ir::Node& node) {
@@ -66,36 +72,84 @@ void Plan::plan_pieces() {
   }
 }
 
-void Plan::plan_sharing() {
+void Plan::plan_sharing(bool arrays_grow) {
   const std::vector<bool> is_tally = find_tallies(program_, reach_);
-  for (size_t i = 0; i < facts_.size(); i++) {
-    facts_[i].is_tally = is_tally[i];
-    if (!is_tally[i] || !program_.globals[i].keys.empty()) continue;
-    facts_[i].share_offset = share_bytes_;
-    share_bytes_ += bytes_of_number_or_aggregate(i);
-  }
+  std::vector<bool> is_used_rarely(facts_.size());
   for (size_t i = 0; i < reach_.size(); i++) {
     if (!reach_[i].is_concurrent()) continue;
     ir::for_each_access(program_.routines[i], [&](const ir::Access& access) {
       if (!access.is_global || program_.globals[access.index].is_per_thread) return;
       if (access.writes || access.sorts) facts_[access.index].is_contended = true;
-      if (is_tally[access.index] && reach_[i].from_rare) is_gathering_ = true;
+      if (reach_[i].from_rare) is_used_rarely[access.index] = true;
     });
+  }
+  for (size_t i = 0; i < facts_.size(); i++) facts_[i].is_tally = is_tally[i];
+  // A limit on an array's elements would need a count that every thread shares.
+  if (arrays_grow) plan_stripes();
+  plan_shares();
+  for (size_t i = 0; i < facts_.size(); i++) {
+    if (facts_[i].is_gathered() && is_used_rarely[i]) is_gathering_ = true;
   }
 }
 
-size_t Plan::bytes_of_number_or_aggregate(size_t global) const {
+void Plan::plan_stripes() {
+  const std::vector<std::optional<size_t>> thread_keys = find_thread_keys(program_, calls_, reach_);
+  size_t bytes = STP_LOCK_BYTES;
+  for (size_t i = 0; i < facts_.size(); i++) {
+    const std::optional<size_t>& key = thread_keys[i];
+    if (!key || !facts_[i].has_own_lock()) continue;
+    facts_[i].slot = {bytes, *key};
+    bytes += (STP_SLOT_WORDS + program_.globals[i].keys.size()) * sizeof(int64_t);
+    stripe_bytes_ = (bytes + STP_CACHE_LINE_BYTES - 1) / STP_CACHE_LINE_BYTES * STP_CACHE_LINE_BYTES;
+  }
+}
+
+void Plan::plan_shares() {
+  size_t caches = 0;
+  for (size_t i = 0; i < facts_.size(); i++) {
+    if (facts_[i].is_tally && !program_.globals[i].keys.empty()) caches += facts_[i].tracks_percentiles ? 2 : 1;
+  }
+  if (caches > 0 || stripe_bytes_ > 0) share_bytes_ = STP_SHARE_HEADER_BYTES;
+  const size_t room = std::min(most_bytes_in_cache, most_bytes_in_caches / std::max<size_t>(caches, 1));
+  for (size_t i = 0; i < facts_.size(); i++) {
+    GlobalFacts& facts = facts_[i];
+    if (!facts.is_tally) continue;
+    if (program_.globals[i].keys.empty()) {
+      facts.share_offset = share_bytes_;
+      share_bytes_ += bytes_of_number_or_aggregate(i);
+      continue;
+    }
+    facts.element_cache = add_cache(bytes_without_percentiles(i), room);
+    if (facts.tracks_percentiles) facts.page_cache = add_cache(STP_CACHED_PAGE_BYTES, room);
+  }
+}
+
+ShareCache Plan::add_cache(size_t bytes_of_share, size_t room) {
+  const size_t entry_bytes = STP_CACHE_ENTRY_HEADER_BYTES + bytes_of_share;
+  const size_t entry_count = std::bit_floor(std::min<size_t>(room / entry_bytes, STP_MOST_CACHED_SHARES));
+  if (entry_count == 0) return {};
+  const ShareCache cache{share_bytes_, entry_count, entry_bytes};
+  share_bytes_ += STP_CACHE_HEADER_BYTES + entry_count * entry_bytes;
+  return cache;
+}
+
+size_t Plan::bytes_without_percentiles(size_t global) const {
   int64_t words = program_.globals[global].type == ir::Type::aggregate ? STP_AGGREGATE_WORDS : 1;
   for (const ir::Histogram& shape : facts_[global].histograms) words += shape.bucket_count();
-  if (facts_[global].tracks_percentiles) words += STP_PERCENTILE_WORDS(STP_PERCENTILE_PAGES);
   return static_cast<size_t>(words) * sizeof(int64_t);
+}
+
+size_t Plan::bytes_of_number_or_aggregate(size_t global) const {
+  const size_t words = facts_[global].tracks_percentiles ? STP_PERCENTILE_WORDS(STP_PERCENTILE_PAGES) : 0;
+  return bytes_without_percentiles(global) + words * sizeof(int64_t);
 }
 
 Locks Plan::locks_for(const ir::Node& code) const {
   Locks locks;
   for (const auto& [global, use] : calls_.global_uses(code)) {
     if (facts_[global].has_own_lock()) locks.own.push_back({global, use.writes || use.sorts});
-    if (facts_[global].is_tally && is_gathering_) locks.uses_tallies = true;
+    if (facts_[global].slot) locks.uses_stripes = true;
+    if (facts_[global].is_gathered() && is_gathering_) locks.uses_tally_locks = true;
   }
   return locks;
 }

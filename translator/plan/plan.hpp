@@ -8,6 +8,19 @@
 
 namespace spile::plan {
 
+/// As struct stp_cache_shape.
+struct ShareCache {
+  size_t offset = 0;
+  size_t entry_count = 0;
+  size_t entry_bytes = 0;
+};
+
+/// Of an array that is kept in stripes; see abi/stripes.h.
+struct Slot {
+  size_t offset;
+  size_t thread_key;
+};
+
 /// What a global needs beyond its type.
 struct GlobalFacts {
   std::vector<ir::Histogram> histograms;
@@ -21,8 +34,13 @@ struct GlobalFacts {
   bool is_tally = false;
   /// Of a scalar tally: where its share is in each context.
   std::optional<size_t> share_offset;
+  /// Of a tally that is an array.
+  ShareCache element_cache, page_cache;
+  std::optional<Slot> slot;
 
-  bool has_own_lock() const { return is_contended && !is_tally; }
+  /// Whether a rare handler must stop every CPU's handlers to use it.
+  bool is_gathered() const { return is_tally || slot; }
+  bool has_own_lock() const { return is_contended && !is_gathered(); }
 };
 
 /// What one handler must hold while it uses globals.
@@ -32,15 +50,19 @@ struct Locks {
     bool is_exclusive;
   };
   std::vector<Own> own;  ///< In the order in which they are taken.
-  bool uses_tallies = false;
+  bool uses_stripes = false;
+  /// A frequent handler holds its own CPU's, and a rare one gathers.
+  bool uses_tally_locks = false;
 
-  bool empty() const { return own.empty() && !uses_tallies; }
+  bool empty() const { return own.empty() && !uses_stripes && !uses_tally_locks; }
 };
 
 class Plan {
  public:
   /// Borrows the program. By default, `nesting_limit` is the longest chain of calls and ten more.
-  Plan(const ir::Program& program, const ir::Backend& backend, std::optional<int64_t> nesting_limit);
+  /// `arrays_grow` is whether those with no declared size have no limit on their elements.
+  Plan(const ir::Program& program, const ir::Backend& backend, std::optional<int64_t> nesting_limit,
+       bool arrays_grow = true);
 
   const ir::Program& program() const { return program_; }
   const ir::Backend& backend() const { return backend_; }
@@ -49,6 +71,8 @@ class Plan {
   const GlobalFacts& facts(size_t global) const { return facts_[global]; }
   const Reach& reach(size_t routine) const { return reach_[routine]; }
   size_t share_bytes() const { return share_bytes_; }
+  size_t stripe_bytes() const { return stripe_bytes_; }
+  bool is_gathering() const { return is_gathering_; }
   size_t bytes_of_number_or_aggregate(size_t global) const;
   Locks locks_for(const ir::Node& code) const;
   int64_t nesting_limit() const { return nesting_limit_; }
@@ -62,7 +86,11 @@ class Plan {
   void track(size_t global, ir::Statistic statistic);
   void plan_nesting(std::optional<int64_t> limit);
   void plan_pieces();
-  void plan_sharing();
+  void plan_sharing(bool arrays_grow);
+  void plan_stripes();
+  void plan_shares();
+  ShareCache add_cache(size_t bytes_of_share, size_t room);
+  size_t bytes_without_percentiles(size_t global) const;
 
   const ir::Program& program_;
   ir::Backend backend_;
@@ -72,6 +100,7 @@ class Plan {
   std::vector<GlobalFacts> facts_;
   std::set<size_t> handlers_in_pieces_;
   size_t share_bytes_ = 0;
+  size_t stripe_bytes_ = 0;
   bool is_gathering_ = false;
   bool watches_nesting_ = false;
   int64_t nesting_limit_ = 0;

@@ -230,7 +230,7 @@ TEST_F(GrowthTest, TwoThreadsTallyInAnArrayWhileAThirdRefillsIt) {
       const stp_value key{i / passes};
       void* value = nullptr;
       while (!(value = by_number_insert_together(own, map, &key))) std::this_thread::yield();
-      stp_tally_sample(value, &global, own->cpu);
+      stp_tally_sample(own, value, &global, own->cpu);
     }
   });
   is_over = true;

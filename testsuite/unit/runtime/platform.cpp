@@ -22,9 +22,11 @@ const struct stp_script stp_script = {.limits = {.actions = 1000,
                                                  .histogram_width = 50},
                                       .globals = spile::test::tallies.data(),
                                       .global_count = spile::test::tallies.size(),
-                                      .share_bytes = (1 + STP_AGGREGATE_WORDS) * sizeof(stp_s64),
+                                      .share_bytes = size_t{4} * spile::test::room_for_cache,
+                                      .stripe_bytes = STP_CACHE_LINE_BYTES,
                                       .regex_instructions = 4001,
                                       .regex_groups = 64,
+                                      .gathers = 1,
                                       .keeps_long_strings = 1};
 
 void* stp_platform_allocate(stp_size bytes) {
@@ -107,6 +109,7 @@ void on_two_cpus(const std::function<void(stp_context*)>& work) {
   stp_context* second = stp_context_create(1);
   stp_lift_budget(first);
   stp_lift_budget(second);
+  stp_share_caches_prepare();
   std::thread other(work, second);
   work(first);
   other.join();

@@ -33,9 +33,35 @@ extern Machine machine;
 // The script's only globals.
 inline stp_s64 tallied_number;
 inline stp_aggregate* tallied_samples;
-constexpr std::array<stp_global, 2> tallies{
-    {{.storage = &tallied_number, .kind = STP_LONG, .has_shares = 1},
-     {.storage = &tallied_samples, .kind = STP_AGGREGATE, .share_offset = sizeof(stp_s64), .has_shares = 1}}};
+inline stp_map* tallied_counts;
+inline stp_map* tallied_latencies;
+
+/// Each cache has room to itself, after the scalars.
+constexpr stp_u32 room_for_cache = 16384;
+constexpr stp_cache_shape cache_at(stp_u32 place, stp_u32 entry_count, stp_u32 bytes_of_share) {
+  return {place * room_for_cache, entry_count, STP_CACHE_ENTRY_HEADER_BYTES + bytes_of_share};
+}
+
+constexpr std::array<stp_global, 4> tallies{
+    {{.storage = &tallied_number, .kind = STP_LONG, .share_offset = STP_SHARE_HEADER_BYTES, .has_shares = 1},
+     {.storage = &tallied_samples,
+      .kind = STP_AGGREGATE,
+      .share_offset = STP_SHARE_HEADER_BYTES + sizeof(stp_s64),
+      .has_shares = 1},
+     {.storage = &tallied_counts,
+      .kind = STP_LONG,
+      .key_count = 1,
+      .capacity = 2048,
+      .has_shares = 1,
+      .element_cache = cache_at(1, STP_MOST_CACHED_SHARES, sizeof(stp_s64))},
+     {.storage = &tallied_latencies,
+      .kind = STP_AGGREGATE,
+      .key_count = 1,
+      .capacity = 2048,
+      .has_shares = 1,
+      .tracks_percentiles = 1,
+      .element_cache = cache_at(2, 4, STP_AGGREGATE_WORDS * sizeof(stp_s64)),
+      .page_cache = cache_at(3, 4, STP_CACHED_PAGE_BYTES)}}};
 
 class String {
  public:
