@@ -25,21 +25,6 @@ void stp_add_sample_together(void *value, const struct stp_global *global, stp_s
 	stp_unlock_briefly(&stp_value_element(value)->is_busy);
 }
 
-void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
-			 const struct stp_global *global)
-{
-	if (!to->count || from->min < to->min)
-		to->min = from->min;
-	if (!to->count || from->max > to->max)
-		to->max = from->max;
-	to->count += from->count;
-	stp_add_to_sum(to, from->sum);
-	to->sum_wraps += from->sum_wraps;
-	stp_add_squares(to, stp_sum_of_squares(from));
-	for (stp_size i = 0, count = stp_bucket_count(global); i < count; i++)
-		to->buckets[i] += from->buckets[i];
-}
-
 /* The kernel has no 128-bit division. */
 static stp_u128 divide_wide(stp_u128 dividend, stp_u64 divisor)
 {

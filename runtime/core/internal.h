@@ -107,10 +107,24 @@ static inline stp_size stp_aggregate_bytes(const struct stp_global *global)
 	       (global->tracks_percentiles ? words * sizeof(stp_word) : 0);
 }
 
+/* `from` has samples. This leaves out percentiles. */
+static inline void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
+				       const struct stp_global *global)
+{
+	if (!to->count || from->min < to->min)
+		to->min = from->min;
+	if (!to->count || from->max > to->max)
+		to->max = from->max;
+	to->count += from->count;
+	stp_add_to_sum(to, from->sum);
+	to->sum_wraps += from->sum_wraps;
+	stp_add_squares(to, stp_sum_of_squares(from));
+	for (stp_size i = 0, count = stp_bucket_count(global); i < count; i++)
+		to->buckets[i] += from->buckets[i];
+}
+
 /* aggregate.c */
-/* In these two, the aggregate that is read has samples. Merging leaves out percentiles. */
-void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
-			 const struct stp_global *global);
+/* The aggregate has samples. */
 stp_s64 stp_aggregate_statistic(const struct stp_aggregate *aggregate,
 				enum stp_statistic statistic);
 /* Beyond that of a division. */
