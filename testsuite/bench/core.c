@@ -1,39 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The runtime core on real processors: what handlers do to globals, and how arrays scale. */
+/*
+ * The runtime core on real processors. It is linked with the C that the translator made of a
+ * script. `core NAME` times that script's handlers, and `core` shows how arrays scale.
+ */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "abi/syscall_formats.h"
 #include "core/internal.h"
+#include "core/stack_store.h"
 #include "core/supply.h"
+#include "user/user.h"
 
-#define HITS 10000000
+#define HITS 10000
+#define RUNS 200
 #define LOOKUPS 2000000
 #define SORT_LIMIT 10
 
-const struct stp_script stp_script = {
-	.limits = { .actions = 1000, .string_length = 4607, .usual_string_length = 511 },
-	.share_bytes = sizeof(stp_s64),
-};
-
-static const struct stp_histogram_shape logarithmic = { .bucket_count = STP_LOG_BUCKETS };
-static const struct stp_global counter = { .name = "counter", .has_shares = 1 };
 static const struct stp_global numbers = {
 	.name = "numbers", .key_count = 1, .capacity = 2048, .grows = 1, .is_sorted = 1
 };
-static const struct stp_global histograms = { .name = "histograms",
-					      .kind = STP_AGGREGATE,
-					      .key_count = 1,
-					      .capacity = 2048,
-					      .histograms = &logarithmic,
-					      .histogram_count = 1 };
 
 STP_DEFINE_LOOKUP(by_number, 1, 0)
-STP_DEFINE_LOCK(lock);
-static const struct stp_lock_use global_lock = { &lock, 1 }, own_lock = { STP_OWN_TALLY_LOCK, 1 };
-static stp_s64 count;
-static struct stp_map *by_cpu;
 
 /* Processor time, which other work on the machine disturbs less than it does the clock. */
 static double thread_ns(void)
@@ -44,76 +34,165 @@ static double thread_ns(void)
 	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-/* Handlers, as the translator writes them */
+/* What stands in for the kernel. Every thread meets the same calls, stacks and latencies. */
 
-static void count_with_lock(struct stp_context *c)
+#define SYSTEM_CALLS 16
+#define STACKS 16
+#define STACK_DEPTH 8
+
+static __thread stp_u64 chance, clock_ns;
+
+stp_u64 stp_platform_thread(void)
 {
-	stp_lock_all(c, &global_lock, 1);
-	count++;
-	stp_unlock_all(c, &global_lock, 1);
+	return 1;
 }
 
-static void count_in_tally(struct stp_context *c)
+stp_s64 stp_fn_tid(struct stp_context *c)
 {
-	++*STP_SHARE(c, stp_s64, &counter);
+	return 1000 + c->cpu;
 }
 
-static void count_in_gathered_tally(struct stp_context *c)
+stp_s64 stp_fn_pid(struct stp_context *c)
 {
-	stp_lock_all(c, &own_lock, 1);
-	count_in_tally(c);
-	stp_unlock_all(c, &own_lock, 1);
+	return 1000;
 }
 
-static void sample_with_lock(struct stp_context *c)
+stp_s64 stp_fn_stp_pid(struct stp_context *c)
 {
-	const union stp_value key = { c->cpu };
-
-	stp_lock_all(c, &global_lock, 1);
-	stp_add_sample(by_number_insert(c, by_cpu, &key), &histograms, 1000);
-	stp_unlock_all(c, &global_lock, 1);
+	return 1;
 }
 
-static void sample_in_tally(struct stp_context *c)
+stp_s64 stp_fn_target(struct stp_context *c)
 {
-	const union stp_value key = { c->cpu };
-
-	stp_tally_sample(by_number_insert_together(c, by_cpu, &key), &histograms, 1000);
+	return 0;
 }
+
+void stp_fn_execname(struct stp_context *c, struct stp_string *result)
+{
+	stp_string_set(result, "server");
+}
+
+stp_s64 stp_fn_ktime_get_ns(struct stp_context *c)
+{
+	return (stp_s64)(clock_ns += 200 + (chance >> 40) % 4000);
+}
+
+void stp_fn_syscall_name(struct stp_context *c, struct stp_string *result, stp_s64 number)
+{
+	const char name[] = { 'c', 'a', 'l', 'l', '_', (char)('a' + number), 0 };
+
+	stp_string_set(result, name);
+}
+
+stp_s64 stp_fn_stack_id(struct stp_context *c)
+{
+	const struct stp_stack_node *node = NULL;
+
+	for (stp_u64 depth = 0; depth < STACK_DEPTH; depth++)
+		node = stp_intern_frame(c, node, STP_FRAME_KERNEL, (chance >> 32) % STACKS + depth);
+	return (stp_s64)node->id;
+}
+
+/* Handlers */
 
 struct cpu {
 	struct stp_context *c;
-	stp_handler handler;
 	pthread_t thread;
 	double ns;
+	stp_u64 start, end; /* By the clock. */
 };
+
+static const struct stp_site *frequent_sites[4];
+static size_t frequent_count;
+static int threads_ready;
+
+/* A hit is one event: each frequent probe fires once, in the script's order. */
+static void hit(struct stp_context *c)
+{
+	stp_u64 entry_data[4], *arguments = c->state.arguments;
+
+	chance = chance * 6364136223846793005ULL + 1442695040888963407ULL;
+	arguments[STP_SYSCALL_NUMBER] = (chance >> 32) % SYSTEM_CALLS;
+	arguments[STP_SYSCALL_RESULT] = chance >> 61 ? 0 : -1ULL; /* One call in eight fails. */
+	c->entry_data = entry_data;
+	for (size_t i = 0; i < frequent_count; i++) {
+		c->site = frequent_sites[i];
+		if (c->site->entry_handler)
+			stp_run_handler(c, c->site->entry_handler);
+		stp_run_handler(c, c->site->handler);
+	}
+}
 
 static void *hit_repeatedly(void *argument)
 {
 	struct cpu *cpu = argument;
-	volatile stp_handler handler = cpu->handler;
-	struct stp_context *c = cpu->c;
 	double start = thread_ns();
 
+	chance = (stp_u64)cpu->c->cpu;
 	for (int i = 0; i < HITS; i++)
-		handler(c);
+		hit(cpu->c);
 	cpu->ns = (thread_ns() - start) / HITS;
 	return NULL;
 }
 
-static void measure_handler(const char *name, stp_handler handler)
+static void *hit_beside_other(void *argument)
 {
-	struct cpu cpus[] = { { stp_context_create(0), handler },
-			      { stp_context_create(1), handler } };
+	struct cpu *cpu = argument;
 
-	hit_repeatedly(&cpus[0]);
-	printf("%-28s %6.1f", name, cpus[0].ns);
-	pthread_create(&cpus[1].thread, NULL, hit_repeatedly, &cpus[1]);
-	hit_repeatedly(&cpus[0]);
+	__atomic_fetch_add(&threads_ready, 1, __ATOMIC_RELAXED);
+	while (__atomic_load_n(&threads_ready, __ATOMIC_RELAXED) < 2)
+		stp_relax();
+	cpu->start = stp_platform_monotonic_ns();
+	hit_repeatedly(cpu);
+	cpu->end = stp_platform_monotonic_ns();
+	return NULL;
+}
+
+/* 0 if the threads did not run side by side, since taking turns would hide any contention. */
+static double time_two_threads(struct cpu *cpus)
+{
+	stp_u64 first_start;
+
+	threads_ready = 0;
+	pthread_create(&cpus[1].thread, NULL, hit_beside_other, &cpus[1]);
+	hit_beside_other(&cpus[0]);
 	pthread_join(cpus[1].thread, NULL);
-	printf(" %9.1f\n", (cpus[0].ns + cpus[1].ns) / 2);
-	stp_context_destroy(cpus[0].c);
-	stp_context_destroy(cpus[1].c);
+	first_start = STP_SMALLER(cpus[0].start, cpus[1].start);
+	for (int i = 0; i < 2; i++) {
+		if ((double)(cpus[i].end - first_start) / HITS > 1.1 * cpus[i].ns)
+			return 0;
+	}
+	return (cpus[0].ns + cpus[1].ns) / 2;
+}
+
+static double least_of(double so_far, double ns)
+{
+	return ns && (!so_far || ns < so_far) ? ns : so_far;
+}
+
+static int measure_handlers(const char *name)
+{
+	struct cpu cpus[] = { { stp_user_context }, { stp_context_create(1) } };
+	double alone = 0, together = 0;
+
+	for (stp_u32 i = 0; i < stp_script.site_count; i++) {
+		const struct stp_site *site = &stp_script.sites[i];
+
+		if (site->family != STP_FAMILY_LIFE && site->family != STP_FAMILY_TIMER &&
+		    frequent_count < STP_COUNT_OF(frequent_sites))
+			frequent_sites[frequent_count++] = site;
+	}
+	stp_session_begin();
+	for (int run = 0; run < RUNS; run++) {
+		hit_repeatedly(&cpus[0]);
+		alone = least_of(alone, cpus[0].ns);
+		together = least_of(together, time_two_threads(cpus));
+	}
+	if (together)
+		printf("%-24s %8.1f %9.1f %6.2f\n", name, alone, together, together / alone);
+	else
+		printf("%-24s %8.1f   the machine is too busy for two\n", name, alone);
+	return stp_session.error_count || stp_session.hits_without_memory;
 }
 
 /* Arrays */
@@ -163,19 +242,14 @@ static void measure_array(struct stp_context *c, stp_s64 size)
 	stp_map_destroy(map);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
-	struct stp_context *c = stp_context_create(0);
+	struct stp_context *c = stp_user_context = stp_context_create(0);
 
-	stp_supply_create();
-	by_cpu = stp_map_create(&histograms);
-	printf("%-26s 1 thread 2 threads\n", "ns for each hit");
-	measure_handler("counter, locked", count_with_lock);
-	measure_handler("counter, tally", count_in_tally);
-	measure_handler("counter, gathered tally", count_in_gathered_tally);
-	measure_handler("histogram by CPU, locked", sample_with_lock);
-	measure_handler("histogram by CPU, tally", sample_in_tally);
-
+	if (!stp_session_prepare())
+		return 1;
+	if (count > 1)
+		return measure_handlers(arguments[1]);
 	stp_lift_budget(c);
 	puts("elements  ns/insert  visited  ns/hot find  ns/any find  ns/element, top 10");
 	for (stp_s64 size = 10000; size <= 1000000; size *= 10)
