@@ -18,21 +18,11 @@ void stp_aggregate_add(struct stp_aggregate *aggregate, const struct stp_global 
 	stp_add_sample(aggregate, global, value);
 }
 
-void stp_aggregate_merge(struct stp_aggregate *to, const struct stp_aggregate *from,
-			 const struct stp_global *global)
+void stp_add_sample_together(void *value, const struct stp_global *global, stp_s64 sample)
 {
-	if (!to->count || from->min < to->min)
-		to->min = from->min;
-	if (!to->count || from->max > to->max)
-		to->max = from->max;
-	to->count += from->count;
-	stp_add_to_sum(to, from->sum);
-	to->sum_wraps += from->sum_wraps;
-	stp_add_squares(to, stp_sum_of_squares(from));
-	for (stp_size i = 0, count = stp_bucket_count(global); i < count; i++)
-		to->buckets[i] += from->buckets[i];
-	if (global->tracks_percentiles)
-		stp_percentiles_merge(to, from, global);
+	stp_lock_briefly(&stp_value_element(value)->is_busy);
+	stp_add_sample(value, global, sample);
+	stp_unlock_briefly(&stp_value_element(value)->is_busy);
 }
 
 /* The kernel has no 128-bit division. */
