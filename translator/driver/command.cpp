@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "driver/passes.hpp"
 #include "driver/run.hpp"
+#include "driver/settings.hpp"
 #include "driver/signing.hpp"
 #include "target/kernel_modules.hpp"
 
@@ -94,6 +95,10 @@ int build_and_run(const Options& options, Console& console, Diagnostics& diagnos
     RunRequest request = request_for(options, diagnostics);
     request.module_path = path;
     request.kernel = kernel;
+    if (request.place == Place::guest && options.use_cache) {
+      request.guest_cache.emplace(settings_directory() + "/cache/spile", diagnostics);
+      if (options.poisons_cache) request.guest_cache->poison();
+    }
     return run_last_pass(std::move(request), console);
   });
 }

@@ -112,7 +112,8 @@ int run_in_guest(const RunRequest& request) {
                            .forwards_input = request.command.has_value(),
                            .use_kvm = request.use_kvm,
                            .has_fixed_addresses = request.has_fixed_addresses,
-                           .forwarded_port = request.metrics});
+                           .forwarded_port = request.metrics,
+                           .cache = request.guest_cache});
 }
 
 int run_elsewhere(const RunRequest& request) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cache.hpp"
 #include "base/listener.hpp"
 #include "base/output_format.hpp"
 #include "base/rotating_output.hpp"
@@ -26,6 +27,7 @@ struct RunRequest {
   target::KernelFiles kernel;  ///< Not for Place::process.
   bool use_kvm = false;
   bool has_fixed_addresses = false;  ///< See vm::GuestRequest.
+  std::optional<Cache> guest_cache;  ///< The same.
   std::string module_path;
   bool needs_unique_name = false;  ///< No -m was given, so the same module may already be loaded.
   std::optional<std::string> command;

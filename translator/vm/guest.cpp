@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,7 +13,9 @@
 #include "base/rotating_output.hpp"
 #include "base/text.hpp"
 #include "vm/console.hpp"
+#include "vm/greeting.hpp"
 #include "vm/initramfs.hpp"
+#include "vm/link.hpp"
 #include "vm/machine.hpp"
 
 namespace spile::vm {
@@ -25,7 +28,7 @@ constexpr std::chrono::seconds patience_with_kvm{60};
 constexpr std::chrono::seconds patience_with_emulator{900};
 constexpr int poll_milliseconds = 1000;
 
-std::string initramfs_for(const GuestRequest& request) {
+Job job_for(const GuestRequest& request) {
   Job job{.words = request.words,
           .directory = real_path("."),
           .modules_directory = real_path(request.kernel.modules_directory()),
@@ -33,17 +36,27 @@ std::string initramfs_for(const GuestRequest& request) {
           .has_output_file = request.output_file.has_value(),
           .has_network = request.forwarded_port.has_value()};
   for (char** entry = environ; *entry; entry++) job.environment.emplace_back(*entry);
+  return job;
+}
+
+std::string initramfs_for(const GuestRequest& request) {
   std::vector<std::string> drivers{"virtio_pci", "virtio_console", "virtiofs", "overlay"};
   if (request.scratch_disk_bytes != 0) drivers.emplace_back("virtio_blk");
-  if (job.has_network) drivers.emplace_back("virtio_net");
-  return make_initramfs(request.kernel, drivers, job);
+  if (request.forwarded_port) drivers.emplace_back("virtio_net");
+  return make_initramfs(request.kernel, drivers);
+}
+
+bool is_readable(int descriptor) {
+  pollfd state{descriptor, POLLIN, 0};
+  return poll(&state, 1, 0) > 0;
 }
 
 /// Carries input, output and signals between this process and the command.
 class Relay {
  public:
   explicit Relay(const GuestRequest& request)
-      : forwards_input_(request.forwards_input),
+      : job_(job_for(request).encode()),
+        forwards_input_(request.forwards_input),
         file_(request.output_file ? RotatingOutput(*request.output_file, {})
                                   : RotatingOutput(OutputStream(-1, "no file"))),
         signals_(stop_signals({SIGQUIT, SIGUSR2})),
@@ -58,6 +71,7 @@ class Relay {
   }
 
   int run() {
+    if (machine_.is_resumed()) send_job();
     while (!status_ && wait_and_dispatch()) continue;
     machine_.power_off();
     while (read_console()) continue;
@@ -103,6 +117,14 @@ class Relay {
 
   void handle(const Frame& frame) {
     switch (frame.kind) {
+      case FrameKind::booted:
+        // What a guest says once it has a job is not to be trusted, least of all with the cache.
+        if (has_job_) break;
+        // A fault in the boot must be reported by every run.
+        while (is_readable(machine_.console()) && read_console()) continue;
+        if (!console_.saw_trouble()) machine_.save_snapshot();
+        send_job();
+        break;
       case FrameKind::started: has_started_ = true; break;
       case FrameKind::wants_input:
         wants_input_ = forwards_input_;
@@ -114,6 +136,15 @@ class Relay {
       case FrameKind::exit_status: status_ = frame.number(); break;
       default: break;
     }
+  }
+
+  void send_job() {
+    has_job_ = true;
+    Greeting greeting{.job_bytes = static_cast<uint32_t>(job_.size()), .has_new_device = machine_.plug_in_files()};
+    if (getentropy(greeting.random_seed.data(), greeting.random_seed.size()) != 0)
+      throw system_error("cannot get random numbers for the guest");
+    clock_gettime(CLOCK_REALTIME, &greeting.time);
+    write_all(machine_.port(), std::string(reinterpret_cast<const char*>(&greeting), sizeof greeting) + job_);
   }
 
   void deliver(RotatingOutput& stream, std::string_view bytes) {
@@ -157,6 +188,7 @@ class Relay {
     return count > 0;
   }
 
+  std::string job_;
   bool forwards_input_;
   RotatingOutput output_{OutputStream(STDOUT_FILENO, "standard output")};
   RotatingOutput errors_{OutputStream(STDERR_FILENO, "standard error")};
@@ -167,6 +199,7 @@ class Relay {
   Clock::time_point powered_on_ = Clock::now();
   FrameReader frames_;
   ConsoleWatcher console_;
+  bool has_job_ = false;
   bool has_started_ = false;
   bool wants_input_ = false;
   bool awaits_announcement_ = true;

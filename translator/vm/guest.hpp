@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cache.hpp"
 #include "base/listener.hpp"
 #include "target/kernel_files.hpp"
 
@@ -28,6 +29,8 @@ struct GuestRequest {
   int ssh_port = 0;
   /// The same card, set up already, and this IPv4 address leads to the same port in the guest.
   std::optional<ListenAddress> forwarded_port;
+  /// Keeps a snapshot of the booted guest, from which later ones start. Without it, every guest boots.
+  std::optional<Cache> cache;
 };
 
 constexpr const char* guest_output_path = "/proc/self/fd/3";

@@ -43,10 +43,9 @@ class DriverPacker {
 
 }  // namespace
 
-std::string make_initramfs(const target::KernelFiles& kernel, const std::vector<std::string>& drivers, const Job& job) {
+std::string make_initramfs(const target::KernelFiles& kernel, const std::vector<std::string>& drivers) {
   Archive archive{{"init", S_IFREG | 0755, read_file(installed_helper("guest-init"))},
                   {"agent", S_IFLNK | 0777, installed_helper("guest-agent")},
-                  {"job", S_IFREG | 0600, job.encode()},
                   {"drivers", S_IFDIR | 0755}};
   DriverPacker packer(kernel, archive);
   for (const std::string& name : drivers) packer.add(name);

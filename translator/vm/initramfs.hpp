@@ -5,11 +5,10 @@
 #include <vector>
 
 #include "target/kernel_files.hpp"
-#include "vm/link.hpp"
 
 namespace spile::vm {
 
 /// Holds those of `drivers` that are modules, and the modules that they need.
-std::string make_initramfs(const target::KernelFiles& kernel, const std::vector<std::string>& drivers, const Job& job);
+std::string make_initramfs(const target::KernelFiles& kernel, const std::vector<std::string>& drivers);
 
 }  // namespace spile::vm

@@ -15,11 +15,6 @@ namespace {
 
 constexpr uint32_t max_frame_bytes = 1 << 20;
 
-struct FrameHeader {
-  FrameKind kind;
-  uint32_t length;
-};
-
 std::string pack_list(const std::vector<std::string>& list) {
   return pack({list.begin(), list.end()});
 }

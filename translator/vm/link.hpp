@@ -1,4 +1,4 @@
-// What passes between stap and its agent in the guest: a job at boot, then frames on one virtio-serial port.
+// What passes between stap and its agent in the guest: a job, then frames, on one virtio-serial port.
 #pragma once
 
 #include <cstdint>
@@ -28,6 +28,7 @@ struct Job {
 
 enum class FrameKind : uint32_t {
   // From the guest.
+  booted,  ///< Asks for the greeting and the job.
   started,
   wants_input,  ///< Allows one `input` frame, so that unread input never blocks a signal.
   standard_output,
@@ -47,6 +48,11 @@ struct Frame {
   std::string encode() const;
   /// Numbers travel as decimal text.
   int number() const;
+};
+
+struct FrameHeader {
+  FrameKind kind;
+  uint32_t length;
 };
 
 /// Cuts a stream of bytes into frames.

@@ -10,21 +10,32 @@
 #include <csignal>
 
 #include "base/diagnostics.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "target/packages.hpp"
+#include "vm/memory_image.hpp"
 #include "vm/programs.hpp"
 #include "vm/read_only.hpp"
 
 namespace spile::vm {
 namespace {
 
-constexpr const char* memory = "2G";
+constexpr off_t memory_bytes = off_t{2} << 30;
 // After an oops nothing can be trusted, so the guest ends there and then.
 constexpr const char* kernel_arguments =
     "console=ttyS0 loglevel=5 oops=panic panic=-1 cryptomgr.notests no_timer_check";
 
 /// Everything reaches QEMU as a descriptor, so a killed stap leaves no file behind and no path needs quoting.
-enum EmulatorDescriptor { files_socket = 3, port_socket, console_socket, initramfs_file, image_file, disk_file };
+enum EmulatorDescriptor {
+  files_socket = 3,
+  port_socket,
+  console_socket,
+  initramfs_file,
+  image_file,
+  disk_file,
+  ram_file,
+  monitor_socket
+};
 
 FileDescriptor memory_file(std::string_view contents) {
   FileDescriptor file(memfd_create("spile", MFD_CLOEXEC));
@@ -70,6 +81,12 @@ void confine_file_server() {
   }
 }
 
+/// A snapshot holds neither a disk's contents nor a network's state. KVM's depends on the host, and it boots quickly.
+bool uses_snapshots(const GuestRequest& request) {
+  return request.cache && !request.use_kvm && request.scratch_disk_bytes == 0 && request.ssh_port == 0 &&
+         !request.forwarded_port;
+}
+
 std::vector<std::string> emulator_arguments(const GuestRequest& request) {
   // With a thread for each CPU, QEMU breaks a kernel that patches its own code, as arming a probe does.
   // It emulates the "fast" string instructions of ERMS a byte at a time, which costs a third of a boot. FSRM goes
@@ -79,13 +96,25 @@ std::vector<std::string> emulator_arguments(const GuestRequest& request) {
   // A kernel without ACPI goes by the firmware's older table, which lists one CPU for each socket.
   options += target::config_value(request.kernel.config(), "CONFIG_ACPI") == "y" ? " -smp 2" : " -smp 2,sockets=2";
   options += fmt::format(
-      " -m {0} -nodefaults -no-user-config -display none -no-reboot"
-      " -object memory-backend-memfd,id=ram,size={0},share=on -machine memory-backend=ram"
-      " -chardev socket,id=files,fd={1} -device vhost-user-fs-pci,chardev=files,tag=host"
+      " -m {0}B -nodefaults -no-user-config -display none -no-reboot -machine memory-backend=ram"
+      " -chardev socket,id=files,fd={1}"
       " -chardev socket,id=port,fd={2} -device virtio-serial-pci,max_ports=2 -device virtserialport,chardev=port"
       " -chardev socket,id=console,fd={3} -serial chardev:console -initrd {4} -kernel {5}",
-      memory, +files_socket, +port_socket, +console_socket, path_of_descriptor(initramfs_file),
+      memory_bytes, +files_socket, +port_socket, +console_socket, path_of_descriptor(initramfs_file),
       path_of_descriptor(image_file));
+  std::string arguments = std::string(kernel_arguments) + (request.has_fixed_addresses ? " nokaslr" : "");
+  if (uses_snapshots(request)) {
+    options += fmt::format(
+        " -object memory-backend-file,id=ram,size={},share=on,mem-path={}"
+        " -chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control",
+        memory_bytes, path_of_descriptor(ram_file), +monitor_socket);
+    // The guest looks for the late device itself, which works without ACPI too.
+    arguments += " acpiphp.disable=1";
+  } else {
+    options += fmt::format(
+        " -object memory-backend-memfd,id=ram,size={},share=on -device vhost-user-fs-pci,chardev=files,tag=host",
+        memory_bytes);
+  }
   if (request.scratch_disk_bytes != 0) options += " -drive if=virtio,format=raw,file=" + path_of_descriptor(disk_file);
   std::string forwards;
   if (request.ssh_port != 0) forwards += fmt::format(",hostfwd=tcp:127.0.0.1:{}-:22", request.ssh_port);
@@ -94,8 +123,7 @@ std::vector<std::string> emulator_arguments(const GuestRequest& request) {
   if (!forwards.empty())
     options += fmt::format(" -netdev user,id=net,restrict=on{} -device virtio-net-pci,netdev=net,romfile=", forwards);
   std::vector<std::string> words = split(options, " ");
-  words.insert(words.end(),
-               {"-append", std::string(kernel_arguments) + (request.has_fixed_addresses ? " nokaslr" : "")});
+  words.insert(words.end(), {"-append", arguments});
   return words;
 }
 
@@ -108,9 +136,36 @@ Machine::Machine(const GuestRequest& request, const std::string& initramfs) : lo
     throw system_error("cannot use /dev/kvm", "join the group 'kvm', or do without KVM");
   }
   fcntl(log_.get(), F_SETFL, O_APPEND);
+  std::vector<std::string> words = emulator_arguments(request);
+  words.insert(words.begin(), *emulator_program);
+  if (uses_snapshots(request)) {
+    snapshots_ = request.cache;
+    snapshot_key_ =
+        "guest-snapshot-1-" + digest({join(words, " "), file_stamp(*emulator_program), request.kernel.image(),
+                                      file_stamp(request.kernel.image()), initramfs});
+  }
+  if (const std::optional<Blob> snapshot = snapshots_ ? snapshots_->load(snapshot_key_) : std::nullopt) {
+    std::vector<std::string> waiting = words;
+    waiting.insert(waiting.end(), {"-incoming", "defer"});
+    start(request, waiting, initramfs);
+    try {
+      resume(snapshot->bytes());
+      return;
+    } catch (const Error&) {
+      // A boot replaces the snapshot, or else reports what is wrong.
+      power_off();
+      if (ftruncate(log_.get(), 0) != 0) throw system_error("cannot empty the guest's log");
+    }
+  }
+  start(request, words, initramfs);
+}
+
+void Machine::start(const GuestRequest& request, std::vector<std::string> words, const std::string& initramfs) {
   const FileDescriptor files = start_file_server();
   auto [our_port, its_port] = socket_pair(SOCK_STREAM);
   auto [our_console, its_console] = socket_pair(SOCK_STREAM);
+  auto [our_monitor, its_monitor] = socket_pair(SOCK_STREAM);
+  monitor_.emplace(std::move(our_monitor));
   port_ = std::move(our_port);
   console_ = std::move(our_console);
   const FileDescriptor nothing = open_to_read("/dev/null");
@@ -118,20 +173,23 @@ Machine::Machine(const GuestRequest& request, const std::string& initramfs) : lo
   const FileDescriptor image = open_to_read(request.kernel.image());
   const FileDescriptor disk = memory_file({});
   if (ftruncate(disk.get(), request.scratch_disk_bytes) != 0) throw system_error("cannot make the guest's disk");
+  memory_ = memory_file({});
+  if (ftruncate(memory_.get(), memory_bytes) != 0) throw system_error("cannot make the guest's memory");
 
-  Command command{.words = emulator_arguments(request),
-                  .descriptors = {{0, nothing.get()},
-                                  {1, log_.get()},
-                                  {2, log_.get()},
-                                  {files_socket, files.get()},
-                                  {port_socket, its_port.get()},
-                                  {console_socket, its_console.get()},
-                                  {initramfs_file, archive.get()},
-                                  {image_file, image.get()},
-                                  {disk_file, disk.get()}},
-                  .own_process_group = true,
-                  .signal_on_parent_death = SIGKILL};
-  command.words.insert(command.words.begin(), *emulator_program);
+  const Command command{.words = std::move(words),
+                        .descriptors = {{0, nothing.get()},
+                                        {1, log_.get()},
+                                        {2, log_.get()},
+                                        {files_socket, files.get()},
+                                        {port_socket, its_port.get()},
+                                        {console_socket, its_console.get()},
+                                        {initramfs_file, archive.get()},
+                                        {image_file, image.get()},
+                                        {disk_file, disk.get()},
+                                        {ram_file, memory_.get()},
+                                        {monitor_socket, its_monitor.get()}},
+                        .own_process_group = true,
+                        .signal_on_parent_death = SIGKILL};
   emulator_.emplace(command);
 }
 
@@ -150,9 +208,41 @@ FileDescriptor Machine::start_file_server() {
   return std::move(connection);
 }
 
+void Machine::resume(std::string_view snapshot) {
+  const std::vector<std::string_view> parts = unpack(snapshot);
+  load_memory(memory_.get(), parts.at(1));
+  monitor_->load_devices(parts.at(0));
+  monitor_->execute("cont");
+  is_resumed_ = true;
+}
+
+void Machine::save_snapshot() {
+  if (!snapshots_) return;
+  monitor_->execute("stop");
+  try {
+    const std::string devices = monitor_->save_devices();
+    snapshots_->store(snapshot_key_, pack({devices, save_memory(memory_.get())}));
+    snapshots_->trim_to_size();
+  } catch (const Error&) {
+    // The next guest boots too, which only takes longer.
+  }
+  monitor_->execute("cont");
+}
+
+bool Machine::plug_in_files() {
+  if (!snapshots_) return false;
+  try {
+    monitor_->execute("device_add", R"("driver": "vhost-user-fs-pci", "chardev": "files", "tag": "host")");
+  } catch (const Error& error) {
+    throw Error("guest-failed", fmt::format("cannot serve files to a guest: {}\n{}", error.what(), log()));
+  }
+  return true;
+}
+
 void Machine::power_off() {
   emulator_.reset();
   file_server_.reset();
+  memory_.close();
 }
 
 std::string Machine::log() const {

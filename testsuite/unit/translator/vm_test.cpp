@@ -1,6 +1,7 @@
 // The parts of --vm that need no guest. testsuite/host has the rest.
 #include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "vm/console.hpp"
 #include "vm/guest_kernel.hpp"
 #include "vm/link.hpp"
+#include "vm/memory_image.hpp"
 #include "vm/read_only.hpp"
 
 namespace spile::vm {
@@ -45,6 +47,20 @@ TEST(GuestLink, CarriesOddWordsInAJob) {
   EXPECT_EQ(job.words, copy.words);
   EXPECT_EQ(job.directory, copy.directory);
   EXPECT_TRUE(copy.has_output_file && !copy.merges_errors && copy.environment.empty());
+}
+
+TEST(GuestMemory, ComesBackFromItsImage) {
+  constexpr off_t size = 4 << 20;
+  const FileDescriptor original(memfd_create("original", 0));
+  const FileDescriptor copy(memfd_create("copy", 0));
+  for (const int file : {original.get(), copy.get()}) ASSERT_EQ(0, ftruncate(file, size));
+  const std::string long_run = std::string(1 << 20, 'x') + std::string(1 << 16, '\0') + "y";
+  ASSERT_EQ(std::ssize(long_run), pwrite(original.get(), long_run.data(), long_run.size(), 5000));
+  ASSERT_EQ(1, pwrite(original.get(), "z", 1, size - 1));
+  const std::string image = save_memory(original.get());
+  load_memory(copy.get(), image);
+  EXPECT_TRUE(read_file(path_of_descriptor(original.get())) == read_file(path_of_descriptor(copy.get())));
+  EXPECT_THROW(load_memory(copy.get(), image.substr(0, image.size() - 1)), Error);
 }
 
 class GuestKernel : public testing::Test {

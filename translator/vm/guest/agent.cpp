@@ -19,6 +19,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/subprocess.hpp"
+#include "vm/greeting.hpp"
 #include "vm/link.hpp"
 
 namespace spile::vm {
@@ -79,24 +80,15 @@ void raise_network_card() {
   ask(SIOCADDRT, &route);
 }
 
-/// The driver hears of the port, and then that the host is there, in its own time. It is nearly always done by now.
-FileDescriptor open_port() {
-  constexpr int pause_microseconds = 2000;
-  constexpr int attempts = 10000;
-  for (int attempt = 0; attempt < attempts; attempt++) {
-    for (const std::string& path : expand_glob("/dev/vport*")) {
-      FileDescriptor port(open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
-      pollfd state{port.get(), POLLOUT, 0};
-      if (poll(&state, 1, 0) > 0 && state.revents == POLLOUT) return port;
-    }
-    usleep(pause_microseconds);
-  }
-  throw Error("guest-failed", "the port to the host never appeared");
+FileDescriptor inherited_port() {
+  fcntl(port_descriptor, F_SETFD, FD_CLOEXEC);
+  fcntl(port_descriptor, F_SETFL, O_NONBLOCK);
+  return FileDescriptor(port_descriptor);
 }
 
 class Agent {
  public:
-  explicit Agent(const Job& job) : port_(open_port()) {
+  explicit Agent(const Job& job) : port_(inherited_port()) {
     Pipe input;
     std::array<Pipe, 3> pipes;
     Command command{.words = job.words,
