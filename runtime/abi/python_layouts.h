@@ -53,7 +53,7 @@ static inline const struct stp_python_layout *stp_python_layout_of(stp_u64 versi
 	for (stp_size i = 0; i < sizeof(stp_python_layouts) / sizeof(*stp_python_layouts); i++)
 		if (stp_python_layouts[i].version == version >> 16)
 			return &stp_python_layouts[i];
-	return STP_NULL;
+	return 0;
 }
 
 #endif

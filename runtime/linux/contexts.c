@@ -43,15 +43,11 @@ int stp_contexts_create(void)
 
 void stp_contexts_destroy(void)
 {
-	unsigned int cpu;
+	struct stp_context *c;
 
 	stp_refillers_destroy();
 	stp_losses_destroy();
-	for_each_possible_cpu(cpu) {
-		struct stp_context *c = per_cpu(stp_cpu_context, cpu);
-
-		if (!c)
-			continue;
+	while ((c = stp_session.contexts)) {
 		stp_platform_free(c->platform);
 		stp_context_destroy(c);
 	}

@@ -275,7 +275,7 @@ class Pipeline {
     const bool has_coverage = options_.sema.backend.is_module && !environment_variable("SPILE_COVERAGE").empty();
     const std::string coverage = has_coverage ? add_coverage(program) : "";
     emit::Output code =
-        emit::emit(plan::Plan(program, options_.sema.backend, settings.limits.nesting), settings,
+        emit::emit(plan::Plan(program, options_.sema.backend, settings.limits.nesting, settings.limits.arrays_grow), settings,
                    probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
     code.script += coverage;
     end_pass("translated to C");

@@ -406,10 +406,6 @@ const char* privilege_name(int privilege) {
 }
 
 Output emit(const plan::Plan& plan, const Options& options, const std::vector<ir::LineTable>& line_tables) {
-  if (!options.limits.arrays_grow && plan.stripe_bytes() > 0) {
-    const plan::Plan without_stripes(plan.program(), plan.backend(), options.limits.nesting, false);
-    return FileWriter(without_stripes, options).write(line_tables);
-  }
   return FileWriter(plan, options).write(line_tables);
 }
 
