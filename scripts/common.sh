@@ -16,7 +16,7 @@ test_packages=(
   ccache libgtest-dev libgmock-dev dejagnu clang clang-format clang-tidy shellcheck python3 gpg gpg-agent
   systemtap-sdt-dev util-linux procps busybox-static e2fsprogs dwz iproute2 babeltrace2 liblttng-ctl-dev
   openssh-client openssh-server openssl libnss3 golang-go rustc gdb musl-tools lld strace libjemalloc2 chromium systemd curl
-  libpython3-dev nodejs default-jdk-headless
+  libpython3-dev nodejs default-jdk-headless neovim
 )
 # From Debian 13 on, QEMU has no virtiofsd of its own, binutils has no dwp, promtool has a package of its own, and
 # the tests' 6.1 kernel names a compiler that is not the default.

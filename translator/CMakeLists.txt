@@ -53,8 +53,10 @@ install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/fetch-kernel DESTINATION ${SPILE_
 
 spile_library(driver spile_sema spile_emit spile_build spile_vm)
 target_link_libraries(spile_driver PRIVATE rule_objects Boost::program_options)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+spile_library(server spile_driver PkgConfig::JANSSON)
 add_executable(stap driver/main.cpp)
-target_link_libraries(stap PRIVATE spile_driver)
+target_link_libraries(stap PRIVATE spile_server)
 install(TARGETS stap DESTINATION bin)
 
 file(GLOB_RECURSE tapsets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tapset/*)

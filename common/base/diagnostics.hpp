@@ -16,6 +16,12 @@ struct Note {
   Location where;
 };
 
+/// Puts `text` in place of a range of the script, which may be empty.
+struct Edit {
+  Location where;
+  std::string text;
+};
+
 struct Diagnostic {
   std::string tag;  ///< A stable name that tests and wrappers can match.
   std::string message;
@@ -23,6 +29,10 @@ struct Diagnostic {
   std::string hint;  ///< What to do about it.
   std::vector<Note> notes;
   std::string subject;  ///< Tells apart different mistakes that have one tag and one place.
+  /// The hint as changes to the script, where it can be put so. An editor offers to make them.
+  std::vector<Edit> fix;
+  /// Where a name is unknown, those that could stand there. An editor completes from them.
+  std::vector<std::string> choices;
 };
 
 /// Abandons the current unit of work. Whoever knows the place in the script fills it in.

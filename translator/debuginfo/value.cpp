@@ -96,8 +96,10 @@ class TypedObject : public Object {
       if (!found) {
         NearNames near(name);
         for (const std::string& other : seen) near.consider(other);
-        throw Error("unknown-member", fmt::format("{} has no member '{}'", spelling(whole.type), name),
-                    near.hint("its members are: " + join(seen, ", ")));
+        throw Error({.tag = "unknown-member",
+                     .message = fmt::format("{} has no member '{}'", spelling(whole.type), name),
+                     .hint = near.hint("its members are: " + join(seen, ", ")),
+                     .choices = seen});
       }
       return make_object(name_ + "->" + name, *found);
     });

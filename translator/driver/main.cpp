@@ -9,6 +9,7 @@
 #include "driver/command.hpp"
 #include "driver/large_stack.hpp"
 #include "driver/settings.hpp"
+#include "server/server.hpp"
 
 namespace {
 
@@ -23,7 +24,7 @@ int run(const std::vector<std::string>& command_line) {
     return 0;
   }
   int status = 1;
-  run_on_large_stack([&] { status = driver::carry_out(options); });
+  run_on_large_stack([&] { status = options.action == driver::Action::serve_editor ? server::serve(options) : driver::carry_out(options); });
   return status;
 }
 

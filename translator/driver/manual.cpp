@@ -90,7 +90,7 @@ std::vector<std::string> lines_of_example(const std::string& name) {
 
 }  // namespace
 
-std::string describe(library::Library& library, const std::string& name) {
+std::string describe_exactly(library::Library& library, const std::string& name) {
   std::vector<std::string> parts;
   for (const Entry& entry : entries_named(library, name)) {
     const bool is_generated = entry.where.outermost().file->name() == name;
@@ -99,7 +99,11 @@ std::string describe(library::Library& library, const std::string& name) {
         "{}\n{}    ({})\n", entry.heading, comment.empty() ? "" : "    " + replace_all(comment, "\n", "\n    ") + "\n",
         is_generated ? "made from the table of system calls" : entry.where.outermost().describe()));
   }
-  if (!parts.empty()) return join(parts, "\n");
+  return join(parts, "\n");
+}
+
+std::string describe(library::Library& library, const std::string& name) {
+  if (std::string text = describe_exactly(library, name); !text.empty()) return text;
   NearNames near(name);
   for (const std::string& known : public_names(library)) near.consider(known);
   throw Error("unknown-name", fmt::format("the tapsets have no function, probe alias or global '{}'", name),

@@ -10,6 +10,8 @@ namespace spile::driver {
 
 /// --doc NAME: every function, alias or global of that name. Throws if there is none.
 std::string describe(library::Library& library, const std::string& name);
+/// For an editor: the entries of just that name. Empty if there is none.
+std::string describe_exactly(library::Library& library, const std::string& name);
 /// The whole reference, in Markdown.
 std::string reference(library::Library& library);
 

@@ -165,6 +165,7 @@ const std::vector<Flag> flags{
     {",L", "POINT", "list them with their variables", [](Parsed& o, Text v) { set_script(o, v, Action::list_with_variables); }},
     {"example", nullptr, "list the ready-made tools, or run the one that is named in place of FILE", [](Parsed& o, Text) { o.runs_example = true; }},
     {"doc", "NAME", "describe a tapset's function, probe alias or global", [](Parsed& o, Text v) { o.action = Action::describe; o.described_name = v; }},
+    {"language-server", nullptr, "serve an editor, by the Language Server Protocol on standard input and output", [](Parsed& o, Text) { o.action = Action::serve_editor; }},
     {",c", "COMMAND", "run this command as the target, and stop when it ends", [](Parsed& o, Text v) { o.command = v; }},
     {",x", "PID", "make this process the target", [](Parsed& o, Text v) { o.pid = static_cast<int>(number_in("-x", v, 1, INT32_MAX)); }},
     {",T", "SECONDS", "stop after this long", [](Parsed& o, Text v) { o.timeout_seconds = number_in("-T", v, 1, INT32_MAX); }},

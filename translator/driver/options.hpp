@@ -26,6 +26,7 @@ enum class Action {
   list_with_variables,
   list_examples,
   describe,
+  serve_editor,
   dump_functions,
   dump_natives,
   dump_aliases,

@@ -76,11 +76,7 @@ class Pipeline {
       return 0;
     }
     if (options_.signing_key) signing_key_ = SigningKey::find(*options_.signing_key);
-    kernel_ = options_.guest_kernel
-                  ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel,
-                                            options_.sysroot)
-                  : target::find_kernel(options_.kernel, options_.sysroot);
-    kernel_.architecture = options_.architecture;
+    choose_kernel();
     if (options_.action == Action::dump_releases) return print_lines(list_releases(options_.sysroot));
     if (options_.action == Action::dump_kernel) return print_lines(describe_kernel(kernel_));
     if (options_.action == Action::dump_packages) return print_lines(target::list_packages(kernel_));
@@ -104,7 +100,30 @@ class Pipeline {
     return options_.last_pass == 4 ? 0 : use(module, kernel_);
   }
 
+  void inspect(const std::string& name, std::string_view text, const Inspector& look) {
+    choose_kernel();
+    library::Library library(library_settings(), environment(), sources_, cache_, diagnostics_);
+    library.add_script(name, text, [&](const library::Interface&) { return library::Binding{options_.arguments}; });
+    add_tapsets(library);
+    probes::Targets targets(target_settings(), cache_, diagnostics_);
+    look(library, targets);
+  }
+
  private:
+  void choose_kernel() {
+    kernel_ = options_.guest_kernel
+                  ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel,
+                                            options_.sysroot)
+                  : target::find_kernel(options_.kernel, options_.sysroot);
+    kernel_.architecture = options_.architecture;
+  }
+
+  static void add_tapsets(library::Library& library) {
+    library.add_tapsets();
+    library.add_generated_aliases(probes::syscall_alias_names(), probes::define_syscall_alias);
+    library.add_packages_tapsets();
+  }
+
   bool runs_in_this_kernel() const {
     return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.backend.has_kernel &&
            !options_.guest_kernel && options_.remotes.empty();
@@ -220,9 +239,7 @@ class Pipeline {
     if (options_.timeout_seconds && options_.action == Action::run) {
       library.add_script("<-T>", fmt::format("probe timer.s({}) {{ exit() }}", *options_.timeout_seconds));
     }
-    if (!diagnostics_.failed()) library.add_tapsets();
-    library.add_generated_aliases(probes::syscall_alias_names(), probes::define_syscall_alias);
-    if (!diagnostics_.failed()) library.add_packages_tapsets();
+    if (!diagnostics_.failed()) add_tapsets(library);
     end_pass("parsed user script and indexed the tapsets");
     if (options_.last_pass > 1 || options_.action != Action::run) return;
     for (const ast::File* script : library.scripts()) print_result(syntax::print(*script));
@@ -347,6 +364,17 @@ std::string read_standard_input() {
   const std::optional<std::string> text = read_all(STDIN_FILENO, syntax::max_script_bytes);
   if (!text) throw system_error("cannot read the script from standard input");
   return *text;
+}
+
+void inspect_script(const Options& options, const std::string& name, std::string_view text, Diagnostics& diagnostics,
+                    const Inspector& look) {
+  Sources sources;
+  Console console(options);
+  try {
+    Pipeline(options, sources, console, diagnostics).inspect(name, text, look);
+  } catch (const Error& error) {
+    diagnostics.error(error.diagnostic());
+  }
 }
 
 int run_passes(const Options& options, Console& console, Diagnostics& diagnostics, const ScriptUser& use) {

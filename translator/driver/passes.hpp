@@ -5,7 +5,8 @@
 #include <string>
 
 #include "driver/console.hpp"
-#include "target/kernel_files.hpp"
+#include "library/library.hpp"
+#include "probes/targets.hpp"
 
 namespace spile::driver {
 
@@ -17,6 +18,11 @@ using ScriptUser = std::function<int(const std::string& path, const target::Kern
 
 /// Returns the exit status. Calls `use` unless the options stop before pass 5.
 int run_passes(const Options& options, Console& console, Diagnostics& diagnostics, const ScriptUser& use);
+
+/// Parses a script that will not be run, and shows `look` what it can name, whatever errors it has.
+using Inspector = std::function<void(library::Library&, probes::Targets&)>;
+void inspect_script(const Options& options, const std::string& name, std::string_view text, Diagnostics& diagnostics,
+                    const Inspector& look);
 
 /// The script named "-".
 std::string read_standard_input();

@@ -131,6 +131,17 @@ std::vector<Token> tokenize(const SourceFile& file) {
   return tokens;
 }
 
+std::vector<std::string> keywords() {
+  ByteStream nothing("");
+  const StapLexer lexer(&nothing);
+  std::vector<std::string> words;
+  for (size_t type = StapLexer::Break; type <= StapLexer::While; type++) {
+    const std::string quoted(lexer.getVocabulary().getLiteralName(type));
+    words.push_back(quoted.substr(1, quoted.size() - 2));
+  }
+  return words;
+}
+
 std::string string_value(const Token& token) {
   constexpr std::string_view letters = "abfnrtv";
   constexpr std::string_view controls = "\a\b\f\n\r\t\v";

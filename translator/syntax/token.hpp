@@ -24,6 +24,9 @@ struct Token {
 /// Splits a file into tokens. Malformed ones are kept, since a skipped branch may hold anything.
 std::vector<Token> tokenize(const SourceFile& file);
 
+/// The words that the lexer keeps for itself.
+std::vector<std::string> keywords();
+
 /// The bytes that a string token stands for.
 std::string string_value(const Token& token);
 
