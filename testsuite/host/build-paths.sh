@@ -16,7 +16,7 @@ contents() {
 makes_in() { awk '/^Running make/ { count++ } END { print count + 0 }' "$1"; }
 for series in 6.1 6.12; do
   objtool=$(stap -r "$series" --dump-kernel | sed -n 's/^headers\t//p')/tools/objtool/objtool
-  stap -r "$series" -p4 -e 'probe begin {}' >/dev/null || exit 1
+  stap -r "$series" -p4 -e "$script" >/dev/null || exit 1
   # -k builds anew even if the cache has the module.
   stap -r "$series" -p4 -k -vv -m same -e "$script" >/dev/null 2>fast.log && mv same.ko fast.ko
   stap -r "$series" -p4 -k -vv -m same -e "$script" --plain-make >/dev/null 2>plain.log && mv same.ko plain.ko
