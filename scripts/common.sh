@@ -7,7 +7,7 @@ build_folder=${SPILE_BUILD_FOLDER:-build}
 build_packages=(
   g++ make cmake ninja-build pkg-config antlr4 libantlr4-runtime-dev libboost-program-options-dev libfmt-dev
   libdw-dev libelf-dev libbpf-dev libdebuginfod-dev libxxhash-dev liblzma-dev libzstd-dev liblz4-dev zlib1g-dev
-  libarchive-dev libseccomp-dev libjansson-dev libzydis-dev libprotozero-dev
+  libarchive-dev libseccomp-dev libjansson-dev libzydis-dev libprotozero-dev libiberty-dev
 )
 # The kernel's build tools need libssl, and the compiler that g++ brings. uidmap lets an ordinary user serve a guest files.
 guest_packages=(qemu-system-x86 uidmap kmod xz-utils debian-archive-keyring)

@@ -68,7 +68,7 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::stri
   return file;
 }
 
-void attach_shared_dwarf(const ElfFile& file, const std::string& root) {
+void attach_shared_dwarf(const ElfFile& file, const std::string& root, const DebugFetcher& fetch) {
   constexpr std::string_view standard_directory = "/usr/lib/debug/";
   // By build ID. Each serves many files, and must outlive them.
   static std::map<std::string, std::unique_ptr<ElfFile>> shared_files;
@@ -84,7 +84,7 @@ void attach_shared_dwarf(const ElfFile& file, const std::string& root) {
       candidates.push_back(directory + "/" + name.substr(standard_directory.size()));
   }
   std::unique_ptr<ElfFile>& shared = shared_files[build_id];
-  if (!shared) shared = find_debug_file(build_id, std::move(candidates), root);
+  if (!shared) shared = find_debug_file(build_id, std::move(candidates), root, fetch);
   // Left to itself, libdw would open the file of that name, whatever its build.
   if (!shared) {
     throw Error(

@@ -27,6 +27,6 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::stri
 
 /// dwz moves the DWARF that a package's files have in common to one more file, which this gives to libdw. Throws if
 /// `file` needs one that is not to be found, since its names and types are in there.
-void attach_shared_dwarf(const ElfFile& file, const std::string& root);
+void attach_shared_dwarf(const ElfFile& file, const std::string& root, const DebugFetcher& fetch = {});
 
 }  // namespace spile::target

@@ -10,6 +10,7 @@
 #include "base/cache.hpp"
 #include "base/text.hpp"
 #include "elf/flat_table.hpp"
+#include "elf/rust_names.hpp"
 
 namespace spile::target {
 namespace {
@@ -126,18 +127,15 @@ std::vector<Symbol> SymbolTable::at(uint64_t address) const {
 }
 
 std::string demangled_name(std::string_view symbol) {
-  if (!symbol.starts_with("_Z") || symbol.size() > max_mangled_length) return std::string(symbol);
+  if (symbol.size() > max_mangled_length) return std::string(symbol);
+  // First, since Rust's legacy names are also valid in C++.
+  if (std::optional<std::string> name = demangled_rust_name(symbol)) return std::move(*name);
+  if (!symbol.starts_with("_Z")) return std::string(symbol);
   const std::string mangled(symbol.substr(0, symbol.find('.')));
   const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
                                                     std::free);
   if (!text) return std::string(symbol);
   std::string_view name = text.get();
-  // Rust adds a hash, as if it were the innermost name.
-  constexpr size_t rust_hash_length = std::string_view("::h0123456789abcdef").size();
-  if (const size_t hash = name.rfind("::h");
-      hash != std::string_view::npos && name.size() - hash == rust_hash_length &&
-      name.find_first_not_of("0123456789abcdef", hash + 3) == std::string_view::npos)
-    return std::string(name.substr(0, hash));
   if (const size_t end = name.rfind(')'); end != std::string_view::npos)
     name = name.substr(0, opening_bracket(name, end));
   return std::string(name.ends_with('>') ? without_result_type(name) : name);

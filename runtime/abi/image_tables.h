@@ -36,7 +36,10 @@ struct stp_unwind_row {
 	stp_u8 base; /* An enum stp_register. */
 };
 
-/* A name is the offset of a C string in the image's text. */
+/*
+ * A name is the offset of a C string in the image's text. A row of size 0 is no symbol, and holds
+ * until the next row: a function that staprun has named by its address or, with an empty name, a gap.
+ */
 struct stp_symbol_row {
 	stp_u32 place;
 	stp_u32 size;

@@ -85,6 +85,20 @@ STP_STRING_NATIVE(usymname, stp_s64 address)
 		stp_string_format(result, "0x%llx", address);
 }
 
+/* As usymname(), but a function with no symbol has the name that it has in a stack. */
+STP_STRING_NATIVE(__user_frame_name, stp_s64 address)
+{
+	struct location location = locate(c, address);
+	struct stp_symbol_row unnamed;
+
+	if (stp_find_unnamed_function(location.place.tables, location.place.offset, &unnamed))
+		location.symbol = &unnamed;
+	if (location.symbol)
+		stp_string_set(result, symbol_name(&location));
+	else
+		stp_string_format(result, "0x%llx", address);
+}
+
 STP_STRING_NATIVE(usymdata, stp_s64 address)
 {
 	struct location location = locate(c, address);
@@ -128,11 +142,17 @@ static void put_frame(struct stp_context *c, struct stp_sink *sink, unsigned lon
 {
 	struct location location = locate(c, address);
 	const struct stp_line_row *row = STP_NULL;
+	struct stp_symbol_row unnamed;
 
 	/* The next function may start right after a call that never returns. */
 	if (is_return_address && location.symbol && location.symbol->place == location.place.offset)
 		location.symbol = stp_find_symbol(location.place.tables, location.place.offset - 1)
 					  ?: location.symbol;
+	if (stp_find_unnamed_function(location.place.tables,
+				      location.place.offset - is_return_address, &unnamed) ||
+	    (!location.symbol &&
+	     stp_find_unnamed_function(location.place.tables, location.place.offset, &unnamed)))
+		location.symbol = &unnamed;
 	if (layout >= WITH_ADDRESS)
 		stp_put_format(sink, " 0x%lx : ", address);
 	put_location(sink, &location, layout);

@@ -84,6 +84,21 @@ const struct stp_symbol_row *stp_find_symbol(const struct stp_image_tables *tabl
 	return row && place - row->place < row->size ? row : STP_NULL;
 }
 
+_Bool stp_find_unnamed_function(const struct stp_image_tables *tables, stp_u64 place,
+				struct stp_symbol_row *function)
+{
+	const struct stp_symbol_row *row =
+		tables ? search(tables->symbols, tables->counts.symbol_rows, sizeof(*row), place)
+		       : STP_NULL;
+
+	if (!row || row->size || row + 1 == tables->symbols + tables->counts.symbol_rows ||
+	    !*stp_image_text(tables, row->name))
+		return 0;
+	*function = *row;
+	function->size = row[1].place - row->place;
+	return 1;
+}
+
 const struct stp_line_row *stp_find_line(const struct stp_image_tables *tables, stp_u64 place)
 {
 	const struct stp_line_row *row =

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <tuple>
 
 #include "staprun/images/image_tables.hpp"
+#include "staprun/images/source_places.hpp"
 
 namespace spile::staprun {
 
@@ -18,6 +21,7 @@ struct Frame {
   std::string source;
   uint64_t offset = 0;  ///< In the image's file.
   uint32_t line = 0;
+  bool is_inlined = false;  ///< Into the next frame outward, which has the same offset.
 
   /// Its name is "function (file:line)".
   static Frame of_python(const std::string& function, const std::string& file, uint32_t line);
@@ -25,8 +29,8 @@ struct Frame {
   std::string_view function() const;
 
   bool operator<(const Frame& other) const {
-    return std::tie(offset, name, image, build_id, source, line) <
-           std::tie(other.offset, other.name, other.image, other.build_id, other.source, other.line);
+    return std::tie(offset, name, image, build_id, source, line, is_inlined) <
+           std::tie(other.offset, other.name, other.image, other.build_id, other.source, other.line, other.is_inlined);
   }
 };
 
@@ -40,26 +44,32 @@ class FunctionNames {
   void keep(uint64_t key, const ImageTables& tables);
   /// Reads the symbols of a file that was not kept, if `path` still leads to it.
   void look_for(uint64_t key, const std::string& path, const Identify& identify);
-  /// Empty if it is not known.
-  std::string name_at(uint64_t key, uint64_t offset) const;
-  /// Lines take long to read, so that waits for a file's first frame here. One that is gone by then has none.
-  Frame frame_at(uint64_t key, uint64_t offset, const Identify& identify);
+  /// The calls inlined at `offset` from the innermost, and then its function, whose name is empty if it is not known.
+  /// A file that is gone by its first frame here has no lines or inlined calls. Without `wants_places` there are only
+  /// names. Only one thread may call this.
+  std::vector<Frame> frames_at(uint64_t key, uint64_t offset, const Identify& identify, bool wants_places);
 
  private:
   struct File {
     std::vector<stp_symbol_row> symbols;
     std::string text;  ///< It starts with the path.
     std::string build_id;
+    std::optional<int64_t> text_delta;
 
+    std::string name_at(uint64_t offset) const;
     size_t bytes() const { return symbols.size() * sizeof(stp_symbol_row) + text.size(); }
   };
 
   void store(uint64_t key, File file);
+  Frame function_at(uint64_t key, uint64_t offset) const;
+  SourcePlaces* sources_of(uint64_t key, const std::string& path, const Identify& identify);
 
   mutable std::mutex mutex_;
   std::map<uint64_t, File> files_;
   size_t bytes_ = 0;
-  std::map<uint64_t, ImageTables> lines_;  ///< Only for the thread that calls frame_at().
+  // Only for the thread that calls frames_at().
+  std::list<std::pair<uint64_t, std::unique_ptr<SourcePlaces>>> sources_;  ///< The one last used comes first.
+  std::set<uint64_t> without_sources_;
 };
 
 /// As a module or a --runtime=user script knows the file.

@@ -1,14 +1,18 @@
 #include "staprun/images/image_tables.hpp"
 
 #include <elfutils/libdw.h>
+#include <fmt/core.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
 #include <array>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
+#include "arch/x86_64/registers.h"
 #include "elf/dwarf_lines.hpp"
+#include "elf/go_table.hpp"
 #include "staprun/images/unwind_table.hpp"
 #include "staprun/load/control_channel.hpp"
 
@@ -16,6 +20,7 @@ namespace spile::staprun {
 namespace {
 
 using target::ElfFile;
+using target::GoTable;
 using target::Symbol;
 using target::SymbolKind;
 
@@ -57,12 +62,22 @@ uint64_t extent_of(const ElfFile& file, const Symbol& symbol, const Symbol* next
   return (next ? std::min(next->address, section_end) : section_end) - symbol.address;
 }
 
+void add_go_functions(const ElfFile& file, std::vector<Symbol>& symbols) {
+  const std::optional<GoTable> table = GoTable::of(file);
+  if (!table) return;
+  for (const GoTable::Function& function : table->functions()) {
+    if (!function.name.empty())
+      symbols.push_back({function.name, function.start, function.end - function.start, SymbolKind::function});
+  }
+}
+
 std::vector<stp_symbol_row> symbol_rows(const ElfFile& file, const ElfFile* debug_file, std::string& text) {
   std::vector<Symbol> symbols = file.symbols();
   if (debug_file) {
     const std::vector<Symbol> more = debug_file->symbols();
     symbols.insert(symbols.end(), more.begin(), more.end());
   }
+  if (!file.section(".symtab") && !debug_file) add_go_functions(file, symbols);
   std::erase_if(symbols, [](const Symbol& symbol) {
     return symbol.kind == SymbolKind::label || symbol.kind == SymbolKind::thread_local_object;
   });
@@ -78,6 +93,60 @@ std::vector<stp_symbol_row> symbol_rows(const ElfFile& file, const ElfFile* debu
     rows.push_back({*place, static_cast<stp_u32>(size), add_text(text, target::demangled_name(symbols[i].name))});
   }
   return rows;
+}
+
+/// Adds rows of size 0 for the functions that only the unwind table knows. `text` starts with the file's path.
+void add_unnamed_functions(const ElfFile& file, std::vector<stp_symbol_row>& rows, std::string& text) {
+  std::vector<std::pair<uint64_t, uint64_t>> extents = function_extents(file.contents(".debug_frame"), 0);
+  if (const target::Section* section = file.section(".eh_frame"))
+    std::ranges::copy(function_extents(file.contents(*section), section->address), std::back_inserter(extents));
+  std::ranges::stable_sort(extents);
+  const std::string path = text.substr(0, text.find('\0'));
+  const auto no_name = static_cast<stp_u32>(path.size());
+  const std::vector<stp_symbol_row> named = std::exchange(rows, {});
+  auto next = named.begin();
+  const auto append = [&](const stp_symbol_row& row) {
+    if (!rows.empty() && rows.back().name == no_name && rows.back().place == row.place) rows.pop_back();
+    rows.push_back(row);
+  };
+  for (const auto& [start, end] : extents) {
+    const std::optional<stp_u32> place = place_of(file, start);
+    if (!place || end <= start || end - start > UINT32_MAX - *place) continue;
+    while (next != named.end() && next->place <= *place) append(*next++);
+    if (!rows.empty() && *place < uint64_t{rows.back().place} + rows.back().size) continue;
+    append({*place, 0, add_text(text, name_by_address(path, start))});
+    append({std::min<stp_u32>(*place + (end - start), next != named.end() ? next->place : UINT32_MAX), 0, no_name});
+  }
+  std::for_each(next, named.end(), append);
+}
+
+std::vector<stp_line_row> go_line_rows(const ElfFile& file, std::string& text) {
+  const std::optional<GoTable> table = GoTable::of(file);
+  if (!table) return {};
+  std::vector<stp_line_row> rows;
+  std::unordered_map<const char*, stp_u32> file_names;
+  for (const GoTable::Function& function : table->functions()) {
+    const std::optional<stp_u32> place = place_of(file, function.start);
+    if (!place) continue;
+    const auto place_at = [&](uint64_t address) { return static_cast<stp_u32>(*place + (address - function.start)); };
+    table->for_each_line(function, [&](uint64_t address, std::string_view source, uint32_t line) {
+      const auto [known, is_new] = file_names.try_emplace(source.data());
+      if (is_new) known->second = add_text(text, source);
+      rows.push_back({place_at(address), line, known->second});
+    });
+    rows.push_back({place_at(function.end), 0, 0});
+  }
+  return rows;
+}
+
+/// Where a Go function has no frame, the frame pointer is still its caller's, and would skip that caller.
+void add_frameless_go_code(const ElfFile& file, std::vector<UnwindRange>& ranges) {
+  const std::optional<GoTable> table = GoTable::of(file);
+  if (!table) return;
+  const stp_unwind_row row{.offset = sizeof(uint64_t), .rule = STP_UNWIND_DIRECT, .base = STP_RSP};
+  for (const GoTable::Function& function : table->functions()) {
+    for (const auto& [start, end] : table->frameless_code(function)) ranges.push_back({start, end, row});
+  }
 }
 
 std::vector<stp_line_row> line_rows(const ElfFile& file, Dwarf* dwarf, std::string& text) {
@@ -119,6 +188,7 @@ std::vector<stp_unwind_row> unwind_rows(const ElfFile& file) {
     const std::vector<UnwindRange> more = reduce_call_frames(file.contents(".debug_frame"), 0);
     ranges.insert(ranges.end(), more.begin(), more.end());
   }
+  add_frameless_go_code(file, ranges);
   // Merging suits the long sorted runs that a linker leaves.
   std::stable_sort(ranges.begin(), ranges.end(),
                    [](const UnwindRange& one, const UnwindRange& other) { return one.start < other.start; });
@@ -164,13 +234,24 @@ TableNeeds needs_of_natives(const std::vector<std::string>& natives) {
   return needs;
 }
 
+std::string name_by_address(std::string_view path, uint64_t address) {
+  constexpr std::string_view deleted = " (deleted)";
+  if (path.ends_with(deleted)) path.remove_suffix(deleted.size());
+  return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), address);
+}
+
 void ImageTables::add(const ElfFile& file, const TableNeeds& needs, const target::DebugFetcher& fetch) {
   build_id = file.build_id();
+  text_delta = file.text_delta();
   if (needs.unwinding) unwind = unwind_rows(file);
   const bool lacks_something = (needs.symbols && !file.section(".symtab")) || (needs.lines && !file.has_dwarf());
   const std::unique_ptr<ElfFile> debug_file = lacks_something ? target::find_debug_file(file, "", fetch) : nullptr;
-  if (needs.symbols) symbols = symbol_rows(file, debug_file.get(), text);
+  if (needs.symbols) {
+    symbols = symbol_rows(file, debug_file.get(), text);
+    add_unnamed_functions(file, symbols, text);
+  }
   if (needs.lines) lines = line_rows(file, debug_file ? debug_file->dwarf() : file.dwarf(), text);
+  if (needs.lines && lines.empty()) lines = go_line_rows(file, text);
 }
 
 std::string ImageTables::encode(int descriptor) const {

@@ -27,12 +27,16 @@ TableNeeds needs_of(const target::ModuleFile& script);
 /// A module of the first release names the natives that it calls, and not its needs.
 TableNeeds needs_of_natives(const std::vector<std::string>& natives);
 
+/// "postgres+0x1a2b30", for code with no symbol. `address` is that of link time, which is what addr2line takes.
+std::string name_by_address(std::string_view path, uint64_t address);
+
 struct ImageTables {
   std::vector<stp_unwind_row> unwind;
   std::vector<stp_symbol_row> symbols;
   std::vector<stp_line_row> lines;
   std::string text;
-  std::string build_id;  ///< It is not sent.
+  std::string build_id;               ///< It is not sent.
+  std::optional<int64_t> text_delta;  ///< Nor is this: what to add to an offset in the code for its address.
 
   /// Tables with nothing but the image's name.
   explicit ImageTables(const std::string& name) : text(name.c_str(), name.size() + 1) {}

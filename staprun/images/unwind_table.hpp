@@ -13,4 +13,7 @@ namespace spile::staprun {
 /// can express, is left out or marked unknown.
 std::vector<UnwindRange> reduce_call_frames(std::string_view section, uint64_t address);
 
+/// The start and end of each function that the section describes, in its order.
+std::vector<std::pair<uint64_t, uint64_t>> function_extents(std::string_view section, uint64_t address);
+
 }  // namespace spile::staprun

@@ -37,6 +37,7 @@ enum class MappingField : protozero::pbf_tag_type {
   has_functions,
   has_filenames,
   has_line_numbers,
+  has_inline_frames,
 };
 enum class LocationField : protozero::pbf_tag_type { id = 1, mapping_id, address, line };
 enum class LineField : protozero::pbf_tag_type { function_id = 1, line };
@@ -60,20 +61,34 @@ uint64_t Pprof::string_index(std::string_view text) {
   return strings_.index_of(valid_utf8(escape_controls(text)));
 }
 
-uint64_t Pprof::location_id(const Frame& frame) {
+uint64_t Pprof::location_id(std::span<const Frame* const> frames) {
+  const Frame& frame = *frames.back();
   const uint64_t mapping =
       frame.image.empty() ? 0 : mappings_.id_of({string_index(frame.image), string_index(frame.build_id)});
-  const uint64_t function = functions_.id_of({string_index(frame.function()), string_index(frame.source)});
-  return locations_.id_of({mapping, frame.offset, function, frame.line});
+  Location location{mapping, frame.offset, {}};
+  for (const Frame* part : frames) {
+    location.lines.emplace_back(functions_.id_of({string_index(part->function()), string_index(part->source)}),
+                                part->line);
+  }
+  return locations_.id_of(location);
 }
 
 void Pprof::add(const CountedStack& stack) {
   const size_t column = units_.index_of(std::string(stack.unit));
   for (const auto& [frames, count] : stack.parts) {
-    Sample sample{string_index(stack.label), std::vector<uint64_t>(frames.size())};
+    Sample sample{string_index(stack.label), {}};
     // From the outermost, since pprof takes the first mapping for the main program.
-    for (size_t i = frames.size(); i-- > 0;) sample.locations[i] = location_id(*frames[i]);
-    if (frames.empty()) sample.locations.push_back(location_id({std::string(stack.names.front())}));
+    for (size_t end = frames.size(); end > 0;) {
+      size_t start = end - 1;
+      while (start > 0 && frames[start - 1]->is_inlined) start--;
+      sample.locations.push_back(location_id(std::span(frames).subspan(start, end - start)));
+      end = start;
+    }
+    std::ranges::reverse(sample.locations);
+    if (frames.empty()) {
+      const Frame label{std::string(stack.names.front())};
+      sample.locations.push_back(location_id(Frames{&label}));
+    }
     std::vector<int64_t>& values = samples_[sample];
     values.resize(std::max(values.size(), column + 1));
     values[column] = wrapping_sum(values[column], count);
@@ -103,16 +118,20 @@ void Pprof::encode_samples(std::string& message) {
 void Pprof::encode_places(std::string& message) const {
   pbf_builder<ProfileField> profile(message);
   std::vector<bool> has_lines(mappings_.size() + 1);
+  std::vector<bool> has_inlined_calls(mappings_.size() + 1);
   for (size_t i = 0; i < locations_.size(); i++) {
     const Location& place = locations_[i];
-    if (place.line != 0) has_lines[place.mapping] = true;
+    if (place.lines.size() > 1) has_inlined_calls[place.mapping] = true;
     pbf_builder<LocationField> location(profile, ProfileField::location);
     location.add_uint64(LocationField::id, i + 1);
     location.add_uint64(LocationField::mapping_id, place.mapping);
     if (place.offset != 0) location.add_uint64(LocationField::address, start_of_mapping(place.mapping) + place.offset);
-    pbf_builder<LineField> line(location, LocationField::line);
-    line.add_uint64(LineField::function_id, place.function);
-    line.add_uint64(LineField::line, place.line);
+    for (const auto& [function, number] : place.lines) {
+      if (number != 0) has_lines[place.mapping] = true;
+      pbf_builder<LineField> line(location, LocationField::line);
+      line.add_uint64(LineField::function_id, function);
+      line.add_uint64(LineField::line, number);
+    }
   }
   for (size_t i = 0; i < mappings_.size(); i++) {
     pbf_builder<MappingField> mapping(profile, ProfileField::mapping);
@@ -125,6 +144,7 @@ void Pprof::encode_places(std::string& message) const {
     mapping.add_bool(MappingField::has_functions, true);
     mapping.add_bool(MappingField::has_filenames, has_lines[i + 1]);
     mapping.add_bool(MappingField::has_line_numbers, has_lines[i + 1]);
+    mapping.add_bool(MappingField::has_inline_frames, has_inlined_calls[i + 1]);
   }
   for (size_t i = 0; i < functions_.size(); i++) {
     pbf_builder<FunctionField> function(profile, ProfileField::function);

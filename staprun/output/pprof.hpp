@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <map>
+#include <span>
 
 #include "staprun/output/stacks.hpp"
 
@@ -40,8 +41,12 @@ class Pprof {
   using Names = std::pair<uint64_t, uint64_t>;
 
   struct Location {
-    uint64_t mapping, offset, function, line;
-    auto operator<=>(const Location&) const = default;
+    uint64_t mapping, offset;
+    /// Functions and their lines. Each is inlined into the next.
+    std::vector<std::pair<uint64_t, uint64_t>> lines;
+    bool operator<(const Location& other) const {
+      return std::tie(mapping, offset, lines) < std::tie(other.mapping, other.offset, other.lines);
+    }
   };
 
   struct Sample {
@@ -53,7 +58,7 @@ class Pprof {
   };
 
   uint64_t string_index(std::string_view text);
-  uint64_t location_id(const Frame& frame);
+  uint64_t location_id(std::span<const Frame* const> frames);
   void encode_samples(std::string& message);
   void encode_places(std::string& message) const;
 

@@ -12,6 +12,8 @@ using namespace std::string_view_literals;
 
 /// No string of a script or of a traced program holds a NUL.
 constexpr std::string_view mark = "\0spile-stack"sv;
+/// It follows a line's number. As a field of its own it would put other releases out of step.
+constexpr std::string_view inlined_mark = "i";
 
 void add_field(std::string& line, std::string_view text) {
   line += '\t';
@@ -38,6 +40,16 @@ int64_t take_number(std::string_view& rest) {
   return parse_decimal(take_field(rest)).value_or(0);
 }
 
+Frame take_frame(std::string_view& rest) {
+  Frame frame{take_field(rest), take_field(rest), take_field(rest), take_field(rest),
+              static_cast<uint64_t>(take_number(rest))};
+  std::string line = take_field(rest);
+  frame.is_inlined = line.ends_with(inlined_mark);
+  if (frame.is_inlined) line.pop_back();
+  frame.line = static_cast<uint32_t>(parse_decimal(line).value_or(0));
+  return frame;
+}
+
 class StackRelay : public TextSink {
  public:
   using TextSink::TextSink;
@@ -52,7 +64,7 @@ class StackRelay : public TextSink {
       for (const Frame* frame : frames) {
         for (const std::string* text : {&frame->name, &frame->image, &frame->build_id, &frame->source})
           add_field(lines, *text);
-        lines += fmt::format("\t{}\t{}", frame->offset, frame->line);
+        lines += fmt::format("\t{}\t{}{}", frame->offset, frame->line, frame->is_inlined ? inlined_mark : "");
       }
       lines += '\n';
     }
@@ -110,11 +122,7 @@ class RelayedStacks : public Sink {
     std::string label = std::string(host) + take_field(fields);
     std::string unit = take_field(fields);
     Frames frames;
-    while (!fields.empty()) {
-      frames.push_back(
-          sums_.intern({take_field(fields), take_field(fields), take_field(fields), take_field(fields),
-                        static_cast<uint64_t>(take_number(fields)), static_cast<uint32_t>(take_number(fields))}));
-    }
+    while (!fields.empty()) frames.push_back(sums_.intern(take_frame(fields)));
     sums_.add(std::move(label), std::move(unit), frames, count);
   }
 

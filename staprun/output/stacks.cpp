@@ -111,16 +111,16 @@ void StackSums::flush(const std::function<void(const CountedStack&)>& visit) {
   texts_.clear();
 }
 
-const Frame* StackReader::frame_at(uint64_t file, uint64_t offset) {
-  const Frame*& frame = known_frames_[{file, offset}];
-  if (frame) return frame;
+const Frames& StackReader::frames_at(uint64_t file, uint64_t offset) {
+  Frames& frames = known_frames_[{file, offset}];
+  if (!frames.empty()) return frames;
   if (std::optional<std::string> name = generated_->name_at(file, offset)) {
-    frame = sums_.intern({std::move(*name), wants_places_ ? generated_image : ""});
+    frames.push_back(sums_.intern({std::move(*name), wants_places_ ? generated_image : ""}));
   } else {
-    frame = sums_.intern(wants_places_ ? functions_->frame_at(file, offset, identify_)
-                                       : Frame{functions_->name_at(file, offset)});
+    for (Frame& frame : functions_->frames_at(file, offset, identify_, wants_places_))
+      frames.push_back(sums_.intern(std::move(frame)));
   }
-  return frame;
+  return frames;
 }
 
 void StackReader::add(std::string_view record) {
@@ -136,7 +136,7 @@ void StackReader::add(std::string_view record) {
       case STP_ENTRY_NAME:
         frames.push_back(sums_.intern({take_text(record), wants_places_ ? kernel_image : ""}));
         break;
-      case STP_ENTRY_OFFSET: frames.push_back(frame_at(file, take_number(record))); break;
+      case STP_ENTRY_OFFSET: std::ranges::copy(frames_at(file, take_number(record)), std::back_inserter(frames)); break;
       case STP_ENTRY_SOURCE: frames.push_back(sums_.intern(take_python_frame(record))); break;
       case STP_ENTRY_UNKNOWN: frames.push_back(sums_.intern({})); break;
       case STP_ENTRY_CUT: frames.push_back(sums_.intern({deeper_frames})); break;

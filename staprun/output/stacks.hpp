@@ -69,14 +69,14 @@ class StackReader {
   void flush(const std::function<void(const CountedStack&)>& visit);
 
  private:
-  const Frame* frame_at(uint64_t file, uint64_t offset);
+  const Frames& frames_at(uint64_t file, uint64_t offset);
 
   std::shared_ptr<FunctionNames> functions_;
   std::shared_ptr<GeneratedCode> generated_;
   FunctionNames::Identify identify_;
   bool wants_places_;
   StackSums sums_;
-  std::map<std::pair<uint64_t, uint64_t>, const Frame*> known_frames_;
+  std::map<std::pair<uint64_t, uint64_t>, Frames> known_frames_;
 };
 
 }  // namespace spile::staprun

@@ -2,35 +2,10 @@
 
 #include <algorithm>
 
-#include "elf/flat_table.hpp"
+#include "elf/go_table.hpp"
 
 namespace spile::target {
 namespace {
-
-/// The start of runtime.pclntab.
-struct TableHeader {
-  uint32_t magic;
-  uint32_t machine;
-  uint64_t function_count;
-  uint64_t file_count;
-  uint64_t text_start;
-  uint64_t names_offset, units_offset, files_offset, values_offset;
-  uint64_t functions_offset;
-};
-
-struct FunctionRow {
-  uint32_t address;  ///< From runtime.text.
-  uint32_t record_offset;
-};
-
-struct FunctionRecord {
-  uint32_t address;
-  int32_t name;
-  int32_t argument_bytes;
-};
-
-constexpr uint32_t magic_of_go_1_18 = 0xfffffff0;
-constexpr uint32_t magic_of_go_1_20 = 0xfffffff1;
 
 bool grows_stack(const CodeMap& map, const Branch& branch) {
   return branch.kind == Branch::Kind::call && branch.target &&
@@ -73,28 +48,11 @@ bool runs_in_goroutine(const CodeMap& map, const CodePart& function) {
 }
 
 std::optional<uint64_t> go_argument_bytes(const ElfFile& file, const SymbolTable& symbols, uint64_t function) {
-  const std::string_view table = file.bytes_at(symbols.find("runtime.pclntab").value_or(Symbol()).address);
-  const std::optional<TableHeader> header = record_at<TableHeader>(table, 0);
-  if (!header || (header->magic != magic_of_go_1_18 && header->magic != magic_of_go_1_20) ||
-      header->functions_offset > table.size())
-    return std::nullopt;
-  const std::string_view functions = table.substr(header->functions_offset);
-  const auto row_at = [&](uint64_t index) {
-    return record_at<FunctionRow>(functions, index * sizeof(FunctionRow)).value_or(FunctionRow{UINT32_MAX, 0});
-  };
-  const uint64_t wanted = function - symbols.find("runtime.text").value_or(Symbol()).address;
-  uint64_t first = 0;
-  for (uint64_t last = std::min<uint64_t>(header->function_count, functions.size()); first < last;) {
-    const uint64_t middle = (first + last) / 2;
-    if (row_at(middle).address < wanted) {
-      first = middle + 1;
-    } else {
-      last = middle;
-    }
-  }
-  const std::optional<FunctionRecord> record = record_at<FunctionRecord>(functions, row_at(first).record_offset);
-  if (!record || record->address != wanted || record->argument_bytes < 0) return std::nullopt;
-  return record->argument_bytes;
+  const std::optional<GoTable> table = GoTable::at(file, symbols.find("runtime.pclntab").value_or(Symbol()).address,
+                                                   symbols.find("runtime.text").value_or(Symbol()).address);
+  const std::optional<GoTable::Function> found = table ? table->function_containing(function) : std::nullopt;
+  if (!found || found->start != function || found->argument_bytes < 0 || !table->is_from_go_1_18()) return std::nullopt;
+  return found->argument_bytes;
 }
 
 }  // namespace spile::target
