@@ -4,7 +4,7 @@
 # splits HEAVY LIGHT: the stacks that hold these texts have the samples 3 to 1, within 5 points.
 splits() {
   awk -v heavy="$1" -v light="$2" '/^profile;/ { if (index($0, heavy)) h += $NF; if (index($0, light)) l += $NF }
-    END { share = 100 * h / (h + l + 1e-9); printf "%.1f%% of %d\n", share, h + l >>"shares"
+    END { share = 100 * h / (h + l + 1e-9); printf "%.1f%% of %d\n", share, h + l >"/dev/stderr"
           print (h + l >= 400 && share >= 70 && share <= 80 ? "3 to 1" : share "% of " h + l) }' output
 }
 
@@ -39,6 +39,7 @@ stripped_go() {
   profile "$1"
   splits ";main.main;main.heavy;main.count" ";main.main;main.light;main.count"
   has "an inlined call" '^profile;.*;main.heavy;main.count;main.mix '
-  has "a name and a line in the script" \
-    "^text: main.count .*/split-go.go:($(line_of split-go.go mix)|$(line_of split-go.go count))$"
+  local loop
+  loop=$(line_of split-go.go mix)
+  has "a name and a line in the script" "^text: main.count .*/split-go.go:($loop|$((loop + 1)))$"
 }
