@@ -293,12 +293,16 @@ std::vector<GoTable::Place> GoTable::places_at(uint64_t address) const {
 }
 
 std::vector<std::pair<uint64_t, uint64_t>> GoTable::frameless_code(const Function& function) const {
-  // These have no caller, or switch stacks. Go 1.16 does not mark them.
+  // Some assembly has no caller, or switches stacks. Go 1.16 does not mark which.
   constexpr uint8_t is_outermost_or_moves_stack = 3;
   const uint8_t flags = read<RecordEnd>(function.record, fixed_bytes() - sizeof(RecordEnd)).flags;
-  if (format_ == Format::go_1_16 || (flags & is_outermost_or_moves_stack) != 0) return {};
+  const auto record = read<Record>(function.record, 0);
+  const bool is_plain = format_ == Format::go_1_16
+                            ? file_name(function, values(function, record.files).at(function.start)).ends_with(".go")
+                            : (flags & is_outermost_or_moves_stack) == 0;
+  if (!is_plain) return {};
   std::vector<std::pair<uint64_t, uint64_t>> stretches;
-  for (Values depths = values(function, read<Record>(function.record, 0).stack_depths); depths.next();) {
+  for (Values depths = values(function, record.stack_depths); depths.next();) {
     if (depths.value() == 0) stretches.emplace_back(depths.start(), depths.end());
   }
   return stretches;
