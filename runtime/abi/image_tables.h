@@ -38,7 +38,7 @@ struct stp_unwind_row {
 
 /*
  * A name is the offset of a C string in the image's text. A row of size 0 is no symbol, and holds
- * until the next row: a function that staprun has named by its address or, with an empty name, a gap.
+ * until the next row: a function that is named by its address or, with an empty name, a gap.
  */
 struct stp_symbol_row {
 	stp_u32 place;
