@@ -8,6 +8,7 @@
 #include "base/hash.hpp"
 #include "base/installation.hpp"
 #include "base/text.hpp"
+#include "syntax/foreign_program.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/parser.hpp"
 #include "syntax/printer.hpp"
@@ -193,7 +194,9 @@ const ast::File& Library::add_script(const std::string& name, std::string_view t
   try {
     unit.file = &parse(source, diagnostics_, unit.depends_on_this_run, bind);
   } catch (const Error& error) {
-    diagnostics_.error(error.diagnostic());
+    // awk and bpftrace have a $1 too.
+    const bool may_be_foreign = error.diagnostic().tag == "missing-argument";
+    diagnostics_.error((may_be_foreign ? syntax::foreign_program(source) : std::nullopt).value_or(error.diagnostic()));
     unit.file = &files_.emplace_back(ast::File{&source});
   }
   add_definitions(units_.size() - 1);

@@ -56,6 +56,29 @@ void add_once(std::vector<ProgramPath>& paths, ProgramPath path) {
     paths.push_back(std::move(path));
 }
 
+/// A pattern with no slash is for the file's own name: "*jvm*" must not match all that is under /usr/lib/jvm.
+bool library_matches(const std::string& pattern, const std::string& path) {
+  return contains(pattern, "/") ? debuginfo::source_file_matches(pattern, path.c_str())
+                                : glob_match(pattern, base_name(path));
+}
+
+/// What matches in the folders of a program's own libraries, or one level below, as Java's server/libjvm.so does.
+std::vector<std::string> private_libraries(const std::vector<std::string>& known, const std::string& root,
+                                           const std::string& pattern) {
+  std::set<std::string> folders;
+  for (const std::string& library : known) folders.insert(target::real_path_under(root, directory_name(library)));
+  for (const std::string& shared : target::library_directories(root)) folders.erase(target::real_path_under(root, shared));
+  std::vector<std::string> found;
+  for (const std::string& folder : folders) {
+    for (const char* step : {"/", "/*/"}) {
+      for (const std::string& path : expand_glob(fmt::format("{}{}{}", folder, step, pattern))) {
+        if (contains(base_name(path), ".so") && is_64_bit_elf_file(path)) found.push_back(path);
+      }
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<Mapping> mappings_of(int64_t pid) {
@@ -213,8 +236,7 @@ std::vector<ProgramPath> ProgramFinder::find_libraries(const Program& program, i
     if (!mapping.is_executable || file_of(pid, mapping).here == program.path().here) continue;
     if (mapping.link.empty()) {
       known.push_back(root + mapping.path);
-    } else if (debuginfo::source_file_matches(given, mapping.path.c_str()) ||
-               debuginfo::source_file_matches(given + ".*", mapping.path.c_str())) {
+    } else if (library_matches(given, mapping.path) || library_matches(given + ".*", mapping.path)) {
       found.push_back(file_of(pid, mapping));
     }
   }
@@ -222,15 +244,16 @@ std::vector<ProgramPath> ProgramFinder::find_libraries(const Program& program, i
   for (const std::string& library : known) {
     ProgramPath path = path_under(root, library.starts_with(root) ? library.substr(root.size()) : library);
     names.insert(base_name(library));
-    if (debuginfo::source_file_matches(given, library.c_str()) ||
-        debuginfo::source_file_matches(given, path.there.c_str()))
-      add_once(found, std::move(path));
+    if (library_matches(given, library) || library_matches(given, path.there)) add_once(found, std::move(path));
   }
   if (!found.empty()) return found;
   // It may be one that the program loads with dlopen.
   try {
     return find_programs(given);
   } catch (const Error&) {
+    for (const std::string& path : private_libraries(known, root, given))
+      add_once(found, path_under(root, path.substr(root.size())));
+    if (!found.empty()) return found;
     throw Error("unknown-library", fmt::format("{} needs no library that matches '{}'", program.description(), given),
                 names.empty() ? "it needs none; give the path of one that it loads by itself"
                               : fmt::format("it needs {}; give the path of one that it loads by itself",

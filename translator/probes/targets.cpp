@@ -7,6 +7,7 @@
 
 #include "debuginfo/dwarf_enumerators.hpp"
 #include "probes/images.hpp"
+#include "probes/user_cast.hpp"
 
 namespace spile::probes {
 namespace {
@@ -136,6 +137,21 @@ Error unknown_type(const TypeName& name, const std::string& written, const std::
       near.hint("name a module, program or header that has it, as in @cast(VALUE, \"TYPE\", \"kernel<linux/fs.h>\")")};
 }
 
+/// With no `space`, the object is in that of the image which has the type.
+ObjectPtr cast_in(std::optional<ir::Space> space, ir::Node value, const std::string& type, const std::string& module,
+                  Search search) {
+  const size_t end = type.find_last_not_of("* ") + 1;
+  const TypeName name = TypeName::parse(type.substr(0, end));
+  const auto look = [&](Image& image) -> ObjectPtr {
+    TypePtr found = type_seen_from(image, name, name.member.empty() ? search.instance_in(image) : nullptr);
+    if (!found) return nullptr;
+    for (const char c : type.substr(end)) found = c == '*' ? debuginfo::pointer_to(found) : found;
+    return debuginfo::make_cast(value, found, space.value_or(image.space()));
+  };
+  return search.run(module, look,
+                    [&](const std::vector<Image*>& searched) { return unknown_type(name, type, searched); });
+}
+
 /// @var("&name"), which needs no type and so no debug information.
 ObjectPtr address_of_symbol(const std::string& name, const std::string& module, Search search) {
   const auto look = [&](Image& image) -> ObjectPtr {
@@ -191,17 +207,12 @@ Targets::Targets(TargetSettings settings, const Cache& cache, Diagnostics& diagn
 Targets::~Targets() = default;
 
 ObjectPtr Targets::cast(ir::Node value, const std::string& type, const std::string& module, const DerivedProbe* probe) {
-  const size_t end = type.find_last_not_of("* ") + 1;
-  const TypeName name = TypeName::parse(type.substr(0, end));
-  Search search(*images_, probe);
-  const auto look = [&](Image& image) -> ObjectPtr {
-    TypePtr found = type_seen_from(image, name, name.member.empty() ? search.instance_in(image) : nullptr);
-    if (!found) return nullptr;
-    for (const char c : type.substr(end)) found = c == '*' ? debuginfo::pointer_to(found) : found;
-    return debuginfo::make_cast(value, found, image.space());
-  };
-  return search.run(module, look,
-                    [&](const std::vector<Image*>& searched) { return unknown_type(name, type, searched); });
+  return cast_in(std::nullopt, std::move(value), type, module, Search(*images_, probe));
+}
+
+ObjectPtr cast_user_address(Targets& targets, ir::Node value, const std::string& type, const std::string& module,
+                            const DerivedProbe* probe) {
+  return cast_in(ir::Space::user, std::move(value), type, module, Search(targets.images(), probe));
 }
 
 ObjectPtr Targets::global(const std::string& name, const std::string& module, const DerivedProbe* probe) {

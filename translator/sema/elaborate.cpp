@@ -3,19 +3,18 @@
 #include "sema/natives.hpp"
 #include "sema/passes.hpp"
 #include "sema/program_builder.hpp"
+#include "syntax/advice.hpp"
 
 namespace spile::sema {
 namespace {
 
-ir::Program lower(library::Library& library, const probes::PatternTree& builtins, probes::Targets& targets,
-                  const Options& options, Diagnostics& diagnostics) {
-  ProgramBuilder builder(library, builtins, targets, options, diagnostics);
-  builder.build();
-  const ProgramBuilder::Functions contextual = builder.contextual_functions();
-  if (contextual.empty()) return std::move(builder.program());
-  ProgramBuilder specialised(library, builtins, targets, options, diagnostics, contextual);
-  specialised.build();
-  return std::move(specialised.program());
+ir::Program lower(std::optional<ProgramBuilder>& builder, library::Library& library,
+                  const probes::PatternTree& builtins, probes::Targets& targets, const Options& options,
+                  Diagnostics& diagnostics) {
+  builder.emplace(library, builtins, targets, options, diagnostics).build();
+  const ProgramBuilder::Functions contextual = builder->contextual_functions();
+  if (!contextual.empty()) builder.emplace(library, builtins, targets, options, diagnostics, contextual).build();
+  return std::move(builder->program());
 }
 
 void check_has_probes(const ir::Program& program, library::Library& library, Diagnostics& diagnostics) {
@@ -32,11 +31,7 @@ void check_has_probes(const ir::Program& program, library::Library& library, Dia
   if (diagnostics.error_count() == 0) diagnostics.error(none);
 }
 
-}  // namespace
-
-ir::Program elaborate(library::Library& library, const probes::PatternTree& builtins, probes::Targets& targets,
-                      const Options& options, Diagnostics& diagnostics) {
-  ir::Program program = lower(library, builtins, targets, options, diagnostics);
+void analyse(ir::Program& program, library::Library& library, const Options& options, Diagnostics& diagnostics) {
   check_has_probes(program, library, diagnostics);
   review_usage(program, options, diagnostics);
   optimise(program, options);
@@ -44,6 +39,21 @@ ir::Program elaborate(library::Library& library, const probes::PatternTree& buil
   infer_types(program, diagnostics);
   settle_event_fields(program);
   check_effects(program, options, diagnostics);
+}
+
+}  // namespace
+
+ir::Program elaborate(library::Library& library, const probes::PatternTree& builtins, probes::Targets& targets,
+                      const Options& options, Diagnostics& diagnostics) {
+  std::optional<ProgramBuilder> builder;  // It owns the sites, which the advice asks about.
+  ir::Program program;
+  const auto pass = [&](Diagnostics& held) {
+    program = lower(builder, library, builtins, targets, options, held);
+    analyse(program, library, options, held);
+  };
+  syntax::with_advice(diagnostics, pass, [&](syntax::Report& report, const auto& all, syntax::Rewriter& rewriter) {
+    if (builder) builder->clues().explain(report, all, rewriter, library);
+  });
   if (!diagnostics.failed() && !options.keep_unused && make_stacks_cheap(program))
     declare_implicit_natives(program, library);
   return program;

@@ -1,6 +1,8 @@
 // Every variable, key and result is a slot. Uses join slots or fix their type, and remember where, for the errors.
 #include <fmt/core.h>
 
+#include <array>
+
 #include "base/text.hpp"
 #include "ir/analysis.hpp"
 #include "ir/format.hpp"
@@ -184,9 +186,29 @@ class TypeInference {
     const Type type = node.binary_operator() == BinaryOperator::concatenate ? Type::string : Type::number;
     if (is_comparison(node.binary_operator())) {
       alike(node.operands[0], node.operands[1]);
+    } else if (node.binary_operator() == BinaryOperator::add && node.op != Op::post_step) {
+      return constrain_sum(node);
     } else {
       require_each(node.operands, {type, type});
     }
+    return fresh(type, node.where);
+  }
+
+  Slot constrain_sum(Node& node) {
+    const std::array<Slot, 2> sides{value(node.operands[0]), value(node.operands[1])};
+    const auto has = [&](Type type) { return root(sides[0]).type == type || root(sides[1]).type == type; };
+    const bool is_written = node.where && (node.where.text() == "+" || node.where.text() == "+=");
+    const Type type = is_written && has(Type::string) && !has(Type::number) ? Type::string : Type::number;
+    if (type == Type::string) {
+      report({.tag = "type-mismatch",
+              .message = "type mismatch: + adds longs, and does not join strings",
+              .where = node.where,
+              .hint = "join them with '.', or append with '.='",
+              .fix = {{node.where, replace_all(node.where.text(), "+", ".")}}},
+             routine_);
+    }
+    for (size_t i = 0; i < sides.size(); i++)
+      unify(sides[i], fresh(type, node.operands[i].where), node.operands[i].where);
     return fresh(type, node.where);
   }
 

@@ -1,10 +1,12 @@
 // What a script reads from the probed program: $variables, @cast, @var, @entry and @defined.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "ir/analysis.hpp"
 #include "ir/build.hpp"
+#include "probes/user_cast.hpp"
 #include "sema/lowerer.hpp"
 #include "syntax/printer.hpp"
 
@@ -93,6 +95,28 @@ Node Lowerer::address_part(const ast::Expression& expression) {
   return saved;
 }
 
+bool Lowerer::is_user_address(const ast::Expression& expression) {
+  if (!site_ || !site_->site().as<ir::SyscallSite>() || !routine_.is_handler()) return false;
+  if (const auto* sum = expression.as<ast::Binary>())
+    return (sum->op == BinaryOperator::add || sum->op == BinaryOperator::subtract) && is_user_address(*sum->left);
+  if (const auto* form = expression.as<ast::Operator>())
+    return form->name == "@entry" && is_user_address(*form->arguments[0]);
+  if (const auto* name = expression.as<ast::Variable>()) {
+    const auto local = local_indices_.find(name->name);
+    if (local != local_indices_.end() && outermost_write_.contains(name->name))
+      return local_pointees_[local->second].is_user_address;
+    return name->name.ends_with("_uaddr") && !find_global(name->name);
+  }
+  return expression.as<ast::ContextVariable>() != nullptr;
+}
+
+bool Lowerer::is_unassigned(const Node& variable) {
+  if (variable.op != Op::local || variable.index() < routine_.parameter_count) return false;
+  const ir::Local& local = routine_.locals[variable.index()];
+  return !local.is_saved && !outermost_write_.contains(local.name) &&
+         std::ranges::none_of(presets_, [&](const auto& preset) { return preset.first == variable.index(); });
+}
+
 void Lowerer::require_kernel(const ast::Operator& form) const {
   if (builder_.options().backend.has_kernel) return;
   throw Error("needs-kernel", form.name + " needs a kernel, and --runtime=user has none", "leave out --runtime=user");
@@ -108,6 +132,8 @@ ObjectPtr Lowerer::named_object(const ast::Operator& form) {
   if (is_cast) {
     // The address is a number even when it is a variable whose type is not yet inferred.
     Node address = ir::unary(UnaryOperator::plus, address_part(*form.arguments[0]));
+    if (is_user_address(*form.arguments[0]))
+      return probes::cast_user_address(builder_.targets(), std::move(address), name, module, consult_site());
     return builder_.targets().cast(std::move(address), name, module, routine_.is_handler() ? consult_site() : nullptr);
   }
   try {
@@ -150,6 +176,12 @@ ObjectPtr Lowerer::object(const ast::Expression& expression) {
     const ObjectPtr like = builder_.resolve(pointer.pointee);
     if (ObjectPtr typed = like ? like->with_value(ir::unary(UnaryOperator::plus, pointer.node)) : nullptr) return typed;
     require_resolved(pointer.node);
+    if (pointer.pointee.failure && !pointer.pointee.is_ambiguous) throw Error(*pointer.pointee.failure);
+    if (is_unassigned(pointer.node)) {
+      throw Error("never-assigned", fmt::format("'{}' is not assigned before this, so it points to nothing",
+                                                syntax::print(expression)),
+                  "assign it a pointer of the probed program, or a @cast");
+    }
     throw Error("unknown-type",
                 pointer.pointee.is_ambiguous ? "this is given pointers of different types"
                                              : "this is a script value, and not known to point to any C type",

@@ -58,7 +58,10 @@ Lowerer::Value Lowerer::value(const ast::Expression& expression) {
   } catch (const Error& error) {
     result.node = fail(error, expression.where, is_context || !expression.where.in_user_code());
     result.node.number = is_context ? 1 : 0;
+    if (is_context) result.pointee.failure = std::make_shared<const Diagnostic>(error.at(expression.where));
   }
+  if (is_context || expression.as<ast::Variable>())
+    builder_.clues().note(expression.where, site_, result.pointee.object);
   place(result.node, expression.where);
   return result;
 }
@@ -80,7 +83,11 @@ Lowerer::Value Lowerer::script_value(const ast::Expression& expression) {
             Node left = node(form.left);
             return Value{ir::binary(form.op, std::move(left), node(form.right))};
           },
-          [&](const ast::Assignment& form) { return assign(*form.target, form.op, value(*form.value), false); },
+          [&](const ast::Assignment& form) {
+            Value assigned = value(*form.value);
+            assigned.pointee.is_user_address = is_user_address(*form.value);
+            return assign(*form.target, form.op, std::move(assigned), false);
+          },
           [&](const ast::Step& form) { return assign(*form.target, form.op, {ir::number(1)}, !form.is_prefix); },
           [&](const ast::Sample& form) {
             Node into = aggregate(*form.target);
@@ -227,6 +234,7 @@ Lowerer::Value Lowerer::assign(const ast::Expression& target, std::optional<Bina
              ir::list(std::move(into), std::move(value.node))}};
   }
   pointee_of(into).merge(value.pointee);
+  if (into.op == Op::local) pointee_of(into).is_user_address = value.pointee.is_user_address;
   return {{Op::assign, Type::unknown, 0, ir::list(std::move(into), std::move(value.node))}, value.pointee};
 }
 

@@ -101,6 +101,9 @@ class Lowerer {
   Value assign_context(const ast::Expression& target, std::optional<BinaryOperator> op, Value value,
                        bool gives_old_value);
   ir::Node address_part(const ast::Expression& expression);
+  /// Whether it is an argument of the probed system call, or an offset from one.
+  bool is_user_address(const ast::Expression& expression);
+  bool is_unassigned(const ir::Node& variable);
   ir::Node add_stand_in(const ast::Operator& form);
   debuginfo::ObjectPtr object(const ast::Expression& expression);
   debuginfo::ObjectPtr named_object(const ast::Operator& form);

@@ -49,6 +49,7 @@ std::set<const probes::DerivedProbe*> find_repeats(const std::vector<Resolution>
 }  // namespace
 
 void Pointee::merge(const Pointee& other) {
+  if (!failure) failure = other.failure;
   if (!other.object && !other.result_of && !other.is_ambiguous) return;
   const bool conflicts = object && other.object && object->type_name() != other.object->type_name();
   is_ambiguous = is_ambiguous || other.is_ambiguous || conflicts;

@@ -9,6 +9,7 @@
 
 #include "ir/program.hpp"
 #include "probes/targets.hpp"
+#include "sema/clues.hpp"
 #include "sema/probe_resolver.hpp"
 
 namespace spile::sema {
@@ -18,6 +19,9 @@ struct Pointee {
   debuginfo::ObjectPtr object;
   std::optional<size_t> result_of;  ///< Whatever this function returns; looked into only if a `->` asks.
   bool is_ambiguous = false;
+  bool is_user_address = false;  ///< It came from an argument of a system call.
+  /// Why there is no type, if the value came from a read that did not resolve.
+  std::shared_ptr<const Diagnostic> failure;
 
   /// For a variable that is assigned in more than one place.
   void merge(const Pointee& other);
@@ -57,6 +61,7 @@ class ProgramBuilder {
   const Options& options() const { return options_; }
   Diagnostics& diagnostics() { return diagnostics_; }
   library::Library& library() { return library_; }
+  Clues& clues() { return clues_; }
 
   std::optional<size_t> find_global(const std::string& name, const ast::File* from, bool in_function);
   /// Fixes the global's number of keys, or throws if another use has a different one.
@@ -110,6 +115,7 @@ class ProgramBuilder {
   Functions contextual_;
 
   ir::Program program_;
+  Clues clues_;
   std::unordered_set<const ast::File*> used_files_;
   std::deque<const ast::File*> pending_files_;
   std::deque<std::vector<Resolution>> resolutions_;  ///< Functions may be lowered after the probe that calls them.

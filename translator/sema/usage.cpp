@@ -78,7 +78,7 @@ class UsageReview {
       if (!locals[i].written && locals[i].read.in_user_code() && diagnostics_.error_count() == 0) {
         diagnostics_.warning(
             {"never-assigned", fmt::format("never-assigned local variable '{}'", name), locals[i].read,
-             suggest(name, &routine, "it is always 0 or \"\"; a variable of the probed code is written $" + name)});
+             suggest(name, &routine, "it is always 0 or \"\"; assign it, or check its spelling")});
       }
       // An alias offers variables that a probe may ignore, and a part that did not resolve may have read one.
       if (!locals[i].read && locals[i].assigned.in_user_code() &&

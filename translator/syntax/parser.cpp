@@ -6,6 +6,8 @@
 
 #include "StapParser.h"
 #include "base/text.hpp"
+#include "syntax/advice.hpp"
+#include "syntax/foreign_program.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/preprocessor.hpp"
 #include "syntax/tree_builder.hpp"
@@ -213,14 +215,11 @@ void check_duplicate_globals(const ast::File& file, Diagnostics& diagnostics) {
   }
 }
 
-}  // namespace
-
-ast::File parse(const SourceFile& source, const std::vector<Token>& tokens, bool guru_mode, Diagnostics& diagnostics) {
+void parse_items(const std::vector<Token>& tokens, bool guru_mode, ast::File& file, Diagnostics& diagnostics) {
   PreprocessedSource token_source(tokens);
   antlr4::CommonTokenStream stream(&token_source);
   stream.LT(1);
   ItemParser parser(&stream);
-  ast::File file{&source};
 
   while (stream.index() < tokens.size()) {
     const size_t start = stream.index();
@@ -231,6 +230,11 @@ ast::File parse(const SourceFile& source, const std::vector<Token>& tokens, bool
       diagnostics.error(error.diagnostic());
       continue;
     } catch (const Unexpected& problem) {
+      const bool is_first = diagnostics.error_count() == 0 && file.source->origin() == Origin::user;
+      if (const std::optional<Diagnostic> foreign = is_first ? foreign_program(*file.source) : std::nullopt) {
+        diagnostics.error(*foreign);
+        return;
+      }
       diagnostics.error(explain(problem, tokens, start, stream.index()));
     } catch (const TooDeep&) {
       diagnostics.error(too_deep(tokens[std::min(stream.index(), tokens.size() - 1)].where).diagnostic());
@@ -239,6 +243,13 @@ ast::File parse(const SourceFile& source, const std::vector<Token>& tokens, bool
     while (resume < tokens.size() && !starts_item(tokens, resume)) resume++;
     stream.seek(resume);
   }
+}
+
+}  // namespace
+
+ast::File parse(const SourceFile& source, const std::vector<Token>& tokens, bool guru_mode, Diagnostics& diagnostics) {
+  ast::File file{&source};
+  with_advice(diagnostics, [&](Diagnostics& held) { parse_items(tokens, guru_mode, file, held); });
   check_duplicate_globals(file, diagnostics);
   return file;
 }
