@@ -3,7 +3,9 @@ stap -r "$RELEASE" --dump-natives >declared
 cp -r "$SOURCE_DIR/runtime" .
 { echo '#include "../abi/context.h"' && cat declared "$SOURCE_DIR/runtime/core/native.h"; } >runtime/core/native.h
 export SYSTEMTAP_DIR=$PWD/cache
-stap -R runtime -r "$RELEASE" -p4 -m module -e 'probe begin { exit() }'
+# The whole runtime is built for the first script that needs more than the one before it.
+stap -R runtime -r "$RELEASE" -p4 -m first -e 'probe begin { exit() }' >/dev/null
+stap -R runtime -r "$RELEASE" -p4 -m module -e 'probe timer.profile { print_backtrace() }'
 stap -R runtime --runtime=user -p4 -m program -e 'probe begin { exit() }'
 
 names() { grep -o 'stp_fn_\w*' | sort -u; }
