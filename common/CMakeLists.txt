@@ -9,7 +9,8 @@ spile_library(base fmt::fmt PkgConfig::XXHASH ${ARCHIVE_LIBRARY} PkgConfig::COMP
 set_source_files_properties(base/installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "SPILE_VERSION=\"${PROJECT_VERSION}\";SPILE_DATA_DIR=\"${SPILE_DATA_DIR}\";SPILE_LIBEXEC_DIR=\"${SPILE_LIBEXEC_DIR}\"")
 target_link_options(spile_base INTERFACE -Wl,--build-id -Wl,--as-needed)
-spile_library(elf spile_base PkgConfig::ELFUTILS)
+spile_library(cgroup spile_base)
+spile_library(elf spile_base spile_cgroup PkgConfig::ELFUTILS)
 
 add_library(rule_objects STATIC rules/rule.c)
 target_include_directories(rule_objects PUBLIC rules/include)

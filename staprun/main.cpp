@@ -7,6 +7,7 @@
 
 #include "base/installation.hpp"
 #include "base/text.hpp"
+#include "cgroup/cgroup.hpp"
 #include "staprun/collector/sampling.hpp"
 #include "staprun/metrics/metrics_server.hpp"
 #include "staprun/output/relayed_output.hpp"
@@ -33,6 +34,10 @@ void check_process_exists(int pid, const char* flag) {
 }
 
 void check_options_suit_program(const Options& options) {
+  if (options.cgroup) {
+    throw Error("usage", "--cgroup is for kernel modules, and this script was built with --runtime=user",
+                "build it without --runtime=user, or use -c or -x");
+  }
   if (!options.detaches && !options.user && options.namespaces_pid == 0 && options.buffer_megabytes == 0) return;
   throw Error("usage", "-L, -N, -b and --user are for kernel modules, and this script was built with --runtime=user",
               "leave the option out");
@@ -67,7 +72,7 @@ ImagePlan plan_images(const target::ModuleFile& file, const Options& options, co
     return {.needs = needs_of(file), .tables_socket = sampling->tables_socket(), .is_outside = sampling->is_outside()};
   if (file.is_program()) return {};
   ImagePlan plan{needs_of(file), file.info("spile_program"), options.symbol_files, options.pid,
-                 command || options.pid != 0};
+                 command || options.pid != 0 || options.cgroup};
   if (command) plan.programs.push_back(command->program());
   return plan;
 }
@@ -110,6 +115,7 @@ class Launcher {
     if (file && options_.metrics) check_has_metrics(*file);
     check_process_exists(options_.pid, "-x");
     check_process_exists(options_.namespaces_pid, "-N");
+    if (options_.cgroup) cgroup_.emplace(*options_.cgroup);
     if (options_.user) user_ = User::find(*options_.user);
     check_output_is_no_input(options_, file);
     OutputPlan output = plan_output(options_, device_);
@@ -135,9 +141,11 @@ class Launcher {
     TargetCommand* const command = command_ ? &*command_ : nullptr;
     if (client_) client_->watch_connection();
     // There is no telling what a loaded module needs, and it asks only if it needs something.
-    const ImagePlan images =
+    ImagePlan images =
         file ? plan_images(*file, options_, command, sampling_) : ImagePlan{{true, true, true, true, true}};
+    if (cgroup_) images.members = cgroup_->processes();
     const std::unique_ptr<Script> script = file ? load(std::move(*file)) : attach_to_module(options_.module);
+    if (cgroup_) send_cgroup(*script);
     const int status = Session({.script = *script,
                                 .options = options_,
                                 .output = output,
@@ -168,6 +176,13 @@ class Launcher {
     return load_kernel_module(std::move(file), options_, reporter_);
   }
 
+  void send_cgroup(const Script& script) const {
+    const stp_cgroup_message message{cgroup_->descriptor()};
+    if (ControlChannel(script.control.get()).send(STP_TARGET_CGROUP, bytes_of(message))) return;
+    throw system_error(fmt::format("the module refused --cgroup '{}'", *options_.cgroup),
+                       "if an earlier release built it, build it again");
+  }
+
   void serve_metrics(Listener listener, const Script& script) {
     const std::string news = fmt::format("Serving metrics at http://{}/metrics", listener.address.text());
     // Nobody could guess a port that the kernel chose.
@@ -191,6 +206,7 @@ class Launcher {
   Reporter& reporter_;
   RemoteClient* client_;
   std::optional<User> user_;
+  std::optional<Cgroup> cgroup_;
   std::optional<OutputStream> device_;
   std::optional<Daemon> daemon_;
   std::optional<Sampling> sampling_;

@@ -32,6 +32,7 @@ po::options_description describe_options() {
   auto add = description.add_options();
   add("command,c", text("CMD"), "start CMD once the probes are armed, and stop when it ends");
   add("pid,x", text("PID"), "make PID the script's target()");
+  add("cgroup", text("PATH"), "make the processes under this cgroup the target set");
   add("output,o", text("FILE"), "write the script's output to FILE, a strftime format");
   add("rotate,S", text("MB[,N]"), "start a new file after MB megabytes, and keep N files");
   add("format", text("NAME"), "write the output as text, as json, or as a ctf trace in the folder of -o");
@@ -126,6 +127,7 @@ void apply_value(Options& options, const std::string& key, const std::string& va
   if (key.empty()) add_operand(options, value);
   if (key == "command") options.command = value;
   if (key == "pid") options.pid = number_for("-x", "a process ID", value, 1, INT_MAX);
+  if (key == "cgroup") options.cgroup = value;
   if (key == "namespaces") options.namespaces_pid = number_for("-N", "a process ID", value, 1, INT_MAX);
   if (key == "buffer") options.buffer_megabytes = number_for("-b", "1 to 4095", value, 1, most_buffer_megabytes);
   if (key == "timeout") number_for("-T", "a number of milliseconds", value, 1, INT_MAX);
@@ -172,7 +174,8 @@ void check_combination(const Options& options, const std::set<std::string>& give
     }
   };
   refuse("command", {"pid"}, "each names a target; give only one");
-  refuse("attach", {"detach", "delete", "buffer", "command", "pid", "namespaces", "remote"},
+  refuse("cgroup", {"pid"}, "each chooses the processes to probe; give only one");
+  refuse("attach", {"detach", "delete", "buffer", "command", "pid", "cgroup", "namespaces", "remote"},
          "the script is running already");
   refuse("daemon", {"detach", "delete", "command"}, "a daemon only carries a script's output");
   for (const char* relay : {"records", "relay-stacks"}) {
@@ -186,13 +189,14 @@ void check_combination(const Options& options, const std::set<std::string>& give
     throw bad_usage("--flamegraph draws what a script prints as text, so leave out --format");
   if (options.profiles.pprof && options.record_form() != STP_FORM_TEXT)
     throw bad_usage("--pprof takes what a script prints as text, so leave out --format");
-  refuse("delete", {"detach", "command", "pid"}, "it runs no script");
+  refuse("delete", {"detach", "command", "pid", "cgroup"}, "it runs no script");
   if (options.action != Action::run && !options.settings.empty()) {
     throw bad_usage("a global can be set only when the module is loaded");
   }
   if (options.is_daemon && !options.output_file) throw bad_usage("-D needs -o, since a daemon has no terminal");
   if (given.contains("rotate") && !options.output_file) throw bad_usage("-S needs -o, to name the files");
   if (options.module.empty()) throw bad_usage("no module was given");
+  if (options.cgroup && options.cgroup->empty()) throw bad_usage("--cgroup needs a path");
   if (options.command && trim(*options.command).empty()) throw bad_usage("-c needs a command");
 }
 

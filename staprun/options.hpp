@@ -34,6 +34,7 @@ struct Options {
   std::optional<std::string> command;
   int pid = 0;
   int namespaces_pid = 0;
+  std::optional<std::string> cgroup;
   std::optional<std::string> user;
   std::optional<RemoteIdentity> remote;
   std::optional<std::string> output_file;

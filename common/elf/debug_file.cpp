@@ -9,7 +9,9 @@
 
 #include "base/text.hpp"
 #include "elf/debuginfod.hpp"
+#include "elf/dynamic_linking.hpp"
 #include "elf/flat_table.hpp"
+#include "elf/process_root.hpp"
 
 namespace spile::target {
 namespace {
@@ -17,7 +19,7 @@ namespace {
 constexpr const char* path_variable = "SYSTEMTAP_DEBUGINFO_PATH";
 
 std::unique_ptr<ElfFile> open_if_matching(const std::string& path, const std::string& build_id) {
-  if (!file_exists(path)) return nullptr;
+  if (process_root_in(path).empty() ? !file_exists(path) : !open_confined(path)) return nullptr;
   auto file = std::make_unique<ElfFile>(path);
   return file->has_dwarf() && file->build_id() == build_id ? std::move(file) : nullptr;
 }
@@ -29,8 +31,12 @@ uint32_t crc_of(std::string_view bytes) {
 }  // namespace
 
 std::vector<std::string> debug_directories(const std::string& root) {
-  if (const char* chosen = std::getenv(path_variable)) return split(chosen, ":");
-  return {root + "/usr/lib/debug"};
+  const char* chosen = std::getenv(path_variable);
+  if (process_root_in(root + "/").empty()) return chosen ? split(chosen, ":") : std::vector{root + "/usr/lib/debug"};
+  // A container's programs may have their debug files outside it.
+  std::vector<std::string> directories = debug_directories("");
+  directories.insert(directories.begin(), root + "/usr/lib/debug");
+  return directories;
 }
 
 std::unique_ptr<ElfFile> find_debug_file(const std::string& build_id, std::vector<std::string> candidates,
@@ -46,13 +52,15 @@ std::unique_ptr<ElfFile> find_debug_file(const std::string& build_id, std::vecto
   return open_if_matching(fetch ? fetch(build_id) : download_debug_file(build_id), build_id);
 }
 
-std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::string& root, const DebugFetcher& fetch) {
+std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::string& given_root, const DebugFetcher& fetch) {
+  const std::string root = given_root.empty() ? process_root_in(program.path()) : given_root;
   const std::string_view link = program.contents(".gnu_debuglink");
   const std::string name(text_at(link, 0));
   const std::string folder = directory_name(program.path());
   const std::string folder_in_root = folder.starts_with(root) ? folder.substr(root.size()) : folder;
   std::vector<std::string> candidates;
-  if (!name.empty()) {
+  // A container's file must not steer the search through this machine's folders.
+  if (!name.empty() && (process_root_in(program.path()).empty() || !contains(name, "/"))) {
     candidates = {folder + "/" + name, folder + "/.debug/" + name};
     for (const std::string& directory : debug_directories(root)) {
       candidates.push_back(fmt::format("{}/{}/{}", directory, folder_in_root, name));
@@ -78,7 +86,7 @@ void attach_shared_dwarf(const ElfFile& file, const std::string& root) {
   if (name.size() >= link.size()) return;
   const std::string build_id = to_hex(link.substr(name.size() + 1));
   std::vector<std::string> candidates{name.starts_with('/') ? root + name
-                                                            : directory_name(real_path(file.path())) + "/" + name};
+                                                            : directory_name(real_path_under(process_root_in(file.path()), file.path())) + "/" + name};
   for (const std::string& directory : debug_directories(root)) {
     if (name.starts_with(standard_directory))
       candidates.push_back(directory + "/" + name.substr(standard_directory.size()));

@@ -11,6 +11,7 @@
 namespace spile::target {
 
 /// The folders that stand for /usr/lib/debug: those of $SYSTEMTAP_DEBUGINFO_PATH if it is set, else that under `root`.
+/// For a process's root, its own and then this machine's.
 std::vector<std::string> debug_directories(const std::string& root);
 
 /// Stands in for download_debug_file(), where that must not block.
@@ -21,7 +22,8 @@ using DebugFetcher = std::function<std::string(const std::string& build_id)>;
 std::unique_ptr<ElfFile> find_debug_file(const std::string& build_id, std::vector<std::string> candidates,
                                          const std::string& root, const DebugFetcher& fetch = {});
 
-/// The same for a program or library, whose .gnu_debuglink names the candidates.
+/// The same for a program or library, whose .gnu_debuglink names the candidates. One that was opened under a
+/// process's root needs no `root`.
 std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::string& root = {},
                                          const DebugFetcher& fetch = {});
 

@@ -124,4 +124,9 @@ std::string cached_debug_file(const std::string& build_id) {
   return try_read_file(path, 0).value_or("").empty() ? "" : path;
 }
 
+std::string cached_program(const std::string& build_id) {
+  const std::string path = fmt::format("{}/{}/executable", cache_folder(), build_id);
+  return try_read_file(path, 0).value_or("").empty() ? "" : real_path(path);
+}
+
 }  // namespace spile::target

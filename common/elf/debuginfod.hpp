@@ -1,4 +1,4 @@
-// Debug files from the servers of $DEBUGINFOD_URLS. Both functions give a path, or "" if there is no file.
+// Debug files from the servers of $DEBUGINFOD_URLS. The functions give a path, or "" if there is no file.
 #pragma once
 
 #include <functional>
@@ -23,5 +23,7 @@ std::string download_debug_file(const std::string& build_id, const std::function
 std::string debug_server_advice();
 /// What an earlier download left in the client library's cache. It asks no server.
 std::string cached_debug_file(const std::string& build_id);
+/// The same for the program or library itself, as 'debuginfod-find executable' leaves it.
+std::string cached_program(const std::string& build_id);
 
 }  // namespace spile::target

@@ -11,6 +11,7 @@
 
 #include "base/text.hpp"
 #include "elf/flat_table.hpp"
+#include "elf/process_root.hpp"
 
 namespace spile::target {
 namespace {
@@ -34,8 +35,9 @@ std::vector<std::string> dynamic_strings(const ElfFile& file, int64_t tag) {
 
 void add_configured_directories(const std::string& root, const std::string& path, int depth,
                                 std::vector<std::string>& directories) {
-  if (depth > max_include_depth) return;
-  for (const std::string& line : split(try_read_file(path).value_or(""), "\n")) {
+  const FileDescriptor file = open_confined(path);
+  if (!file || depth > max_include_depth) return;
+  for (const std::string& line : split(read_all(file.get()).value_or(""), "\n")) {
     const std::vector<std::string> words = split(line.substr(0, line.find('#')), " \t");
     if (words.size() == 1) directories.push_back(root + words[0]);
     if (words.size() != 2 || words[0] != "include") continue;

@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "elf/dwarf_package.hpp"
 #include "elf/flat_table.hpp"
+#include "elf/process_root.hpp"
 
 namespace spile::target {
 namespace {
@@ -92,7 +93,7 @@ void ElfFile::Closer::operator()(Dwarf* dwarf) const {
 }
 
 ElfFile::ElfFile(const std::string& path)
-    : path_(path), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : path_(path), descriptor_(open_confined(path)) {
   if (!descriptor_) throw system_error(fmt::format("cannot open '{}'", path));
   struct stat status {};
   if (fstat(descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -105,7 +106,7 @@ ElfFile::ElfFile(const std::string& path)
     elf_version(EV_CURRENT);
     elf_.reset(elf_begin(descriptor_.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
   } else {
-    owned_bytes_ = decompress(Blob::map(path).value_or(Blob()).bytes(), path);
+    owned_bytes_ = decompress(Blob::map(process_root_in(path).empty() ? path : path_of_descriptor(descriptor_.get())).value_or(Blob()).bytes(), path);
     open_bytes();
   }
   read_headers();

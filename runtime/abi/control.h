@@ -47,6 +47,7 @@ enum stp_message_type {
 	STP_OWNER = 49,
 	STP_IS_UNREAD = 50, /* Empty. The write fails if any output has ever been read. */
 	STP_INPUT = 51,	    /* Only with --runtime=user. */
+	STP_TARGET_CGROUP = 52,
 };
 
 #define STP_MODULE_NAME_LEN 128
@@ -125,6 +126,11 @@ struct stp_remote_id_message {
 
 struct stp_namespaces_message {
 	stp_s32 pid;
+};
+
+/* The sender's descriptor of a folder of cgroup 2. */
+struct stp_cgroup_message {
+	stp_s32 descriptor;
 };
 
 /* Whichever of TRANSPORT, REQUEST_EXIT and EXIT an earlier staprun may have taken follows it. */

@@ -14,6 +14,7 @@
 #include "messages.h"
 #include "namespaces.h"
 #include "owner.h"
+#include "tasks.h"
 #include "transport/transport.h"
 #include "userspace/userspace.h"
 
@@ -135,6 +136,13 @@ static int receive_namespaces(const void *payload, size_t length)
 	return stp_namespaces_choose(message->pid);
 }
 
+static int receive_cgroup(const void *payload, size_t length)
+{
+	const struct stp_cgroup_message *message = payload;
+
+	return stp_choose_target_cgroup(message->descriptor);
+}
+
 static int receive_record_form(const void *payload, size_t length)
 {
 	const struct stp_record_form_message *message = payload;
@@ -167,6 +175,7 @@ static const struct stp_message_rule rules[] = {
 	[STP_REMOTE_ID] = { receive_remote_id, SIZE_OF(remote_id), SETTING },
 	[STP_NAMESPACES_PID] = { receive_namespaces, SIZE_OF(namespaces),
 				 STP_BEFORE_START | STP_ONLY_ONCE },
+	[STP_TARGET_CGROUP] = { receive_cgroup, SIZE_OF(cgroup), STP_BEFORE_START | STP_ONLY_ONCE },
 	[STP_RECORD_FORM] = { receive_record_form, SIZE_OF(record_form), SETTING },
 	[STP_ASK_RECORD_FORM] = { receive_has_record_form, SIZE_OF(record_form), STP_ANY_TIME },
 	[STP_ASK_STACKS] = { receive_has_stacks, 0, 0, STP_ANY_TIME },

@@ -5,6 +5,7 @@
 #include "frame.h"
 #include "messages.h"
 #include "namespaces.h"
+#include "tasks.h"
 #include "transport/transport.h"
 #include "userspace/userspace.h"
 
@@ -48,6 +49,7 @@ static void __exit unload(void)
 	stp_abandon_script();
 	stp_userspace_release();
 	stp_namespaces_release();
+	stp_release_target_cgroup();
 	remove_transport();
 }
 

@@ -12,7 +12,18 @@ void stp_tasks_stop(void);
 /* After the end probes. */
 void stp_tasks_release(void);
 
-/* Whether it is the -c or -x target, or one of its descendants. It takes no lock. */
+/* Before the start. The target set is then that cgroup's processes, whatever -c says. */
+int stp_choose_target_cgroup(int descriptor);
+void stp_release_target_cgroup(void);
+bool stp_has_target_cgroup(void);
+/* `note`, which must not sleep, hears of each process that may have joined that cgroup or left it. */
+int stp_follow_cgroup_moves(void (*note)(struct task_struct *process));
+/* How many it has heard of. */
+long stp_count_cgroup_moves(void);
+
+/* Whether there is -c, -x or --cgroup. */
+bool stp_has_target_set(void);
+/* Whether it is under the cgroup, or else is the target or descends from it. It takes no lock. */
 bool stp_is_in_target_set(const struct task_struct *task);
 
 #endif

@@ -67,6 +67,9 @@ void ImageSender::send_planned() {
   if (plan_.process != 0) {
     for (const std::string& path : mapped_code_of(plan_.process)) send_path(path);
   }
+  for (const int member : plan_.members) {
+    for (const std::string& path : mapped_code_of(member)) send_path(path);
+  }
   for (const std::string& path : plan_.programs) send_program(path);
   if (!plan_.needs.of_running_processes || plan_.has_target) return;
   for (const std::string& entry : list_directory("/proc")) {
@@ -218,6 +221,17 @@ std::string ImageSender::fetch_debug_file(const std::string& build_id, int descr
   return {};
 }
 
+/// By a name if one leads to it, since its debug file may lie beside it, or elsewhere in its container.
+std::unique_ptr<target::ElfFile> ImageSender::open_image(int descriptor, const std::string& name) {
+  try {
+    if (const std::string path = roots_.path_of(descriptor, name); !path.empty())
+      return std::make_unique<target::ElfFile>(path);
+  } catch (const Error&) {
+    // The process whose root that was may have just ended.
+  }
+  return std::make_unique<target::ElfFile>(path_of_descriptor(descriptor));
+}
+
 ImageTables ImageSender::tables_of(int descriptor, bool waits_for_download) {
   const auto fetch = [&](const std::string& build_id) {
     return fetch_debug_file(build_id, descriptor, waits_for_download);
@@ -225,13 +239,10 @@ ImageTables ImageSender::tables_of(int descriptor, bool waits_for_download) {
   const std::string name = name_of(descriptor);
   ImageTables tables(name);
   try {
-    // By its name if that leads to it here, since a debug file may lie beside it.
-    const std::string path =
-        file_stamp(name) == file_stamp(path_of_descriptor(descriptor)) ? name : path_of_descriptor(descriptor);
     if (is_native_elf(descriptor)) {
-      const target::ElfFile file(path);
-      announce_python(file, descriptor, name);
-      tables.add(file, needs_of_both(), fetch);
+      const std::unique_ptr<target::ElfFile> file = open_image(descriptor, name);
+      announce_python(*file, descriptor, name);
+      tables.add(*file, needs_of_both(), fetch);
     }
   } catch (const Error& error) {
     messages_.warning(fmt::format("stacks and names in {} may be wrong: {}", name,

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 
+#include "elf/process_root.hpp"
 #include "staprun/images/debug_downloads.hpp"
 #include "staprun/images/function_names.hpp"
 #include "staprun/images/generated_code.hpp"
@@ -26,6 +27,7 @@ struct ImagePlan {
   bool is_outside = false;               ///< Its samples come from outside their programs.
   std::shared_ptr<FunctionNames> names;  ///< Gets the symbols too, if the script sends stacks.
   std::shared_ptr<GeneratedCode> generated = std::make_shared<GeneratedCode>();
+  std::vector<int> members;  ///< Of the target cgroup. All the code that they have mapped.
 };
 
 class ImageSender {
@@ -59,6 +61,7 @@ class ImageSender {
   TableNeeds needs_of_both() const;
   /// Returns what the script needs of them.
   ImageTables after_keeping_names(ImageTables tables, int descriptor) const;
+  std::unique_ptr<target::ElfFile> open_image(int descriptor, const std::string& name);
   ImageTables tables_of(int descriptor, bool waits_for_download);
   std::string fetch_debug_file(const std::string& build_id, int descriptor, bool waits);
   bool answer_program();
@@ -74,6 +77,7 @@ class ImageSender {
   DebugDownloads& downloads_;
   Messages messages_;
   std::set<std::pair<dev_t, ino_t>> planned_files_;
+  target::RootFinder roots_;
   std::list<Incomplete> incomplete_;
   std::set<std::string> pythons_warned_of_;
 };

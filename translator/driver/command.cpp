@@ -58,6 +58,7 @@ RunRequest request_for(const Options& options, Diagnostics& diagnostics) {
                      .command = options.command,
                      .pid = options.pid,
                      .namespaces_pid = options.namespaces_pid,
+                     .cgroup = options.cgroup,
                      .user = options.user,
                      .output_file = options.output_file,
                      .rotation = options.rotation,
@@ -100,8 +101,9 @@ int build_and_run(const Options& options, Console& console, Diagnostics& diagnos
 
 HostBuild build_for_host(Options options, const std::string& release) {
   options.kernel = release;
-  // It is a process on the hosts, so there is nothing to learn from it here.
+  // The target is on the hosts, so there is nothing to learn from it here.
   options.pid = 0;
+  options.cgroup.reset();
   HostBuild build;
   build.status = with_reports(options, [&](Console& console, Diagnostics& diagnostics) {
     return run_passes(options, console, diagnostics, [&](const std::string& path, const target::KernelFiles&) {

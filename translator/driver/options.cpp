@@ -167,6 +167,7 @@ const std::vector<Flag> flags{
     {"doc", "NAME", "describe a tapset's function, probe alias or global", [](Parsed& o, Text v) { o.action = Action::describe; o.described_name = v; }},
     {",c", "COMMAND", "run this command as the target, and stop when it ends", [](Parsed& o, Text v) { o.command = v; }},
     {",x", "PID", "make this process the target", [](Parsed& o, Text v) { o.pid = static_cast<int>(number_in("-x", v, 1, INT32_MAX)); }},
+    {"cgroup", "PATH", "make the processes under this cgroup the target set", [](Parsed& o, Text v) { o.cgroup = v; }},
     {",T", "SECONDS", "stop after this long", [](Parsed& o, Text v) { o.timeout_seconds = number_in("-T", v, 1, INT32_MAX); }},
     {",o", "FILE", "write the script's output to this file", [](Parsed& o, Text v) { o.output_file = v; }},
     {"format", "NAME", "write events and output as text, as json, or as a ctf trace in the folder of -o", [](Parsed& o, Text v) { o.format = parse_output_format(v); }},

@@ -10,6 +10,7 @@
 #include "base/installation.hpp"
 #include "base/text.hpp"
 #include "build/builder.hpp"
+#include "cgroup/cgroup.hpp"
 #include "driver/coverage.hpp"
 #include "driver/inventory.hpp"
 #include "driver/limits.hpp"
@@ -166,6 +167,7 @@ class Pipeline {
             .variables = options_.target_variables,
             .command = options_.command,
             .pid = options_.pid,
+            .members = options_.cgroup ? std::optional(Cgroup(*options_.cgroup).processes()) : std::nullopt,
             .guru_mode = options_.sema.guru_mode,
             .match_any_caller = options_.match_any_caller,
             .progress = [this](const std::string& text) { console_.progress(text); }};

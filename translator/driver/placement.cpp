@@ -39,6 +39,8 @@ void check_placement(const Options& options) {
   const Choice privilege{"--privilege", options.emit.privilege != STP_PRIVILEGE_STAPDEV};
 
   require(!options.command || options.pid == 0, "-c and -x both choose the target", "give only one of them");
+  require(!options.cgroup || options.pid == 0, "--cgroup and -x both choose the processes to probe", "give only one of them");
+  require(!options.cgroup || !options.cgroup->empty(), "--cgroup needs a path", "give the one that follows '0::' in /proc/PID/cgroup");
   require(!options.use_kvm || guest.is_made, "--kvm has no guest to run", "add --vm");
   require(!guest.is_made || options.sema.backend.has_kernel, "--runtime=user runs without a guest", "leave out --vm");
   require(!names_guest || options.kernel.empty() || options.kernel == options.guest_kernel,
@@ -55,6 +57,8 @@ void check_placement(const Options& options) {
                             options.pid != 0 ? "-x" : "--target-namespaces"),
                 "start the program in the guest with -c");
   }
+  refuse(guest, {{"--cgroup", options.cgroup && runs && options.action == Action::run}},
+         "a new guest has no cgroups; build with -p4, and give --cgroup to staprun where the cgroup is");
   refuse(guest, {background, bulk_run, rotation}, "the guest, and the files that it writes, end with the run");
   refuse(remote, {guest, {"-r", !options.kernel.empty()}}, "each host says which kernel it runs");
   refuse(remote, {bulk_run, daemon}, "build with -p4, and run staprun on the host");
@@ -84,6 +88,7 @@ void check_placement(const Options& options) {
           metrics,
           {"--sign-module", options.signing_key.has_value()},
           {"--target-namespaces", options.namespaces_pid != 0},
+          {"--cgroup", options.cgroup.has_value()},
           {"--user", options.user.has_value()}},
          "it applies to kernel modules only");
 }

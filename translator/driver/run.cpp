@@ -40,6 +40,7 @@ std::vector<std::string> staprun_options(const RunRequest& request) {
   if (request.needs_unique_name) words.emplace_back("-R");
   if (request.command) words.insert(words.end(), {"-c", *request.command});
   if (request.pid != 0) words.push_back(fmt::format("-x{}", request.pid));
+  if (request.cgroup) words.push_back("--cgroup=" + *request.cgroup);
   if (request.namespaces_pid != 0) words.push_back(fmt::format("-N{}", request.namespaces_pid));
   if (request.relays_records) words.emplace_back(request.format == Format::json ? "--records=all" : "--records=events");
   if (request.relays_stacks)

@@ -31,6 +31,7 @@ struct RunRequest {
   std::optional<std::string> command;
   int pid = 0;
   int namespaces_pid = 0;
+  std::optional<std::string> cgroup;
   std::optional<std::string> user;
   std::optional<std::string> output_file;  ///< A strftime format.
   Format format = Format::text;

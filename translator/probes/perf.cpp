@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include <algorithm>
+
 #include "base/diagnostics.hpp"
 #include "probes/families.hpp"
 #include "probes/images.hpp"
@@ -26,7 +28,8 @@ std::string process_of(const Request& request, Targets& targets) {
   // The target may be given only to staprun, so the runtime checks that there is one.
   if (!name) return "";
   const std::vector<ProgramPath> found = targets.images().finder().find_programs(*name);
-  if (found.size() == 1) return found.front().there;
+  // Several containers may each have one at the same path.
+  if (std::ranges::all_of(found, [&](const ProgramPath& path) { return path.there == found.front().there; })) return found.front().there;
   throw Error("ambiguous-program",
               fmt::format("'{}' matches {} programs, and a perf event takes one", *name, found.size()),
               "write a probe point for each");

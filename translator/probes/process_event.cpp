@@ -1,6 +1,8 @@
 // What happens to a process: its start and end, its threads, its system calls and its single steps.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "abi/sites.h"
 #include "probes/families.hpp"
 #include "probes/process_site.hpp"
@@ -56,7 +58,10 @@ DerivedProbes resolve(const Request& request, Targets& targets, stp_process_even
                             targets.images());
   }
   DerivedProbes probes;
+  std::set<std::string> paths;
   for (const ProgramPath& program : programs_of(request, targets)) {
+    // One site serves every container that has a program at this path.
+    if (!paths.insert(program.there).second) continue;
     ir::Site named{ir::ProcessSite{event, program.there, pid},
                    fmt::format("process({}){}", c_quote(program.there), suffix)};
     probes.push_back(std::make_unique<EventProbe>(std::move(named), event, program, targets.images()));

@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "elf/dynamic_linking.hpp"
 #include "probes/partial_failures.hpp"
 
@@ -40,8 +42,11 @@ std::vector<ProbedFile> files_of(const Request& request, Targets& targets) {
       const bool names_process = pid == 0 && !target::is_shared_library(program.file());
       for (const ProgramPath& found :
            images.finder().find_libraries(program, pid == 0 ? targets.settings().pid : pid, *library)) {
-        files.push_back({&images.program(found), names_process ? path.there : "", pid,
-                         fmt::format("{}.library({})", point, c_quote(found.there))});
+        ProbedFile file{&images.program(found), names_process ? path.there : "", pid,
+                        fmt::format("{}.library({})", point, c_quote(found.there))};
+        // Containers' programs at one path are all one to the runtime, and may share the library.
+        const auto is_same = [&](const ProbedFile& other) { return other.file == file.file && other.point == file.point; };
+        if (std::ranges::none_of(files, is_same)) files.push_back(std::move(file));
       }
     } catch (const Error& error) {
       failures.add(error);

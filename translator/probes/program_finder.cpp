@@ -1,6 +1,7 @@
 #include "probes/program_finder.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,16 +11,20 @@
 
 #include "base/shell_words.hpp"
 #include "elf/dynamic_linking.hpp"
+#include "elf/process_root.hpp"
 
 namespace spile::probes {
 namespace {
+
+using target::root_of_process;
 
 constexpr int max_interpreter_chain = 4;
 constexpr size_t first_line_limit = 256;
 constexpr std::string_view deleted_suffix = " (deleted)";
 
 std::string start_of_file(const std::string& path) {
-  return is_regular_file(path) ? try_read_file(path, first_line_limit).value_or("").substr(0, first_line_limit) : "";
+  const FileDescriptor file = is_regular_file(path) ? target::open_confined(path) : FileDescriptor();
+  return file ? read_all(file.get(), first_line_limit).value_or("").substr(0, first_line_limit) : "";
 }
 
 /// A search passes over 32-bit files, which sit beside the others on many systems and cannot be probed.
@@ -32,11 +37,13 @@ std::string link_target(const std::string& path) {
   return readlink(path.c_str(), buffer.data(), buffer.size() - 1) > 0 ? buffer.data() : "";
 }
 
-/// "" if the process sees the same files as this one does.
-std::string root_of_process(int64_t pid) {
-  const std::string folder = fmt::format("/proc/{}", pid);
-  const std::string its_mounts = link_target(folder + "/ns/mnt");
-  return its_mounts.empty() || its_mounts == link_target("/proc/self/ns/mnt") ? "" : folder + "/root";
+/// Turns a path that /proc shows into the process's own. False if the file is not to be found there.
+bool make_own_path(std::string& path, const std::string& chroot) {
+  const bool is_deleted = path.ends_with(deleted_suffix);
+  const bool is_inside = path.starts_with(chroot + "/");
+  if (is_deleted) path.resize(path.size() - deleted_suffix.size());
+  if (is_inside) path.erase(0, chroot.size());
+  return is_inside && !is_deleted;
 }
 
 /// The program that a "#!" line runs, looking through env; empty if the file has no such line.
@@ -60,6 +67,7 @@ void add_once(std::vector<ProgramPath>& paths, ProgramPath path) {
 
 std::vector<Mapping> mappings_of(int64_t pid) {
   std::vector<Mapping> mappings;
+  const std::string chroot = target::chroot_of_process(pid);
   for (const std::string& line : split(try_read_file(fmt::format("/proc/{}/maps", pid)).value_or(""), "\n")) {
     const std::vector<std::string> fields = split(line, " -");
     const std::vector<std::string> words = split(line, " ");
@@ -69,23 +77,37 @@ std::vector<Mapping> mappings_of(int64_t pid) {
     };
     Mapping mapping{hexadecimal(fields[0]), hexadecimal(fields[1]), hexadecimal(words[2]), contains(words[1], "x"),
                     line.substr(line.find('/'))};
-    if (mapping.path.ends_with(deleted_suffix)) {
+    if (const std::string shown = mapping.path; !make_own_path(mapping.path, chroot)) {
       const std::string program = fmt::format("/proc/{}/exe", pid);
-      mapping.link = link_target(program) == mapping.path
+      mapping.link = link_target(program) == shown
                          ? program
                          : fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, mapping.start, mapping.end);
-      mapping.path.resize(mapping.path.size() - deleted_suffix.size());
     }
     mappings.push_back(std::move(mapping));
   }
   return mappings;
 }
 
-ProgramPath ProgramFinder::path_under(const std::string& root, const std::string& path) const {
+/// Containers of one image share its files, and a file must get each probe once. Through an overlay, the device and the
+/// top of the inode number are not the file's own.
+ProgramPath ProgramFinder::first_path_to(ProgramPath path) const {
+  struct stat file {};
+  if (!settings_.members || stat(path.here.c_str(), &file) != 0) return path;
+  const std::string key = fmt::format("{} {} {}.{}", static_cast<uint32_t>(file.st_ino), file.st_size,
+                                      file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+  return first_paths_.try_emplace(key, std::move(path)).first->second;
+}
+
+ProgramPath ProgramFinder::path_under(const std::string& given_root, const std::string& path) const {
+  // Of the processes that share a root, one stands for all.
+  const auto known = std::ranges::find_if(roots(), [&](const std::string& root) {
+    return root == given_root || (settings_.members && target::is_same_root(root, given_root));
+  });
+  const std::string& root = known == roots().end() ? given_root : *known;
   const std::string here = target::real_path_under(root, root + path);
-  // The runtime looks under the target's root by itself, but knows no other process's.
-  const bool is_known_root = root == settings_.sysroot || root == roots().front();
-  return {root, here, is_known_root ? here.substr(root.size()) : here};
+  // The runtime looks under the target's roots by itself, but knows no other process's.
+  const bool is_known_root = root == settings_.sysroot || known != roots().end();
+  return first_path_to({root, here, is_known_root ? here.substr(root.size()) : here});
 }
 
 std::optional<std::string> ProgramFinder::given_variable(const char* name) const {
@@ -93,25 +115,35 @@ std::optional<std::string> ProgramFinder::given_variable(const char* name) const
   return given == settings_.variables.end() ? std::nullopt : std::optional(given->second);
 }
 
-std::vector<std::string> ProgramFinder::roots() const {
-  const std::string targets_root = settings_.pid == 0 ? "" : root_of_process(settings_.pid);
-  if (targets_root.empty()) return {settings_.sysroot};
-  return {targets_root, settings_.sysroot};
+std::vector<int> ProgramFinder::target_processes() const {
+  return settings_.members.value_or(settings_.pid == 0 ? std::vector<int>() : std::vector{settings_.pid});
 }
 
-std::optional<ProgramPath> ProgramFinder::find_file(const std::string& name) const {
-  for (const std::string& root : roots()) {
-    std::vector<std::string> paths;
-    if (contains(name, "/")) {
-      paths.push_back(name);
-    } else {
-      for (const std::string& folder : split(given_variable("PATH").value_or(environment_variable("PATH")), ":"))
-        paths.push_back(fmt::format("{}/{}", folder, name));
-    }
-    for (const std::string& path : paths) {
-      ProgramPath found = path_under(root, path.starts_with('/') ? path : real_path(".") + "/" + path);
-      if (is_regular_file(found.here) && (contains(name, "/") || access(found.here.c_str(), X_OK) == 0)) return found;
-    }
+const std::vector<std::string>& ProgramFinder::roots() const {
+  if (!roots_.empty()) return roots_;
+  for (const int pid : target_processes()) {
+    // One that has ended has no root.
+    if (!file_exists(fmt::format("/proc/{}/root/", pid))) continue;
+    const std::string own = root_of_process(pid);
+    const std::string& root = own.empty() ? settings_.sysroot : own;
+    if (std::ranges::none_of(roots_, [&](const std::string& known) { return target::is_same_root(known, root); }))
+      roots_.push_back(root);
+  }
+  if (roots_.empty()) roots_.push_back(settings_.sysroot);
+  return roots_;
+}
+
+std::optional<ProgramPath> ProgramFinder::find_file(const std::string& root, const std::string& name) const {
+  std::vector<std::string> paths;
+  if (contains(name, "/")) {
+    paths.push_back(name);
+  } else {
+    for (const std::string& folder : split(given_variable("PATH").value_or(environment_variable("PATH")), ":"))
+      paths.push_back(fmt::format("{}/{}", folder, name));
+  }
+  for (const std::string& path : paths) {
+    ProgramPath found = path_under(root, path.starts_with('/') ? path : real_path(".") + "/" + path);
+    if (is_regular_file(found.here) && (contains(name, "/") || access(found.here.c_str(), X_OK) == 0)) return found;
   }
   return std::nullopt;
 }
@@ -120,7 +152,7 @@ ProgramPath ProgramFinder::interpreter_or_self(ProgramPath path) const {
   for (int step = 0; step < max_interpreter_chain; step++) {
     const std::string interpreter = interpreter_of(path.here);
     if (interpreter.empty()) break;
-    std::optional<ProgramPath> found = find_file(interpreter);
+    std::optional<ProgramPath> found = find_file(path.root, interpreter);
     if (!found) {
       throw Error("no-such-program", fmt::format("cannot find '{}', the interpreter of '{}'", interpreter, path.here),
                   "install it");
@@ -130,22 +162,8 @@ ProgramPath ProgramFinder::interpreter_or_self(ProgramPath path) const {
   return path;
 }
 
-std::vector<ProgramPath> ProgramFinder::find_programs(const std::string& given) const {
+std::vector<ProgramPath> ProgramFinder::find_by_pattern(const std::string& root, const std::string& given) const {
   std::vector<ProgramPath> paths;
-  const std::optional<ProgramPath> found = find_file(given);
-  if (found) paths.push_back(interpreter_or_self(*found));
-  // The target's children may start the new file, so both are probed.
-  if (std::optional<ProgramPath> running = replaced_file(found ? paths[0].there : given))
-    paths.insert(paths.begin(), std::move(*running));
-  if (!paths.empty()) return paths;
-  // Some packages' tapsets have paths such as "${prefix}/lib/...".
-  const size_t start = given.find("${");
-  if (const size_t end = given.find('}', start); end != std::string::npos) {
-    const std::string name = given.substr(start + 2, end - start - 2);
-    const std::string value = given_variable(name.c_str()).value_or(environment_variable(name.c_str()));
-    if (!contains(value, "${")) return find_programs(given.substr(0, start) + value + given.substr(end + 1));
-  }
-  const std::string root = roots().front();
   if (has_wildcard(given)) {
     for (const std::string& match : expand_glob(root + given)) {
       ProgramPath path = path_under(root, match.substr(root.size()));
@@ -163,38 +181,89 @@ std::vector<ProgramPath> ProgramFinder::find_programs(const std::string& given) 
                                       : std::vector<std::string>()) {
     add_once(paths, path_under(root, match.substr(root.size())));
   }
+  return paths;
+}
+
+std::vector<ProgramPath> ProgramFinder::find_programs(const std::string& given) const {
+  std::vector<ProgramPath> paths;
+  for (const std::string& root : roots()) {
+    if (const std::optional<ProgramPath> found = find_file(root, given)) add_once(paths, interpreter_or_self(*found));
+  }
+  // The target's children may start the new file, so both are probed.
+  const std::vector<ProgramPath> running = replaced_files(paths.empty() ? given : paths[0].there);
+  paths.insert(paths.begin(), running.begin(), running.end());
+  if (paths.empty() && is_build_id(given)) return find_by_build_id(given, target_processes(), {});
+  if (!paths.empty()) return paths;
+  // Some packages' tapsets have paths such as "${prefix}/lib/...".
+  const size_t start = given.find("${");
+  if (const size_t end = given.find('}', start); end != std::string::npos) {
+    const std::string name = given.substr(start + 2, end - start - 2);
+    const std::string value = given_variable(name.c_str()).value_or(environment_variable(name.c_str()));
+    if (!contains(value, "${")) return find_programs(given.substr(0, start) + value + given.substr(end + 1));
+  }
+  for (const std::string& root : roots()) {
+    for (ProgramPath& path : find_by_pattern(root, given)) add_once(paths, std::move(path));
+  }
+  if (paths.empty() && !target::process_root_in(roots().front() + "/").empty()) {
+    throw Error("no-such-program", fmt::format("cannot find the program '{}' in the target's root, {}", given, roots().front()),
+                "give the path that it has inside the container, or its build ID");
+  }
   if (!paths.empty()) return paths;
   throw Error("no-such-program",
               fmt::format("cannot find the program '{}'{}", given, contains(given, "/") ? "" : " in $PATH"),
               contains(given, "/") ? "check the path" : "give its path; ./ names one in this folder");
 }
 
+std::vector<ProgramPath> ProgramFinder::find_in_any_root(const std::string& given) const {
+  try {
+    return find_programs(given);
+  } catch (const Error&) {
+    if (const std::optional<ProgramPath> own = find_file(settings_.sysroot, given)) return {*own};
+    throw;
+  }
+}
+
 ProgramPath ProgramFinder::file_of(int64_t pid, const Mapping& mapping) const {
-  if (!mapping.link.empty()) return {root_of_process(pid), mapping.link, mapping.link};
+  if (!mapping.link.empty()) return first_path_to({root_of_process(pid), mapping.link, mapping.link});
   return path_under(root_of_process(pid), mapping.path);
 }
 
-std::optional<ProgramPath> ProgramFinder::replaced_file(const std::string& path) const {
-  for (const Mapping& mapping : settings_.pid == 0 ? std::vector<Mapping>() : mappings_of(settings_.pid)) {
-    if (mapping.is_executable && !mapping.link.empty() && mapping.path == path) return file_of(settings_.pid, mapping);
+std::vector<ProgramPath> ProgramFinder::replaced_files(const std::string& path) const {
+  std::vector<ProgramPath> files;
+  for (const int pid : target_processes()) {
+    for (const Mapping& mapping : mappings_of(pid)) {
+      if (!mapping.is_executable || mapping.link.empty() || mapping.path != path) continue;
+      add_once(files, file_of(pid, mapping));
+      break;
+    }
   }
-  return std::nullopt;
+  return files;
 }
 
 ProgramPath ProgramFinder::program_of_process(int64_t pid) const {
   const std::string link = fmt::format("/proc/{}/exe", pid);
-  const std::string path = link_target(link);
+  std::string path = link_target(link);
   if (path.empty()) {
     throw Error("no-such-process", fmt::format("cannot find the program of process {}", pid),
                 "check that it is running, that it is not a kernel thread, and that you may inspect it");
   }
   // The link still leads to a program that has been replaced or removed.
-  if (path.ends_with(deleted_suffix)) return {root_of_process(pid), link, link};
+  if (!make_own_path(path, target::chroot_of_process(pid))) return first_path_to({root_of_process(pid), link, link});
   return path_under(root_of_process(pid), path);
 }
 
 ProgramPath ProgramFinder::target_program() const {
   if (settings_.pid != 0) return program_of_process(settings_.pid);
+  if (settings_.members) {
+    std::vector<ProgramPath> programs;
+    for (const int pid : *settings_.members) {
+      if (!link_target(fmt::format("/proc/{}/exe", pid)).empty()) add_once(programs, program_of_process(pid));
+    }
+    if (programs.size() == 1) return programs.front();
+    throw Error("no-target",
+                fmt::format("a bare 'process' needs one program, and the cgroup runs {}", programs.size()),
+                "write process(\"PATH\")");
+  }
   const std::optional<std::vector<std::string>> words =
       settings_.command ? split_command(*settings_.command) : std::nullopt;
   if (words && !words->empty()) return find_programs(words->front()).front();
@@ -206,25 +275,46 @@ ProgramPath ProgramFinder::target_program() const {
 
 std::vector<ProgramPath> ProgramFinder::find_libraries(const Program& program, int64_t pid,
                                                        const std::string& given) const {
-  const std::string& root = program.path().root;
-  std::vector<std::string> known = target::needed_libraries(program.file(), root, given_variable("LD_LIBRARY_PATH"));
+  const std::vector<int> processes = pid == 0 ? target_processes() : std::vector{static_cast<int>(pid)};
+  // Each library's name as it was asked for, and its file.
+  std::vector<std::pair<std::string, ProgramPath>> known;
+  // Containers that share the program may each have their own libraries.
+  for (const std::string& root : settings_.members && pid == 0 ? roots() : std::vector{program.path().root}) {
+    const bool is_own = root == program.path().root;
+    if (!is_own && path_under(root, program.path().there).here != program.path().here) continue;
+    std::optional<target::ElfFile> shared;
+    if (!is_own) shared.emplace(root + program.path().there);
+    for (const std::string& library :
+         target::needed_libraries(shared ? *shared : program.file(), root, given_variable("LD_LIBRARY_PATH")))
+      known.emplace_back(library, path_under(root, library.starts_with(root) ? library.substr(root.size()) : library));
+  }
+  if (is_build_id(given)) {
+    std::vector<ProgramPath> needed;
+    for (const auto& [name, path] : known) needed.push_back(path);
+    return find_by_build_id(given, processes, std::move(needed));
+  }
   std::vector<ProgramPath> found;
-  for (const Mapping& mapping : pid == 0 ? std::vector<Mapping>() : mappings_of(pid)) {
-    if (!mapping.is_executable || file_of(pid, mapping).here == program.path().here) continue;
-    if (mapping.link.empty()) {
-      known.push_back(root + mapping.path);
-    } else if (debuginfo::source_file_matches(given, mapping.path.c_str()) ||
-               debuginfo::source_file_matches(given + ".*", mapping.path.c_str())) {
-      found.push_back(file_of(pid, mapping));
+  for (const int process : processes) {
+    for (const Mapping& mapping : mappings_of(process)) {
+      if (!mapping.is_executable) continue;
+      ProgramPath file = file_of(process, mapping);
+      // A cgroup's other programs are no libraries.
+      if (file.here == program.path().here || (pid == 0 && is_same_file(file.here, fmt::format("/proc/{}/exe", process))))
+        continue;
+      if (mapping.link.empty()) {
+        known.emplace_back(file.root + mapping.path, file);
+      } else if (debuginfo::source_file_matches(given, mapping.path.c_str()) ||
+                 debuginfo::source_file_matches(given + ".*", mapping.path.c_str())) {
+        add_once(found, std::move(file));
+      }
     }
   }
   std::set<std::string> names;
-  for (const std::string& library : known) {
-    ProgramPath path = path_under(root, library.starts_with(root) ? library.substr(root.size()) : library);
+  for (const auto& [library, path] : known) {
     names.insert(base_name(library));
     if (debuginfo::source_file_matches(given, library.c_str()) ||
         debuginfo::source_file_matches(given, path.there.c_str()))
-      add_once(found, std::move(path));
+      add_once(found, path);
   }
   if (!found.empty()) return found;
   // It may be one that the program loads with dlopen.

@@ -88,7 +88,7 @@ class Search {
 
   std::vector<Image*> programs(const std::string& name) {
     std::vector<Image*> found;
-    for (const ProgramPath& path : images_.finder().find_programs(name)) found.push_back(&images_.program(path));
+    for (const ProgramPath& path : images_.finder().find_in_any_root(name)) found.push_back(&images_.program(path));
     return found;
   }
 

@@ -10,6 +10,7 @@
 
 struct stp_uprobe {
 	struct uprobe_consumer consumer;
+	struct stp_uprobe *original; /* Only in a twin. See stp_uprobe_reapply(). */
 	struct inode *inode;
 	loff_t offset, semaphore_offset;
 	struct uprobe *handle;
@@ -19,13 +20,19 @@ struct stp_uprobe {
 static bool stp_uprobe_wants(struct uprobe_consumer *consumer, struct mm_struct *mm);
 static void stp_uprobe_is_hit(struct uprobe_consumer *consumer, struct pt_regs *regs);
 
+static inline struct stp_uprobe *stp_uprobe_original(struct uprobe_consumer *consumer)
+{
+	return container_of(consumer, struct stp_uprobe, consumer)->original;
+}
+
 #if STP_HAS_UPROBE_DATA
 static int stp_uprobe_handler(struct uprobe_consumer *consumer, struct pt_regs *regs, __u64 *data)
 #else
 static int stp_uprobe_handler(struct uprobe_consumer *consumer, struct pt_regs *regs)
 #endif
 {
-	stp_uprobe_is_hit(consumer, regs);
+	if (!stp_uprobe_original(consumer))
+		stp_uprobe_is_hit(consumer, regs);
 	return 0;
 }
 
@@ -36,7 +43,9 @@ static bool stp_uprobe_filter(struct uprobe_consumer *consumer, enum uprobe_filt
 			      struct mm_struct *mm)
 #endif
 {
-	return stp_uprobe_wants(consumer, mm);
+	struct stp_uprobe *original = stp_uprobe_original(consumer);
+
+	return stp_uprobe_wants(original ? &original->consumer : consumer, mm);
 }
 
 static inline int stp_uprobe_register(struct stp_uprobe *probe)
@@ -60,6 +69,25 @@ static inline void stp_uprobe_unregister(struct stp_uprobe *probe)
 #else
 	uprobe_unregister(probe->inode, probe->offset, &probe->consumer);
 #endif
+}
+
+/*
+ * Has the kernel ask again which processes are to have the breakpoint. Few kernels export
+ * uprobe_apply(), but a second consumer adds the missing ones as it comes, and removes the unwanted
+ * as it goes. stp_uprobe_wait() must come before `twin` is used again.
+ */
+static inline int stp_uprobe_reapply(struct stp_uprobe *probe, struct stp_uprobe *twin)
+{
+	int error;
+
+	*twin = (struct stp_uprobe){ .original = probe,
+				     .inode = probe->inode,
+				     .offset = probe->offset,
+				     .semaphore_offset = probe->semaphore_offset };
+	error = stp_uprobe_register(twin);
+	if (!error)
+		stp_uprobe_unregister(twin);
+	return error;
 }
 
 /* Returns once the kernel is done with every probe that has been unregistered. */

@@ -8,7 +8,9 @@
 #include <linux/sched/task_stack.h>
 #include <asm/syscall.h>
 
+#include "../compat/timers.h"
 #include "../hooks.h"
+#include "../tasks.h"
 #include "../userspace/programs.h"
 #include "process.h"
 
@@ -208,6 +210,31 @@ static void adopt_running_threads(void)
 	rcu_read_unlock();
 }
 
+/* A process that joins the target cgroup begins there and then. */
+void stp_join_thread(struct stp_thread *thread)
+{
+	rcu_read_lock();
+	if (stp_session_is_running()) {
+		follow_if_probed(current);
+		run_begin_sites(thread);
+	}
+	rcu_read_unlock();
+}
+
+static void adopt_sleepers(struct work_struct *work)
+{
+	if (stp_session_is_running())
+		adopt_running_threads();
+}
+
+static DECLARE_WORK(adoption_work, adopt_sleepers);
+
+void stp_adopt_sleepers_soon(void)
+{
+	if (events & BEGIN_EVENTS)
+		queue_work(system_dfl_wq, &adoption_work);
+}
+
 /* System calls */
 
 static void on_system_call(void *unused, struct pt_regs *regs)
@@ -251,7 +278,7 @@ static int attach(void)
 		if (error)
 			return error;
 		if (BIT(site->process.event) & STEP_EVENTS && !member->filter.program &&
-		    !member->filter.pid && !stp_session.target)
+		    !member->filter.pid && !stp_has_target_set())
 			return stp_refuse_site(site, -EINVAL,
 					       "stepping every process would stall the machine; "
 					       "name one, or use -c or -x");
@@ -280,6 +307,7 @@ static void detach(void)
 
 static void release(void)
 {
+	cancel_work_sync(&adoption_work);
 	stp_platform_free(members);
 }
 

@@ -9,6 +9,7 @@
 
 #include "../compat/tasks.h"
 #include "../compat/uprobes.h"
+#include "../tasks.h"
 #include "../userspace/mappings.h"
 #include "../userspace/threads.h"
 #include "uprobe_calls.h"
@@ -27,7 +28,8 @@ struct member {
 };
 
 struct instruction {
-	struct stp_uprobe probe;
+	struct stp_uprobe probe, twin;
+	long moves_seen; /* Its breakpoints are right for this many moves between cgroups. */
 	struct member *first, *end;
 	const struct stp_uprobe_state *only_site; /* If it has no other, and no call is followed. */
 	bool follows_calls, is_followed_entry, is_in_goroutine;
@@ -40,6 +42,9 @@ static struct member *members;
 static struct instruction *instructions;
 static unsigned int instruction_count;
 static bool follows_any_calls;
+/* Keeps stp_update_breakpoints() apart from the family's hooks. */
+static DEFINE_MUTEX(arming_lock);
+static bool is_attached;
 
 #define for_each_member(member, instruction)                                                       \
 	for (struct member *member = (instruction)->first; member < (instruction)->end; member++)
@@ -389,25 +394,84 @@ static int attach(void)
 {
 	static const struct stp_landing_client client = { stp_visit_landing, semaphore_at };
 	static const struct stp_uprobe_sites for_calls = { run_handler, state_of };
-	int error = group_sites();
+	int error;
 
+	mutex_lock(&arming_lock);
+	error = group_sites();
 	stp_follow_calls_of(&for_calls);
 	if (!error && follows_any_calls) {
 		error = stp_calls_start();
 		stp_landings_start(&client);
 	}
-	return error ?: arm_the_wanted();
+	error = error ?: arm_the_wanted();
+	is_attached = !error;
+	mutex_unlock(&arming_lock);
+	return error;
+}
+
+static bool current_process_maps(const struct inode *inode)
+{
+	struct mm_struct *mm = current->mm;
+	struct vm_area_struct *area;
+
+	mmap_read_lock(mm);
+	area = find_vma(mm, 0);
+	while (area && !(area->vm_file && file_inode(area->vm_file) == inode))
+		area = find_vma(mm, area->vm_end);
+	mmap_read_unlock(mm);
+	return area;
+}
+
+/* The process has joined the target cgroup or left it. The kernel asked when it mapped each file. */
+void stp_update_breakpoints(struct stp_thread *thread)
+{
+	const struct inode *inode = NULL;
+	bool is_mapped = false, any = false;
+	int error = 0;
+	long moves;
+
+	if (!current->mm || mutex_lock_killable(&arming_lock))
+		return;
+	moves = stp_count_cgroup_moves();
+	for (unsigned int i = 0; is_attached && i < instruction_count; i++) {
+		struct instruction *instruction = &instructions[i];
+
+		if (!instruction->is_armed || instruction->moves_seen == moves)
+			continue;
+		if (inode != instruction->probe.inode) {
+			inode = instruction->probe.inode;
+			is_mapped = current_process_maps(inode);
+		}
+		if (!is_mapped)
+			continue;
+		error = stp_uprobe_reapply(&instruction->probe, &instruction->twin) ?: error;
+		instruction->moves_seen = moves;
+		any = true;
+		cond_resched();
+	}
+	if (any)
+		stp_uprobe_wait();
+	mutex_unlock(&arming_lock);
+	if (error)
+		stp_report_warning("process %d has changed its cgroup, and may lack some probes "
+				   "(errno %d)",
+				   current->tgid, -error);
 }
 
 static void follow_conditions(void)
 {
+	mutex_lock(&arming_lock);
 	if (!arm_the_wanted() && disarm(false))
 		stp_uprobe_wait();
+	mutex_unlock(&arming_lock);
 }
 
 static void detach(void)
 {
+	mutex_lock(&arming_lock);
+	is_attached = false;
 	disarm(true);
+	mutex_unlock(&arming_lock);
 	stp_landings_stop();
 	stp_calls_stop();
 }

@@ -7,6 +7,7 @@
 
 struct stp_program {
 	struct stp_program *next;
+	struct stp_program *namesake; /* Another container's file at the same path. */
 	const char *path;
 	const struct stp_anchor *anchor; /* NULL if only filters name it. */
 	/* Open, since no uprobe or filter holds its inode. Both are NULL once the file has gone. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/file.h>
-#include <linux/fs_struct.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -10,33 +9,11 @@
 #include "../owner.h"
 #include "program_check.h"
 #include "program_watch.h"
+#include "roots.h"
 #include "threads.h"
 
 /* In the order of stp_script.anchors. */
 static struct stp_program **anchor_programs;
-
-/* A target in another mount namespace has its own idea of a path. */
-static struct file *open_under_target_root(const char *path)
-{
-	struct task_struct *task;
-	struct path root = {};
-	struct file *file;
-
-	rcu_read_lock();
-	task = pid_task(find_pid_ns(stp_session.target, &init_pid_ns), PIDTYPE_PID);
-	if (task) {
-		task_lock(task);
-		if (task->fs)
-			get_fs_root(task->fs, &root);
-		task_unlock(task);
-	}
-	rcu_read_unlock();
-	if (!root.dentry)
-		return ERR_PTR(-ENOENT);
-	file = file_open_root(&root, path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, 0);
-	path_put(&root);
-	return file;
-}
 
 /* Takes `file`, which may be an error, if it is the right one. */
 static int accept_file(struct stp_program *program, struct file *file)
@@ -60,29 +37,81 @@ static int accept_file(struct stp_program *program, struct file *file)
 	return 0;
 }
 
-/* `anchor` may be NULL. */
-static struct stp_program *open_program(const char *path, const struct stp_anchor *anchor)
+/* Whether a file that is known by this path, with or without an anchor as this is, is the same. */
+static bool is_taken(const char *path, const struct stp_anchor *anchor, const struct file *file)
 {
-	struct stp_program *program;
+	for (struct stp_program *other = stp_watched_programs(); other; other = other->next)
+		if (!strcmp(other->path, path) && !other->anchor == !anchor &&
+		    other->inode == stp_real_inode(file))
+			return true;
+	return false;
+}
+
+/* With no `root`, under staprun's. */
+static struct stp_program *open_under(struct path *root, const char *path,
+				      const struct stp_anchor *anchor)
+{
+	const int flags = O_RDONLY | O_LARGEFILE | O_NONBLOCK;
+	struct stp_program *program = kmalloc(sizeof(*program), GFP_KERNEL);
+	struct file *file;
 	int error;
 
-	for (program = stp_watched_programs(); program; program = program->next)
-		if (!strcmp(program->path, path) && (!anchor || program->anchor == anchor))
-			return program;
-	program = kmalloc(sizeof(*program), GFP_KERNEL);
 	if (!program)
 		return ERR_PTR(-ENOMEM);
 	*program = (struct stp_program){ .path = path, .anchor = anchor };
-	error = accept_file(program, open_under_target_root(path));
-	if (error)
-		error = accept_file(program,
-				    filp_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, 0));
+	file = root ? file_open_root(root, path, flags, 0) : filp_open(path, flags, 0);
+	/* A cgroup's containers may each have a file at one path, and each file has an anchor. */
+	if (!IS_ERR(file) && stp_has_target_cgroup() && is_taken(path, anchor, file)) {
+		fput(file);
+		file = ERR_PTR(anchor ? -ESTALE : -EEXIST);
+	}
+	error = accept_file(program, file);
 	if (error) {
 		kfree(program);
 		return ERR_PTR(error);
 	}
 	stp_watch_program(program);
 	return program;
+}
+
+/* An anchor gets the first file that is right. With none, it is every file at that path. */
+static struct stp_program *open_under_target_roots(const char *path, const struct stp_anchor *anchor)
+{
+	struct stp_program *found = NULL;
+	struct stp_roots roots;
+	int error = -ENOENT;
+
+	if (stp_roots_get(&roots))
+		return ERR_PTR(-ENOMEM);
+	for (unsigned int i = 0; i < roots.count && !(anchor && found) && error != -EINTR; i++) {
+		struct stp_program *program = open_under(&roots.paths[i], path, anchor);
+
+		if (!IS_ERR(program)) {
+			program->namesake = found;
+			found = program;
+		} else if (PTR_ERR(program) != -ENOENT) {
+			error = PTR_ERR(program);
+		}
+	}
+	stp_roots_put(&roots);
+	return found ?: ERR_PTR(error);
+}
+
+/* `anchor` may be NULL. */
+static struct stp_program *open_program(const char *path, const struct stp_anchor *anchor)
+{
+	struct stp_program *program;
+
+	for (program = stp_watched_programs(); program; program = program->next)
+		if (!strcmp(program->path, path) &&
+		    (program->anchor == anchor || (!anchor && !stp_has_target_cgroup())))
+			return program;
+	/* The translator reaches some files through /proc, and a container has another /proc. */
+	if (!stp_has_target_set() || str_has_prefix(path, "/proc/"))
+		return open_under(NULL, path, anchor);
+	program = open_under_target_roots(path, anchor);
+	/* If the target has another build there, probes in staprun's file would never fire. */
+	return program == ERR_PTR(-ENOENT) ? open_under(NULL, path, anchor) : program;
 }
 
 static int report_unusable(const struct stp_anchor *anchor, int error)
@@ -186,12 +215,15 @@ bool stp_filter_takes_task(const struct stp_process_filter *filter, const struct
 		return false;
 	if (filter->pid)
 		return task->tgid == filter->pid;
-	return !stp_session.target || stp_is_in_target_set(task);
+	return !stp_has_target_set() || stp_is_in_target_set(task);
 }
 
 bool stp_filter_takes_program(const struct stp_process_filter *filter, const struct inode *program)
 {
-	return !filter->program || (program && READ_ONCE(filter->program->inode) == program);
+	for (const struct stp_program *named = filter->program; named; named = named->namesake)
+		if (program && READ_ONCE(named->inode) == program)
+			return true;
+	return !filter->program;
 }
 
 bool stp_filter_takes(const struct stp_process_filter *filter, const struct task_struct *task,

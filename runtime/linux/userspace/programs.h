@@ -22,7 +22,7 @@ bool stp_anchor_is_overwritten(const struct stp_anchor *anchor);
  */
 bool stp_anchor_takes_probes(const struct stp_anchor *anchor);
 
-/* With neither member set it takes the target and its descendants or, with no target, all. */
+/* With neither member set it takes the target set or, if there is none, all. */
 struct stp_process_filter {
 	const struct stp_program *program;
 	pid_t pid;
@@ -31,7 +31,7 @@ struct stp_process_filter {
 /* May sleep. On failure it refuses `site`. */
 int stp_make_filter(struct stp_process_filter *filter, const struct stp_site *site,
 		    const char *process, stp_s32 pid);
-/* Looks at the process's ID alone. */
+/* Does not look at the program. */
 bool stp_filter_takes_task(const struct stp_process_filter *filter, const struct task_struct *task);
 /* In these two, `program` is what stp_program_of() gave. */
 bool stp_filter_takes_program(const struct stp_process_filter *filter, const struct inode *program);

@@ -15,6 +15,8 @@ struct inode;
 /* Run in this order. */
 enum stp_errand {
 	STP_ERRAND_LOAD_IMAGES,
+	STP_ERRAND_UPDATE_BREAKPOINTS,
+	STP_ERRAND_JOIN,
 	STP_ERRAND_BEGIN,
 	STP_ERRAND_STEP,
 	STP_ERRAND_AWAIT_RETURN,
@@ -67,8 +69,13 @@ void stp_queue_errand_then(struct task_struct *task, enum stp_errand errand,
 			   void (*then)(struct task_struct *task));
 
 /* The errands, besides stp_load_current_images(). */
+void stp_update_breakpoints(struct stp_thread *thread);
+void stp_join_thread(struct stp_thread *thread);
 void stp_begin_thread(struct stp_thread *thread);
 void stp_resume_stepping(struct stp_thread *thread);
 void stp_await_return(struct stp_thread *thread);
+
+/* Does the work of STP_ERRAND_JOIN, shortly, for the threads that are asleep. */
+void stp_adopt_sleepers_soon(void);
 
 #endif
