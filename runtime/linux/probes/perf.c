@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 
 #include "../hooks.h"
+#include "../tasks.h"
 #include "../userspace/programs.h"
 #include "core/native.h"
 
@@ -25,6 +26,7 @@ struct source {
 	/* The processes that it is for, if not all. */
 	pid_t pid;
 	struct stp_process_filter filter;
+	bool keeps_to_cgroup;
 	/* Of a process's counter: the sum over time slices that have ended. */
 	atomic64_t total;
 	struct stp_hook switches;
@@ -56,6 +58,8 @@ static bool is_counter(const struct source *source)
 
 static bool is_for_current_task(const struct source *source)
 {
+	if (source->keeps_to_cgroup && !stp_is_in_target_set(current))
+		return false;
 	if (source->pid)
 		return current->tgid == source->pid;
 	return !source->filter.program ||
@@ -259,7 +263,8 @@ static int choose_processes(struct source *source)
 	const struct stp_site *site = source->site;
 	const char *program = is_watchpoint(source) ? NULL : site->perf.process;
 
-	if (program && program[0])
+	source->keeps_to_cgroup = program && stp_has_target_cgroup();
+	if (program && (program[0] || source->keeps_to_cgroup))
 		return stp_make_filter(&source->filter, site, program, 0);
 	if (is_watchpoint(source) ? !site->watchpoint.in_process : !program)
 		return 0;
