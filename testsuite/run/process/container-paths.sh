@@ -11,10 +11,12 @@ start_container other second pod/other
 list() {
   echo "$1:"
   shift
-  { stap "$@" 2>&1 || true; } | sed -E "s/@[^\"]*//; s|/proc/[0-9]+|/proc/PID|; s|$PWD/||" | head -4
+  { stap "$@" 2>&1 || true; } | sed -E "s/@[^\"]*//; s|/proc/[0-9]+|/proc/PID|; s|$PWD/||" | sed -n 1,4p
 }
 
 list "each build once" --cgroup /pod -L "process(\"$service\").function(\"serve\")"
+echo "the module attaches to each:"
+stap --cgroup /pod -p3 -e "probe process(\"$service\").function(\"serve\") { exit() }" | grep -oE '"(1{40}|2{40})"' | sort
 list "-x" -x "${pids[other]}" -L "process(\"$service\").function(\"serve\")"
 list "a build ID" --cgroup /pod -L 'process("2222222222222222222222222222222222222222").function("serve")'
 list "each library once" --cgroup /pod -l "process(\"$service\").library(\"libc.so.6\").function(\"getpgid\")"
