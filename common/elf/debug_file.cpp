@@ -52,7 +52,8 @@ std::unique_ptr<ElfFile> find_debug_file(const std::string& build_id, std::vecto
   return open_if_matching(fetch ? fetch(build_id) : download_debug_file(build_id), build_id);
 }
 
-std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::string& given_root, const DebugFetcher& fetch) {
+std::unique_ptr<ElfFile> find_debug_file(const ElfFile& program, const std::string& given_root,
+                                         const DebugFetcher& fetch) {
   const std::string root = given_root.empty() ? process_root_in(program.path()) : given_root;
   const std::string_view link = program.contents(".gnu_debuglink");
   const std::string name(text_at(link, 0));
@@ -85,8 +86,9 @@ void attach_shared_dwarf(const ElfFile& file, const std::string& root) {
   const std::string name(text_at(link, 0));
   if (name.size() >= link.size()) return;
   const std::string build_id = to_hex(link.substr(name.size() + 1));
-  std::vector<std::string> candidates{name.starts_with('/') ? root + name
-                                                            : directory_name(real_path_under(process_root_in(file.path()), file.path())) + "/" + name};
+  std::vector<std::string> candidates{
+      name.starts_with('/') ? root + name
+                            : directory_name(real_path_under(process_root_in(file.path()), file.path())) + "/" + name};
   for (const std::string& directory : debug_directories(root)) {
     if (name.starts_with(standard_directory))
       candidates.push_back(directory + "/" + name.substr(standard_directory.size()));

@@ -92,8 +92,7 @@ void ElfFile::Closer::operator()(Dwarf* dwarf) const {
   dwarf_end(dwarf);
 }
 
-ElfFile::ElfFile(const std::string& path)
-    : path_(path), descriptor_(open_confined(path)) {
+ElfFile::ElfFile(const std::string& path) : path_(path), descriptor_(open_confined(path)) {
   if (!descriptor_) throw system_error(fmt::format("cannot open '{}'", path));
   struct stat status {};
   if (fstat(descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -106,7 +105,10 @@ ElfFile::ElfFile(const std::string& path)
     elf_version(EV_CURRENT);
     elf_.reset(elf_begin(descriptor_.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
   } else {
-    owned_bytes_ = decompress(Blob::map(process_root_in(path).empty() ? path : path_of_descriptor(descriptor_.get())).value_or(Blob()).bytes(), path);
+    owned_bytes_ = decompress(Blob::map(process_root_in(path).empty() ? path : path_of_descriptor(descriptor_.get()))
+                                  .value_or(Blob())
+                                  .bytes(),
+                              path);
     open_bytes();
   }
   read_headers();

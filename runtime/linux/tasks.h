@@ -16,7 +16,8 @@ void stp_tasks_release(void);
 int stp_choose_target_cgroup(int descriptor);
 void stp_release_target_cgroup(void);
 bool stp_has_target_cgroup(void);
-/* `note`, which must not sleep, hears of each process that may have joined that cgroup or left it. */
+/* `note`, which must not sleep, hears of each process that may have joined that cgroup or left it.
+ */
 int stp_follow_cgroup_moves(void (*note)(struct task_struct *process));
 /* How many it has heard of. */
 long stp_count_cgroup_moves(void);

@@ -131,10 +131,9 @@ void ImageSender::announce_python(const target::ElfFile& file, int descriptor, c
     message.descriptor = descriptor;
     control_.send(STP_INTERPRETER, bytes_of(message));
   } else if ((!python->message || plan_.is_outside) && pythons_warned_of_.insert(python->name).second) {
-    messages_.warning(
-        fmt::format("{} is {}, and its stacks have only native frames; {}", name, python->name,
-                    python->message ? "for Python's, set SPILE_SAMPLER=inside"
-                                    : "Python's own are known for " STP_PYTHON_VERSIONS));
+    messages_.warning(fmt::format("{} is {}, and its stacks have only native frames; {}", name, python->name,
+                                  python->message ? "for Python's, set SPILE_SAMPLER=inside"
+                                                  : "Python's own are known for " STP_PYTHON_VERSIONS));
   }
 }
 

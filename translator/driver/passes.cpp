@@ -276,9 +276,9 @@ class Pipeline {
     if (!settings.uses_only_kprobes) plan::choose_hooks(program, settings.limits.active_returns != 0);
     const bool has_coverage = options_.sema.backend.is_module && !environment_variable("SPILE_COVERAGE").empty();
     const std::string coverage = has_coverage ? add_coverage(program) : "";
-    emit::Output code =
-        emit::emit(plan::Plan(program, options_.sema.backend, settings.limits.nesting, settings.limits.arrays_grow), settings,
-                   probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
+    emit::Output code = emit::emit(
+        plan::Plan(program, options_.sema.backend, settings.limits.nesting, settings.limits.arrays_grow), settings,
+        probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
     code.script += coverage;
     end_pass("translated to C");
     if (options_.last_pass == 3)

@@ -39,8 +39,10 @@ void check_placement(const Options& options) {
   const Choice privilege{"--privilege", options.emit.privilege != STP_PRIVILEGE_STAPDEV};
 
   require(!options.command || options.pid == 0, "-c and -x both choose the target", "give only one of them");
-  require(!options.cgroup || options.pid == 0, "--cgroup and -x both choose the processes to probe", "give only one of them");
-  require(!options.cgroup || !options.cgroup->empty(), "--cgroup needs a path", "give the one that follows '0::' in /proc/PID/cgroup");
+  require(!options.cgroup || options.pid == 0, "--cgroup and -x both choose the processes to probe",
+          "give only one of them");
+  require(!options.cgroup || !options.cgroup->empty(), "--cgroup needs a path",
+          "give the one that follows '0::' in /proc/PID/cgroup");
   require(!options.use_kvm || guest.is_made, "--kvm has no guest to run", "add --vm");
   require(!guest.is_made || options.sema.backend.has_kernel, "--runtime=user runs without a guest", "leave out --vm");
   require(!names_guest || options.kernel.empty() || options.kernel == options.guest_kernel,

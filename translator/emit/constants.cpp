@@ -101,7 +101,8 @@ std::string Unit::regex(const ir::Regex& regex) {
 
 std::string Unit::anchor(const ir::Anchor& anchor) {
   // Containers may each have a file at one path, even of one build. Each file has one anchor, and no symbol.
-  const std::string which = anchor.kind == ir::Anchor::Kind::program ? std::to_string(reinterpret_cast<uintptr_t>(&anchor)) : anchor.symbol;
+  const std::string which =
+      anchor.kind == ir::Anchor::Kind::program ? std::to_string(reinterpret_cast<uintptr_t>(&anchor)) : anchor.symbol;
   const auto [entry, is_new] = anchor_indices_.try_emplace({anchor.image, which}, anchors_.size());
   if (is_new) anchors_.push_back(&anchor);
   return fmt::format("&anchors[{}]", entry->second);

@@ -29,7 +29,8 @@ std::string process_of(const Request& request, Targets& targets) {
   if (!name) return "";
   const std::vector<ProgramPath> found = targets.images().finder().find_programs(*name);
   // Several containers may each have one at the same path.
-  if (std::ranges::all_of(found, [&](const ProgramPath& path) { return path.there == found.front().there; })) return found.front().there;
+  if (std::ranges::all_of(found, [&](const ProgramPath& path) { return path.there == found.front().there; }))
+    return found.front().there;
   throw Error("ambiguous-program",
               fmt::format("'{}' matches {} programs, and a perf event takes one", *name, found.size()),
               "write a probe point for each");

@@ -45,7 +45,9 @@ std::vector<ProbedFile> files_of(const Request& request, Targets& targets) {
         ProbedFile file{&images.program(found), names_process ? path.there : "", pid,
                         fmt::format("{}.library({})", point, c_quote(found.there))};
         // Containers' programs at one path are all one to the runtime, and may share the library.
-        const auto is_same = [&](const ProbedFile& other) { return other.file == file.file && other.point == file.point; };
+        const auto is_same = [&](const ProbedFile& other) {
+          return other.file == file.file && other.point == file.point;
+        };
         if (std::ranges::none_of(files, is_same)) files.push_back(std::move(file));
       }
     } catch (const Error& error) {

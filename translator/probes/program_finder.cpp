@@ -205,7 +205,8 @@ std::vector<ProgramPath> ProgramFinder::find_programs(const std::string& given) 
     for (ProgramPath& path : find_by_pattern(root, given)) add_once(paths, std::move(path));
   }
   if (paths.empty() && !target::process_root_in(roots().front() + "/").empty()) {
-    throw Error("no-such-program", fmt::format("cannot find the program '{}' in the target's root, {}", given, roots().front()),
+    throw Error("no-such-program",
+                fmt::format("cannot find the program '{}' in the target's root, {}", given, roots().front()),
                 "give the path that it has inside the container, or its build ID");
   }
   if (!paths.empty()) return paths;
@@ -260,8 +261,7 @@ ProgramPath ProgramFinder::target_program() const {
       if (!link_target(fmt::format("/proc/{}/exe", pid)).empty()) add_once(programs, program_of_process(pid));
     }
     if (programs.size() == 1) return programs.front();
-    throw Error("no-target",
-                fmt::format("a bare 'process' needs one program, and the cgroup runs {}", programs.size()),
+    throw Error("no-target", fmt::format("a bare 'process' needs one program, and the cgroup runs {}", programs.size()),
                 "write process(\"PATH\")");
   }
   const std::optional<std::vector<std::string>> words =
@@ -279,7 +279,7 @@ std::vector<ProgramPath> ProgramFinder::find_libraries(const Program& program, i
   // Each library's name as it was asked for, and its file.
   std::vector<std::pair<std::string, ProgramPath>> known;
   // Containers that share the program may each have their own libraries.
-  for (const std::string& root : settings_.members && pid == 0 ? roots() : std::vector{program.path().root}) {
+  for (const std::string& root : settings_.members&& pid == 0 ? roots() : std::vector{program.path().root}) {
     const bool is_own = root == program.path().root;
     if (!is_own && path_under(root, program.path().there).here != program.path().here) continue;
     std::optional<target::ElfFile> shared;
@@ -299,7 +299,8 @@ std::vector<ProgramPath> ProgramFinder::find_libraries(const Program& program, i
       if (!mapping.is_executable) continue;
       ProgramPath file = file_of(process, mapping);
       // A cgroup's other programs are no libraries.
-      if (file.here == program.path().here || (pid == 0 && is_same_file(file.here, fmt::format("/proc/{}/exe", process))))
+      if (file.here == program.path().here ||
+          (pid == 0 && is_same_file(file.here, fmt::format("/proc/{}/exe", process))))
         continue;
       if (mapping.link.empty()) {
         known.emplace_back(file.root + mapping.path, file);

@@ -57,7 +57,8 @@ struct Mapping {
   uint64_t file_offset = 0;
   bool is_executable = false;
   std::string path;
-  /// If the file has been deleted or replaced, or is outside the process's root, a link under /proc that still leads to it.
+  /// If the file has been deleted or replaced, or is outside the process's root, a link under /proc that still leads to
+  /// it.
   std::string link;
 };
 

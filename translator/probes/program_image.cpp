@@ -75,7 +75,8 @@ const target::ElfFile* Program::file_with_dwarf() {
   if (!file_.has_dwarf() && !debug_file_) {
     debug_file_ = target::find_debug_file(file_, path_.root);
     // Those of a --sysroot may have their debug files outside it.
-    if (!*debug_file_ && !path_.root.empty() && !path_.root.starts_with("/proc/")) debug_file_ = target::find_debug_file(file_.build_id(), {}, "");
+    if (!*debug_file_ && !path_.root.empty() && !path_.root.starts_with("/proc/"))
+      debug_file_ = target::find_debug_file(file_.build_id(), {}, "");
   }
   const target::ElfFile* file = file_.has_dwarf() ? &file_ : debug_file_->get();
   has_supplementary_dwarf_ = file && file->section(".debug_sup");

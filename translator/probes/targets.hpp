@@ -25,7 +25,7 @@ struct TargetSettings {
   std::map<std::string, std::string> variables;  ///< --sysenv
   std::optional<std::string> command;            ///< -c
   int pid = 0;                                   ///< -x
-  std::optional<std::vector<int>> members;  ///< The processes of --cgroup.
+  std::optional<std::vector<int>> members;       ///< The processes of --cgroup.
   bool guru_mode = false;
   bool match_any_caller = false;  ///< -DSTAP_CALLEE_MATCHALL
   /// Told of slow, one-time work such as indexing; an empty text means that it is over.

@@ -60,7 +60,8 @@ STP_STRING_NATIVE(cgroup_path)
 	stp_sink_finish_string(&sink, result);
 }
 
-/* Moves `*end` back over the path's last name, and returns that name's length; 0 if none is left. */
+/* Moves `*end` back over the path's last name, and returns that name's length; 0 if none is left.
+ */
 static size_t take_last_name(const char *path, const char **end)
 {
 	size_t length = 0;

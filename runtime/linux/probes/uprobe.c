@@ -102,8 +102,9 @@ static bool is_for_current_task(const struct stp_process_filter *filter)
 				filter->program ? stp_program_of(current->mm) : NULL);
 }
 
-static __always_inline bool run_handler(const struct stp_site *site, stp_handler handler, struct pt_regs *regs,
-			unsigned long address, void *entry_data)
+static __always_inline bool run_handler(const struct stp_site *site, stp_handler handler,
+					struct pt_regs *regs, unsigned long address,
+					void *entry_data)
 {
 	bool is_return = site->uprobe.return_catch && handler == site->handler;
 	struct stp_hit hit;
@@ -422,7 +423,8 @@ static bool current_process_maps(const struct inode *inode)
 	return area;
 }
 
-/* The process has joined the target cgroup or left it. The kernel asked when it mapped each file. */
+/* The process has joined the target cgroup or left it. The kernel asked when it mapped each file.
+ */
 void stp_update_breakpoints(struct stp_thread *thread)
 {
 	const struct inode *inode = NULL;

@@ -75,7 +75,8 @@ static struct stp_program *open_under(struct path *root, const char *path,
 }
 
 /* An anchor gets the first file that is right. With none, it is every file at that path. */
-static struct stp_program *open_under_target_roots(const char *path, const struct stp_anchor *anchor)
+static struct stp_program *open_under_target_roots(const char *path,
+						   const struct stp_anchor *anchor)
 {
 	struct stp_program *found = NULL;
 	struct stp_roots roots;
