@@ -10,6 +10,7 @@
 #include "base/installation.hpp"
 #include "base/text.hpp"
 #include "build/builder.hpp"
+#include "cgroup/cgroup.hpp"
 #include "driver/coverage.hpp"
 #include "driver/inventory.hpp"
 #include "driver/limits.hpp"
@@ -185,6 +186,7 @@ class Pipeline {
             .variables = options_.target_variables,
             .command = options_.command,
             .pid = options_.pid,
+            .members = options_.cgroup ? std::optional(Cgroup(*options_.cgroup).processes()) : std::nullopt,
             .guru_mode = options_.sema.guru_mode,
             .match_any_caller = options_.match_any_caller,
             .progress = [this](const std::string& text) { console_.progress(text); }};
@@ -291,9 +293,9 @@ class Pipeline {
     if (!settings.uses_only_kprobes) plan::choose_hooks(program, settings.limits.active_returns != 0);
     const bool has_coverage = options_.sema.backend.is_module && !environment_variable("SPILE_COVERAGE").empty();
     const std::string coverage = has_coverage ? add_coverage(program) : "";
-    emit::Output code =
-        emit::emit(plan::Plan(program, options_.sema.backend, settings.limits.nesting, settings.limits.arrays_grow), settings,
-                   probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
+    emit::Output code = emit::emit(
+        plan::Plan(program, options_.sema.backend, settings.limits.nesting, settings.limits.arrays_grow), settings,
+        probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
     code.script += coverage;
     end_pass("translated to C");
     if (options_.last_pass == 3)
