@@ -89,23 +89,36 @@ void Clues::note(const Location& where, const probes::DerivedProbe* site, debugi
   if (where.in_user_code()) clues_.try_emplace({where.file, where.offset}, Clue{site, std::move(pointer)});
 }
 
+const Clues::Clue* Clues::find(const Location& where) const {
+  const auto found = clues_.find({where.file, where.offset});
+  return found == clues_.end() ? nullptr : &found->second;
+}
+
+void Clues::explain_mismatch(Report& report, syntax::Rewriter& rewriter) const {
+  Report moved = report;
+  Diagnostic& diagnostic = moved.diagnostic;
+  // In a comparison it is the string that gets the blame, and the last note has the other side.
+  if (contains(diagnostic.message, "a long is needed here, but this is a string") && !diagnostic.notes.empty()) {
+    diagnostic.where = diagnostic.notes.back().where;
+  } else if (!contains(diagnostic.message, "a string is needed here, but this is a long")) {
+    return;
+  }
+  const Clue* clue = find(diagnostic.where);
+  const std::optional<ir::Space> space = clue && clue->pointer ? space_of_text(*clue->pointer) : std::nullopt;
+  if (space && rewriter.apply(pointer_as_text(*space), moved)) report = std::move(moved);
+}
+
 void Clues::explain(Report& report, const std::vector<Report>& all, syntax::Rewriter& rewriter,
                     library::Library& library) const {
   Diagnostic& diagnostic = report.diagnostic;
-  const auto found = clues_.find({diagnostic.where.file, diagnostic.where.offset});
-  if (found == clues_.end()) return;
-  const Clue& clue = found->second;
-  if (diagnostic.tag == "type-mismatch" && clue.pointer && contains(diagnostic.message, "a string is needed")) {
-    if (const std::optional<ir::Space> space = space_of_text(*clue.pointer))
-      rewriter.apply(pointer_as_text(*space), report);
-  }
-
+  if (diagnostic.tag == "type-mismatch") explain_mismatch(report, rewriter);
+  const Clue* clue = find(diagnostic.where);
+  if (diagnostic.tag != "never-assigned" || !clue) return;
   const std::string name(diagnostic.where.text());
-  if (diagnostic.tag != "never-assigned" || !is_identifier(name)) return;
   if (explain_as_shared(report, all, rewriter) || explain_as_c_macro(diagnostic, name)) return;
   if (is_plain_function(library, name)) {
     rewriter.apply(syntax::misnamed(name, "#1()", "#1 is a function: write #1()"), report);
-  } else if (has_variable(clue.site, "$" + name)) {
+  } else if (has_variable(clue->site, "$" + name)) {
     rewriter.apply(syntax::misnamed(name, "$#1", "the probed code's variable is written $#1"), report);
   } else if (looks_like_constant(name) && !diagnostic.hint.starts_with("did you mean")) {
     rewriter.apply(syntax::misnamed(name, "@const(\"#1\")", "it is always 0; a constant of C is written @const(\"#1\")"),

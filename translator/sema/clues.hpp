@@ -22,6 +22,10 @@ class Clues {
     const probes::DerivedProbe* site;
     debuginfo::ObjectPtr pointer;
   };
+  const Clue* find(const Location& where) const;
+  /// Of a pointer to characters with a string.
+  void explain_mismatch(syntax::Report& report, syntax::Rewriter& rewriter) const;
+
   std::map<std::pair<const SourceFile*, uint32_t>, Clue> clues_;
 };
 

@@ -1,6 +1,7 @@
 // Every variable, key and result is a slot. Uses join slots or fix their type, and remember where, for the errors.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
@@ -27,6 +28,13 @@ std::string advice(Type one, Type other) {
     return "add to an aggregate with <<<, and read it with @count, @sum, @avg and their kin";
   }
   return "sprint(n) turns a long into a string, and strtol(s, 10) a string into a long";
+}
+
+bool is_decimal_point(const Location& sign) {
+  if (!sign || sign.text() != "." || sign.offset == 0) return false;
+  const std::string& text = sign.file->text();
+  return std::ranges::all_of(std::array{text[sign.offset - 1], text[sign.offset + 1]},
+                             [](char side) { return side >= '0' && side <= '9'; });
 }
 
 class TypeInference {
@@ -188,6 +196,11 @@ class TypeInference {
       alike(node.operands[0], node.operands[1]);
     } else if (node.binary_operator() == BinaryOperator::add && node.op != Op::post_step) {
       return constrain_sum(node);
+    } else if (is_decimal_point(node.where)) {
+      // One mistake, though both sides are wrong.
+      for (Node& side : node.operands) value(side);
+      report({"type-mismatch", "type mismatch: '.' needs a string on each side, but this is a long", node.where}, routine_);
+      return fresh(Type::number, node.where);
     } else {
       require_each(node.operands, {type, type});
     }
