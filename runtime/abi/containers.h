@@ -71,6 +71,7 @@ STP_INLINE const struct stp_string *stp_element_string(const void *value)
 /* Takes what stp_map_find() gave, even if that is NULL. */
 void stp_map_remove(struct stp_map *map, void *value);
 void stp_map_clear(struct stp_map *map);
+stp_s64 stp_map_size(const struct stp_map *map);
 /* `wildcards` has a bit for each key that may be anything. Both may spend the budget. */
 _Bool stp_slice_exists(struct stp_context *c, const struct stp_map *map,
 		       const union stp_value *keys, stp_u32 wildcards);
@@ -100,5 +101,7 @@ struct stp_cursor {
 /* Moves to the next element and returns its value; NULL at the end, or with an error. */
 void *stp_cursor_next(struct stp_context *c, struct stp_cursor *cursor);
 union stp_value stp_cursor_key(const struct stp_cursor *cursor, stp_u32 index);
+/* Prints the cursor's element, whose value is `value`, as the report at exit does. */
+void stp_print_element(struct stp_context *c, const struct stp_cursor *cursor, const void *value);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A script's globals: their memory, name=value settings, and the report at exit. */
+#include "map.h"
 #include "records.h"
 #include "supply.h"
 
@@ -107,6 +108,45 @@ static void put_value(struct stp_sink *sink, enum stp_value_kind kind, const voi
 			       stp_aggregate_statistic(samples, STP_AVERAGE));
 }
 
+static void put_element(struct stp_sink *sink, const struct stp_cursor *cursor, const void *value)
+{
+	const struct stp_global *global = cursor->map->global;
+
+	stp_put_text(sink, global->name);
+	for (stp_u32 i = 0; i < global->key_count; i++) {
+		union stp_value key = stp_cursor_key(cursor, i);
+
+		stp_put_text(sink, i ? "," : "[");
+		if ((global->string_keys >> i) & 1)
+			stp_put_format(sink, "\"%s\"", key.string->text);
+		else
+			stp_put_format(sink, "%lld", key.number);
+	}
+	stp_put_text(sink, "]");
+	put_value(sink, global->kind,
+		  global->kind == STP_STRING ? stp_element_string(value) : value);
+}
+
+void stp_print_element(struct stp_context *c, const struct stp_cursor *cursor, const void *value)
+{
+	const struct stp_global *global = cursor->map->global;
+	/* An aggregate shows five numbers. */
+	stp_u32 conversions = global->key_count + (global->kind == STP_AGGREGATE ? 5 : 1);
+	struct stp_sink sink;
+
+	if (!stp_spend_work(c, conversions * STP_COST_OF_CONVERSION))
+		return;
+	/* What was printed earlier must come before a record. */
+	if (stp_record_form == STP_FORM_ALL) {
+		stp_flush(c);
+		stp_record_global(c, global, value);
+		return;
+	}
+	sink = stp_sink_for_output(c);
+	put_element(&sink, cursor, value);
+	stp_sink_finish_output(&sink);
+}
+
 static void put_elements(struct stp_context *c, struct stp_sink *sink,
 			 const struct stp_global *global)
 {
@@ -118,23 +158,10 @@ static void put_elements(struct stp_context *c, struct stp_sink *sink,
 
 	for (void *value; (value = stp_cursor_next(c, &cursor));) {
 		stp_spend_actions(c, 1);
-		if (stp_record_form == STP_FORM_ALL) {
+		if (stp_record_form == STP_FORM_ALL)
 			stp_record_global(c, global, value);
-			continue;
-		}
-		stp_put_text(sink, global->name);
-		for (stp_u32 i = 0; i < global->key_count; i++) {
-			union stp_value key = stp_cursor_key(&cursor, i);
-
-			stp_put_text(sink, i ? "," : "[");
-			if ((global->string_keys >> i) & 1)
-				stp_put_format(sink, "\"%s\"", key.string->text);
-			else
-				stp_put_format(sink, "%lld", key.number);
-		}
-		stp_put_text(sink, "]");
-		put_value(sink, global->kind,
-			  global->kind == STP_STRING ? stp_element_string(value) : value);
+		else
+			put_element(sink, &cursor, value);
 	}
 }
 

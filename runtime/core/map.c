@@ -2,6 +2,11 @@
 #include "map.h"
 
 /* Takes the same short time for any array. */
+stp_s64 stp_map_size(const struct stp_map *map)
+{
+	return map->count;
+}
+
 void stp_map_clear(struct stp_map *map)
 {
 	map->table.clearings++;

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "emit/routine_writer.hpp"
 #include "ir/build.hpp"
+#include "ir/whole_arrays.hpp"
 
 namespace spile::emit {
 namespace {
@@ -140,6 +141,7 @@ RoutineWriter::Value RoutineWriter::compute(const Node& node) {
       return node.type == Type::string ? Value{variable(node), Value::Kind::variable_string} : number(variable(node));
     case Op::element: return element(node);
     case Op::contains: {
+      if (ir::counts_elements(node)) return number(fmt::format("stp_map_size({})", unit_.global_name(node.index())));
       const std::string keys = pack(parts, values(parts));
       if (wildcards(parts) == 0) return number(find(node.index(), keys) + " != STP_NULL");
       return number(

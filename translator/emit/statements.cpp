@@ -5,6 +5,7 @@
 
 #include "abi/sizes.h"
 #include "emit/routine_writer.hpp"
+#include "ir/whole_arrays.hpp"
 
 namespace spile::emit {
 namespace {
@@ -143,6 +144,10 @@ void RoutineWriter::each_element(const Node& node) {
     if (how.binds_value && i + 1 == variables.size())
       source = is_string ? "stp_element_string(" + found + ")" : "*(const stp_s64 *)" + found;
     store(written_variable(variables[i]), {source}, variables[i].type);
+  }
+  if (ir::prints_elements(node)) {
+    line(fmt::format("stp_print_element(c, &{}, {});", cursor, found));
+    fail_if("STP_FAILED(c)", "", node);
   }
   loop_body(node, node.operands[0]);
   if (may_rest) walked_arrays_.pop_back();

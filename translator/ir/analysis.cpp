@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "ir/format.hpp"
+#include "ir/whole_arrays.hpp"
 
 namespace spile::ir {
 namespace {
@@ -102,8 +103,8 @@ Effects own_effects(const Node& node) {
     case Op::assign:
     case Op::post_step:
     case Op::sample: return node.operands[0].op == Op::element ? may_fail : pure;
+    case Op::each_element: return may_fail | (prints_elements(node) ? acts : pure);
     case Op::loop:
-    case Op::each_element:
     case Op::each_bucket:
     case Op::decline: return may_fail;
     default: return pure;

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "ir/format.hpp"
 #include "ir/regex.hpp"
+#include "ir/whole_arrays.hpp"
 
 namespace spile::ir {
 namespace {
@@ -24,7 +25,7 @@ class RoutinePrinter {
       }
       case Op::loop:
         return fmt::format("while ({}) {} step {}", value(parts[0]), body(parts[1], depth), body(parts[2], depth));
-      case Op::each_element: return each_element(node) + body(parts[0], depth);
+      case Op::each_element: return prints_elements(node) ? fmt::format("print({})", global(node)) : each_element(node) + body(parts[0], depth);
       case Op::each_bucket:
         return fmt::format("foreach ({} in {} limit {}) {}", value(parts[3]), histogram(node, parts[2]),
                            value(parts[1]), body(parts[0], depth));
@@ -58,7 +59,9 @@ class RoutinePrinter {
       case Op::local: return routine_.locals[node.index()].name;
       case Op::global: return global(node);
       case Op::element: return fmt::format("{}[{}]", global(node), values(parts));
-      case Op::contains: return fmt::format("([{}] in {})", values(parts), global(node));
+      case Op::contains:
+        if (counts_elements(node)) return fmt::format("@count({})", global(node));
+        return fmt::format("([{}] in {})", values(parts), global(node));
       case Op::any_key: return "*";
       case Op::unary: return fmt::format("{}({})", spelling(static_cast<UnaryOperator>(node.number)), value(parts[0]));
       case Op::binary: return infix(node, spelling(node.binary_operator()));

@@ -13,6 +13,10 @@ namespace {
 
 using debuginfo::Unavailable;
 
+/// The compiler's name for the lines that evaluate a constant, and the section that gets its value.
+const std::string constant_file = "@const";
+const std::string constant_section = ".stp_constant";
+
 class HeaderTypes : public Image {
  public:
   HeaderTypes(std::string object, std::string names, ir::Space space, const target::Workspace& workspace)
@@ -60,21 +64,23 @@ std::string first_error_in(const std::string& output) {
   return std::string(trim(output));
 }
 
-/// The object, the headers that went into it, and their stamps.
-std::string compile(const std::string& source, const std::string& names, const target::KernelFiles* kernel) {
+/// The object, the headers that went into it, and their stamps. All are empty if only a constant's lines are at fault.
+std::string compile(const std::string& source, const std::string& names, const target::KernelFiles* kernel, bool with_types) {
   const TemporaryDirectory scratch;
   const std::string stem = scratch.path() + "/types";
   write_file(stem + ".c", source);
-  Command command{
-      .words = {"gcc", "-g", "-fno-eliminate-unused-debug-types", "-w", "-MD", "-c", stem + ".c", "-o", stem + ".o"}};
+  const std::string flags = with_types ? "-w -g -fno-eliminate-unused-debug-types" : "-w -g0";
+  Command command{.words = {"gcc", "-MD", "-c", stem + ".c", "-o", stem + ".o"}};
+  for (const std::string& flag : split(flags, " ")) command.words.push_back(flag);
   if (kernel) {
     write_file(scratch.path() + "/Kbuild",
-               "obj-m := types.o\nccflags-y := -g -fno-eliminate-unused-debug-types -w -I$(srctree)\n");
+               fmt::format("obj-m := types.o\nccflags-y := {} -I$(srctree)\n", flags));
     command = {.words = {"make", "-s", "-C", kernel->build_directory, "M=" + scratch.path(), "types.o"},
                .unset_variables = {"MAKEFLAGS", "MFLAGS", "MAKELEVEL"}};
   }
   const Outcome outcome = run_captured(command);
   if (outcome.status != 0) {
+    if (contains(outcome.output, constant_file + ":")) return pack({"", "", ""});
     throw Error("bad-header",
                 fmt::format("cannot compile {}: {}", names,
                             replace_all(first_error_in(outcome.output), scratch.path() + "/", "")),
@@ -85,12 +91,14 @@ std::string compile(const std::string& source, const std::string& names, const t
   return pack({read_file(stem + ".o"), files, stamps_of(files)});
 }
 
-}  // namespace
+std::string describe(const std::vector<std::string>& headers, const target::KernelFiles* kernel) {
+  return fmt::format("{}<{}>", kernel ? "kernel" : "", join(headers, "><"));
+}
 
-std::unique_ptr<Image> compile_headers(const std::vector<std::string>& headers, const target::KernelFiles* kernel,
-                                       const target::Workspace& workspace) {
+/// The object of the headers followed by `code`. With no code, it has their types.
+std::string object_of(const std::vector<std::string>& headers, const std::string& code, const target::KernelFiles* kernel,
+                      const target::Workspace& workspace) {
   std::string source = kernel ? "#include <linux/types.h>\n" : "#define _GNU_SOURCE\n";
-  std::string names = kernel ? "kernel" : "";
   for (const std::string& header : headers) {
     const bool is_plain =
         std::all_of(header.begin(), header.end(), [](unsigned char c) { return c >= ' ' && c != '\\' && c != '<'; });
@@ -99,8 +107,8 @@ std::unique_ptr<Image> compile_headers(const std::vector<std::string>& headers, 
                   "write it as in an #include line");
     }
     source += fmt::format("#include <{}>\n", header);
-    names += fmt::format("<{}>", header);
   }
+  source += code;
 
   const std::string key =
       "header-types-2-" + digest({source, kernel ? kernel->build_directory : "", kernel ? kernel->config() : "",
@@ -108,11 +116,31 @@ std::unique_ptr<Image> compile_headers(const std::vector<std::string>& headers, 
                                   file_stamp(find_program("gcc").value_or(""))});
   std::optional<Blob> entry = workspace.cache.load(key);
   if (!entry || unpack(entry->bytes()).at(2) != stamps_of(unpack(entry->bytes()).at(1))) {
-    entry = Blob(compile(source, names, kernel));
-    workspace.cache.store(key, entry->bytes());
+    entry = Blob(compile(source, describe(headers, kernel), kernel, code.empty()));
+    if (!unpack(entry->bytes()).at(0).empty()) workspace.cache.store(key, entry->bytes());
   }
-  return std::make_unique<HeaderTypes>(std::string(unpack(entry->bytes()).at(0)), names,
+  return std::string(unpack(entry->bytes()).at(0));
+}
+
+}  // namespace
+
+std::unique_ptr<Image> compile_headers(const std::vector<std::string>& headers, const target::KernelFiles* kernel,
+                                       const target::Workspace& workspace) {
+  return std::make_unique<HeaderTypes>(object_of(headers, "", kernel, workspace), describe(headers, kernel),
                                        kernel ? ir::Space::kernel : ir::Space::user, workspace);
+}
+
+std::optional<int64_t> compile_constant(const std::string& name, const std::vector<std::string>& headers,
+                                        const target::KernelFiles* kernel, const target::Workspace& workspace) {
+  if (!is_identifier(name)) return std::nullopt;
+  // Only an integer constant can be an enumerator's value.
+  const std::string code = fmt::format(
+      "#line 1 \"{0}\"\nenum {{ stp_check = ({1}) }};\n"
+      "const long long stp_value __attribute__((used, section(\"{2}\"))) = ({1});\n",
+      constant_file, name, constant_section);
+  std::string object = object_of(headers, code, kernel, workspace);
+  if (object.empty()) return std::nullopt;
+  return record_at<int64_t>(target::ElfFile(std::move(object), name).contents(constant_section), 0);
 }
 
 }  // namespace spile::probes

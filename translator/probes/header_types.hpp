@@ -1,4 +1,4 @@
-// Types from C headers, for @cast(VALUE, "TYPE", "<header.h>").
+// Types and constants from C headers, for @cast(VALUE, "TYPE", "<header.h>") and @const.
 #pragma once
 
 #include <memory>
@@ -14,5 +14,9 @@ namespace spile::probes {
 /// program would. The result has types and nothing else.
 std::unique_ptr<Image> compile_headers(const std::vector<std::string>& headers, const target::KernelFiles* kernel,
                                        const target::Workspace& workspace);
+/// The value of a macro or enumerator of the headers, or nothing if `name` is not an integer constant there. Only that
+/// number leaves the compiler, so no C reaches a module this way.
+std::optional<int64_t> compile_constant(const std::string& name, const std::vector<std::string>& headers,
+                                        const target::KernelFiles* kernel, const target::Workspace& workspace);
 
 }  // namespace spile::probes

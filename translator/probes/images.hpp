@@ -27,6 +27,8 @@ class Images {
   Program& program(const ProgramPath& path);
 
   Image& headers(const std::vector<std::string>& names, bool are_kernels);
+  /// See compile_constant().
+  std::optional<int64_t> constant(const std::string& name, const std::vector<std::string>& headers, bool are_kernels);
 
  private:
   Module& module(const std::string& path, const std::string& given);
@@ -38,6 +40,7 @@ class Images {
   std::map<std::string, std::unique_ptr<Module>> modules_;
   std::map<std::string, std::unique_ptr<Program>> programs_;
   std::map<std::string, std::unique_ptr<Image>> headers_;
+  std::map<std::string, std::optional<int64_t>> constants_;
 };
 
 }  // namespace spile::probes

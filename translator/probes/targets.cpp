@@ -1,4 +1,4 @@
-// @cast, @var and @enum, and the lists of modules that they take.
+// @cast, @var, @enum and @const, and the lists of modules that they take.
 #include "probes/targets.hpp"
 
 #include <fmt/core.h>
@@ -7,6 +7,7 @@
 
 #include "debuginfo/dwarf_enumerators.hpp"
 #include "probes/images.hpp"
+#include "probes/queries.hpp"
 
 namespace spile::probes {
 namespace {
@@ -273,6 +274,38 @@ TypePtr Targets::enumeration(const std::string& name, const std::string& module,
     return unknown_constant(fmt::format("enumeration or enumerator '{}'", name), searched);
   };
   return search.run(module, look, explain)->enumeration();
+}
+
+TypePtr type_named(Targets& targets, const std::string& type, const std::string& module) {
+  const TypeName name = TypeName::parse(type.substr(0, type.find_last_not_of("* ") + 1));
+  TypePtr found;
+  const auto look = [&](Image& image) -> ObjectPtr {
+    found = type_seen_from(image, name, nullptr);
+    return found ? debuginfo::make_cast(ir::number(0), found, image.space()) : nullptr;
+  };
+  Search(targets.images(), nullptr).run(module, look, [&](const std::vector<Image*>& searched) {
+    return unknown_type(name, type, searched);
+  });
+  return found;
+}
+
+int64_t header_constant(Targets& targets, const std::string& name, const std::string& headers, bool has_kernel) {
+  // Those of the runtime's embedded.h that have constants, so that adding -g does not lose a name.
+  constexpr const char* usual_in_kernel =
+      "kernel<linux/fs.h><linux/kernel.h><linux/mm.h><linux/module.h><linux/ptrace.h><linux/sched.h>"
+      "<linux/sched/signal.h><linux/slab.h><linux/uaccess.h><linux/version.h>";
+  constexpr const char* usual_in_process = "<stdint.h><stdio.h><stdlib.h>";
+  const char* usual = has_kernel ? usual_in_kernel : usual_in_process;
+  const std::string hint = fmt::format("name the header that defines it, as in @const({}, \"{}\")", c_quote(name),
+                                       has_kernel ? "kernel<linux/in.h>" : "<fcntl.h>");
+  for (const Source& source : parse_sources(headers.empty() ? usual : headers)) {
+    if (source.headers.empty() || (!source.name.empty() && source.name != "kernel"))
+      throw Error("bad-header", fmt::format("{} is not a list of headers", c_quote(headers)), hint);
+    if (const auto value = targets.images().constant(name, source.headers, !source.name.empty())) return *value;
+  }
+  throw Error("unknown-constant",
+              fmt::format("'{}' is not an integer constant in {}", name, headers.empty() ? "the usual headers" : headers),
+              hint + "; what is not constant needs -g");
 }
 
 }  // namespace spile::probes

@@ -5,6 +5,7 @@
 
 #include "ir/analysis.hpp"
 #include "ir/build.hpp"
+#include "ir/whole_arrays.hpp"
 #include "sema/passes.hpp"
 
 namespace spile::sema {
@@ -139,6 +140,8 @@ class StackFlow {
     const auto& loop = node.get<ir::Loop>();
     std::vector<Node>& variables = node.operands[3].operands;
     if (loop.column != ir::Loop::unsorted) root(column(node.index(), loop.column)).is_text = true;
+    for (size_t i = 1; ir::prints_elements(node) && i <= program_.globals[node.index()].keys.size(); i++)
+      root(column(node.index(), i)).is_text = true;
     flow(node.operands[0]);
     flow(node.operands[1]);
     pass_keys(node.operands[2].operands, node.index());

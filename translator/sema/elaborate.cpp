@@ -3,6 +3,7 @@
 #include "sema/natives.hpp"
 #include "sema/passes.hpp"
 #include "sema/program_builder.hpp"
+#include "sema/whole_arrays.hpp"
 
 namespace spile::sema {
 namespace {
@@ -38,6 +39,7 @@ ir::Program elaborate(library::Library& library, const probes::PatternTree& buil
                       const Options& options, Diagnostics& diagnostics) {
   ir::Program program = lower(library, builtins, targets, options, diagnostics);
   check_has_probes(program, library, diagnostics);
+  settle_whole_arrays(program, diagnostics);
   review_usage(program, options, diagnostics);
   optimise(program, options);
   check_resolved(program, options, diagnostics);

@@ -6,7 +6,9 @@
 #include "base/text.hpp"
 #include "ir/build.hpp"
 #include "ir/regex.hpp"
+#include "probes/queries.hpp"
 #include "sema/lowerer.hpp"
+#include "sema/whole_arrays.hpp"
 #include "syntax/printer.hpp"
 
 namespace spile::sema {
@@ -250,7 +252,10 @@ Lowerer::Value Lowerer::call(const ast::Call& form, const Location& where) {
 Lowerer::Value Lowerer::apply_operator(const ast::Operator& form, const Location& where) {
   const ast::Expression& first = *form.arguments[0];
   if (const std::optional<ir::Statistic> statistic = ir::find_statistic(form.name)) {
-    Node result(Op::statistic, Type::number, static_cast<int64_t>(*statistic), ir::list(aggregate(first)));
+    const auto* bare = statistic == ir::Statistic::count ? first.as<ast::Variable>() : nullptr;
+    const std::optional<size_t> global = bare ? find_global(bare->name) : std::nullopt;
+    Node result(Op::statistic, Type::number, static_cast<int64_t>(*statistic),
+                ir::list(global ? global_of_any_shape(*global, first.where) : aggregate(first)));
     if (statistic == ir::Statistic::percentile) {
       result.operands.push_back(millionths(std::span(form.arguments).subspan(1)));
     } else if (form.arguments.size() > 1) {
@@ -273,8 +278,17 @@ Lowerer::Value Lowerer::apply_operator(const ast::Operator& form, const Location
     }
   }
   if (form.name == "@const") {
-    if (!builder_.options().guru_mode && where.file->origin() == Origin::user) throw needs_guru_mode("@const");
-    return {embedded_expression({"/* pure */ " + literal_string(first), where})};
+    const std::string name = literal_string(first);
+    const std::string headers = form.arguments.size() > 1 ? literal_string(*form.arguments[1]) : "";
+    // Trusted code may give any expression, over whatever its own C defines.
+    const bool is_trusted = builder_.options().guru_mode || where.file->origin() != Origin::user;
+    if (is_trusted && headers.empty()) return {embedded_expression({"/* pure */ " + name, where})};
+    if (headers.empty() && !is_identifier(name)) throw needs_guru_mode("@const of anything but one name");
+    try {
+      return {ir::number(probes::header_constant(builder_.targets(), name, headers, builder_.options().backend.has_kernel))};
+    } catch (const Error& error) {
+      return {fail(error, where, true)};
+    }
   }
   if (form.name == "@perf") literal_string(first);
   // The rest are functions of the tapsets under other names.

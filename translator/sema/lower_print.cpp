@@ -5,6 +5,7 @@
 #include "ir/build.hpp"
 #include "ir/format.hpp"
 #include "sema/lowerer.hpp"
+#include "sema/whole_arrays.hpp"
 
 namespace spile::sema {
 namespace {
@@ -91,7 +92,13 @@ Node Lowerer::print(const ast::Call& form) {
     return result;
   }
   std::vector<Node> arguments;
-  for (size_t i = first; i < form.arguments.size(); i++) arguments.push_back(node(form.arguments[i]));
+  const bool takes_array = count == 1 && (form.name == "print" || form.name == "println");
+  const auto* bare = takes_array ? form.arguments[0]->as<ast::Variable>() : nullptr;
+  if (const std::optional<size_t> global = bare ? find_global(bare->name) : std::nullopt) {
+    arguments.push_back(global_of_any_shape(*global, form.arguments[0]->where));
+  } else {
+    for (size_t i = first; i < form.arguments.size(); i++) arguments.push_back(node(form.arguments[i]));
+  }
 
   const std::string literal = takes_literal ? literal_string(*form.arguments[0]) : "";
   ir::Format format;

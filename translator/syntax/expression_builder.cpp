@@ -49,7 +49,7 @@ void check_operator(const ast::Operator& op, const Location& where) {
     least = 2;
     most = 3;
   }
-  if (op.name == "@var" || op.name == "@variance" || op.name == "@enum") most = 2;
+  if (op.name == "@var" || op.name == "@variance" || op.name == "@enum" || op.name == "@const") most = 2;
   if (op.name == "@enumname") most = 3;
   if (op.name == "@choose_defined" || op.name == "@kderef" || op.name == "@uderef" || op.name == "@__stand_in")
     least = most = 2;
