@@ -110,6 +110,7 @@ struct stp_script {
 	stp_u8 has_bursts;	     /* They do so in a loop. */
 	stp_u8 gathers;		     /* Some handler calls stp_gather(). */
 	stp_u8 keeps_long_strings;   /* See stp_keep_string(). */
+	stp_u8 reads_trace_records;
 	stp_u8 suppress_handler_errors;
 	stp_u8 time_handlers; /* -t */
 	stp_u8 skip_build_id_check;

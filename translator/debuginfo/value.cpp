@@ -200,7 +200,7 @@ class TextObject : public PlainObject {
  private:
   Error has_no(const std::string& part) const override { return refusal("has no " + part); }
   Error refusal(const std::string& why) const {
-    return {"not-a-variable", fmt::format("'{}' {}", name_, why), "it is a string that describes the probe"};
+    return {"not-a-variable", fmt::format("'{}' {}", name_, why), "it is a string that the probe offers"};
   }
 
   std::string name_;

@@ -12,6 +12,7 @@
 #include "emit/embedded.hpp"
 #include "emit/line_tables.hpp"
 #include "emit/routine_writer.hpp"
+#include "ir/trace_record.hpp"
 
 namespace spile::emit {
 namespace {
@@ -114,6 +115,14 @@ class FileWriter {
       ir::walk_routine(program_.routines[i], [&](const ir::Node& node) {
         if (node.op == ir::Op::loop || node.op == ir::Op::each_element) look_in(node);
       });
+    }
+    return found;
+  }
+
+  bool reads_trace_records() const {
+    bool found = false;
+    for (const ir::Routine& routine : program_.routines) {
+      if (routine.is_used) ir::walk_routine(routine, [&](const ir::Node& node) { found = found || ir::is_trace_record(node); });
     }
     return found;
   }
@@ -329,6 +338,7 @@ class FileWriter {
         static_cast<int>(has_growing_handlers_ || unit_.thread_bytes() != 0 || needs(ir::stack_store)));
     add("has_bursts", static_cast<int>(has_bursts()));
     add("keeps_long_strings", static_cast<int>(unit_.keeps_long_strings()));
+    if (reads_trace_records()) add("reads_trace_records", 1);
     add("cut_literals", unit_.cut_literals());
     add("regex_instructions", unit_.largest_regex());
     add("regex_groups", unit_.most_groups());

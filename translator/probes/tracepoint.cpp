@@ -1,4 +1,5 @@
-// kernel.trace("SYSTEM:NAME"). The arguments are those of the tracepoint's __traceiter_NAME function.
+// kernel.trace("SYSTEM:NAME"). The arguments are those of the tracepoint's __traceiter_NAME function, and the
+// event's recorded fields have the names that are left.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include "probes/code_probe.hpp"
 #include "probes/families.hpp"
 #include "probes/images.hpp"
+#include "probes/trace_fields.hpp"
 
 namespace spile::probes {
 namespace {
@@ -18,23 +20,44 @@ using Tracepoints = std::vector<Tracepoint>;
 
 class TracepointProbe : public ImageProbe {
  public:
-  TracepointProbe(ir::Site site, Image& image, std::optional<std::vector<Variable>> arguments)
-      : ImageProbe(std::move(site)), image_(image), arguments_(std::move(arguments)) {}
+  TracepointProbe(ir::Site site, Tracepoint tracepoint, Image& image, std::optional<std::vector<Variable>> arguments)
+      : ImageProbe(std::move(site)), tracepoint_(std::move(tracepoint)), image_(image), arguments_(std::move(arguments)) {}
 
   debuginfo::ObjectPtr variable(const std::string& name) const override {
     if (name == "$$name") return site_label_object(name);
     if (name == "$$system")
       return debuginfo::make_text(name, [](debuginfo::Detail /*detail*/) { return ir::site_group(); });
     if (!arguments_) throw image_.lacks_dwarf(fmt::format("without BTF, '{}'", name));
-    return variable_among(*arguments_, name, site());
+    if (name.starts_with("$$") || is_argument(name.substr(1))) return variable_among(*arguments_, name, site());
+    // The fields' names are there for the hint.
+    std::vector<Variable> all = *arguments_;
+    for (const TraceField& field : fields()) {
+      if ("$" + field.name == name) return field.object;
+      all.push_back({.name = field.name});
+    }
+    return variable_among(all, name, site());
   }
 
   std::vector<std::string> list_variables() const override {
-    return arguments_ ? describe(*arguments_) : std::vector<std::string>();
+    if (!arguments_) return {};
+    std::vector<std::string> variables = describe(*arguments_);
+    for (const TraceField& field : fields()) variables.push_back(fmt::format("${}:{}", field.name, field.object->type_name()));
+    return variables;
   }
   Image& image() const override { return image_; }
 
  private:
+  bool is_argument(const std::string& name) const {
+    return std::ranges::any_of(*arguments_, [&](const Variable& argument) { return argument.name == name; });
+  }
+
+  std::vector<TraceField> fields() const {
+    std::vector<TraceField> fields = fields_of(tracepoint_, image_);
+    std::erase_if(fields, [&](const TraceField& field) { return is_argument(field.name); });
+    return fields;
+  }
+
+  Tracepoint tracepoint_;
   Image& image_;
   std::optional<std::vector<Variable>> arguments_;
 };
@@ -73,7 +96,7 @@ std::unique_ptr<DerivedProbe> probe_on(const Tracepoint& tracepoint, Image& imag
                 .point = fmt::format("{}.trace({})", owner, c_quote(full_name(tracepoint))),
                 .label = tracepoint.name,
                 .group = tracepoint.system};
-  return std::make_unique<TracepointProbe>(std::move(site), image, std::move(arguments));
+  return std::make_unique<TracepointProbe>(std::move(site), tracepoint, image, std::move(arguments));
 }
 
 class TracePattern {

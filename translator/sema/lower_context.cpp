@@ -5,6 +5,7 @@
 
 #include "ir/analysis.hpp"
 #include "ir/build.hpp"
+#include "ir/trace_record.hpp"
 #include "sema/lowerer.hpp"
 #include "syntax/printer.hpp"
 
@@ -52,6 +53,15 @@ void require_resolved(const Node& node) {
     if (part.op != Op::unresolved) return;
     if (part.detail.index() == 0) throw Error("unresolved", "this depends on an expression that has an error");
     throw Error(part.get<Diagnostic>());
+  });
+}
+
+/// Scripts test for a tracepoint's argument to tell kernels apart, and a recorded field of that name may mean something
+/// else, as sched_switch's prev_state does. So such a test does not see fields.
+void require_defined(const Node& node) {
+  require_resolved(node);
+  ir::walk(node, [](const Node& part) {
+    if (ir::is_trace_record(part)) throw Error("unknown-variable", "this is a recorded field, and no argument");
   });
 }
 
@@ -271,7 +281,7 @@ bool Lowerer::is_defined(const ast::Expression& expression) {
     return local_indices_.contains(name->name) || find_global(name->name) || preset(name->name, expression.where);
   const size_t entry_values = routine_.entry_body.operands.size();
   const bool resolves = succeeds([&] {
-    require_resolved(node(expression));
+    require_defined(node(expression));
     for (size_t i = entry_values; i < routine_.entry_body.operands.size(); i++)
       require_resolved(routine_.entry_body.operands[i]);
   });
@@ -283,7 +293,7 @@ bool Lowerer::is_defined(const ast::Expression& expression) {
 const ast::Expression& Lowerer::chosen_object(const ast::Operator& choice) {
   const ast::Expression& first = *choice.arguments[0];
   const bool is_there = is_defined(first) || (is_context_access(first) &&
-                                              succeeds([&] { require_resolved(object(first)->address()->read()); }));
+                                              succeeds([&] { require_defined(object(first)->address()->read()); }));
   return is_there ? first : *choice.arguments[1];
 }
 

@@ -88,12 +88,59 @@ std::vector<uint64_t> unprobeable_functions(const SymbolTable& symbols, const El
   return functions;
 }
 
+/// `type` is as an event's format has it, such as "__data_loc u8[]".
+void note_field(Tracepoint& tracepoint, std::string_view type, std::string_view name) {
+  if (!type.starts_with("__data_loc ") && !type.starts_with("__rel_loc ")) return;
+  type.remove_prefix(type.find(' ') + 1);
+  const std::string_view element = trim(type.substr(0, type.find('[')));
+  if (element != "char") tracepoint.arrays.emplace(name, element);
+}
+
+/// The entries of a class's list of fields vary in size between kernels. But each starts with its type and its name,
+/// and only the one that ends the list has four zero words in a row.
+void read_fields(Tracepoint& tracepoint, const ElfFile& file, uint64_t list) {
+  constexpr int words_at_end = 4;
+  constexpr uint64_t word_bytes = sizeof(uint64_t);
+  for (int zeros = 0; zeros < words_at_end; list += word_bytes) {
+    const uint64_t word = file.word_at(list).value_or(0);
+    zeros = word == 0 ? zeros + 1 : 0;
+    if (word != 0) note_field(tracepoint, file.string_at(word), file.string_at(file.word_at(list + word_bytes).value_or(0)));
+  }
+}
+
+void read_class(Tracepoint& tracepoint, const SymbolTable& symbols, const ElfFile& file, uint64_t event_class) {
+  constexpr std::string_view prefix = "event_class_";
+  tracepoint.system = file.string_at(file.word_at(event_class).value_or(0));
+  for (const Symbol& symbol : symbols.at(event_class)) {
+    if (symbol.name.starts_with(prefix)) tracepoint.event_class = symbol.name.substr(prefix.size());
+  }
+  if (const std::optional<Symbol> list = symbols.find("trace_event_fields_" + tracepoint.event_class))
+    read_fields(tracepoint, file, list->address);
+}
+
+/// tracefs does not tell an event's class, so this serves only an event that has one to itself, under its own name.
+void read_live_format(Tracepoint& tracepoint) {
+  constexpr std::string_view prefix = "\tfield:";
+  const std::optional<std::string> format =
+      try_read_file(fmt::format("{}/{}/{}/format", live_events, tracepoint.system, tracepoint.name));
+  if (!format) return;
+  tracepoint.event_class = tracepoint.name;
+  for (const std::string& line : split(*format, "\n")) {
+    if (!line.starts_with(prefix)) continue;
+    const std::string field = line.substr(prefix.size(), line.find(';') - prefix.size());
+    note_field(tracepoint, field.substr(0, field.rfind(' ')), field.substr(field.rfind(' ') + 1));
+  }
+}
+
 void add_live_systems(std::vector<Tracepoint>& tracepoints) {
   std::unordered_map<std::string, std::string> systems;
   for (const std::string& system : list_directory(live_events)) {
     for (const std::string& event : list_directory(fmt::format("{}/{}", live_events, system))) systems[event] = system;
   }
-  for (Tracepoint& tracepoint : tracepoints) tracepoint.system = systems[tracepoint.name];
+  for (Tracepoint& tracepoint : tracepoints) {
+ tracepoint.system = systems[tracepoint.name];
+ read_live_format(tracepoint);
+}
 }
 
 bool is_readable(const std::string& path) {
@@ -120,7 +167,7 @@ std::vector<Tracepoint> tracepoints_in(const SymbolTable& symbols, const ElfFile
     for (const Symbol& event : symbols.named("event_" + tracepoint.name)) {
       const auto call = record_at<TraceEventCall>(file ? file->bytes_at(event.address) : "", 0);
       if (call && call->tracepoint == symbol.address)
-        tracepoint.system = file->string_at(file->word_at(call->event_class).value_or(0));
+        read_class(tracepoint, symbols, *file, call->event_class);
     }
     tracepoints.push_back(std::move(tracepoint));
   }
@@ -130,7 +177,9 @@ std::vector<Tracepoint> tracepoints_in(const SymbolTable& symbols, const ElfFile
 std::string serialize(const std::vector<Tracepoint>& tracepoints) {
   std::string text;
   for (const Tracepoint& tracepoint : tracepoints) {
-    for (const std::string& field : {tracepoint.system, tracepoint.name, tracepoint.module})
+    std::string arrays;
+    for (const auto& [name, type] : tracepoint.arrays) arrays += fmt::format("{}={};", name, type);
+    for (const std::string& field : {tracepoint.system, tracepoint.name, tracepoint.module, tracepoint.event_class, arrays})
       text.append(field).push_back('\0');
   }
   return text;
@@ -140,10 +189,13 @@ std::vector<Tracepoint> deserialize_tracepoints(std::string_view text) {
   std::vector<Tracepoint> tracepoints;
   for (size_t at = 0; at < text.size();) {
     Tracepoint& tracepoint = tracepoints.emplace_back();
-    for (std::string* field : {&tracepoint.system, &tracepoint.name, &tracepoint.module}) {
+    std::string arrays;
+    for (std::string* field : {&tracepoint.system, &tracepoint.name, &tracepoint.module, &tracepoint.event_class, &arrays}) {
       *field = text_at(text, at);
       at += field->size() + 1;
     }
+    for (const std::string& array : split(arrays, ";"))
+      tracepoint.arrays.emplace(array.substr(0, array.find('=')), array.substr(array.find('=') + 1));
   }
   return tracepoints;
 }
@@ -214,7 +266,7 @@ void KernelImage::load(const std::string& source) {
   // The running kernel tells its tracepoints' systems only once tracefs is mounted.
   if (source == live_symbols && is_directory(live_events)) source_stamp_ += live_events;
   vmlinux_.reset();
-  tables_ = workspace_.cached("kernel-tables-1", {source_, source_stamp_},
+  tables_ = workspace_.cached("kernel-tables-2", {source_, source_stamp_},
                               "reading the symbols of kernel " + files_.release, [this] { return read_tables(); });
   const std::vector<std::string_view> parts = unpack(tables_.bytes());
   symbols_ = SymbolTable(tables_.slice(parts.at(0).data() - tables_.bytes().data(), parts.at(0).size()));

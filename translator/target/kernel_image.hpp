@@ -1,6 +1,7 @@
 // What can be known about a kernel without its debug package.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,9 @@ struct Tracepoint {
   std::string system;  ///< Empty for one that has no trace event.
   std::string name;
   std::string module;  ///< Empty for the kernel's own.
+  std::string event_class;  ///< Events of one class record the same fields. Empty if it is not known.
+  /// The fields of variable length that are not text, each with the type of its elements.
+  std::map<std::string, std::string> arrays;
 };
 
 /// The tracepoints that a kernel or module defines. Without its file, their systems are left empty.

@@ -87,7 +87,7 @@ ModuleCatalogue::ModuleCatalogue(const KernelFiles& kernel, const Workspace& wor
   const ModulePaths modules = installed_modules(kernel);
   std::string stamps;
   for (const auto& [name, path] : modules) stamps += path + file_stamp(path);
-  bytes_ = workspace.cached("module-catalogue-1", {stamps}, "listing the modules of kernel " + kernel.release,
+  bytes_ = workspace.cached("module-catalogue-2", {stamps}, "listing the modules of kernel " + kernel.release,
                             [&] { return make_catalogue(modules); });
   const std::vector<std::string_view> parts = unpack(bytes_.bytes());
   tracepoints_ = parts.at(0);

@@ -43,6 +43,7 @@ const std::vector<RuntimePart>& runtime_parts() {
        {"register_ftrace_direct", "ftrace_set_filter_ips", "__symbol_get"},
        {"probes/trampoline", "keeper/keeper"}},
       {"TRACEPOINT", "tracepoints", {"CONFIG_TRACEPOINTS"}, {"for_each_kernel_tracepoint"}, {"probes/tracepoint"}},
+      {"TRACE_RECORD", "the recorded fields of tracepoints", {"CONFIG_EVENT_TRACING"}, {"trace_get_event_file"}, {"natives/trace_record"}},
       {"SYSCALL",
        "system call probes",
        {"CONFIG_TRACEPOINTS"},

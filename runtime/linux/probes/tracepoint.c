@@ -2,10 +2,13 @@
 /* Tracepoints of the kernel and of modules. */
 #include <linux/module.h>
 
+#include "../compat/parts.h"
 #include "../family.h"
 #include "../hooks.h"
+#include "../natives/trace_record.h"
 
 #define ARGUMENTS_IN_REGISTERS 5
+#define READS_RECORDS (STP_HAS_TRACE_RECORD_PART && stp_script.reads_trace_records)
 
 struct hook {
 	const struct stp_site *site;
@@ -85,6 +88,14 @@ static int arm_if_wanted(struct hook *hook)
 	return set_armed(hook, hook->tracepoint && stp_site_is_wanted(hook->site));
 }
 
+/* `tracepoint` is NULL if it has gone. */
+static void set_tracepoint(struct hook *hook, struct tracepoint *tracepoint)
+{
+	hook->tracepoint = tracepoint;
+	if (READS_RECORDS)
+		stp_follow_trace_event(hook->site, tracepoint != NULL);
+}
+
 static struct tracepoint *find_in_module(struct module *module, const char *name)
 {
 	for (unsigned int i = 0; i < module->num_tracepoints; i++) {
@@ -100,10 +111,10 @@ static void follow_module(struct hook *hook, struct module *module, bool is_comi
 {
 	if (!is_coming) {
 		set_armed(hook, false);
-		hook->tracepoint = NULL;
+		set_tracepoint(hook, NULL);
 		return;
 	}
-	hook->tracepoint = find_in_module(module, hook->site->label);
+	set_tracepoint(hook, find_in_module(module, hook->site->label));
 	if (hook->tracepoint)
 		arm_if_wanted(hook);
 	else
@@ -132,7 +143,7 @@ static int attach_to_kernel(struct hook *hook)
 {
 	if (stp_attach_is_interrupted())
 		return -EINTR;
-	hook->tracepoint = stp_find_tracepoint(hook->site->label);
+	set_tracepoint(hook, stp_find_tracepoint(hook->site->label));
 	if (!hook->tracepoint)
 		return stp_refuse_site(hook->site, -ENOENT, "this kernel has no such tracepoint");
 	return arm_if_wanted(hook);
@@ -147,6 +158,9 @@ static int attach_tracepoints(void)
 	hooks = stp_allocate_table(stp_count_sites(STP_FAMILY_TRACEPOINT), sizeof(*hooks));
 	if (!hooks)
 		return -ENOMEM;
+	error = READS_RECORDS ? stp_open_trace_records() : 0;
+	if (error)
+		return error;
 	stp_for_each_site(site, STP_FAMILY_TRACEPOINT) {
 		struct hook *hook = &hooks[hook_count++];
 
@@ -180,8 +194,15 @@ static void detach_tracepoints(void)
 	stp_platform_free(hooks);
 }
 
+static void release_tracepoints(void)
+{
+	if (READS_RECORDS)
+		stp_close_trace_records();
+}
+
 const struct stp_family_ops stp_tracepoint_family = {
 	.attach = attach_tracepoints,
 	.conditions_changed = follow_conditions,
 	.detach = detach_tracepoints,
+	.release = release_tracepoints,
 };
