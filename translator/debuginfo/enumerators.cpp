@@ -20,7 +20,13 @@ class ConstantObject : public PlainObject {
   TypePtr enumeration() const override { return constant_.enumeration; }
   ir::Node read() const override { return ir::number(constant_.value); }
   ir::Node write(ir::Node /*value*/) const override { throw refusal("cannot be written"); }
-  ir::Node pretty(bool /*is_deep*/) const override { return ir::string(std::to_string(constant_.value)); }
+  ir::Node pretty(bool /*is_deep*/) const override {
+    const auto& list = constant_.enumeration->enumerators;
+    for (const Enumerator& one : list ? list() : std::vector<Enumerator>()) {
+      if (one.value == constant_.value) return ir::string(one.name);
+    }
+    return ir::string(std::to_string(constant_.value));
+  }
 
  private:
   Error has_no(const std::string& part) const override { return refusal("has no " + part); }

@@ -17,6 +17,8 @@ using Kind = Type::Kind;
 constexpr size_t max_format_length = 2048;
 /// A layout costs little to compile, and about half of it is not shown.
 constexpr size_t max_layout_length = 16384;
+/// Of the enumerations in one layout. Those that come after so much are shown as numbers.
+constexpr size_t max_names_length = 65536;
 constexpr int max_depth = 32;
 
 /// Natives have no declarations yet, so any of them may.
@@ -34,6 +36,14 @@ bool may_fail(const ir::Node& node) {
 bool is_text_element(const TypePtr& element) {
   if (underlying(element)->kind != Kind::character) return false;
   return !contains(spelling(element), "8");
+}
+
+/// An enumeration's constants, as abi/layout.h has them.
+std::string names_of(const Type& enumeration) {
+  std::string names;
+  for (const Enumerator& constant : enumeration.enumerators())
+    names += fmt::format("%={},{};", static_cast<uint64_t>(constant.value), constant.name);
+  return names;
 }
 
 /// A virtual base class can only be found when the probe fires.
@@ -107,6 +117,21 @@ class Printer {
     add_to_layout(kind, value, bits);
   }
 
+  void add_enumeration(const Value& value, const Type& type) {
+    const std::string names = names_of(type);
+    if (!makes_layout_) {
+      return add_field("%s", ir::call_native("__show_enumerator", ir::Type::string,
+                                             ir::list(value.read_scalar(), ir::number(type.is_signed ? 1 : 0), ir::table(names))));
+    }
+    add_integer(value, type);
+    format_ += names;
+    names_length_ += names.size();
+  }
+
+  void add_integer(const Value& value, const Type& type) {
+    add_scalar(type.is_signed ? "%d" : "%u", type.is_signed ? STP_FIELD_SIGNED : STP_FIELD_UNSIGNED, value);
+  }
+
   void add_available(const Value& value, int depth) {
     const TypePtr type = underlying(value.type);
     if (type->has_members()) return add_structure(value, *type, depth);
@@ -115,7 +140,9 @@ class Printer {
     if (type->kind == Kind::character && value.bit_size == 0) return add_scalar("'%#c'", STP_FIELD_CHARACTER, value);
     if (type->kind != Kind::integer && type->kind != Kind::character && type->kind != Kind::enumeration)
       return add_text("?");
-    add_scalar(type->is_signed ? "%d" : "%u", type->is_signed ? STP_FIELD_SIGNED : STP_FIELD_UNSIGNED, value);
+    const bool has_names = type->enumerators && type->size > 0 && type->size <= word_bytes;
+    if (has_names && names_length_ < max_names_length) return add_enumeration(value, *type);
+    add_integer(value, *type);
   }
 
   bool is_too_deep(int depth) const { return depth > (is_deep_ ? max_depth : 0); }
@@ -145,7 +172,7 @@ class Printer {
         continue;
       }
       if (!std::exchange(is_first, false)) add_text(", ");
-      is_full_ = format_.size() > (makes_layout_ ? max_layout_length : max_format_length);
+      is_full_ = format_.size() - names_length_ > (makes_layout_ ? max_layout_length : max_format_length);
       if (is_full_) return add_text("...");
       const char* anonymous = member_type->kind == Kind::union_type ? "<union>" : "<struct>";
       add_text((member.name.empty() ? anonymous : "." + member.name) + "=");
@@ -186,6 +213,7 @@ class Printer {
   bool is_deep_;
   bool makes_layout_;
   uint64_t shift_ = 0;  ///< Of the current member, within its first byte.
+  size_t names_length_ = 0;
   bool has_followed_ = false;
   bool is_full_ = false;
   std::string format_;

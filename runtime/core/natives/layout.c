@@ -34,6 +34,29 @@ static _Bool load_number(const struct field *field, stp_u64 *number)
 	return 1;
 }
 
+/* Takes the names that follow a field, if any. False if `number` has none of them. */
+static _Bool put_name(struct stp_context *c, struct stp_sink *sink, const char **at, stp_u64 number)
+{
+	const char *start = *at;
+	_Bool is_named = 0;
+
+	while ((*at)[0] == '%' && (*at)[1] == '=') {
+		const char *name;
+		stp_u64 value;
+
+		*at += 2;
+		value = take_number(at);
+		for (name = *at; **at != ';';)
+			++*at;
+		if (value == number && !is_named)
+			stp_put_bytes(sink, name, *at - name);
+		is_named |= value == number;
+		++*at;
+	}
+	stp_owe_work(c, *at - start);
+	return is_named;
+}
+
 static _Bool put_quoted_text(struct stp_context *c, struct stp_sink *sink, enum stp_space space,
 			     stp_u64 address, stp_u64 limit)
 {
@@ -45,7 +68,7 @@ static _Bool put_quoted_text(struct stp_context *c, struct stp_sink *sink, enum 
 	return 1;
 }
 
-static _Bool put_field(struct stp_context *c, struct stp_sink *sink, const struct field *field)
+static _Bool put_field(struct stp_context *c, struct stp_sink *sink, const struct field *field, const char **at)
 {
 	char escape[STP_LONGEST_ESCAPE + 1] = "";
 	stp_u64 number;
@@ -54,6 +77,8 @@ static _Bool put_field(struct stp_context *c, struct stp_sink *sink, const struc
 		return put_quoted_text(c, sink, field->space, field->address, field->size);
 	if (!load_number(field, &number))
 		return 0;
+	if (put_name(c, sink, at, number))
+		return 1;
 	if (field->kind == STP_FIELD_SIGNED) {
 		stp_put_format(sink, "%lld", (stp_s64)number);
 	} else if (field->kind == STP_FIELD_UNSIGNED) {
@@ -85,10 +110,21 @@ STP_STRING_NATIVE(__show_layout, stp_s64 space, stp_s64 address, const struct st
 		field.address = (stp_u64)address + take_number(&at);
 		field.shift = take_number(&at);
 		field.size = take_number(&at);
-		if (!put_field(c, &sink, &field)) {
+		if (!put_field(c, &sink, &field, &at)) {
 			stp_fail_fault(c, space, field.address, 0);
 			break;
 		}
 	}
+	stp_sink_finish_string(&sink, result);
+}
+
+/* `names` are as in a layout. */
+STP_STRING_NATIVE(__show_enumerator, stp_s64 value, stp_s64 is_signed, const struct stp_string *names)
+{
+	struct stp_sink sink = stp_sink_for_string(result);
+	const char *at = names->text;
+
+	if (!put_name(c, &sink, &at, value))
+		stp_put_format(&sink, is_signed ? "%lld" : "%llu", value);
 	stp_sink_finish_string(&sink, result);
 }
