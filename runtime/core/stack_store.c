@@ -2,6 +2,7 @@
 #include "stack_store.h"
 
 #include "map.h"
+#include "supply.h"
 
 #define BUCKET_COUNT (1U << 15)
 #define FIRST_NODES 1024
@@ -89,6 +90,18 @@ const struct stp_stack_node *stp_intern_frame(struct stp_context *c,
 	stp_lock_briefly(&is_being_added_to);
 	node = search(c, bucket, &wanted) ?: add(c, bucket, &wanted);
 	stp_unlock_briefly(&is_being_added_to);
+	return node;
+}
+
+const struct stp_stack_node *stp_push_frame(struct stp_context *c,
+					    const struct stp_stack_node *caller, stp_u64 file,
+					    stp_u64 offset)
+{
+	const struct stp_stack_node *node = stp_intern_frame(c, caller, file, offset);
+
+	if (!node && stp_shortage_is_an_error(c, stp_supply_shortage()))
+		stp_fail(c, "there is no memory for another stack; "
+			    "raise -DSTP_MAXMEMORY=KB, or lower -DMAXBACKTRACE");
 	return node;
 }
 

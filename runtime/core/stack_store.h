@@ -40,6 +40,10 @@ void stp_stack_store_destroy(void);
 const struct stp_stack_node *stp_intern_frame(struct stp_context *c,
 					      const struct stp_stack_node *caller, stp_u64 file,
 					      stp_u64 offset);
+/* The same, and ends the hit if there is no memory. */
+const struct stp_stack_node *stp_push_frame(struct stp_context *c,
+					    const struct stp_stack_node *caller, stp_u64 file,
+					    stp_u64 offset);
 /* NULL if there is none. */
 const struct stp_stack_node *stp_find_stack(struct stp_context *c, stp_u64 id);
 

@@ -56,12 +56,8 @@ struct stp_kernel_stack stp_kernel_stack(struct stp_context *c);
 /* Valid until the next call. NULL if no function is there. */
 const char *stp_kernel_function_at(struct stp_context *c, unsigned long address);
 
-/* values.c provides this one: stp_intern_frame(), which ends the hit if there is no memory. */
 struct stp_sink;
 struct stp_stack_node;
-const struct stp_stack_node *stp_push_frame(struct stp_context *c,
-					    const struct stp_stack_node *caller, stp_u64 file,
-					    stp_u64 offset);
 
 /* source_frames.c provides these. The first gives NULL as stp_push_frame() does. */
 const struct stp_stack_node *stp_push_source_frame(struct stp_context *c,

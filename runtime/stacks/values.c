@@ -2,25 +2,12 @@
 /* Stacks as numbers, which mean the same in every process, and their records for staprun. */
 #include "../abi/stack_records.h"
 #include "../core/stack_store.h"
-#include "../core/supply.h"
 #include "stacks.h"
 
 struct builder {
 	struct stp_context *c;
 	const struct stp_stack_node *innermost;
 };
-
-const struct stp_stack_node *stp_push_frame(struct stp_context *c,
-					    const struct stp_stack_node *caller, stp_u64 file,
-					    stp_u64 offset)
-{
-	const struct stp_stack_node *node = stp_intern_frame(c, caller, file, offset);
-
-	if (!node && stp_shortage_is_an_error(c, stp_supply_shortage()))
-		stp_fail(c, "there is no memory for another stack; "
-			    "raise -DSTP_MAXMEMORY=KB, or lower -DMAXBACKTRACE");
-	return node;
-}
 
 static void push(struct builder *stack, stp_u64 file, stp_u64 offset)
 {
