@@ -78,10 +78,7 @@ _spile_stap_value() {
       fi
       ;;
     --example) _spile_offer "$word" < <("$stap" --example 2>/dev/null | cut -d ' ' -f 1) ;;
-    --doc)
-      _spile_offer "$word" < <({ "$stap" --dump-functions && "$stap" --dump-probe-aliases; } 2>/dev/null |
-        sed 's/[ :(].*//' | sort -u)
-      ;;
+    --doc) _spile_offer "$word" < <("$stap" --doc "$word*" 2>/dev/null | awk '{ print $2 }' | sort -u) ;;
     -r | --vm) _spile_offer "$word" < <("$stap" --dump-releases 2>/dev/null) ;;
     --runtime) _spile_offer "$word" < <(printf '%s\n' kernel user) ;;
     --format) _spile_offer "$word" < <(printf '%s\n' text json ctf) ;;

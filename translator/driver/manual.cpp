@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <map>
 
 #include "base/installation.hpp"
 #include "base/text.hpp"
+#include "driver/builtin_manual.hpp"
 #include "probes/syscall_table.hpp"
 #include "syntax/printer.hpp"
 
@@ -88,26 +90,93 @@ std::vector<std::string> lines_of_example(const std::string& name) {
   return split(read_file(fmt::format("{}/{}.stp", examples_directory(), name)), "\n");
 }
 
-}  // namespace
+/// After the #! line comes "# NAME ARGUMENTS: what it does", and perhaps more.
+Topic tool_topic(const std::string& name) {
+  std::vector<std::string> comment;
+  for (const std::string& line : lines_of_example(name)) {
+    if (!line.starts_with('#')) break;
+    if (!line.starts_with("#!")) comment.emplace_back(trim(line.substr(1)));
+  }
+  const std::string text = join(comment, "\n");
+  const size_t colon = text.find(": ");
+  return {name, "tool " + text.substr(0, colon), text.substr(colon + 2),
+          fmt::format("'stap --example {} --help' lists its options", name)};
+}
 
-std::string describe_exactly(library::Library& library, const std::string& name) {
-  std::vector<std::string> parts;
+void add_tapsets_topics(std::vector<Topic>& topics, library::Library& library, const std::string& name) {
   for (const Entry& entry : entries_named(library, name)) {
-    const bool is_generated = entry.where.outermost().file->name() == name;
-    const std::string comment = is_generated ? probes::describe_syscall_alias(name) : comment_above(entry.where);
-    parts.push_back(fmt::format(
-        "{}\n{}    ({})\n", entry.heading, comment.empty() ? "" : "    " + replace_all(comment, "\n", "\n    ") + "\n",
-        is_generated ? "made from the table of system calls" : entry.where.outermost().describe()));
+    if (entry.where.outermost().file->name() == name) {
+      topics.push_back({name, entry.heading, probes::describe_syscall_alias(name), "made from the table of system calls"});
+    } else {
+      topics.push_back({name, entry.heading, comment_above(entry.where), entry.where.outermost().describe()});
+    }
+  }
+}
+
+std::vector<Topic> topics_named(library::Library& library, const std::string& name) {
+  std::vector<Topic> topics;
+  const std::string bare = without_arguments(name);
+  std::ranges::copy_if(builtin_topics(), std::back_inserter(topics), [&](const Topic& topic) { return topic.name == bare; });
+  add_tapsets_topics(topics, library, name);
+  return topics;
+}
+
+std::vector<Topic> all_topics(library::Library& library) {
+  std::vector<Topic> topics = builtin_topics();
+  for (const std::string& name : public_names(library)) add_tapsets_topics(topics, library, name);
+  for (const std::string& name : example_names()) topics.push_back(tool_topic(name));
+  std::ranges::stable_sort(topics, {}, &Topic::name);
+  return topics;
+}
+
+std::string in_full(const std::vector<Topic>& topics) {
+  std::vector<std::string> parts;
+  parts.reserve(topics.size());
+  for (const Topic& topic : topics) {
+    const std::string text = topic.text.empty() ? "" : "    " + replace_all(topic.text, "\n", "\n    ") + "\n";
+    parts.push_back(fmt::format("{}\n{}    ({})\n", topic.heading, text, topic.origin));
   }
   return join(parts, "\n");
 }
 
+/// One line, with the kind, the name and the first sentence.
+std::string in_brief(const Topic& topic) {
+  const std::string text = replace_all(topic.text, "\n", " ") + " ";
+  const size_t end = topic.heading.starts_with("tool ") ? topic.text.find('\n') : text.find(". ");
+  const std::string line = fmt::format("{:<8} {:<28} {}", split(topic.heading, " ")[0], topic.name, text.substr(0, end));
+  return std::string(trim(line)) + "\n";
+}
+
+bool fits(const Topic& topic, const std::string& query) {
+  if (has_wildcard(query)) return glob_match(query, topic.name);
+  // These would only repeat what is found under syscall.
+  if (topic.name.starts_with("nd_syscall.") || topic.name.starts_with("tp_syscall.")) return false;
+  return std::ranges::all_of(split(query, " "), [&](const std::string& word) {
+    return boost::icontains(topic.name, word) || boost::icontains(topic.text, word);
+  });
+}
+
+}  // namespace
+
+std::string describe_exactly(library::Library& library, const std::string& name) {
+  return in_full(topics_named(library, name));
+}
+
 std::string describe(library::Library& library, const std::string& name) {
-  if (std::string text = describe_exactly(library, name); !text.empty()) return text;
+  std::vector<Topic> named = topics_named(library, name);
+  if (std::ranges::count(example_names(), name) > 0) named.push_back(tool_topic(name));
+  if (!named.empty()) return in_full(named);
+
+  std::string found;
   NearNames near(name);
-  for (const std::string& known : public_names(library)) near.consider(known);
-  throw Error("unknown-name", fmt::format("the tapsets have no function, probe alias or global '{}'", name),
-              near.hint("--dump-functions and --dump-probe-aliases list them"));
+  const std::vector<Topic> topics = all_topics(library);
+  for (const Topic& topic : topics) {
+    near.consider(topic.name);
+    if (const std::string line = fits(topic, name) ? in_brief(topic) : ""; !found.ends_with(line)) found += line;
+  }
+  if (!found.empty()) return found;
+  throw Error("unknown-name", fmt::format("no name or description matches '{}'", name),
+              near.hint("stap --doc '*' lists all that is described"));
 }
 
 std::string reference(library::Library& library) {

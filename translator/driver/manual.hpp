@@ -8,9 +8,10 @@
 
 namespace spile::driver {
 
-/// --doc NAME: every function, alias or global of that name. Throws if there is none.
+/// --doc NAME: all that has that name, or else a line for each thing whose name or description fits it. Throws if there
+/// is none.
 std::string describe(library::Library& library, const std::string& name);
-/// For an editor: the entries of just that name. Empty if there is none.
+/// For an editor: the built-ins and the tapsets' entries of just that name. Empty if there is none.
 std::string describe_exactly(library::Library& library, const std::string& name);
 /// The whole reference, in Markdown.
 std::string reference(library::Library& library);

@@ -8,6 +8,7 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <climits>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/installation.hpp"
@@ -161,10 +162,11 @@ const std::vector<Flag> flags{
     {",e", "SCRIPT", "run this script in place of a file", [](Parsed& o, Text v) { set_script(o, v, Action::run); }},
     {",E", "SCRIPT", "run this script as well", [](Parsed& o, Text v) { o.more_scripts.push_back(v); }},
     {"kprobe", "PLACE", "record each hit of [NAME=]SYMBOL[+OFFSET] or [NAME=]ADDRESS; may be repeated", [](Parsed& o, Text v) { o.kprobes.push_back(v); }},
-    {",l", "POINT", "list the probe points that match", [](Parsed& o, Text v) { set_script(o, v, Action::list); }},
+    {",l", "POINT", "list the probe points that match; with no family, the functions, tracepoints and aliases", [](Parsed& o, Text v) { set_script(o, v, Action::list); }},
     {",L", "POINT", "list them with their variables", [](Parsed& o, Text v) { set_script(o, v, Action::list_with_variables); }},
     {"example", nullptr, "list the ready-made tools, or run the one that is named in place of FILE", [](Parsed& o, Text) { o.runs_example = true; }},
-    {"doc", "NAME", "describe a tapset's function, probe alias or global", [](Parsed& o, Text v) { o.action = Action::describe; o.described_name = v; }},
+    {"doc", "NAME", "describe a function, operator, probe point, global or tool; a wildcard or another word searches", [](Parsed& o, Text v) { o.action = Action::describe; o.described_name = v; }},
+    {"type", "NAME", "list a type's members or constants: the kernel's, or those of the module or program that follows", [](Parsed& o, Text v) { o.action = Action::describe_type; o.described_name = v; }},
     {"language-server", nullptr, "serve an editor, by the Language Server Protocol on standard input and output", [](Parsed& o, Text) { o.action = Action::serve_editor; }},
     {",c", "COMMAND", "run this command as the target, and stop when it ends", [](Parsed& o, Text v) { o.command = v; }},
     {",x", "PID", "make this process the target", [](Parsed& o, Text v) { o.pid = static_cast<int>(number_in("-x", v, 1, INT32_MAX)); }},
@@ -332,6 +334,10 @@ void settle(Parsed& options) {
     options.script_file = options.arguments.front();
     options.arguments.erase(options.arguments.begin());
   }
+  if (options.action == Action::describe_type && options.arguments.size() > 1)
+    throw misuse("--type takes one type, and at most one module or program", "quote the type: --type 'struct file'");
+  if (options.action == Action::describe_type && std::set<std::string>{"struct", "union", "enum", "class"}.contains(options.described_name))
+    throw misuse(fmt::format("'{}' is only the start of a type", options.described_name), "quote the type: --type 'struct file'");
   options.sema.is_unprivileged = options.emit.privilege == STP_PRIVILEGE_STAPUSR;
   check_placement(options);
   if (!options.sysroot.empty()) {
@@ -418,6 +424,7 @@ std::string usage() {
                      "       stap [options] -e SCRIPT [ARGUMENT...]\n"
                      "       stap [options] --kprobe PLACE...\n"
                      "       stap [options] -l POINT\n"
+                     "       stap [options] --type NAME [MODULE]\n"
                      "       stap [options] --example [NAME [ARGUMENT...]]\n\n";
   for (const Flag& flag : flags) {
     if (!flag.help) continue;

@@ -26,6 +26,7 @@ enum class Action {
   list_with_variables,
   list_examples,
   describe,
+  describe_type,
   serve_editor,
   dump_functions,
   dump_natives,
@@ -54,7 +55,7 @@ struct Options {
   bool wants_script_usage = false;
   std::vector<std::string> include_path;
   std::string language_level;
-  std::string described_name;  ///< --doc
+  std::string described_name;  ///< --doc or --type
 
   std::string kernel;  ///< -r
   const target::Architecture* architecture = &target::own_architecture();

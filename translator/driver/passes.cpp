@@ -16,10 +16,12 @@
 #include "driver/limits.hpp"
 #include "driver/manual.hpp"
 #include "driver/overwriting.hpp"
+#include "driver/point_search.hpp"
 #include "driver/run.hpp"
 #include "driver/script_options.hpp"
 #include "driver/settings.hpp"
 #include "driver/signing.hpp"
+#include "driver/type_listing.hpp"
 #include "elf/debuginfod.hpp"
 #include "emit/string_limit.hpp"
 #include "ir/printer.hpp"
@@ -232,8 +234,14 @@ class Pipeline {
     }
   }
 
+  /// Such a pattern becomes a script only once the aliases are known.
+  bool searches_points() const {
+    const bool is_listing = options_.action == Action::list || options_.action == Action::list_with_variables;
+    return is_listing && lacks_family(*options_.script_text);
+  }
+
   void parse(library::Library& library) {
-    add_main_script(library);
+    if (!searches_points()) add_main_script(library);
     for (size_t i = 0; i < options_.more_scripts.size(); i++)
       library.add_script(fmt::format("<script {}>", i + 1), options_.more_scripts[i]);
     for (size_t i = 0; i < options_.rule_scripts.size() && options_.action == Action::run; i++)
@@ -260,8 +268,26 @@ class Pipeline {
     if (options_.action == Action::dump_natives) return print_lines(list_natives(library));
     if (options_.action == Action::dump_aliases) return print_lines(list_aliases(library, console_.verbosity() > 0));
     if (options_.action == Action::dump_probe_types) return print_lines(builtins.patterns());
-    return print_lines(sema::list_probes(library, builtins, targets, options_.sema,
-                                         options_.action == Action::list_with_variables, diagnostics_));
+    if (options_.action == Action::describe_type)
+      return print_lines(list_type(targets, options_.described_name, join(options_.arguments, "")));
+    return print_lines(list_points(library, targets));
+  }
+
+  std::vector<std::string> list_points(library::Library& library, probes::Targets& targets) {
+    const auto list_scripts = [&] {
+      return sema::list_probes(library, probes::builtin_probe_points(), targets, options_.sema,
+                               options_.action == Action::list_with_variables, diagnostics_);
+    };
+    if (!searches_points()) return list_scripts();
+    const std::string& pattern = *options_.script_text;
+    if (const std::string points = points_to_search(pattern, library, targets); !points.empty()) {
+      library.add_script("<input>", "probe " + points + " {}");
+      if (std::vector<std::string> lines = list_scripts(); !lines.empty()) return lines;
+    }
+    // By itself it lists the point of that name, or has the reason for no match reported.
+    const std::string point = contains(pattern, ":") ? "kernel.trace(" + c_quote(pattern) + ")" : pattern;
+    library.add_script("<input>", "probe " + point + " {}");
+    return list_scripts();
   }
 
   ir::Program analyze(library::Library& library, probes::Targets& targets) {

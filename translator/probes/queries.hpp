@@ -1,7 +1,8 @@
-// Questions about types and constants whose answers are not objects of a script. `module` is a list as @cast takes.
+// Questions about the targets whose answers are not objects of a script. `module` is a list as @cast takes.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "debuginfo/type.hpp"
 
@@ -14,5 +15,7 @@ debuginfo::TypePtr type_named(Targets& targets, const std::string& type, const s
 /// @const(name, headers). With no headers, it is sought in those that embedded C starts with, for a kernel or else for
 /// a process. Throws unless `name` is an identifier that stands for an integer constant.
 int64_t header_constant(Targets& targets, const std::string& name, const std::string& headers, bool has_kernel);
+/// The installed modules with a function that fits a wildcard. None if the kernel cannot be read.
+std::vector<std::string> modules_with_function(Targets& targets, const std::string& pattern);
 
 }  // namespace spile::probes

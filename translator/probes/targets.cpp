@@ -308,4 +308,12 @@ int64_t header_constant(Targets& targets, const std::string& name, const std::st
               hint + "; what is not constant needs -g");
 }
 
+std::vector<std::string> modules_with_function(Targets& targets, const std::string& pattern) {
+  try {
+    return targets.images().kernel().module_catalogue().modules_with_function(pattern);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 }  // namespace spile::probes
