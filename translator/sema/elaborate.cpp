@@ -3,6 +3,7 @@
 #include "sema/natives.hpp"
 #include "sema/passes.hpp"
 #include "sema/program_builder.hpp"
+#include "sema/whole_arrays.hpp"
 #include "syntax/advice.hpp"
 
 namespace spile::sema {
@@ -33,6 +34,7 @@ void check_has_probes(const ir::Program& program, library::Library& library, Dia
 
 void analyse(ir::Program& program, library::Library& library, const Options& options, Diagnostics& diagnostics) {
   check_has_probes(program, library, diagnostics);
+  settle_whole_arrays(program, diagnostics);
   review_usage(program, options, diagnostics);
   optimise(program, options);
   check_resolved(program, options, diagnostics);
