@@ -79,7 +79,7 @@ const std::vector<Description> points{
     {"*.plt*", "Fires when a program calls into a library or, with .return, when that returns.\n$$name is the function.", "debug-info"},
     {"*.mark", "Fires at a USDT marker of <sys/sdt.h>, whose arguments are $arg1 and onwards.", "debug-info"},
     {"*.data.*", "A watchpoint, which fires after each write to a variable or an address, or with .rw after each read too.", "kernel-probes"},
-    {"process.insn*", "Fires before each instruction of a process or, with .block, at the start of each straight run of them.", "process-probes"},
+    {"process.insn*", "Fires before each instruction of a process or, with .block, wherever a taken branch leads.", "process-probes"},
     {"process.syscall*", "Fires when a process enters a system call or, with .return, leaves one.\nIt has $syscall, and $arg1 to $arg6 or $return.", "process-probes"},
     {"process.thread.*", "Fires when a thread other than the main one begins, or ends.", "process-probes"},
     {"process.begin", "Fires in a new process, after an exec, and at the start in a process that is running already.", "process-probes"},

@@ -7,6 +7,7 @@
 
 #include "base/hash.hpp"
 #include "base/subprocess.hpp"
+#include "elf/flat_table.hpp"
 
 namespace spile::probes {
 namespace {
