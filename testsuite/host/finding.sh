@@ -29,7 +29,7 @@ list -l 'sched:sched_swi*'
 list -l '*.dup3' | grep '^sys'
 list -l 'dup3' | grep '^sys'
 list -l 'begin'
-list -l 'onesho*' | grep -x oneshot
+list -l '*neshot' | grep -x oneshot
 exits 1 list -l '*no_such_thing*' 2>&1 | grep -o unknown-probe-point
 
 list -L 'kernel.trace("sched_switch")' | grep -oE '\$(prev_comm|prev_pid|prev_state):'

@@ -141,7 +141,7 @@ std::optional<int64_t> compile_constant(const std::string& name, const std::vect
       constant_file, name, constant_section);
   std::string object = object_of(headers, code, kernel, workspace);
   if (object.empty()) return std::nullopt;
-  return record_at<int64_t>(target::ElfFile(std::move(object), name).contents(constant_section), 0);
+  return target::record_at<int64_t>(target::ElfFile(std::move(object), name).contents(constant_section), 0);
 }
 
 }  // namespace spile::probes
