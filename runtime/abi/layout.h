@@ -2,8 +2,8 @@
 /*
  * A layout tells how to show a structure that is in memory. It is the text to give, with "%%" for a
  * percent sign and "%KindOFFSET,SHIFT,SIZE;" for each field. OFFSET is in bytes. A number has SIZE
- * bits, from bit SHIFT of that byte on. If it is of an enumeration, "%=VALUE,NAME;" follows for each
- * constant, with VALUE as 64 unsigned bits.
+ * bits, from bit SHIFT of that byte on. If it is of an enumeration, "%=VALUE,NAME;" follows for
+ * each constant, with VALUE as 64 unsigned bits.
  */
 #ifndef STP_ABI_LAYOUT_H
 #define STP_ABI_LAYOUT_H

@@ -120,8 +120,9 @@ class Printer {
   void add_enumeration(const Value& value, const Type& type) {
     const std::string names = names_of(type);
     if (!makes_layout_) {
-      return add_field("%s", ir::call_native("__show_enumerator", ir::Type::string,
-                                             ir::list(value.read_scalar(), ir::number(type.is_signed ? 1 : 0), ir::table(names))));
+      return add_field(
+          "%s", ir::call_native("__show_enumerator", ir::Type::string,
+                                ir::list(value.read_scalar(), ir::number(type.is_signed ? 1 : 0), ir::table(names))));
     }
     add_integer(value, type);
     format_ += names;

@@ -91,7 +91,8 @@ const std::vector<Description> points{
 // clang-format on
 
 Topic topic(std::string name, std::string heading, const Description& description) {
-  return {std::move(name), std::move(heading), description.text, std::string("built in; see ") + description.page + ".md"};
+  return {std::move(name), std::move(heading), description.text,
+          std::string("built in; see ") + description.page + ".md"};
 }
 
 std::vector<Topic> make_topics() {
@@ -106,7 +107,8 @@ std::vector<Topic> make_topics() {
   for (const std::string& pattern : probes::builtin_probe_points().patterns())
     headings[without_arguments(pattern)].push_back("probe " + pattern);
   for (const auto& entry : headings) {
-    const auto found = std::ranges::find_if(points, [&](const Description& one) { return glob_match(one.form, entry.first); });
+    const auto found =
+        std::ranges::find_if(points, [&](const Description& one) { return glob_match(one.form, entry.first); });
     if (found != points.end()) topics.push_back(topic(entry.first, join(entry.second, "\n"), *found));
   }
   return topics;

@@ -106,7 +106,8 @@ Topic tool_topic(const std::string& name) {
 void add_tapsets_topics(std::vector<Topic>& topics, library::Library& library, const std::string& name) {
   for (const Entry& entry : entries_named(library, name)) {
     if (entry.where.outermost().file->name() == name) {
-      topics.push_back({name, entry.heading, probes::describe_syscall_alias(name), "made from the table of system calls"});
+      topics.push_back(
+          {name, entry.heading, probes::describe_syscall_alias(name), "made from the table of system calls"});
     } else {
       topics.push_back({name, entry.heading, comment_above(entry.where), entry.where.outermost().describe()});
     }
@@ -116,7 +117,8 @@ void add_tapsets_topics(std::vector<Topic>& topics, library::Library& library, c
 std::vector<Topic> topics_named(library::Library& library, const std::string& name) {
   std::vector<Topic> topics;
   const std::string bare = without_arguments(name);
-  std::ranges::copy_if(builtin_topics(), std::back_inserter(topics), [&](const Topic& topic) { return topic.name == bare; });
+  std::ranges::copy_if(builtin_topics(), std::back_inserter(topics),
+                       [&](const Topic& topic) { return topic.name == bare; });
   add_tapsets_topics(topics, library, name);
   return topics;
 }
@@ -143,7 +145,8 @@ std::string in_full(const std::vector<Topic>& topics) {
 std::string in_brief(const Topic& topic) {
   const std::string text = replace_all(topic.text, "\n", " ") + " ";
   const size_t end = topic.heading.starts_with("tool ") ? topic.text.find('\n') : text.find(". ");
-  const std::string line = fmt::format("{:<8} {:<28} {}", split(topic.heading, " ")[0], topic.name, text.substr(0, end));
+  const std::string line =
+      fmt::format("{:<8} {:<28} {}", split(topic.heading, " ")[0], topic.name, text.substr(0, end));
   return std::string(trim(line)) + "\n";
 }
 

@@ -336,8 +336,10 @@ void settle(Parsed& options) {
   }
   if (options.action == Action::describe_type && options.arguments.size() > 1)
     throw misuse("--type takes one type, and at most one module or program", "quote the type: --type 'struct file'");
-  if (options.action == Action::describe_type && std::set<std::string>{"struct", "union", "enum", "class"}.contains(options.described_name))
-    throw misuse(fmt::format("'{}' is only the start of a type", options.described_name), "quote the type: --type 'struct file'");
+  if (options.action == Action::describe_type &&
+      std::set<std::string>{"struct", "union", "enum", "class"}.contains(options.described_name))
+    throw misuse(fmt::format("'{}' is only the start of a type", options.described_name),
+                 "quote the type: --type 'struct file'");
   options.sema.is_unprivileged = options.emit.privilege == STP_PRIVILEGE_STAPUSR;
   check_placement(options);
   if (!options.sysroot.empty()) {

@@ -12,14 +12,16 @@ namespace spile::driver {
 
 bool lacks_family(const std::string& pattern) {
   // `*` alone and `**` already range over the families.
-  return pattern != "*" && !contains(pattern, "**") && is_identifier(replace_all(replace_all(pattern, "*", "_"), ":", "_"));
+  return pattern != "*" && !contains(pattern, "**") &&
+         is_identifier(replace_all(replace_all(pattern, "*", "_"), ":", "_"));
 }
 
 std::string points_to_search(const std::string& pattern, library::Library& library, probes::Targets& targets) {
   const std::string tracepoints = fmt::format("kernel.trace({})?", c_quote(pattern));
   if (contains(pattern, ":")) return tracepoints;
   const auto aliases = library.names(library::Kind::alias);
-  const bool is_point = !probes::builtin_probe_points().match({{pattern}}).empty() ||
+  const bool is_point =
+      !probes::builtin_probe_points().match({{pattern}}).empty() ||
       std::ranges::any_of(aliases, [&](std::string_view name) { return probes::dotted_match(pattern, name); });
   // 'e*' means end and error, but '*end*' is also a search for what sends.
   if (is_point && !pattern.starts_with('*')) return "";

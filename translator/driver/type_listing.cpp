@@ -30,7 +30,8 @@ void add_members(Lines& lines, const debuginfo::Type& type, std::optional<uint64
       if (bits) offset += fmt::format(":{}", *bits % byte_bits);
       size = count_of(member.bit_size, "bit");
     }
-    lines.push_back(row(offset, size, depth, (member.name.empty() ? "" : member.name + ":") + debuginfo::spelling(member.type)));
+    lines.push_back(
+        row(offset, size, depth, (member.name.empty() ? "" : member.name + ":") + debuginfo::spelling(member.type)));
     const TypePtr inner = debuginfo::underlying(member.type);
     if (inner->members && (member.name.empty() || member.type->name.empty()) && depth < max_depth)
       add_members(lines, *inner, bits, depth + 1);
@@ -73,7 +74,8 @@ Lines list_type(probes::Targets& targets, const std::string& name, const std::st
     lines.push_back(row("offset", "size", 0, "member"));
     add_members(lines, *type, 0, 0);
   }
-  for (const debuginfo::Enumerator& constant : is_enumeration ? type->enumerators() : std::vector<debuginfo::Enumerator>()) {
+  for (const debuginfo::Enumerator& constant :
+       is_enumeration ? type->enumerators() : std::vector<debuginfo::Enumerator>()) {
     lines.push_back(type->is_signed ? fmt::format("  {} = {}", constant.name, constant.value)
                                     : fmt::format("  {} = {}", constant.name, static_cast<uint64_t>(constant.value)));
   }

@@ -122,7 +122,8 @@ class FileWriter {
   bool reads_trace_records() const {
     bool found = false;
     for (const ir::Routine& routine : program_.routines) {
-      if (routine.is_used) ir::walk_routine(routine, [&](const ir::Node& node) { found = found || ir::is_trace_record(node); });
+      if (routine.is_used)
+        ir::walk_routine(routine, [&](const ir::Node& node) { found = found || ir::is_trace_record(node); });
     }
     return found;
   }

@@ -25,7 +25,9 @@ class RoutinePrinter {
       }
       case Op::loop:
         return fmt::format("while ({}) {} step {}", value(parts[0]), body(parts[1], depth), body(parts[2], depth));
-      case Op::each_element: return prints_elements(node) ? fmt::format("print({})", global(node)) : each_element(node) + body(parts[0], depth);
+      case Op::each_element:
+        return prints_elements(node) ? fmt::format("print({})", global(node))
+                                     : each_element(node) + body(parts[0], depth);
       case Op::each_bucket:
         return fmt::format("foreach ({} in {} limit {}) {}", value(parts[3]), histogram(node, parts[2]),
                            value(parts[1]), body(parts[0], depth));

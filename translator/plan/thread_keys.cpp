@@ -58,7 +58,8 @@ class Finder {
     for (const size_t global : routine.embedded.globals_written) keys_[global] = 0;
     ir::walk_routine(routine, [&](const Node& node) {
       const auto is_wildcard = [](const Node& key) { return key.op == Op::any_key; };
-      if (node.op == Op::each_element || ir::counts_elements(node) || (is_lookup(node) && std::ranges::any_of(node.operands, is_wildcard)))
+      if (node.op == Op::each_element || ir::counts_elements(node) ||
+          (is_lookup(node) && std::ranges::any_of(node.operands, is_wildcard)))
         keys_[node.index()] = 0;
     });
   }

@@ -66,7 +66,8 @@ std::string first_error_in(const std::string& output) {
 }
 
 /// The object, the headers that went into it, and their stamps. All are empty if only a constant's lines are at fault.
-std::string compile(const std::string& source, const std::string& names, const target::KernelFiles* kernel, bool with_types) {
+std::string compile(const std::string& source, const std::string& names, const target::KernelFiles* kernel,
+                    bool with_types) {
   const TemporaryDirectory scratch;
   const std::string stem = scratch.path() + "/types";
   write_file(stem + ".c", source);
@@ -74,8 +75,7 @@ std::string compile(const std::string& source, const std::string& names, const t
   Command command{.words = {"gcc", "-MD", "-c", stem + ".c", "-o", stem + ".o"}};
   for (const std::string& flag : split(flags, " ")) command.words.push_back(flag);
   if (kernel) {
-    write_file(scratch.path() + "/Kbuild",
-               fmt::format("obj-m := types.o\nccflags-y := {} -I$(srctree)\n", flags));
+    write_file(scratch.path() + "/Kbuild", fmt::format("obj-m := types.o\nccflags-y := {} -I$(srctree)\n", flags));
     command = {.words = {"make", "-s", "-C", kernel->build_directory, "M=" + scratch.path(), "types.o"},
                .unset_variables = {"MAKEFLAGS", "MFLAGS", "MAKELEVEL"}};
   }
@@ -97,8 +97,8 @@ std::string describe(const std::vector<std::string>& headers, const target::Kern
 }
 
 /// The object of the headers followed by `code`. With no code, it has their types.
-std::string object_of(const std::vector<std::string>& headers, const std::string& code, const target::KernelFiles* kernel,
-                      const target::Workspace& workspace) {
+std::string object_of(const std::vector<std::string>& headers, const std::string& code,
+                      const target::KernelFiles* kernel, const target::Workspace& workspace) {
   std::string source = kernel ? "#include <linux/types.h>\n" : "#define _GNU_SOURCE\n";
   for (const std::string& header : headers) {
     const bool is_plain =

@@ -63,7 +63,8 @@ Image& Images::headers(const std::vector<std::string>& names, bool are_kernels) 
   return *known;
 }
 
-std::optional<int64_t> Images::constant(const std::string& name, const std::vector<std::string>& headers, bool are_kernels) {
+std::optional<int64_t> Images::constant(const std::string& name, const std::vector<std::string>& headers,
+                                        bool are_kernels) {
   const std::string key = fmt::format("{}>{}>{}", name, are_kernels, join(headers, ">"));
   if (!constants_.contains(key))
     constants_[key] = compile_constant(name, headers, are_kernels ? &settings_.kernel_files() : nullptr, workspace_);

@@ -303,9 +303,10 @@ int64_t header_constant(Targets& targets, const std::string& name, const std::st
       throw Error("bad-header", fmt::format("{} is not a list of headers", c_quote(headers)), hint);
     if (const auto value = targets.images().constant(name, source.headers, !source.name.empty())) return *value;
   }
-  throw Error("unknown-constant",
-              fmt::format("'{}' is not an integer constant in {}", name, headers.empty() ? "the usual headers" : headers),
-              hint + "; what is not constant needs -g");
+  throw Error(
+      "unknown-constant",
+      fmt::format("'{}' is not an integer constant in {}", name, headers.empty() ? "the usual headers" : headers),
+      hint + "; what is not constant needs -g");
 }
 
 std::vector<std::string> modules_with_function(Targets& targets, const std::string& pattern) {

@@ -1,5 +1,5 @@
-// An event's record is a struct trace_event_raw_CLASS. A field of variable length lies after that, and the structure has
-// its place: a length in the upper 16 bits, and an offset in the lower.
+// An event's record is a struct trace_event_raw_CLASS. A field of variable length lies after that, and the structure
+// has its place: a length in the upper 16 bits, and an offset in the lower.
 #include "probes/trace_fields.hpp"
 
 #include <fmt/core.h>

@@ -21,7 +21,10 @@ using Tracepoints = std::vector<Tracepoint>;
 class TracepointProbe : public ImageProbe {
  public:
   TracepointProbe(ir::Site site, Tracepoint tracepoint, Image& image, std::optional<std::vector<Variable>> arguments)
-      : ImageProbe(std::move(site)), tracepoint_(std::move(tracepoint)), image_(image), arguments_(std::move(arguments)) {}
+      : ImageProbe(std::move(site)),
+        tracepoint_(std::move(tracepoint)),
+        image_(image),
+        arguments_(std::move(arguments)) {}
 
   debuginfo::ObjectPtr variable(const std::string& name) const override {
     if (name == "$$name") return site_label_object(name);
@@ -41,7 +44,8 @@ class TracepointProbe : public ImageProbe {
   std::vector<std::string> list_variables() const override {
     if (!arguments_) return {};
     std::vector<std::string> variables = describe(*arguments_);
-    for (const TraceField& field : fields()) variables.push_back(fmt::format("${}:{}", field.name, field.object->type_name()));
+    for (const TraceField& field : fields())
+      variables.push_back(fmt::format("${}:{}", field.name, field.object->type_name()));
     return variables;
   }
   Image& image() const override { return image_; }

@@ -285,7 +285,8 @@ Lowerer::Value Lowerer::apply_operator(const ast::Operator& form, const Location
     if (is_trusted && headers.empty()) return {embedded_expression({"/* pure */ " + name, where})};
     if (headers.empty() && !is_identifier(name)) throw needs_guru_mode("@const of anything but one name");
     try {
-      return {ir::number(probes::header_constant(builder_.targets(), name, headers, builder_.options().backend.has_kernel))};
+      return {ir::number(
+          probes::header_constant(builder_.targets(), name, headers, builder_.options().backend.has_kernel))};
     } catch (const Error& error) {
       return {fail(error, where, true)};
     }

@@ -147,7 +147,8 @@ class RoutineOptimiser {
     } else if (node.op == Op::attempt && is_empty(node.operands[0])) {
       note_message_type(node);
       replace(node, ir::block());
-    } else if (node.op == Op::each_element && is_empty(node.operands[0]) && binds_nothing(node) && !ir::prints_elements(node)) {
+    } else if (node.op == Op::each_element && is_empty(node.operands[0]) && binds_nothing(node) &&
+               !ir::prints_elements(node)) {
       node.operands[2].operands.push_back(std::move(node.operands[1]));
       replace(node, std::move(node.operands[2]));
     }

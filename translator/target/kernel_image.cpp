@@ -104,7 +104,8 @@ void read_fields(Tracepoint& tracepoint, const ElfFile& file, uint64_t list) {
   for (int zeros = 0; zeros < words_at_end; list += word_bytes) {
     const uint64_t word = file.word_at(list).value_or(0);
     zeros = word == 0 ? zeros + 1 : 0;
-    if (word != 0) note_field(tracepoint, file.string_at(word), file.string_at(file.word_at(list + word_bytes).value_or(0)));
+    if (word != 0)
+      note_field(tracepoint, file.string_at(word), file.string_at(file.word_at(list + word_bytes).value_or(0)));
   }
 }
 
@@ -138,9 +139,9 @@ void add_live_systems(std::vector<Tracepoint>& tracepoints) {
     for (const std::string& event : list_directory(fmt::format("{}/{}", live_events, system))) systems[event] = system;
   }
   for (Tracepoint& tracepoint : tracepoints) {
- tracepoint.system = systems[tracepoint.name];
- read_live_format(tracepoint);
-}
+    tracepoint.system = systems[tracepoint.name];
+    read_live_format(tracepoint);
+  }
 }
 
 bool is_readable(const std::string& path) {
@@ -166,8 +167,7 @@ std::vector<Tracepoint> tracepoints_in(const SymbolTable& symbols, const ElfFile
     if (!symbols.find("__traceiter_" + tracepoint.name)) continue;
     for (const Symbol& event : symbols.named("event_" + tracepoint.name)) {
       const auto call = record_at<TraceEventCall>(file ? file->bytes_at(event.address) : "", 0);
-      if (call && call->tracepoint == symbol.address)
-        read_class(tracepoint, symbols, *file, call->event_class);
+      if (call && call->tracepoint == symbol.address) read_class(tracepoint, symbols, *file, call->event_class);
     }
     tracepoints.push_back(std::move(tracepoint));
   }
@@ -179,7 +179,8 @@ std::string serialize(const std::vector<Tracepoint>& tracepoints) {
   for (const Tracepoint& tracepoint : tracepoints) {
     std::string arrays;
     for (const auto& [name, type] : tracepoint.arrays) arrays += fmt::format("{}={};", name, type);
-    for (const std::string& field : {tracepoint.system, tracepoint.name, tracepoint.module, tracepoint.event_class, arrays})
+    for (const std::string& field :
+         {tracepoint.system, tracepoint.name, tracepoint.module, tracepoint.event_class, arrays})
       text.append(field).push_back('\0');
   }
   return text;
@@ -190,7 +191,8 @@ std::vector<Tracepoint> deserialize_tracepoints(std::string_view text) {
   for (size_t at = 0; at < text.size();) {
     Tracepoint& tracepoint = tracepoints.emplace_back();
     std::string arrays;
-    for (std::string* field : {&tracepoint.system, &tracepoint.name, &tracepoint.module, &tracepoint.event_class, &arrays}) {
+    for (std::string* field :
+         {&tracepoint.system, &tracepoint.name, &tracepoint.module, &tracepoint.event_class, &arrays}) {
       *field = text_at(text, at);
       at += field->size() + 1;
     }

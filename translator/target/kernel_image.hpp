@@ -16,7 +16,7 @@ namespace spile::target {
 struct Tracepoint {
   std::string system;  ///< Empty for one that has no trace event.
   std::string name;
-  std::string module;  ///< Empty for the kernel's own.
+  std::string module;       ///< Empty for the kernel's own.
   std::string event_class;  ///< Events of one class record the same fields. Empty if it is not known.
   /// The fields of variable length that are not text, each with the type of its elements.
   std::map<std::string, std::string> arrays;

@@ -68,7 +68,8 @@ static _Bool put_quoted_text(struct stp_context *c, struct stp_sink *sink, enum 
 	return 1;
 }
 
-static _Bool put_field(struct stp_context *c, struct stp_sink *sink, const struct field *field, const char **at)
+static _Bool put_field(struct stp_context *c, struct stp_sink *sink, const struct field *field,
+		       const char **at)
 {
 	char escape[STP_LONGEST_ESCAPE + 1] = "";
 	stp_u64 number;
@@ -119,7 +120,8 @@ STP_STRING_NATIVE(__show_layout, stp_s64 space, stp_s64 address, const struct st
 }
 
 /* `names` are as in a layout. */
-STP_STRING_NATIVE(__show_enumerator, stp_s64 value, stp_s64 is_signed, const struct stp_string *names)
+STP_STRING_NATIVE(__show_enumerator, stp_s64 value, stp_s64 is_signed,
+		  const struct stp_string *names)
 {
 	struct stp_sink sink = stp_sink_for_string(result);
 	const char *at = names->text;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Since Linux 6.8, a new tracing instance takes a list of the systems whose events it is to have. */
+/* Since Linux 6.8, a new tracing instance takes a list of the systems whose events it is to have.
+ */
 #ifndef STP_LINUX_COMPAT_TRACE_INSTANCES_H
 #define STP_LINUX_COMPAT_TRACE_INSTANCES_H
 

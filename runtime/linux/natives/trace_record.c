@@ -12,6 +12,7 @@
 #include <linux/trace_events.h>
 #include <linux/uaccess.h>
 
+#include "../../core/native.h"
 #include "../compat/trace_instances.h"
 #include "../family.h"
 
@@ -19,7 +20,8 @@
 #define COST_OF_RECORD 400
 
 /* As in probes/tracepoint.c, words beyond the real arguments do no harm. */
-typedef void (*event_writer)(void *file, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64);
+typedef void (*event_writer)(void *file, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64,
+			     u64);
 
 static struct trace_array *instance;
 static struct trace_buffer *buffer;
@@ -34,8 +36,9 @@ int stp_open_trace_records(void)
 	instance = stp_get_trace_instance(THIS_MODULE->name);
 	if (instance)
 		return 0;
-	stp_report_error("the kernel refuses the tracing instance that a tracepoint's recorded fields "
-			 "need; use the tracepoint's arguments");
+	stp_report_error(
+		"the kernel refuses the tracing instance that a tracepoint's recorded fields "
+		"need; use the tracepoint's arguments");
 	return -ENODEV;
 }
 
@@ -61,7 +64,8 @@ void stp_follow_trace_event(const struct stp_site *site, bool is_there)
 	if (!IS_ERR_OR_NULL(file)) {
 		if (!buffer)
 			find_buffer(file);
-		/* To hold it would pin its module. It lasts for as long as the tracepoint can fire. */
+		/* To hold it would pin its module. It lasts for as long as the tracepoint can fire.
+		 */
 		trace_put_event_file(file);
 	}
 	WRITE_ONCE(files[site - stp_script.sites], IS_ERR(file) || !buffer ? NULL : file);
@@ -74,8 +78,9 @@ void stp_close_trace_records(void)
 		return;
 	trace_array_put(instance);
 	if (trace_array_destroy(instance))
-		stp_report_warning("the tracing instance '%s' is in use; remove it from tracefs with rmdir",
-				   THIS_MODULE->name);
+		stp_report_warning(
+			"the tracing instance '%s' is in use; remove it from tracefs with rmdir",
+			THIS_MODULE->name);
 }
 
 /* The record stays in place until this CPU's next one is taken. */
@@ -91,7 +96,8 @@ static struct trace_entry *make_record(struct stp_context *c, struct trace_event
 	/* The code of a system call's event would otherwise take it that it may sleep. */
 	pagefault_disable();
 	((event_writer)file->event_call->class->probe)(file, words[0], words[1], words[2], words[3],
-		words[4], words[5], words[6], words[7], words[8], words[9], words[10], words[11]);
+						       words[4], words[5], words[6], words[7],
+						       words[8], words[9], words[10], words[11]);
 	pagefault_enable();
 	event = ring_buffer_consume(buffer, c->cpu, NULL, NULL);
 	record = event ? ring_buffer_event_data(event) : NULL;
@@ -108,7 +114,9 @@ STP_LONG_NATIVE(__trace_record)
 		this_cpu_write(record_of_hit, file ? make_record(c, file) : NULL);
 	}
 	if (!this_cpu_read(record_of_hit))
-		stp_fail(c, "the kernel made no record of this hit of %s; use the tracepoint's arguments",
+		stp_fail(c,
+			 "the kernel made no record of this hit of %s; use the tracepoint's "
+			 "arguments",
 			 c->site->label);
 	return (stp_s64)this_cpu_read(record_of_hit);
 }
