@@ -107,16 +107,17 @@ static struct trace_entry *make_record(struct stp_context *c, struct trace_event
 STP_LONG_NATIVE(__trace_record)
 {
 	struct trace_event_file *file = READ_ONCE(files[c->site - stp_script.sites]);
+	struct trace_entry **record = this_cpu_ptr(&record_of_hit);
 
 	if (!(c->cached & STP_CACHED_TRACE_RECORD)) {
 		c->cached |= STP_CACHED_TRACE_RECORD;
 		stp_owe_work(c, COST_OF_RECORD);
-		this_cpu_write(record_of_hit, file ? make_record(c, file) : NULL);
+		*record = file ? make_record(c, file) : NULL;
 	}
-	if (!this_cpu_read(record_of_hit))
+	if (!*record)
 		stp_fail(c,
 			 "the kernel made no record of this hit of %s; use the tracepoint's "
 			 "arguments",
 			 c->site->label);
-	return (stp_s64)this_cpu_read(record_of_hit);
+	return (stp_s64)*record;
 }
