@@ -6,7 +6,7 @@ probe kernel.function("vfs_read") {
   println($file->f_pos)
 } # the end
 END
-HOME=$PWD nvim --headless --clean --cmd "set runtimepath^=$editors/vim" script.stp \
+XDG_STATE_HOME=$PWD nvim --headless --clean --cmd "set runtimepath^=$editors/vim" script.stp \
   -c "luafile $TEST_DIR/data/neovim.lua" -c 'qall!' </dev/null
 
 {

@@ -129,18 +129,30 @@ class Completer {
     if (!is_found) document_.inspect(fmt::format("probe {} {{ {} }}", points.empty() ? "begin" : points, statement), check, take_choices);
   }
 
+  template <typename Item>
+  const Item* first_visible(const std::vector<library::Definition<Item>>& definitions) const {
+    for (const auto& [file, item] : definitions) {
+      if (!item->is_private || document_.holds(item->name.where)) return item;
+    }
+    return nullptr;
+  }
+
   void offer_definitions(library::Library& library) {
     const std::vector<std::string_view> functions = library.names(Kind::function, cursor_.prefix());
+    // Too many to parse for each key. The editor asks again as the word grows.
+    const bool are_many = functions.size() > most_signatures;
+    is_incomplete_ = is_incomplete_ || are_many;
     for (const std::string_view name : functions) {
-      std::string signature;
-      if (functions.size() <= most_signatures) {
-        const auto definitions = library.functions(std::string(name));
-        if (!definitions.empty()) signature = syntax::print_signature(*definitions[0].item);
+      if (are_many) {
+        offer(name, ItemKind::function);
+      } else if (const auto* function = first_visible(library.functions(std::string(name)))) {
+        offer(name, ItemKind::function, syntax::print_signature(*function));
       }
-      offer(name, ItemKind::function, signature);
     }
     for (const std::string_view name : library.names(Kind::global, cursor_.prefix())) {
-      if (!name.starts_with("argv_")) offer(name, ItemKind::variable, "global");
+      if (!name.starts_with("argv_") && (are_many || first_visible(library.globals(std::string(name))) != nullptr)) {
+        offer(name, ItemKind::variable, "global");
+      }
     }
   }
 
