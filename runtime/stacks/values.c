@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stacks as numbers, which mean the same in every process, and their records for staprun. */
 #include "../abi/stack_records.h"
+#include "../core/internal.h"
 #include "../core/stack_store.h"
 #include "stacks.h"
 
