@@ -1,6 +1,7 @@
 # `profile` under --runtime=user names the frames of Python, Node and Java, and says how where it cannot.
 # stderr: the code that process [0-9]+ compiled has no names, .* start node with --perf-basic-prof
 # stderr: Python 3[.][0-9]+, and its stacks have only native frames; for Python's, set SPILE_SAMPLER=inside
+# stderr: future is Python 3[.]99, and its stacks have only native frames; Python's own are known for 3[.]11
 # may-warn: time in system calls was not sampled
 # needs: python-3.13
 # shellcheck source=/dev/null
@@ -25,3 +26,9 @@ with_map "java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+Dum
 
 profile "node $LANGUAGES/split.js 0.2" >/dev/null
 SPILE_SAMPLER=outside profile "/usr/bin/python3 -I -S $LANGUAGES/shop.py 0.1" | grep -c Shop || true
+
+cc -rdynamic -o future "$LANGUAGES/future-python.c"
+profile ./future >folded 2>warnings
+cat warnings >&2
+wc -l <warnings
+grep -q ';main' folded
