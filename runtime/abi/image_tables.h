@@ -54,7 +54,8 @@ struct stp_line_row {
 };
 
 #define STP_VDSO_DESCRIPTOR (-1)
-/* A request with this is followed by a struct stp_generated_code. An empty reply means no change. */
+/* A request with this is followed by a struct stp_generated_code. An empty reply means no change.
+ */
 #define STP_GENERATED_DESCRIPTOR (-2)
 #define STP_MAX_TABLES_BYTES (512 << 20)
 
@@ -88,13 +89,13 @@ struct stp_open_image_message {
 /* STP_INTERPRETER comes before the tables of an image that holds a Python of a known version. */
 struct stp_interpreter_message {
 	stp_s32 descriptor;
-	stp_u32 version;  /* Py_Version */
+	stp_u32 version; /* Py_Version */
 	stp_s64 runtime; /* Where _PyRuntime would be in the file, were it mapped as the code is. */
 };
 
 /*
- * The code that a process has generated within one window of its addresses counts as an image, whose
- * places are offsets in that window.
+ * The code that a process has generated within one window of its addresses counts as an image,
+ * whose places are offsets in that window.
  *
  * STP_TAKE_GENERATED_CODE is a 64-bit address in the sender, where the module stores the next such
  * image that it has met. The write fails with ENOENT if there is none. STP_GENERATED_TABLES is the

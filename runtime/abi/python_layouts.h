@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where each version of 64-bit CPython keeps what a stack needs. A test holds it to their headers. */
+/* Where each version of 64-bit CPython keeps what a stack needs. A test holds it to their headers.
+ */
 #ifndef STP_ABI_PYTHON_LAYOUTS_H
 #define STP_ABI_PYTHON_LAYOUTS_H
 
@@ -11,8 +12,8 @@
 
 /* All but the first two are offsets. */
 struct stp_python_layout {
-	stp_u16 version;	   /* The top half of Py_Version. */
-	stp_u16 owner_of_shim;	   /* The frame_owner of one that only marks a call from C. */
+	stp_u16 version;       /* The top half of Py_Version. */
+	stp_u16 owner_of_shim; /* The frame_owner of one that only marks a call from C. */
 	stp_u16 runtime_interpreters, runtime_thread_key;
 	stp_u16 interpreter_next, interpreter_threads;
 	stp_u16 thread_next, thread_id, thread_frame, thread_c_frame;

@@ -13,15 +13,15 @@ typedef void (*stp_handler)(struct stp_context *c);
  * STP_FAMILY_NAME keeps its details in the member `name`.
  */
 #define STP_ATTACHED_FAMILIES(X)                                                                   \
-	X(TIMER, timer)                                                                      \
-	X(KPROBE, kprobe)                                                                  \
-	X(TRACEPOINT, tracepoint)                                                      \
-	X(PERF, perf)                                                                        \
-	X(WATCHPOINT, watchpoint)                                                            \
-	X(PROCFS, procfs)                                                                    \
-	X(NETFILTER, netfilter)                                                         \
-	X(UPROBE, uprobe)                                                                  \
-	X(PROCESS, process)                                                               \
+	X(TIMER, timer)                                                                            \
+	X(KPROBE, kprobe)                                                                          \
+	X(TRACEPOINT, tracepoint)                                                                  \
+	X(PERF, perf)                                                                              \
+	X(WATCHPOINT, watchpoint)                                                                  \
+	X(PROCFS, procfs)                                                                          \
+	X(NETFILTER, netfilter)                                                                    \
+	X(UPROBE, uprobe)                                                                          \
+	X(PROCESS, process)                                                                        \
 	X(SYSCALL, syscall)
 
 #define STP_FAMILY_CONSTANT(NAME, name) STP_FAMILY_##NAME,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A frame of an interpreted language, which has a name and a line where a native one has an address. */
+/* A frame of an interpreted language, which has a name and a line where a native one has an
+ * address. */
 #ifndef STP_ABI_SOURCE_FRAMES_H
 #define STP_ABI_SOURCE_FRAMES_H
 

@@ -13,14 +13,15 @@
 enum stp_frame_kind {
 	STP_FRAME_UNKNOWN = 16,
 	STP_FRAME_CUT,
-	STP_FRAME_KERNEL, /* The offset is an address inside the instruction. */
-	STP_FRAME_WORD,	  /* It is a word of backtrace()'s text. */
+	STP_FRAME_KERNEL,  /* The offset is an address inside the instruction. */
+	STP_FRAME_WORD,	   /* It is a word of backtrace()'s text. */
 	STP_FRAME_LETTERS, /* The offset is eight bytes of a text, whose rest is the "caller". */
-	/* The offset points to the first node of its texts. The line is in the upper half of this. */
+	/* The offset points to the first node of its texts. The line is in the upper half of this.
+	 */
 	STP_FRAME_SOURCE,
 };
 
-#define STP_SOURCE_KIND(line) (STP_FRAME_SOURCE | (stp_u64)((line) & 0x7fffffff) << 32)
+#define STP_SOURCE_KIND(line) (STP_FRAME_SOURCE | (stp_u64)((line)&0x7fffffff) << 32)
 #define STP_IS_SOURCE_KIND(file) ((stp_u32)(file) == STP_FRAME_SOURCE && !((file) >> 63))
 
 struct stp_stack_node {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What stands in for the units that a kernel's first script has no use for, and that are not built. */
+/* What stands in for the units that a kernel's first script has no use for, and that are not built.
+ */
 #include "core/native.h"
 #include "frame.h"
 #include "natives/unwind_rules.h"

@@ -25,9 +25,9 @@
 enum stp_loss {
 	STP_LOSS_REENTRY, /* The CPU was in a handler already. */
 	STP_LOSS_LOW_STACK,
-	STP_LOSS_IDLE,	   /* RCU was not watching the CPU. */
-	STP_LOSS_THROTTLE, /* The kernel stopped a perf event's sampling until its next tick. */
-	STP_LOSS_RETURN,   /* A return probe had no room to remember the call. */
+	STP_LOSS_IDLE,	    /* RCU was not watching the CPU. */
+	STP_LOSS_THROTTLE,  /* The kernel stopped a perf event's sampling until its next tick. */
+	STP_LOSS_RETURN,    /* A return probe had no room to remember the call. */
 	STP_LOSS_DEEP_CALL, /* Or none on the stack. */
 	STP_LOSS_USER_RETURN,
 	STP_LOSS_OUTPUT,  /* A record did not fit in the CPU's buffer. */

@@ -25,8 +25,8 @@ struct stp_python_frame {
 bool stp_python_load(struct stp_python_walk *walk, void *to, stp_u64 from, stp_size bytes);
 
 /* 0 if it cannot be read. */
-static inline stp_u64 stp_python_number(struct stp_python_walk *walk, stp_u64 object, stp_u16 offset,
-					stp_size bytes)
+static inline stp_u64 stp_python_number(struct stp_python_walk *walk, stp_u64 object,
+					stp_u16 offset, stp_size bytes)
 {
 	stp_u64 number = 0;
 
@@ -142,7 +142,8 @@ static inline stp_size stp_python_text(struct stp_python_walk *walk, stp_u64 tex
 	stp_u8 piece[64];
 
 	*to = '\0';
-	if (!(state & STP_PYTHON_TEXT_IS_COMPACT) || (width != 1 && (is_ascii || (width != 2 && width != 4))))
+	if (!(state & STP_PYTHON_TEXT_IS_COMPACT) ||
+	    (width != 1 && (is_ascii || (width != 2 && width != 4))))
 		return 0;
 	for (; left > most && length < sizeof("...") - 1; length++)
 		to[length] = '.';
@@ -160,8 +161,8 @@ static inline stp_size stp_python_text(struct stp_python_walk *walk, stp_u64 tex
 
 			for (stp_size i = 0; i < width; i++)
 				character |= (stp_u32)piece[at + i] << 8 * i;
-			length += stp_python_put_character(to + length,
-							   is_ascii && character > 0x7f ? 0 : character);
+			length += stp_python_put_character(
+				to + length, is_ascii && character > 0x7f ? 0 : character);
 		}
 		from += bytes;
 		left -= bytes / width;
@@ -188,7 +189,8 @@ static inline int stp_python_byte(struct stp_python_walk *walk, struct stp_pytho
 		bytes->at = 0;
 		bytes->count = bytes->left < sizeof(bytes->piece) ? (stp_u32)bytes->left
 								  : (stp_u32)sizeof(bytes->piece);
-		if (!bytes->count || !stp_python_load(walk, bytes->piece, bytes->from, bytes->count)) {
+		if (!bytes->count ||
+		    !stp_python_load(walk, bytes->piece, bytes->from, bytes->count)) {
 			bytes->left = bytes->count = 0;
 			return -1;
 		}
@@ -201,7 +203,11 @@ static inline int stp_python_byte(struct stp_python_walk *walk, struct stp_pytho
 static inline stp_u32 stp_python_line_change(struct stp_python_walk *walk,
 					     struct stp_python_bytes *bytes, stp_u32 form)
 {
-	enum { SAME_LINE = 10, TWO_LINES_ON = 12, NO_PLACE = 15 };
+	enum {
+		SAME_LINE = 10,
+		TWO_LINES_ON = 12,
+		NO_PLACE = 15
+	};
 	stp_u32 number = 0;
 	int byte = 0x40;
 

@@ -19,7 +19,7 @@ struct stp_user_place {
 	const char *image_name;
 	const struct stp_image_tables *tables; /* May be NULL. */
 	stp_u64 offset;
-	stp_u64 key; /* The file's, as abi/stack_records.h has it; 0 if it has none. */
+	stp_u64 key;	    /* The file's, as abi/stack_records.h has it; 0 if it has none. */
 	_Bool is_generated; /* It is in no file, and a JIT's map may name it. */
 };
 

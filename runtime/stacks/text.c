@@ -40,7 +40,8 @@ static void set_text(struct stp_context *c, struct stp_string *result, const uns
 /* Stacks that were lately interned, by a hash of all their words. */
 static const struct stp_stack_node *recent_stacks[1024];
 
-static _Bool has_words(const struct stp_stack_node *node, const unsigned long *frames, stp_u32 count)
+static _Bool has_words(const struct stp_stack_node *node, const unsigned long *frames,
+		       stp_u32 count)
 {
 	for (const unsigned long *end = frames + count; node && frames < end; node = node->caller)
 		if (node->offset != *frames++ || (frames == end) != !node->caller)

@@ -71,7 +71,8 @@ struct stp_image *stp_image_mapped_by(pid_t process, const struct stp_map_info *
 		return STP_NULL;
 	is_found = !is_vdso && find_file(process, map, path, found, &status);
 	for (image = images; image; image = image->next) {
-		if (!image->generated.key && is_same_file(&image->identity, &status) && strcmp(image->name, name) == 0)
+		if (!image->generated.key && is_same_file(&image->identity, &status) &&
+		    strcmp(image->name, name) == 0)
 			return image;
 	}
 	image = calloc(1, sizeof(*image) + strlen(name) + 1);
@@ -156,7 +157,8 @@ struct stp_image *stp_image_generated_by(pid_t process, stp_u64 window_start)
 	if (!image)
 		return STP_NULL;
 	strcpy(image->name, "jit");
-	image->generated = (struct stp_generated_code){ STP_KEY_BIT | ++count, window_start, process };
+	image->generated =
+		(struct stp_generated_code){ STP_KEY_BIT | ++count, window_start, process };
 	image->is_settled = true;
 	image->descriptor = -1;
 	image->next = images;

@@ -25,9 +25,9 @@ struct stp_process {
 	struct stp_process *older;
 	pid_t id;
 	bool was_sampled;
-	struct mapping *mappings; /* The newest hides any other at its addresses. */
+	struct mapping *mappings;  /* The newest hides any other at its addresses. */
 	struct mapping *generated; /* The windows in which it has run code that is in no file. */
-	void *threads;		  /* A tree of search.h. */
+	void *threads;		   /* A tree of search.h. */
 };
 
 static struct stp_process *processes;
@@ -172,7 +172,8 @@ static void note_generated_code(struct stp_process *process, unsigned long addre
 
 	if (!mapping)
 		return;
-	*mapping = (struct mapping){ process->generated, { 0, start, STP_GENERATED_WINDOW }, image };
+	*mapping =
+		(struct mapping){ process->generated, { 0, start, STP_GENERATED_WINDOW }, image };
 	process->generated = mapping;
 }
 

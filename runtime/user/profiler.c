@@ -81,7 +81,8 @@ static void open_source(int descriptor)
 	struct epoll_event event = { EPOLLIN, { STP_NULL } };
 	const char *signal_number = getenv(STP_SIGNAL_VARIABLE);
 	char options[96];
-	int length = snprintf(options, sizeof(options), "freq=%llu notices=1 python=1", highest_rate);
+	int length =
+		snprintf(options, sizeof(options), "freq=%llu notices=1 python=1", highest_rate);
 
 	memset(&source, 0, sizeof(source));
 	source.descriptor = descriptor;

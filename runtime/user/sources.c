@@ -55,8 +55,8 @@ void stp_forget_source_frames(void)
 
 void stp_add_source_frame(stp_u64 word, stp_u32 level)
 {
-	sources.is_cut = sources.count == STP_DEEPEST_SAMPLE ||
-			 sources.count >= stp_script.limits.backtrace;
+	sources.is_cut =
+		sources.count == STP_DEEPEST_SAMPLE || sources.count >= stp_script.limits.backtrace;
 	if (sources.is_cut)
 		return;
 	source_words[sources.count] = word;

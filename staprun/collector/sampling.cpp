@@ -101,7 +101,8 @@ Sampling::Sampling(const Options& options, const target::ModuleFile& file)
   }
   auto [ours, its] = socket_pair(SOCK_STREAM);
   samplers_ = std::move(its);
-  collector_ = std::make_unique<Collector>(choose_source(program, file.info("spile_samples").front() != "2"), std::move(ours));
+  collector_ =
+      std::make_unique<Collector>(choose_source(program, file.info("spile_samples").front() != "2"), std::move(ours));
 }
 
 /// From outside nothing can disturb a program, but only the library can charge system calls to their callers for a user

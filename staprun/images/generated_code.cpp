@@ -97,7 +97,8 @@ std::vector<std::string> GeneratedCode::warnings() {
       warnings.push_back(fmt::format("the code that process {} compiled has no names, as it wrote no {}; {}", id,
                                      map.path(), map.advice()));
   }
-  if (bytes_ >= most_bytes) warnings.emplace_back("the JITs' maps hold over 256 MB of names, and the rest were not read");
+  if (bytes_ >= most_bytes)
+    warnings.emplace_back("the JITs' maps hold over 256 MB of names, and the rest were not read");
   return warnings;
 }
 

@@ -131,7 +131,8 @@ uint32_t walk_call_chain(const ucontext_t& context, StackRange stack, std::span<
     const stp_unwind_row row = is_loaded ? LoadedObject(object).row_at(inside) : stp_unwind_row{};
     is_guess = row.rule == STP_UNWIND_UNKNOWN;
     const bool has_caller = stp_unwind_step(&frame, is_guess ? &stp_frame_pointer_row : &row);
-    if (has_caller) count += python.take_below(frame.registers[STP_RSP], addresses.subspan(count, addresses.size() - count - 1));
+    if (has_caller)
+      count += python.take_below(frame.registers[STP_RSP], addresses.subspan(count, addresses.size() - count - 1));
     addresses[count++] = address;
     if (!has_caller) break;
   }

@@ -192,7 +192,8 @@ void Connection::forward_samples() {
   bool has_scanned = false;
   reports.drain([&](const Report& report) {
     if (report.kind == Report::Kind::sample) return forward(report, has_scanned);
-    if (!outbox_.add_fields(STP_SOURCE_INFO, stp_source_info{report.code.start}, report.texts())) forget_reported_sources();
+    if (!outbox_.add_fields(STP_SOURCE_INFO, stp_source_info{report.code.start}, report.texts()))
+      forget_reported_sources();
   });
 }
 

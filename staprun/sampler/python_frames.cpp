@@ -25,7 +25,8 @@ PythonFrames::PythonFrames() : stp_python_walk{} {
     return;
   }
   // Before the key is made, it is some other key. The list of threads is no help: others may be freeing it.
-  const auto key = static_cast<pthread_key_t>(stp_python_number(this, runtime, layout->runtime_thread_key, sizeof(int)));
+  const auto key =
+      static_cast<pthread_key_t>(stp_python_number(this, runtime, layout->runtime_thread_key, sizeof(int)));
   const auto thread = reinterpret_cast<uint64_t>(pthread_getspecific(key));
   if (stp_python_word(this, thread, layout->thread_id) == pthread_self())
     stp_python_start(this, thread, 2 * STP_DEEPEST_SAMPLE);
@@ -55,7 +56,8 @@ bool PythonFrames::can_read_page(uint64_t page) {
 
 bool PythonFrames::load(stp_python_walk* walk, void* to, uint64_t from, size_t bytes) {
   auto* frames = static_cast<PythonFrames*>(walk);
-  if (!frames->can_read_page(from / page_bytes) || !frames->can_read_page((from + bytes - 1) / page_bytes)) return false;
+  if (!frames->can_read_page(from / page_bytes) || !frames->can_read_page((from + bytes - 1) / page_bytes))
+    return false;
   std::memcpy(to, reinterpret_cast<const void*>(from), bytes);
   return true;
 }

@@ -263,7 +263,8 @@ void Session::open_output() {
     const auto identify = [this](int file) {
       return parts_.script.is_in_kernel() ? key_in_module(control_.descriptor(), file) : key_in_program(file);
     };
-    output_->read_stacks_with({parts_.images.names, parts_.images.generated, identify, parts_.options.wants_places_of_frames()});
+    output_->read_stacks_with(
+        {parts_.images.names, parts_.images.generated, identify, parts_.options.wants_places_of_frames()});
   }
   output_->watch(parts_.signals.descriptor(), [this] { return handle_signals_while_stalled(); });
 }

@@ -26,7 +26,9 @@ bool chooses_compiler(const Job& job) {
 }  // namespace
 
 Kbuild::Kbuild(const Job& job, const target::KernelFiles& kernel)
-    : job_(job), kernel_(kernel), compiler_(chooses_compiler(job) ? KernelCompiler() : choose_compiler(kernel.config())) {
+    : job_(job),
+      kernel_(kernel),
+      compiler_(chooses_compiler(job) ? KernelCompiler() : choose_compiler(kernel.config())) {
   const std::string& tree = kernel_.build_directory;
   if (file_exists(tree + "/Makefile")) return;
   throw Error("no-kernel-headers",
@@ -86,7 +88,8 @@ Outcome Kbuild::shell(const std::string& commands) const {
 
 std::string add_built_object(const std::string& directory, const std::string& name, std::string_view bytes) {
   write_file(fmt::format("{}/{}.o", directory, name), bytes);
-  write_file(fmt::format("{}/.{}.o.cmd", directory_name(directory + "/" + name), base_name(name)), "");  // modpost opens one for each member.
+  write_file(fmt::format("{}/.{}.o.cmd", directory_name(directory + "/" + name), base_name(name)),
+             "");  // modpost opens one for each member.
   return fmt::format("$(obj)/{}.o: ;\n", name);
 }
 

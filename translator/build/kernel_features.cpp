@@ -9,8 +9,8 @@
 namespace spile::build {
 namespace {
 
-/// One run of the compiler makes all the trials. Each is a function in a file of its own name, which any complaint about
-/// it mentions.
+/// One run of the compiler makes all the trials. Each is a function in a file of its own name, which any complaint
+/// about it mentions.
 constexpr const char* trial_rules = R"(features := $(obj)/runtime/kernel_features.h
 trials := $(obj)/trials/all.log
 $(trials): $(header).gch

@@ -61,8 +61,8 @@ RuntimeUnits::Names BuiltRuntime::lacks(RuntimeUnits::Names wanted) const {
 KernelRuntime::KernelRuntime(const Job& job, const Kbuild& kbuild, const Cache& cache)
     : job_(job), kbuild_(kbuild), cache_(cache), sources_(job.runtime_directory, "linux"), support_(kbuild.kernel()) {
   support_.require_core();
-  key_ = digest({"kernel runtime 5", kbuild.identity(), sources_.digest(), specimen_script, precompiling_rules,
-                 recording_rules});
+  key_ = digest(
+      {"kernel runtime 5", kbuild.identity(), sources_.digest(), specimen_script, precompiling_rules, recording_rules});
 }
 
 BuiltRuntime KernelRuntime::provide() const {

@@ -59,7 +59,8 @@ class ModuleBuilder {
     const std::string path = in_work("stap-keeper");
     write_file(path, keeper);
     if (job_.sign_keeper) job_.sign_keeper(path);
-    const std::string assembly = fmt::format(".pushsection {}\n.incbin {}\n.popsection", STP_KEEPER_SECTION, c_quote(path));
+    const std::string assembly =
+        fmt::format(".pushsection {}\n.incbin {}\n.popsection", STP_KEEPER_SECTION, c_quote(path));
     write_file(in_work("stap-script.c"), fmt::format("{}__asm__({});\n", job_.script, c_quote(assembly)));
   }
 

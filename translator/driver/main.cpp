@@ -24,7 +24,9 @@ int run(const std::vector<std::string>& command_line) {
     return 0;
   }
   int status = 1;
-  run_on_large_stack([&] { status = options.action == driver::Action::serve_editor ? server::serve(options) : driver::carry_out(options); });
+  run_on_large_stack([&] {
+    status = options.action == driver::Action::serve_editor ? server::serve(options) : driver::carry_out(options);
+  });
   return status;
 }
 

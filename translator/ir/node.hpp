@@ -43,7 +43,7 @@ enum Need : unsigned {
   target_set = 1U << 7,
   stack_store = 1U << 8,
   stack_records = 1U << 9,
-  user_places = 1U << 10,  ///< staprun keeps the symbols, to name them later.
+  user_places = 1U << 10,    ///< staprun keeps the symbols, to name them later.
   all_registers = 1U << 11,  ///< Not just those of a call's arguments, result and stack.
 };
 using Needs = unsigned;

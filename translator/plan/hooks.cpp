@@ -94,10 +94,12 @@ void choose_hooks(ir::Program& program, bool has_pools) {
     function.has_return |= site->is_return;
   }
   for (auto& [name, functions] : images) {
-    if (images.size() > most_small_images && functions.size() < fewest_in_large_image && name.first != "kernel") continue;
+    if (images.size() > most_small_images && functions.size() < fewest_in_large_image && name.first != "kernel")
+      continue;
     for (auto& [offset, function] : functions) {
       if (function.needs_kprobe) continue;
-      for (ir::KprobeSite* site : function.sites) site->hook = function.has_return ? STP_HOOK_TRAMPOLINE : STP_HOOK_FTRACE;
+      for (ir::KprobeSite* site : function.sites)
+        site->hook = function.has_return ? STP_HOOK_TRAMPOLINE : STP_HOOK_FTRACE;
     }
   }
 }

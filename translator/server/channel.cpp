@@ -38,7 +38,8 @@ std::optional<std::string> Channel::take() {
   if (header_bytes == std::string::npos) return std::nullopt;
   int64_t length = -1;
   for (const std::string& field : split(bytes_.substr(0, header_bytes), "\r\n")) {
-    if (boost::istarts_with(field, length_field)) length = parse_decimal(trim(field.substr(length_field.size()))).value_or(-1);
+    if (boost::istarts_with(field, length_field))
+      length = parse_decimal(trim(field.substr(length_field.size()))).value_or(-1);
   }
   if (length < 0 || length > longest_message) throw bad_header();
   const size_t start = header_bytes + end_of_header.size();

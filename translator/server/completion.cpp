@@ -64,10 +64,9 @@ class Completer {
     if (items_.size() == most_items) return;
     const std::string text = replace_all(replace_all(std::string(label), "(string)", "(\"\")"), "(long)", "()");
     const Json edit = Json::object({{"range", document_.range(cursor_.word_start, cursor_.offset)}, {"newText", text}});
-    items_.try_emplace(std::string(label), Json::object({{"label", label},
-                                                         {"kind", static_cast<int>(kind)},
-                                                         {"detail", detail},
-                                                         {"textEdit", edit}}));
+    items_.try_emplace(
+        std::string(label),
+        Json::object({{"label", label}, {"kind", static_cast<int>(kind)}, {"detail", detail}, {"textEdit", edit}}));
   }
 
   /// One component at a time.
@@ -126,7 +125,9 @@ class Completer {
     document_.inspect(cursor_.script_ending_with(statement), check, take_choices);
     // Something earlier in the handler may be half typed too.
     const std::string points = cursor_.points_of_body();
-    if (!is_found) document_.inspect(fmt::format("probe {} {{ {} }}", points.empty() ? "begin" : points, statement), check, take_choices);
+    if (!is_found)
+      document_.inspect(fmt::format("probe {} {{ {} }}", points.empty() ? "begin" : points, statement), check,
+                        take_choices);
   }
 
   template <typename Item>

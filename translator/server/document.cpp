@@ -58,7 +58,8 @@ Document::Document(std::string uri, std::string text, driver::Options options)
       source_(path_of(uri_), without_byte_order_mark(std::move(text)), Origin::user),
       options_(std::move(options)) {
   // Only these two: the others could have a file that is merely opened read or run things.
-  for (const std::string& word : source_.text().starts_with("#!") ? split(source_.line_text(1), " \t") : split("", "")) {
+  for (const std::string& word :
+       source_.text().starts_with("#!") ? split(source_.line_text(1), " \t") : split("", "")) {
     if (word == "-g") options_.sema.guru_mode = true;
     if (word == "--runtime=user") options_.sema.backend = ir::user_backend;
   }
@@ -88,7 +89,8 @@ void Document::inspect(std::string_view text, const driver::Inspector& look, con
   driver::Options options = options_;
   const SourceFile script("", text, Origin::user);
   for (const syntax::Token& token : tokens_of(script)) {
-    const int64_t number = token.kind == syntax::TokenKind::argument ? parse_decimal(token.text().substr(1)).value_or(0) : 0;
+    const int64_t number =
+        token.kind == syntax::TokenKind::argument ? parse_decimal(token.text().substr(1)).value_or(0) : 0;
     if (number <= most_arguments) options.arguments.resize(std::max<size_t>(options.arguments.size(), number), "1");
   }
   Diagnostics diagnostics(see ? see : [](const Diagnostic&, bool) {});
@@ -114,8 +116,8 @@ Json range_of(const Location& where) {
 }
 
 Json location_of(const Location& where, const Document& document) {
-  return Json::object(
-      {{"uri", document.holds(where) ? document.uri() : uri_of(real_path(where.file->name()))}, {"range", range_of(where)}});
+  return Json::object({{"uri", document.holds(where) ? document.uri() : uri_of(real_path(where.file->name()))},
+                       {"range", range_of(where)}});
 }
 
 }  // namespace spile::server

@@ -65,14 +65,16 @@ Json find_definitions(const Document& document, const Cursor& cursor) {
   std::vector<Json> locations;
   const std::vector<syntax::Token> tokens = tokens_of(document.source());
   for (size_t i = 1; i < tokens.size() && name.starts_with('@'); i++) {
-    if (tokens[i - 1].is("@define") && tokens[i].is(name.substr(1))) locations.push_back(location_of(tokens[i].where, document));
+    if (tokens[i - 1].is("@define") && tokens[i].is(name.substr(1)))
+      locations.push_back(location_of(tokens[i].where, document));
   }
   if (name.empty() || !locations.empty()) return locations;
   document.inspect(cursor.text, [&](library::Library& library, probes::Targets&) {
     for (const Location& place : definitions_of(without_suffix(name, library), library)) {
       // Those that the translator makes have no file.
       const Location where = place.outermost();
-      if (document.holds(where) || is_regular_file(where.file->name())) locations.push_back(location_of(where, document));
+      if (document.holds(where) || is_regular_file(where.file->name()))
+        locations.push_back(location_of(where, document));
     }
   });
   return locations;

@@ -53,17 +53,18 @@ class ProblemList {
     // A tapset has no probes, and an argument's value is not known here.
     if (diagnostic.tag == "no-probes" || (diagnostic.tag != "syntax" && depends_on_argument(where))) return;
     std::vector<Json> related;
-    if (diagnostic.where && !document_.holds(diagnostic.where)) related.push_back(note("it arises here", diagnostic.where));
+    if (diagnostic.where && !document_.holds(diagnostic.where))
+      related.push_back(note("it arises here", diagnostic.where));
     for (const Note& other : diagnostic.notes) {
       if (other.where) related.push_back(note(other.message, other.where));
     }
-    const Json shown = Json::object(
-        {{"range", where ? range_of(where) : document_.range(0, 0)},
-         {"severity", is_error ? error : warning},
-         {"code", diagnostic.tag},
-         {"source", "stap"},
-         {"message", diagnostic.message + (diagnostic.hint.empty() ? "" : "\nhint: " + diagnostic.hint)},
-         {"relatedInformation", related}});
+    const Json shown =
+        Json::object({{"range", where ? range_of(where) : document_.range(0, 0)},
+                      {"severity", is_error ? error : warning},
+                      {"code", diagnostic.tag},
+                      {"source", "stap"},
+                      {"message", diagnostic.message + (diagnostic.hint.empty() ? "" : "\nhint: " + diagnostic.hint)},
+                      {"relatedInformation", related}});
     problems_.push_back(Json::object({{"diagnostic", shown}, {"actions", actions_for(diagnostic, shown)}}));
   }
 
@@ -95,7 +96,8 @@ class ProblemList {
   Json action(const std::string& title, const std::vector<Edit>& edits, const Json& shown) const {
     std::vector<Json> changes;
     changes.reserve(edits.size());
-    for (const Edit& edit : edits) changes.push_back(Json::object({{"range", range_of(edit.where)}, {"newText", edit.text}}));
+    for (const Edit& edit : edits)
+      changes.push_back(Json::object({{"range", range_of(edit.where)}, {"newText", edit.text}}));
     return Json::object({{"title", title},
                          {"kind", "quickfix"},
                          {"diagnostics", std::vector<Json>{shown}},

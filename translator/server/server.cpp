@@ -91,9 +91,10 @@ class Server {
     std::vector<Json> diagnostics;
     for (const Json& problem : *open.problems) diagnostics.push_back(problem["diagnostic"]);
     if (!result) {
-      diagnostics.push_back(Json::object({{"range", open.document.range(0, 0)},
-                                          {"code", "internal"},
-                                          {"message", "stap crashed, or took over two minutes, checking this script"}}));
+      diagnostics.push_back(
+          Json::object({{"range", open.document.range(0, 0)},
+                        {"code", "internal"},
+                        {"message", "stap crashed, or took over two minutes, checking this script"}}));
     }
     publish(open.document.uri(), open.version, diagnostics);
   }
@@ -146,7 +147,9 @@ class Server {
   /// Nothing if the method is unknown.
   std::optional<Json> answer(const std::string& method, const Json& parameters) {
     static const std::map<std::string, Json (*)(const Document&, const Cursor&)> questions{
-        {"textDocument/completion", complete}, {"textDocument/hover", hover}, {"textDocument/definition", find_definitions}};
+        {"textDocument/completion", complete},
+        {"textDocument/hover", hover},
+        {"textDocument/definition", find_definitions}};
     const OpenPtr open = find(parameters["textDocument"]["uri"].text());
     if (method == "initialize") {
       is_initialised_ = true;
@@ -171,7 +174,8 @@ class Server {
     }
     std::vector<Json> actions;
     for (const Json& problem : open->problems.value_or(std::vector<Json>())) {
-      if (touch(problem["diagnostic"]["range"], range)) std::ranges::copy(problem["actions"].elements(), back_inserter(actions));
+      if (touch(problem["diagnostic"]["range"], range))
+        std::ranges::copy(problem["actions"].elements(), back_inserter(actions));
     }
     return actions;
   }

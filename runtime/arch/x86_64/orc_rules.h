@@ -62,7 +62,8 @@ static inline void stp_rehearse_step(union stp_frame_rule *rule, struct unwind_s
 		return;
 	top = (unsigned long *)state.sp - stack;
 	base = top > STP_MADE_UP_FRAME_POINTER ? STP_MADE_UP_FRAME_POINTER : 0;
-	if (top - base > U8_MAX || (state.bp != frame_pointer && (state.bp < base || state.bp >= top)))
+	if (top - base > U8_MAX ||
+	    (state.bp != frame_pointer && (state.bp < base || state.bp >= top)))
 		return;
 	rule->base = base ? STP_FROM_FRAME_POINTER : STP_FROM_STACK_POINTER;
 	rule->frame_words = top - base;
@@ -82,7 +83,8 @@ static inline bool stp_infer_rule(union stp_frame_rule *rule, const struct unwin
 	    (after->sp - before->sp <= U8_MAX * sizeof(long) ||
 	     after->sp == before->bp + 2 * sizeof(long)))
 		stp_rehearse_step(rule, *before);
-	if (!stp_apply_rule(*rule, before, &caller) || caller.sp != after->sp || caller.bp != after->bp)
+	if (!stp_apply_rule(*rule, before, &caller) || caller.sp != after->sp ||
+	    caller.bp != after->bp)
 		rule->base = STP_ASK_THE_KERNEL;
 	return true;
 }

@@ -14,7 +14,8 @@
 #define FTRACE_OPS_FL_RECURSION 0
 #define STP_FTRACE_ARGUMENTS_ONLY (FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_RECURSION_SAFE)
 #else
-/* The flags of a callback that needs no more than that, and that guards itself against recursion. */
+/* The flags of a callback that needs no more than that, and that guards itself against recursion.
+ */
 #define STP_FTRACE_ARGUMENTS_ONLY                                                                  \
 	(IS_ENABLED(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS) ? 0 : FTRACE_OPS_FL_SAVE_REGS)
 #endif

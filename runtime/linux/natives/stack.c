@@ -70,7 +70,8 @@ static noinline void unwind(struct stp_context *c, struct stp_cpu_state *cpu)
 	cpu->frames[cpu->frame_count++] = regs.ip;
 	caller = c->probe_type == _STP_PROBE_HANDLER_KRETPROBE ? c->state.code.return_address : 0;
 	if (caller && word_at(regs.sp - sizeof(long)) == caller) {
-		/* The stack is as it was at the entry, where the unwinder can see past other probes. */
+		/* The stack is as it was at the entry, where the unwinder can see past other
+		 * probes. */
 		regs.sp -= sizeof(long);
 		caller = 0;
 	}

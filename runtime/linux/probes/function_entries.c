@@ -10,7 +10,8 @@ struct stp_function_table stp_function_table;
 bool stp_begin_function_hit(struct stp_hit *hit, const struct stp_function *function,
 			    const struct stp_site *site, struct pt_regs *regs)
 {
-	int type = site->kprobe.is_return ? _STP_PROBE_HANDLER_KRETPROBE : _STP_PROBE_HANDLER_KPROBE;
+	int type =
+		site->kprobe.is_return ? _STP_PROBE_HANDLER_KRETPROBE : _STP_PROBE_HANDLER_KPROBE;
 
 	if (stp_may_be_deep_in_idle() && !rcu_is_watching()) {
 		if (stp_session_is_running())

@@ -70,7 +70,8 @@ static void group_sites(const struct stp_site **sorted)
 			}
 			*(is_return ? &function->returns : &function->entries) = start;
 			if (list == start + 1)
-				*(is_return ? &function->only_return : &function->only_entry) = *start;
+				*(is_return ? &function->only_return : &function->only_entry) =
+					*start;
 			*list++ = NULL;
 		}
 	}
@@ -99,17 +100,16 @@ int stp_function_hooks_start(void)
 	sort(sorted, count, sizeof(*sorted), compare_sites, NULL);
 	group_sites(sorted);
 	stp_platform_free(sorted);
-	for_each_function(function)
-		with_returns += *function->returns != NULL;
-	has_trampoline = STP_HAS_TRAMPOLINE_PART && with_returns && stp_trampoline_start(with_returns);
+	for_each_function(function) with_returns += *function->returns != NULL;
+	has_trampoline =
+		STP_HAS_TRAMPOLINE_PART && with_returns && stp_trampoline_start(with_returns);
 	return 0;
 }
 
 void stp_function_hooks_ease(void)
 {
-	for_each_function(function)
-		if (STP_HAS_TRAMPOLINE_PART && function->is_hooked && *function->returns)
-			stp_trampoline_ease(function);
+	for_each_function(function) if (STP_HAS_TRAMPOLINE_PART && function->is_hooked &&
+					*function->returns) stp_trampoline_ease(function);
 }
 
 void stp_function_hooks_stop(void)
@@ -175,9 +175,7 @@ static bool register_hook(struct stp_function_hooks *hooks, struct hook *hook)
 
 static void remove_hook(struct stp_function_hooks *hooks, struct hook *hook)
 {
-	for_each_function(function)
-		if (is_among(function, hooks, hook))
-			forget(function);
+	for_each_function(function) if (is_among(function, hooks, hook)) forget(function);
 	if (hook->is_registered && hook == &hooks->entries)
 		unregister_ftrace_function(&hook->ftrace);
 	else if (STP_HAS_TRAMPOLINE_PART && hook->is_registered)
@@ -190,7 +188,8 @@ static int add_hook(struct stp_function_hooks *hooks, struct hook *hook)
 	unsigned int count = 0;
 	int added;
 
-	for_each_function(function) {
+	for_each_function(function)
+	{
 		if (!is_among(function, hooks, hook) || !can_hook(function))
 			continue;
 		hlist_add_head_rcu(&function->link, stp_function_bucket(function->call));

@@ -36,7 +36,8 @@ extern struct stp_function_table stp_function_table;
 static __always_inline struct hlist_head *stp_function_bucket(unsigned long call)
 {
 	/* Functions are aligned, and lie at all distances from each other. */
-	return &stp_function_table.buckets[(call + MCOUNT_INSN_SIZE) >> 4 & stp_function_table.mask];
+	return &stp_function_table
+			.buckets[(call + MCOUNT_INSN_SIZE) >> 4 & stp_function_table.mask];
 }
 
 /* Unregistering from ftrace waits for those who search, as a grace period would. */
@@ -44,9 +45,8 @@ static __always_inline struct stp_function *stp_function_at(unsigned long call)
 {
 	struct stp_function *function;
 
-	hlist_for_each_entry_rcu_notrace(function, stp_function_bucket(call), link)
-		if (likely(function->call == call))
-			return function;
+	hlist_for_each_entry_rcu_notrace(function, stp_function_bucket(call),
+					 link) if (likely(function->call == call)) return function;
 	return NULL;
 }
 

@@ -64,7 +64,8 @@ static noinline void read_32_bit_arguments(const struct stp_syscall *call, u64 f
 	}
 }
 
-static __always_inline void describe(const struct stp_syscall *call, const struct stp_site *site, u64 *words)
+static __always_inline void describe(const struct stp_syscall *call, const struct stp_site *site,
+				     u64 *words)
 {
 	if (call->is_32_bit) {
 		read_32_bit_arguments(call, site->syscall.formats, words);
@@ -79,7 +80,7 @@ static __always_inline void describe(const struct stp_syscall *call, const struc
 }
 
 static noinline void write_arguments(const struct stp_syscall *call, const struct stp_site *site,
-			    const u64 *words)
+				     const u64 *words)
 {
 	u64 before[STP_MAX_ARGUMENTS];
 

@@ -8,8 +8,8 @@
 #include "hooked_function.h"
 
 /*
- * With more functions than this, a stack may hold many frames at once. They are then kept small, and
- * out of the second half of the stack.
+ * With more functions than this, a stack may hold many frames at once. They are then kept small,
+ * and out of the second half of the stack.
  */
 #define FEW_FUNCTIONS 16
 #define ENTRY_WORDS_OF_MANY 2
@@ -45,9 +45,8 @@ static __always_inline bool is_in_upper_half(const struct stp_call_frame *frame)
 	return height_of(frame) - THREAD_SIZE / 2 < THREAD_SIZE / 2;
 }
 
-static __always_inline unsigned long follow(struct stp_call_frame *frame,
-					    const struct stp_function *function,
-					    unsigned long *arguments)
+static __always_inline unsigned long
+follow(struct stp_call_frame *frame, const struct stp_function *function, unsigned long *arguments)
 {
 	*(u64 *)&frame->mark = function->mark;
 	arguments[-1] = landing;
@@ -100,7 +99,8 @@ static noinline unsigned long begin_calls(struct stp_call_frame *frame,
 }
 
 /* Runs the handlers that are due at the function's start. */
-static noinline unsigned long enter(struct stp_call_frame *frame, const struct stp_function *function)
+static noinline unsigned long enter(struct stp_call_frame *frame,
+				    const struct stp_function *function)
 {
 	struct pt_regs *regs = stp_frame_registers(frame, false);
 	const struct stp_site *site = function->only_return;
@@ -175,7 +175,8 @@ static void on_return(struct stp_call_frame *frame)
 
 	/* Where the kernel keeps tracers out of the deep idle loop, the entry's test will do. */
 	if (unlikely(!function->only_return) || stp_may_be_hidden_from_rcu() ||
-	    !stp_hit_begin_plainly(&hit, function->only_return, _STP_PROBE_HANDLER_KRETPROBE, regs)) {
+	    !stp_hit_begin_plainly(&hit, function->only_return, _STP_PROBE_HANDLER_KRETPROBE,
+				   regs)) {
 		run_return_sites(frame, function);
 		return;
 	}

@@ -344,7 +344,8 @@ int stp_receive_take_generated_code(const void *payload, size_t length)
 	mutex_unlock(&stp_images_lock);
 	if (!code.key)
 		return -ENOENT;
-	return copy_to_user(u64_to_user_ptr(*(const u64 *)payload), &code, sizeof(code)) ? -EFAULT : 0;
+	return copy_to_user(u64_to_user_ptr(*(const u64 *)payload), &code, sizeof(code)) ? -EFAULT
+											 : 0;
 }
 
 int stp_receive_generated_tables(const void *payload, size_t length)
@@ -355,7 +356,8 @@ int stp_receive_generated_tables(const void *payload, size_t length)
 	if (!stp_images_are_served() || !stp_tables_are_whole(key + 1, length - sizeof(*key)))
 		return -EINVAL;
 	mutex_lock(&stp_images_lock);
-	error = store_tables(stp_find_image(*key) ?: ERR_PTR(-ENOENT), key + 1, length - sizeof(*key));
+	error = store_tables(stp_find_image(*key) ?: ERR_PTR(-ENOENT), key + 1,
+			     length - sizeof(*key));
 	mutex_unlock(&stp_images_lock);
 	return error;
 }

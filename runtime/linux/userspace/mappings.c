@@ -163,7 +163,8 @@ static noinline bool describe_generated_code(struct vm_area_struct *area, unsign
 		image = stp_generated_image(window);
 	if (!image)
 		return false;
-	*mapping = (struct stp_mapping){ start, min_t(u64, area->vm_end, window + STP_GENERATED_WINDOW),
+	*mapping = (struct stp_mapping){ start,
+					 min_t(u64, area->vm_end, window + STP_GENERATED_WINDOW),
 					 start - window, image };
 	stp_remember(mapping, NULL);
 	return true;

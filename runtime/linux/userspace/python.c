@@ -71,7 +71,8 @@ bool stp_python_load(struct stp_python_walk *walk, void *to, stp_u64 from, stp_s
 }
 
 /* Gives the address of _PyRuntime if the image at `code` holds it, and otherwise 0. */
-static u64 runtime_beside(struct python_state *state, unsigned long code, struct stp_mapping *mapping)
+static u64 runtime_beside(struct python_state *state, unsigned long code,
+			  struct stp_mapping *mapping)
 {
 	if (stp_mapping_holds(mapping, code) || !stp_find_mapping(state->c, code, mapping))
 		return 0;

@@ -45,7 +45,8 @@ static bool stp_frame_load(struct stp_frame *frame, unsigned long *word, unsigne
 	int error;
 
 	if (!walk->has_read)
-		return walk->has_read = stp_platform_load(STP_USER_SPACE, word, address, sizeof(*word));
+		return walk->has_read =
+			       stp_platform_load(STP_USER_SPACE, word, address, sizeof(*word));
 	pagefault_disable();
 	error = get_user(*word, (unsigned long __user *)address);
 	pagefault_enable();
