@@ -64,10 +64,9 @@ class Completer {
     if (items_.size() == most_items) return;
     const std::string text = replace_all(replace_all(std::string(label), "(string)", "(\"\")"), "(long)", "()");
     const Json edit = Json::object({{"range", document_.range(cursor_.word_start, cursor_.offset)}, {"newText", text}});
-    items_.try_emplace(std::string(label), Json::object({{"label", label},
-                                                         {"kind", static_cast<int>(kind)},
-                                                         {"detail", detail},
-                                                         {"textEdit", edit}}));
+    items_.try_emplace(
+        std::string(label),
+        Json::object({{"label", label}, {"kind", static_cast<int>(kind)}, {"detail", detail}, {"textEdit", edit}}));
   }
 
   /// One component at a time.
@@ -126,21 +125,35 @@ class Completer {
     document_.inspect(cursor_.script_ending_with(statement), check, take_choices);
     // Something earlier in the handler may be half typed too.
     const std::string points = cursor_.points_of_body();
-    if (!is_found) document_.inspect(fmt::format("probe {} {{ {} }}", points.empty() ? "begin" : points, statement), check, take_choices);
+    if (!is_found)
+      document_.inspect(fmt::format("probe {} {{ {} }}", points.empty() ? "begin" : points, statement), check,
+                        take_choices);
+  }
+
+  template <typename Item>
+  const Item* first_visible(const std::vector<library::Definition<Item>>& definitions) const {
+    for (const auto& [file, item] : definitions) {
+      if (!item->is_private || document_.holds(item->name.where)) return item;
+    }
+    return nullptr;
   }
 
   void offer_definitions(library::Library& library) {
     const std::vector<std::string_view> functions = library.names(Kind::function, cursor_.prefix());
+    // Too many to parse for each key. The editor asks again as the word grows.
+    const bool are_many = functions.size() > most_signatures;
+    is_incomplete_ = is_incomplete_ || are_many;
     for (const std::string_view name : functions) {
-      std::string signature;
-      if (functions.size() <= most_signatures) {
-        const auto definitions = library.functions(std::string(name));
-        if (!definitions.empty()) signature = syntax::print_signature(*definitions[0].item);
+      if (are_many) {
+        offer(name, ItemKind::function);
+      } else if (const auto* function = first_visible(library.functions(std::string(name)))) {
+        offer(name, ItemKind::function, syntax::print_signature(*function));
       }
-      offer(name, ItemKind::function, signature);
     }
     for (const std::string_view name : library.names(Kind::global, cursor_.prefix())) {
-      if (!name.starts_with("argv_")) offer(name, ItemKind::variable, "global");
+      if (!name.starts_with("argv_") && (are_many || first_visible(library.globals(std::string(name))) != nullptr)) {
+        offer(name, ItemKind::variable, "global");
+      }
     }
   }
 
