@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What stands in for the units that a kernel's first script has no use for, and that are not built.
- */
+/* What stands in for the units that are not built, since a kernel's first script needs none. */
+#include "compat/parts.h"
 #include "core/native.h"
 #include "frame.h"
 #include "natives/unwind_rules.h"
@@ -8,7 +8,7 @@
 #include "userspace/userspace.h"
 
 #define STAND_IN(signature, ...)                                                                   \
-	__weak signature                                                                           \
+	STP_OPTIONAL signature                                                                     \
 	{                                                                                          \
 		return __VA_ARGS__;                                                                \
 	}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The fast clocks take no lock, so they are safe even within the timekeeping code. */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "core/platform.h"
 

@@ -3,13 +3,15 @@
 #include <linux/cpu.h>
 #include <linux/module.h>
 
+#include "compat/parts.h"
 #include "compat/timers.h"
 #include "frame.h"
 #include "hooks.h"
 
 /* A family that was not built has NULL. */
-#define DECLARE_WEAK(NAME, name) extern __weak const struct stp_family_ops stp_##name##_family;
-STP_ATTACHED_FAMILIES(DECLARE_WEAK)
+#define DECLARE_FAMILY(NAME, name)                                                                 \
+	extern STP_OPTIONAL const struct stp_family_ops stp_##name##_family;
+STP_ATTACHED_FAMILIES(DECLARE_FAMILY)
 
 #define FAMILY_ROW(NAME, name) [STP_FAMILY_##NAME] = &stp_##name##_family,
 /* The core runs begin, end and error probes, so STP_FAMILY_LIFE has no row. */

@@ -9,4 +9,7 @@
 
 #include "kernel_features.h"
 
+/* On a symbol of the runtime whose unit may not have been built. */
+#define STP_OPTIONAL __weak
+
 #endif

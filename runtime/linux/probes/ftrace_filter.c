@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cache.h>
 #include <asm/text-patching.h>
 
 #include "../compat/ftrace.h"
