@@ -76,7 +76,8 @@ std::vector<std::string> private_libraries(const std::vector<std::pair<std::stri
   for (const auto& [name, library] : known) {
     if (library.root == root) folders.insert(directory_name(target::real_path_under(root, root + library.there)));
   }
-  for (const std::string& shared : target::library_directories(root)) folders.erase(target::real_path_under(root, shared));
+  for (const std::string& shared : target::library_directories(root))
+    folders.erase(target::real_path_under(root, shared));
   std::vector<std::string> found;
   for (const std::string& folder : folders) {
     for (const char* step : {"/", "/*/"}) {

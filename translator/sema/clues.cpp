@@ -121,8 +121,8 @@ void Clues::explain(Report& report, const std::vector<Report>& all, syntax::Rewr
   } else if (has_variable(clue->site, "$" + name)) {
     rewriter.apply(syntax::misnamed(name, "$#1", "the probed code's variable is written $#1"), report);
   } else if (looks_like_constant(name) && !diagnostic.hint.starts_with("did you mean")) {
-    rewriter.apply(syntax::misnamed(name, "@const(\"#1\")", "it is always 0; a constant of C is written @const(\"#1\")"),
-                   report);
+    rewriter.apply(
+        syntax::misnamed(name, "@const(\"#1\")", "it is always 0; a constant of C is written @const(\"#1\")"), report);
   }
 }
 

@@ -199,7 +199,8 @@ class TypeInference {
     } else if (is_decimal_point(node.where)) {
       // One mistake, though both sides are wrong.
       for (Node& side : node.operands) value(side);
-      report({"type-mismatch", "type mismatch: '.' needs a string on each side, but this is a long", node.where}, routine_);
+      report({"type-mismatch", "type mismatch: '.' needs a string on each side, but this is a long", node.where},
+             routine_);
       return fresh(Type::number, node.where);
     } else {
       require_each(node.operands, {type, type});

@@ -188,8 +188,8 @@ ObjectPtr Lowerer::object(const ast::Expression& expression) {
     require_resolved(pointer.node);
     if (pointer.pointee.failure && !pointer.pointee.is_ambiguous) throw Error(*pointer.pointee.failure);
     if (is_unassigned(pointer.node)) {
-      throw Error("never-assigned", fmt::format("'{}' is not assigned before this, so it points to nothing",
-                                                syntax::print(expression)),
+      throw Error("never-assigned",
+                  fmt::format("'{}' is not assigned before this, so it points to nothing", syntax::print(expression)),
                   "assign it a pointer of the probed program, or a @cast");
     }
     throw Error("unknown-type",

@@ -193,9 +193,11 @@ Pointee& Lowerer::pointee_of(const Node& variable) {
 size_t Lowerer::array(const std::string& name, size_t key_count, const Location& where) {
   const std::optional<size_t> global = find_global(name);
   if (!global && outermost_write_.contains(name)) {
-    throw Error("not-an-array", fmt::format("'{}' is used as an array, but is a local that holds one value", name), where,
+    throw Error("not-an-array", fmt::format("'{}' is used as an array, but is a local that holds one value", name),
+                where,
                 fmt::format("stringat({0}, N) is a byte of a string, and @cast({0}, \"TYPE\")[N] an element behind a "
-                            "pointer; an array is a global of its own", name));
+                            "pointer; an array is a global of its own",
+                            name));
   }
   if (!global) {
     NearNames near(name);

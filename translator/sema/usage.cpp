@@ -76,9 +76,8 @@ class UsageReview {
       const std::string& name = routine.locals[i].name;
       if (routine.locals[i].is_saved) continue;
       if (!locals[i].written && locals[i].read.in_user_code() && diagnostics_.error_count() == 0) {
-        diagnostics_.warning(
-            {"never-assigned", fmt::format("never-assigned local variable '{}'", name), locals[i].read,
-             suggest(name, &routine, "it is always 0 or \"\"; assign it, or check its spelling")});
+        diagnostics_.warning({"never-assigned", fmt::format("never-assigned local variable '{}'", name), locals[i].read,
+                              suggest(name, &routine, "it is always 0 or \"\"; assign it, or check its spelling")});
       }
       // An alias offers variables that a probe may ignore, and a part that did not resolve may have read one.
       if (!locals[i].read && locals[i].assigned.in_user_code() &&

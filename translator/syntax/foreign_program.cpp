@@ -103,13 +103,12 @@ std::optional<Diagnostic> foreign_program(const SourceFile& file) {
   const auto telling = std::ranges::find_if(points, [](const Point& point) { return !point.language.empty(); });
   const Point& shown = telling == points.end() ? points[0] : *telling;
   const std::string_view language = shown.language.empty() ? "bpftrace, DTrace or awk" : shown.language;
-  Diagnostic diagnostic{
-      "foreign-program",
-      has_own_probe ? fmt::format("this is how {} names a probe point", language)
-                    : fmt::format("this is a {} program, and stap reads another language", language),
-      shown.where,
-      (shown.translation.empty() ? "" : fmt::format("write 'probe {}'; ", shown.translation)) +
-          "doc/bpftrace.md sets common bpftrace one-liners beside their scripts"};
+  Diagnostic diagnostic{"foreign-program",
+                        has_own_probe ? fmt::format("this is how {} names a probe point", language)
+                                      : fmt::format("this is a {} program, and stap reads another language", language),
+                        shown.where,
+                        (shown.translation.empty() ? "" : fmt::format("write 'probe {}'; ", shown.translation)) +
+                            "doc/bpftrace.md sets common bpftrace one-liners beside their scripts"};
   for (const Point& point : points) {
     if (!point.translation.empty())
       diagnostic.fix.push_back({point.where, (point.needs_keyword ? "probe " : "") + point.translation});

@@ -188,8 +188,9 @@ Habits of_maps() {
 
 Habits of_tracers() {
   const std::string in_handler = "{ if (!(#3)) next;";
-  Habit argument = misnamed("arg[0-5]", "long_arg(#!1)",
-                            "write long_arg(#!1), which counts from 1, or use the parameter's $name; stap -L lists them");
+  Habit argument =
+      misnamed("arg[0-5]", "long_arg(#!1)",
+               "write long_arg(#!1), which counts from 1, or use the parameter's $name; stap -L lists them");
   argument.change = next_number;
   return {
       outside({"syntax", "`/ ... / {", "{ if (!(#2)) next;", "a probe has no /predicate/",

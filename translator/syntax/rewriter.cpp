@@ -196,7 +196,8 @@ std::vector<Location> other_uses(const Habit& habit, const Match& match, const R
   for (size_t at = first; length > 0 && at + length < tokens.size() && is_near(at); at++) {
     const Location use = span(tokens[at], tokens[at + length - 1]);
     const bool is_same = use.text() == span(tokens[name], tokens[name + length - 1]).text();
-    const bool is_own = use.offset >= match.extent().offset && use.offset < match.extent().offset + match.extent().length;
+    const bool is_own =
+        use.offset >= match.extent().offset && use.offset < match.extent().offset + match.extent().length;
     if (is_same && !is_own && at > 0 && !tokens[at - 1].is("->") && !tokens[at + length].is("(")) uses.push_back(use);
   }
   return uses;
