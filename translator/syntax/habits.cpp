@@ -146,6 +146,8 @@ Habits of_awk() {
        .pattern = "NAME",
        .declaration = "global #1",
        .yields_to_spelling = true},
+      {"inconsistent-arity", "length|len ( `NAME )", "@count(#3)", "there is no function '#1'",
+       "the size of an array is @count(#3)"},
       renamed_function("length", "strlen", " for a string"),
       renamed_function("systime", "gettimeofday_s"),
       {no_function, "`elif|elsif", "else if", "there is no '#1'", "write 'else if'"},

@@ -76,6 +76,7 @@ class StopAtFirstError : public antlr4::DefaultErrorStrategy {
     if (allows(StapParser::Tilde) || parser->getContext()->getRuleIndex() == StapParser::RulePrimary) {
       throw Unexpected{"an expression"};
     }
+    if (allows(StapParser::Match)) throw Unexpected{"an operator"};
     if (allows(StapParser::Probe) && allows(StapParser::EmbeddedC)) throw Unexpected{"'probe', 'function' or 'global'"};
     if (allows(StapParser::Star)) throw Unexpected{"a probe point"};
     if (allows(StapParser::Identifier)) throw Unexpected{"a name"};
@@ -177,6 +178,15 @@ Diagnostic explain(const Unexpected& problem, const std::vector<Token>& tokens, 
   if (at < tokens.size() && tokens[at].kind == TokenKind::at_word && !is_builtin_operator(tokens[at].text())) {
     return unknown_macro(tokens[at]);
   }
+  const Token* bracket = open_bracket(tokens, start, at);
+  const bool lacks_brace = problem.expected == "an operator" || problem.expected == "'}'";
+  if (at == tokens.size() && bracket && bracket->is("{") && lacks_brace) {
+    const Location& last = tokens.back().where;
+    Diagnostic unclosed{"syntax", "expected '}', but the script ends here", last, "close the block with '}'",
+                        {{"this '{' is still open", bracket->where}}};
+    if (!last.expansion) unclosed.fix = {{{last.file, last.offset + last.length, 0}, " }"}};
+    return unclosed;
+  }
   Diagnostic diagnostic{.tag = "syntax"};
   if (at == tokens.size()) {
     diagnostic.message = fmt::format("expected {}, but the script ends here", problem.expected);
@@ -196,7 +206,7 @@ Diagnostic explain(const Unexpected& problem, const std::vector<Token>& tokens, 
     }
   }
   const bool expected_closer = problem.expected == "'}'" || problem.expected == "')'" || problem.expected == "']'";
-  if (const Token* bracket = open_bracket(tokens, start, at); bracket && expected_closer) {
+  if (bracket && expected_closer) {
     diagnostic.notes.push_back({fmt::format("this '{}' is still open", bracket->text()), bracket->where});
   }
   return diagnostic;
