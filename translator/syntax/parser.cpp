@@ -182,7 +182,10 @@ Diagnostic explain(const Unexpected& problem, const std::vector<Token>& tokens, 
   const bool lacks_brace = problem.expected == "an operator" || problem.expected == "'}'";
   if (at == tokens.size() && bracket && bracket->is("{") && lacks_brace) {
     const Location& last = tokens.back().where;
-    Diagnostic unclosed{"syntax", "expected '}', but the script ends here", last, "close the block with '}'",
+    Diagnostic unclosed{"syntax",
+                        "expected '}', but the script ends here",
+                        last,
+                        "close the block with '}'",
                         {{"this '{' is still open", bracket->where}}};
     if (!last.expansion) unclosed.fix = {{{last.file, last.offset + last.length, 0}, " }"}};
     return unclosed;
