@@ -97,7 +97,7 @@ int build_and_run(const Options& options, Console& console, Diagnostics& diagnos
     request.module_path = path;
     request.kernel = kernel;
     if (request.place == Place::guest && options.use_cache) {
-      request.guest_cache.emplace(settings_directory() + "/cache/spile", diagnostics);
+      request.guest_cache.emplace(cache_directory(), diagnostics);
       if (options.poisons_cache) request.guest_cache->poison();
     }
     return run_last_pass(std::move(request), console);

@@ -70,7 +70,7 @@ class Pipeline {
         sources_(sources),
         console_(console),
         diagnostics_(diagnostics),
-        cache_(options.use_cache ? Cache(settings_directory() + "/cache/spile", diagnostics) : Cache()) {}
+        cache_(options.use_cache ? Cache(cache_directory(), diagnostics) : Cache()) {}
 
   int run(const ScriptUser& use) {
     if (options_.poisons_cache) cache_.poison();

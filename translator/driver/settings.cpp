@@ -41,6 +41,10 @@ std::string settings_directory() {
   return chosen.empty() ? environment_variable("HOME") + "/.systemtap" : chosen;
 }
 
+std::string cache_directory() {
+  return settings_directory() + "/cache/spile";
+}
+
 std::vector<std::string> gather_words(std::vector<std::string> command_line) {
   // The kernel passes all the options of a #! line as one word, before the script's path.
   if (command_line.size() >= 2 && command_line[0].starts_with('-') && contains(command_line[0], " ") &&
