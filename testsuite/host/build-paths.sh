@@ -23,7 +23,7 @@ for series in 6.1 6.12; do
   echo "$series: make ran $(makes_in fast.log) and $(makes_in plain.log) times"
   diff <(contents fast.ko) <(contents plain.ko) && echo "the modules agree"
   # Every import of the script has its version recorded.
-  comm -23 <(nm -u fast.ko | awk '{ print $2 }' | sort) <(modprobe --dump-modversions fast.ko | awk '{ print $2 }' | sort)
+  comm -23 <(nm -u fast.ko | awk '$1 == "U" { print $2 }' | sort) <(modprobe --dump-modversions fast.ko | awk '{ print $2 }' | sort)
   sed -n 's/^Keeping temporary directory "\(.*\)"/\1/p' fast.log plain.log | xargs rm -r
 done
 

@@ -28,7 +28,7 @@ bool chooses_compiler(const Job& job) {
 Kbuild::Kbuild(const Job& job, const target::KernelFiles& kernel)
     : job_(job),
       kernel_(kernel),
-      compiler_(chooses_compiler(job) ? KernelCompiler() : choose_compiler(kernel.config())) {
+      compiler_(chooses_compiler(job) ? target::KernelCompiler() : target::choose_compiler(kernel.config())) {
   const std::string& tree = kernel_.build_directory;
   if (file_exists(tree + "/Makefile")) return;
   throw Error("no-kernel-headers",

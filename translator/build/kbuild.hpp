@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "build/kernel_compiler.hpp"
 #include "build/tools.hpp"
+#include "target/kernel_compiler.hpp"
 
 namespace spile::build {
 
@@ -17,7 +17,7 @@ class Kbuild {
   static std::string file_for(std::string_view name, const std::vector<std::string>& stems);
 
   const target::KernelFiles& kernel() const { return kernel_; }
-  const KernelCompiler& compiler() const { return compiler_; }
+  const target::KernelCompiler& compiler() const { return compiler_; }
   /// For a cache key: all that steers the build, other than its sources.
   std::string identity() const;
 
@@ -27,7 +27,7 @@ class Kbuild {
  private:
   const Job& job_;
   const target::KernelFiles& kernel_;
-  KernelCompiler compiler_;
+  target::KernelCompiler compiler_;
 };
 
 /// Writes an object that is already built as NAME.o, and returns the line of Kbuild that has it left alone.

@@ -76,7 +76,7 @@ BuiltRuntime KernelRuntime::provide() const {
 
 std::string KernelRuntime::build(const RuntimeUnits& units, const RuntimeUnits::Names& wanted,
                                  const BuiltRuntime* earlier) const {
-  const KernelCompiler& compiler = kbuild_.compiler();
+  const target::KernelCompiler& compiler = kbuild_.compiler();
   if (!compiler.wanted.empty() && compiler.program.empty()) {
     throw Error("no-compiler",
                 fmt::format("Linux {} was built with {}, and PATH has nothing like it", kbuild_.kernel().release,
@@ -143,7 +143,7 @@ Outcome KernelRuntime::make_specimen(const std::string& directory, size_t file_c
 }
 
 Error KernelRuntime::failure(const std::string& output) const {
-  const KernelCompiler& compiler = kbuild_.compiler();
+  const target::KernelCompiler& compiler = kbuild_.compiler();
   Diagnostic failure = build_failure(fmt::format("the runtime does not build for kernel {}", kbuild_.kernel().release),
                                      output, {.work_directory = job_.work_directory})
                            .diagnostic();

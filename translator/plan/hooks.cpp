@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <bitset>
 #include <map>
+#include <span>
 
-#include "arch/x86_64/registers.h"
 #include "ir/analysis.hpp"
+#include "target/hook_registers.hpp"
 
 namespace spile::plan {
 namespace {
@@ -16,7 +17,7 @@ using Registers = std::bitset<STP_REGISTER_COUNT>;
 constexpr size_t most_small_images = 4;
 constexpr size_t fewest_in_large_image = 16;
 
-Registers set_of(std::initializer_list<stp_register> members) {
+Registers set_of(std::span<const stp_register> members) {
   Registers registers;
   for (const stp_register member : members) registers.set(member);
   return registers;
@@ -60,8 +61,8 @@ class RegisterUse {
 };
 
 bool needs_kprobe(const ir::Probe& probe, const ir::Routine& handler, const RegisterUse& use, bool has_pools) {
-  static const Registers at_entry = set_of({STP_CALL_REGISTERS, STP_RSP, STP_RBP});
-  static const Registers at_return = set_of({STP_RAX, STP_RDX, STP_RSP, STP_RBP});
+  static const Registers at_entry = set_of(target::registers_at_entry);
+  static const Registers at_return = set_of(target::registers_at_return);
   const auto& site = *probe.site.as<ir::KprobeSite>();
   // A kprobe can be disarmed and armed again without a grace period.
   if (!site.is_function_start || !site.anchor || probe.condition) return true;

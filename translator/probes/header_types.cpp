@@ -8,6 +8,7 @@
 #include "base/hash.hpp"
 #include "base/subprocess.hpp"
 #include "elf/flat_table.hpp"
+#include "target/kernel_compiler.hpp"
 
 namespace spile::probes {
 namespace {
@@ -78,6 +79,9 @@ std::string compile(const std::string& source, const std::string& names, const t
     write_file(scratch.path() + "/Kbuild", fmt::format("obj-m := types.o\nccflags-y := {} -I$(srctree)\n", flags));
     command = {.words = {"make", "-s", "-C", kernel->build_directory, "M=" + scratch.path(), "types.o"},
                .unset_variables = {"MAKEFLAGS", "MFLAGS", "MAKELEVEL"}};
+    for (const std::string& variable : target::choose_compiler(kernel->config()).make_variables) {
+      command.words.push_back(variable);
+    }
   }
   const Outcome outcome = run_captured(command);
   if (outcome.status != 0) {

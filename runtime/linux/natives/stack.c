@@ -40,12 +40,24 @@ static unsigned long word_at(unsigned long address)
 	return word;
 }
 
+/* A made-up frame has the unwinder read it, since that sees past another tracer's return probe. */
+static noinline unsigned long return_address_on_top(const struct pt_regs *regs)
+{
+	struct pt_regs framed = *regs;
+	struct unwind_state state;
+
+	framed.sp -= sizeof(long);
+	framed.bp = framed.sp;
+	unwind_start(&state, current, &framed, NULL);
+	return unwind_get_return_address(&state);
+}
+
 /* Frame pointers lead past the caller of a function that has not yet made its frame. Else 0. */
 static unsigned long hidden_caller(const struct stp_context *c, const struct pt_regs *regs)
 {
 	if (STP_UNWINDS_BY_FRAME_POINTER && c->site->family == STP_FAMILY_KPROBE &&
 	    c->site->kprobe.is_function_start)
-		return word_at(regs->sp);
+		return return_address_on_top(regs);
 	return 0;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace spile::build {
+namespace spile::target {
 
 struct KernelCompiler {
   std::string wanted;          ///< What the kernel was built with, such as "gcc-10".
@@ -15,4 +15,4 @@ struct KernelCompiler {
 
 KernelCompiler choose_compiler(const std::string& config);
 
-}  // namespace spile::build
+}  // namespace spile::target

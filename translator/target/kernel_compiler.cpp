@@ -1,4 +1,4 @@
-#include "build/kernel_compiler.hpp"
+#include "target/kernel_compiler.hpp"
 
 #include <fmt/core.h>
 
@@ -6,19 +6,19 @@
 #include "base/text.hpp"
 #include "target/kernel_files.hpp"
 
-namespace spile::build {
+namespace spile::target {
 
 KernelCompiler choose_compiler(const std::string& config) {
   constexpr int64_t minor_digits = 10000;
   constexpr int64_t versions_tried = 10;
-  const bool is_clang = target::config_value(config, "CONFIG_CC_IS_CLANG") == "y";
+  const bool is_clang = config_value(config, "CONFIG_CC_IS_CLANG") == "y";
   const std::string family = is_clang ? "clang" : "gcc";
-  const std::string number = target::config_value(config, is_clang ? "CONFIG_CLANG_VERSION" : "CONFIG_GCC_VERSION");
+  const std::string number = config_value(config, is_clang ? "CONFIG_CLANG_VERSION" : "CONFIG_GCC_VERSION");
   const int64_t version = parse_integer(number).value_or(0) / minor_digits;
   KernelCompiler compiler{.wanted = fmt::format("{}-{}", family, version)};
 
   // Debian and Ubuntu name one version, perhaps with its target. A newer compiler takes an older one's options.
-  const std::string text = target::config_value(config, "CONFIG_CC_VERSION_TEXT");
+  const std::string text = config_value(config, "CONFIG_CC_VERSION_TEXT");
   const std::string named = text.substr(0, text.find(' '));
   std::vector<std::string> candidates{compiler.wanted};
   if (named.ends_with(compiler.wanted)) candidates.insert(candidates.begin(), named);
@@ -33,10 +33,10 @@ KernelCompiler choose_compiler(const std::string& config) {
     compiler.program = candidate;
     compiler.is_substitute = !candidate.ends_with(compiler.wanted) && candidate != named;
     compiler.make_variables = {"CC=" + candidate};
-    if (target::config_value(config, "CONFIG_LD_IS_LLD") == "y") compiler.make_variables.emplace_back("LD=ld.lld");
+    if (config_value(config, "CONFIG_LD_IS_LLD") == "y") compiler.make_variables.emplace_back("LD=ld.lld");
     break;
   }
   return compiler;
 }
 
-}  // namespace spile::build
+}  // namespace spile::target
