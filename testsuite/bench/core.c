@@ -67,6 +67,11 @@ stp_s64 stp_fn_target(struct stp_context *c)
 	return 0;
 }
 
+stp_s64 stp_fn_target_cgroup(struct stp_context *c)
+{
+	return 0;
+}
+
 void stp_fn_execname(struct stp_context *c, struct stp_string *result)
 {
 	stp_string_set(result, "server");
