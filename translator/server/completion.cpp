@@ -159,10 +159,8 @@ class Completer {
 
   void offer_macros() {
     for (const std::string_view name : syntax::builtin_operators()) offer(name, ItemKind::operation);
-    const std::vector<syntax::Token> tokens = tokens_of(document_.source());
-    for (size_t i = 1; i < tokens.size(); i++) {
-      if (tokens[i - 1].is("@define")) offer("@" + std::string(tokens[i].text()), ItemKind::operation, "macro");
-    }
+    for (const Location& macro : macro_names_in(document_.source()))
+      offer("@" + std::string(macro.text()), ItemKind::operation, "macro");
   }
 
   void offer_in_body() {

@@ -109,6 +109,15 @@ std::vector<syntax::Token> tokens_of(const SourceFile& file) {
   }
 }
 
+std::vector<Location> macro_names_in(const SourceFile& file) {
+  const std::vector<syntax::Token> tokens = tokens_of(file);
+  std::vector<Location> names;
+  for (size_t i = 1; i < tokens.size(); i++) {
+    if (tokens[i - 1].is("@define")) names.push_back(tokens[i].where);
+  }
+  return names;
+}
+
 Json range_of(const Location& where) {
   const auto size = static_cast<uint32_t>(where.file->text().size());
   return Json::object({{"start", position_of(*where.file, std::min(where.offset, size))},

@@ -33,6 +33,8 @@ class Document {
 
 /// None if the lexer refuses the file, which the diagnostics say.
 std::vector<syntax::Token> tokens_of(const SourceFile& file);
+/// The names that follow `@define`, which have no `@`. The file need not parse.
+std::vector<Location> macro_names_in(const SourceFile& file);
 /// Columns count UTF-16 units.
 Json range_of(const Location& where);
 /// A file's URI, and a range.

@@ -63,10 +63,10 @@ Json hover(const Document& document, const Cursor& cursor) {
 Json find_definitions(const Document& document, const Cursor& cursor) {
   const std::string name = name_at(cursor);
   std::vector<Json> locations;
-  const std::vector<syntax::Token> tokens = tokens_of(document.source());
-  for (size_t i = 1; i < tokens.size() && name.starts_with('@'); i++) {
-    if (tokens[i - 1].is("@define") && tokens[i].is(name.substr(1)))
-      locations.push_back(location_of(tokens[i].where, document));
+  if (name.starts_with('@')) {
+    for (const Location& macro : macro_names_in(document.source())) {
+      if (macro.text() == name.substr(1)) locations.push_back(location_of(macro, document));
+    }
   }
   if (name.empty() || !locations.empty()) return locations;
   document.inspect(cursor.text, [&](library::Library& library, probes::Targets&) {
