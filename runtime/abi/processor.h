@@ -9,10 +9,18 @@
 #ifndef STP_ABI_PROCESSOR_H
 #define STP_ABI_PROCESSOR_H
 
+/* STP_ARCH_FILE(name) is a file of that architecture's folder, for #include. */
+#define STP_ARCH_PATH(path) #path
+/* clang-format off */
 #ifdef __x86_64__
 #include "../arch/x86_64/processor.h"
+#define STP_ARCH_FILE(name) STP_ARCH_PATH(arch/x86_64/name)
+#elif defined(__aarch64__)
+#include "../arch/arm64/processor.h"
+#define STP_ARCH_FILE(name) STP_ARCH_PATH(arch/arm64/name)
 #else
 #error "runtime/arch has no folder for this processor"
 #endif
+/* clang-format on */
 
 #endif

@@ -112,7 +112,7 @@ void set_privilege(Parsed& options, Text level) {
 
 void set_architecture(Parsed& options, Text name) {
   options.architecture = target::architecture_named(name);
-  if (!options.architecture) throw misuse(fmt::format("cannot build for '{}'", name), "only x86_64 is supported");
+  if (!options.architecture) throw misuse(fmt::format("cannot build for '{}'", name), "choose x86_64 or arm64");
 }
 
 void add_module_info(Parsed& options, Text text) {

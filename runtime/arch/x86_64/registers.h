@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The registers, and the orders in which DWARF and the calling conventions take them. */
-#ifndef STP_ARCH_REGISTERS_H
-#define STP_ARCH_REGISTERS_H
+#ifndef STP_ARCH_X86_64_REGISTERS_H
+#define STP_ARCH_X86_64_REGISTERS_H
 
 /* Indices into struct pt_regs, seen as an array of words. */
 enum stp_register {
@@ -27,6 +27,12 @@ enum stp_register {
 	STP_RSP,
 	STP_SS,
 	STP_REGISTER_COUNT,
+
+	/* The names that every architecture has. */
+	STP_PC = STP_RIP,
+	STP_SP = STP_RSP,
+	STP_FP = STP_RBP,
+	STP_RESULT = STP_RAX,
 };
 
 #define STP_DWARF_REGISTERS                                                                        \

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What abi/processor.h asks for. */
+#ifndef STP_ARCH_PROCESSOR_H
+#define STP_ARCH_PROCESSOR_H
+
+#include "../../abi/types.h"
+#include "registers.h"
+
+STP_INLINE void stp_relax(void)
+{
+	__asm__ volatile("yield" ::: "memory");
+}
+
+/* The generic timer, whose rate is not the processor's. */
+STP_INLINE stp_u64 stp_read_cycles(void)
+{
+	stp_u64 count;
+
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+	return count;
+}
+
+STP_INLINE unsigned long stp_stack_pointer(void)
+{
+	/* Naming the register as an input makes the compiler set up the caller's frame first. */
+	register unsigned long stack_pointer __asm__("sp");
+	unsigned long here;
+
+	/* clang takes the register for a variable that is never set. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+	__asm__ volatile("mov %0, %1" : "=r"(here) : "rk"(stack_pointer));
+#pragma GCC diagnostic pop
+	return here;
+}
+
+#endif
