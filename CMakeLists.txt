@@ -34,7 +34,7 @@ find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 
 # One static library a folder. The links between them are the only dependencies allowed.
 function(spile_library name)
-  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp ${name}/arch/*.cpp)
   list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
   add_library(spile_${name} STATIC ${sources})
   target_include_directories(spile_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime)
