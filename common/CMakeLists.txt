@@ -10,6 +10,7 @@ set_source_files_properties(base/installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "SPILE_VERSION=\"${PROJECT_VERSION}\";SPILE_DATA_DIR=\"${SPILE_DATA_DIR}\";SPILE_LIBEXEC_DIR=\"${SPILE_LIBEXEC_DIR}\"")
 target_link_options(spile_base INTERFACE -Wl,--build-id -Wl,--as-needed)
 spile_library(cgroup spile_base)
+spile_library(guest spile_base)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(IBERTY_HEADERS demangle.h PATH_SUFFIXES libiberty REQUIRED)
 spile_library(elf spile_base spile_cgroup PkgConfig::ELFUTILS ${IBERTY_LIBRARY})

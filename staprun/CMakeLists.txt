@@ -13,4 +13,13 @@ add_executable(stap-merge merge/main.cpp)
 target_link_libraries(stap-merge PRIVATE spile_base Boost::program_options)
 install(TARGETS stap-merge DESTINATION bin)
 
+add_executable(guest-init guest/init.cpp)
+target_include_directories(guest-init PRIVATE ${PROJECT_SOURCE_DIR}/common)
+target_link_options(guest-init PRIVATE -static -s)
+add_executable(guest-agent guest/agent.cpp)
+target_link_libraries(guest-agent PRIVATE spile_guest)
+set_target_properties(guest-init guest-agent PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${SPILE_LIBEXEC_DIR})
+install(TARGETS guest-init guest-agent DESTINATION ${SPILE_LIBEXEC_DIR})
+
 add_subdirectory(sampler)

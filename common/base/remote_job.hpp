@@ -8,8 +8,9 @@
 
 namespace spile {
 
-/// staprun's first line: this, and then the kernel's release.
+/// staprun's first line: this, the kernel's release, and a space and its architecture unless that goes unsaid.
 constexpr std::string_view remote_greeting = "spile-host 1 ";
+constexpr const char* unsaid_remote_architecture = "x86_64";
 /// After the job, stap sends a byte this often. The end of staprun's input stops the script.
 constexpr std::chrono::seconds remote_heartbeat{1};
 

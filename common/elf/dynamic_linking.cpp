@@ -172,6 +172,10 @@ std::vector<std::string> needed_libraries(const ElfFile& program, const std::str
   return search.found();
 }
 
+bool is_layer(const std::string& root) {
+  return !root.empty() && file_exists(root + "/spile-layer");
+}
+
 std::string real_path_under(const std::string& root, const std::string& path) {
   if (root.empty() || !path.starts_with(root)) return real_path(path);
   std::vector<std::string> pending = split(path.substr(root.size()), "/");
@@ -193,6 +197,7 @@ std::string real_path_under(const std::string& root, const std::string& path) {
     const std::vector<std::string> names = split(buffer.data(), "/");
     pending.insert(pending.end(), names.rbegin(), names.rend());
   }
+  if (is_layer(root) && !file_exists(root + resolved)) return real_path(resolved);
   return pending.empty() ? root + resolved : path;
 }
 

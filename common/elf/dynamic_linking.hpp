@@ -40,4 +40,7 @@ struct ThreadLocalSlot {
 
 std::optional<ThreadLocalSlot> thread_local_slot(const ElfFile& library);
 
+/// Whether a root only lies over this machine's files, as a guest's does. real_path_under() sees through such a root.
+bool is_layer(const std::string& root);
+
 }  // namespace spile::target

@@ -12,6 +12,7 @@
 #include "base/diagnostics.hpp"
 #include "base/installation.hpp"
 #include "base/subprocess.hpp"
+#include "elf/architecture.hpp"
 
 namespace spile::staprun {
 namespace {
@@ -34,7 +35,9 @@ void stop_when_lost(FileDescriptor input, std::chrono::milliseconds patience) {
 }  // namespace
 
 RemoteClient::RemoteClient() : input_(private_copy(STDIN_FILENO)), output_(private_copy(STDOUT_FILENO)) {
-  if (!write_all(output_.get(), fmt::format("{}{}\n", remote_greeting, running_release()))) {
+  const std::string_view architecture = target::own_architecture().name;
+  const std::string ending = architecture == unsaid_remote_architecture ? "" : fmt::format(" {}", architecture);
+  if (!write_all(output_.get(), fmt::format("{}{}{}\n", remote_greeting, running_release(), ending))) {
     throw system_error("cannot write to standard output");
   }
   job_ = RemoteJob::read(input_.get());

@@ -19,11 +19,12 @@ int main(int argc, char** argv) {
   if (argc < 2) {
     fmt::print(stderr,
                "usage: in-guest KERNEL [COMMAND [ARGUMENT...]]\nWith no command, prints the kernel's release and build "
-               "folder.\n");
+               "folder.\nSPILE_ARCHITECTURE chooses another than this machine's.\n");
     return 2;
   }
   try {
-    const spile::target::KernelFiles kernel = spile::vm::choose_guest_kernel(argv[1], "");
+    const spile::target::KernelFiles kernel = spile::vm::choose_guest_kernel(
+        argv[1], "", spile::target::architecture_named(spile::environment_variable("SPILE_ARCHITECTURE")));
     if (argc == 2) {
       fmt::print("{}\n{}\n", kernel.release, kernel.build_directory);
       return 0;

@@ -15,6 +15,7 @@ struct Job {
   std::string name;      ///< A C identifier.
   std::string script;    ///< The C.
   std::string embedded;  ///< May be empty.
+  const target::Architecture* architecture = &target::own_architecture();
   std::string runtime_directory;
   std::string work_directory;               ///< Empty at the start; its path is safe in makefiles.
   std::vector<std::string> make_variables;  ///< -B

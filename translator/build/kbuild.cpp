@@ -28,7 +28,7 @@ bool chooses_compiler(const Job& job) {
 Kbuild::Kbuild(const Job& job, const target::KernelFiles& kernel)
     : job_(job),
       kernel_(kernel),
-      compiler_(chooses_compiler(job) ? target::KernelCompiler() : target::choose_compiler(kernel.config())) {
+      compiler_(chooses_compiler(job) ? target::KernelCompiler() : target::choose_compiler(kernel)) {
   const std::string& tree = kernel_.build_directory;
   if (file_exists(tree + "/Makefile")) return;
   throw Error("no-kernel-headers",
@@ -44,6 +44,8 @@ std::string Kbuild::file_for(std::string_view name, const std::vector<std::strin
       "obj-m := {0}.o\n"
       "{0}-y := {1}.o\n"
       "ccflags-y := -I$(src)/runtime $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)\n"
+      "# The kernel has none of the library's helpers for atomic operations.\n"
+      "ccflags-$(CONFIG_ARM64) += -mno-outline-atomics\n"
       "# A report would be printed from within a handler, which may hold the console's locks.\n"
       "UBSAN_SANITIZE := n\n"
       "# With no calls to ftrace, a script cannot probe itself.\n"

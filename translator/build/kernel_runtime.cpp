@@ -105,7 +105,8 @@ std::string KernelRuntime::build(const RuntimeUnits& units, const RuntimeUnits::
   std::array<std::string, BuiltRuntime::part_count> parts;
   Outcome outcome = make_specimen(directory, fresh.size() + 1, parts[BuiltRuntime::header_failure]);
   // kbuild leaves each member as it must be for the next link: past objtool on some kernels, before it on others.
-  Command link{{"ld", "-r", "-z", "noexecstack", "-o", "runtime.o"}, directory};
+  Command link{{target::tool_for(*kbuild_.kernel().architecture, "ld"), "-r", "-z", "noexecstack", "-o", "runtime.o"},
+               directory};
   for (size_t i = 1; i < stems.size(); i++) link.words.push_back(stems[i] + ".o");
   if (outcome.status == 0) outcome = run_tool(link, job_);
   if (outcome.status != 0) throw failure(outcome.output);

@@ -4,20 +4,26 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "build/tools.hpp"
+#include "target/kernel_compiler.hpp"
 
 namespace spile::build {
 namespace {
 
-std::vector<std::string> compiler_command() {
-  std::vector<std::string> words{
-      "cc", "-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fno-strict-aliasing", "-Werror=implicit-function-declaration"};
+std::vector<std::string> compiler_command(const Job& job) {
+  const bool is_foreign = job.architecture != &target::own_architecture();
+  std::vector<std::string> words{is_foreign ? target::tool_for(*job.architecture, "gcc") : "cc",
+                                 "-std=gnu11",
+                                 "-O2",
+                                 "-D_GNU_SOURCE",
+                                 "-fno-strict-aliasing",
+                                 "-Werror=implicit-function-declaration"};
   for (const std::string& flag : split(environment_variable("STAP_USER_CFLAGS"), " \t")) words.push_back(flag);
   return words;
 }
 
 void compile(const std::vector<std::string>& arguments, const std::string& directory, const char* what,
              const Job& job) {
-  Command command{compiler_command(), directory};
+  Command command{compiler_command(job), directory};
   command.words.insert(command.words.end(), arguments.begin(), arguments.end());
   const Outcome outcome = run_tool(command, job);
   if (outcome.status != 0) throw build_failure(fmt::format("{} does not compile", what), outcome.output, job);
@@ -38,8 +44,9 @@ std::string build_runtime(const RuntimeSources& sources, const Job& job) {
 
 Blob build_program(const Job& job, const Cache& cache) {
   const RuntimeSources sources(job.runtime_directory, "user");
-  const std::string runtime_key = digest({"user runtime 1", sources.digest(), join(compiler_command(), " "),
-                                          compiler_environment(), file_stamp(find_program("cc").value_or(""))});
+  const std::string runtime_key =
+      digest({"user runtime 1", sources.digest(), join(compiler_command(job), " "), compiler_environment(),
+              file_stamp(find_program(compiler_command(job).front()).value_or(""))});
   const std::string key = "program-" + digest({runtime_key, job.script, job.embedded});
   // Embedded C may include headers that the key does not cover.
   const bool is_cacheable = job.embedded.empty() && job.reuse_result;

@@ -46,8 +46,8 @@ std::vector<std::string> symbol_files(const Options& options, Diagnostics& diagn
 
 Place place_of(const Options& options) {
   if (!options.remotes.empty()) return Place::hosts;
-  if (!options.sema.backend.has_kernel) return Place::process;
-  return options.guest_kernel ? Place::guest : Place::this_kernel;
+  if (options.guest_kernel) return Place::guest;
+  return options.sema.backend.has_kernel ? Place::this_kernel : Place::process;
 }
 
 /// All but the script itself.
@@ -104,8 +104,9 @@ int build_and_run(const Options& options, Console& console, Diagnostics& diagnos
   });
 }
 
-HostBuild build_for_host(Options options, const std::string& release) {
-  options.kernel = release;
+HostBuild build_for_host(Options options, const HostKernel& kernel) {
+  options.kernel = kernel.release;
+  options.architecture = kernel.architecture;
   // The target is on the hosts, so there is nothing to learn from it here.
   options.pid = 0;
   options.cgroup.reset();
@@ -126,7 +127,7 @@ int run_on_fleet(Options options, Console& console, Diagnostics& diagnostics) {
   if (options.signing_key) SigningKey::find(*options.signing_key);
   if (options.script_file == "-") options.script_text = read_standard_input();
   RunRequest request = request_for(options, diagnostics);
-  request.build_for = [&](const std::string& release) { return build_for_host(options, release); };
+  request.build_for = [&](const HostKernel& kernel) { return build_for_host(options, kernel); };
   return run_last_pass(std::move(request), console);
 }
 

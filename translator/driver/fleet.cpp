@@ -117,8 +117,8 @@ class Fleet {
   void start_ready_hosts() {
     const Clock::time_point before = Clock::now();
     for (const RemoteHost& host : hosts_) {
-      if (host.state() == State::ready && !builds_.contains(host.release()))
-        builds_.emplace(host.release(), request_.build_for(host.release()));
+      if (host.state() == State::ready && !builds_.contains(host.kernel()))
+        builds_.emplace(host.kernel(), request_.build_for(host.kernel()));
     }
     // Nobody listened for answers meanwhile.
     began_ += Clock::now() - before;
@@ -140,10 +140,10 @@ class Fleet {
 
   void start(size_t id) {
     RemoteHost& host = hosts_[id];
-    const HostBuild& build = builds_.at(host.release());
+    const HostBuild& build = builds_.at(host.kernel());
     if (build.status != 0) {
       host.hang_up(Error("remote-failed", fmt::format("the script does not build for '{}', which runs Linux {}",
-                                                      host.uri(), host.release())));
+                                                      host.uri(), host.kernel().release)));
     } else if (!build.module) {
       host.hang_up(std::nullopt);
     } else {
@@ -215,7 +215,7 @@ class Fleet {
   std::optional<RotatingOutput> output_;
   SignalQueue signals_;
   std::deque<RemoteHost> hosts_;
-  std::map<std::string, HostBuild> builds_;
+  std::map<HostKernel, HostBuild> builds_;
   Clock::time_point began_ = Clock::now();
   std::optional<Clock::time_point> first_answer_;
   StopRequests stops_;

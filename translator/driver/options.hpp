@@ -57,8 +57,8 @@ struct Options {
   std::string language_level;
   std::string described_name;  ///< --doc or --type
 
-  std::string kernel;  ///< -r
-  const target::Architecture* architecture = &target::own_architecture();
+  std::string kernel;                                  ///< -r
+  const target::Architecture* architecture = nullptr;  ///< Null leaves it to the kernel.
   std::string sysroot;
   std::map<std::string, std::string> target_variables;  ///< --sysenv
   std::optional<std::string> guest_kernel;              ///< --vm; empty for the default one.

@@ -101,8 +101,8 @@ int run_with_converter(RunRequest request, const std::function<int(const RunRequ
   request.relays_records = request.format != Format::text;
   if (request.relays_records) converter.add_warnings(request.warnings);
   if (request.relays_records && request.build_for) {
-    request.build_for = [&converter, build_for = request.build_for](const std::string& release) {
-      HostBuild build = build_for(release);
+    request.build_for = [&converter, build_for = request.build_for](const HostKernel& kernel) {
+      HostBuild build = build_for(kernel);
       converter.add_warnings(build.warnings);
       return build;
     };

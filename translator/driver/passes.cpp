@@ -116,9 +116,14 @@ class Pipeline {
   void choose_kernel() {
     kernel_ = options_.guest_kernel
                   ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel,
-                                            options_.sysroot)
-                  : target::find_kernel(options_.kernel, options_.sysroot);
-    kernel_.architecture = options_.architecture;
+                                            options_.sysroot, options_.architecture)
+                  : target::find_kernel(options_.kernel, options_.sysroot, options_.architecture);
+  }
+
+  /// A fetched kernel of another architecture goes with the programs that were fetched for its guests.
+  std::string programs_root() const {
+    const bool has_own = options_.sysroot.empty() && kernel_.is_foreign() && kernel_.is_unpacked();
+    return has_own ? real_path(target::guest_root(*kernel_.architecture)) : options_.sysroot;
   }
 
   static void add_tapsets(library::Library& library) {
@@ -184,7 +189,8 @@ class Pipeline {
                   if (!kernel_support_) kernel_support_.emplace(kernel_);
                   kernel_support_->require(part, point);
                 },
-            .sysroot = options_.sysroot,
+            .architecture = kernel_.architecture,
+            .sysroot = programs_root(),
             .variables = options_.target_variables,
             .command = options_.command,
             .pid = options_.pid,
@@ -344,6 +350,7 @@ class Pipeline {
         .name = options_.module_name.value_or("stap_" + digest({code.script, code.embedded, kernel_.release})),
         .script = code.script,
         .embedded = code.embedded,
+        .architecture = kernel_.architecture,
         .runtime_directory = runtime.empty() ? installed_data("runtime") : runtime,
         .work_directory = work.path(),
         .make_variables = options_.make_variables,

@@ -44,7 +44,13 @@ void check_placement(const Options& options) {
   require(!options.cgroup || !options.cgroup->empty(), "--cgroup needs a path",
           "give the one that follows '0::' in /proc/PID/cgroup");
   require(!options.use_kvm || guest.is_made, "--kvm has no guest to run", "add --vm");
-  require(!guest.is_made || options.sema.backend.has_kernel, "--runtime=user runs without a guest", "leave out --vm");
+  const bool is_foreign = options.architecture && options.architecture != &target::own_architecture();
+  if (!options.sema.backend.has_kernel) {
+    require(!guest.is_made || is_foreign, "--runtime=user runs without a guest", "leave out --vm");
+    require(!is_foreign || guest.is_made || remote.is_made || !runs || options.action != Action::run,
+            "this machine cannot run a program for another architecture", "add --vm, or -p4 to build it only");
+  }
+  require(!options.use_kvm || !is_foreign, "KVM cannot run another architecture", "leave out --kvm");
   require(!names_guest || options.kernel.empty() || options.kernel == options.guest_kernel,
           "-r and --vm name different kernels", "give the release once, as --vm=RELEASE");
   require(!rotation.is_made || options.output_file, "-S needs -o", "name the files with -o; each gets a number");
@@ -62,7 +68,7 @@ void check_placement(const Options& options) {
   refuse(guest, {{"--cgroup", options.cgroup && runs && options.action == Action::run}},
          "a new guest has no cgroups; build with -p4, and give --cgroup to staprun where the cgroup is");
   refuse(guest, {background, bulk_run, rotation}, "the guest, and the files that it writes, end with the run");
-  refuse(remote, {guest, {"-r", !options.kernel.empty()}}, "each host says which kernel it runs");
+  refuse(remote, {guest, {"-r", !options.kernel.empty()}, {"-a", is_foreign}}, "each host says which kernel it runs");
   refuse(remote, {bulk_run, daemon}, "build with -p4, and run staprun on the host");
   refuse(daemon, {{"-c", options.command.has_value()}}, "start the command yourself, and give -x its process ID");
   const Choice detached{"-F without -o", background.is_made && !daemon.is_made};

@@ -143,13 +143,15 @@ void RemoteHost::look_for_greeting() {
   const size_t start = text.find(remote_greeting);
   const size_t end = text.find('\n', start);
   if (end == std::string::npos) return;
-  release_ = text.substr(start + remote_greeting.size(), end - start - remote_greeting.size());
+  const std::string names = text.substr(start + remote_greeting.size(), end - start - remote_greeting.size());
+  const size_t space = names.find(' ');
+  kernel_ = {names.substr(0, space), target::architecture_named(space == std::string::npos ? unsaid_remote_architecture
+                                                                                           : names.substr(space + 1))};
   text.erase(start, end + 1 - start);
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   state_ = State::ready;
-  if (is_release(release_)) return;
-  hang_up(
-      Error("remote-failed", fmt::format("'{}' names its kernel {}, which is no release", uri_, c_quote(release_))));
+  if (is_release(kernel_.release) && kernel_.architecture) return;
+  hang_up(Error("remote-failed", fmt::format("'{}' names its kernel {}, which is no release", uri_, c_quote(names))));
 }
 
 void RemoteHost::start(const RemoteJob& job) {

@@ -11,6 +11,7 @@
 #include "base/diagnostics.hpp"
 #include "base/remote_job.hpp"
 #include "base/subprocess.hpp"
+#include "driver/run.hpp"
 
 namespace spile::driver {
 
@@ -31,7 +32,7 @@ class RemoteHost {
   const std::string& uri() const { return uri_; }
   State state() const { return state_; }
   /// Once it is ready.
-  const std::string& release() const { return release_; }
+  const HostKernel& kernel() const { return kernel_; }
   /// Once it is done: what staprun returned, and what went wrong if staprun could not say.
   int status() const { return status_; }
   std::optional<Error> take_failure() { return std::exchange(failure_, std::nullopt); }
@@ -58,7 +59,7 @@ class RemoteHost {
   std::string uri_;
   Sink sink_;
   State state_ = State::connecting;
-  std::string release_;
+  HostKernel kernel_;
   int status_ = 0;
   std::optional<Error> failure_;
   FileDescriptor input_;

@@ -17,6 +17,7 @@
 #include "driver/output_converter.hpp"
 #include "target/packages.hpp"
 #include "vm/guest.hpp"
+#include "vm/programs.hpp"
 
 namespace spile::driver {
 namespace {
@@ -55,7 +56,7 @@ std::vector<std::string> staprun_options(const RunRequest& request) {
 
 std::vector<std::string> staprun_words(const RunRequest& request, const std::optional<std::string>& output_file) {
   std::vector<std::string> words = staprun_options(request);
-  words.insert(words.begin(), installed_program("staprun"));
+  words.insert(words.begin(), vm::guest_programs(*request.kernel.architecture).staprun);
   if (output_file) add_file_options(*output_file, request.rotation, words);
   if (output_file && request.place == Place::guest) words.emplace_back("--announce");
   words.insert(words.end(), {"--", request.module_path});
@@ -128,6 +129,11 @@ void check_this_kernel_can_run(const target::KernelFiles& kernel) {
     throw Error(tag, "scripts cannot run in this machine's kernel: " + cause,
                 other_way + "add --vm to run the script in a throw-away guest");
   };
+  if (kernel.is_foreign()) {
+    refuse("other-kernel",
+           fmt::format("it is for {}, not {}", target::own_architecture().title, kernel.architecture->title),
+           "add -p4 to build the module only, or ");
+  }
   if (kernel.release != running_release()) {
     refuse("other-kernel", fmt::format("it is Linux {}, not {}", running_release(), kernel.release),
            "add -p4 to build the module only, or ");

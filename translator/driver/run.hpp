@@ -16,6 +16,13 @@ namespace spile::driver {
 
 enum class Place { this_kernel, guest, process, hosts };
 
+struct HostKernel {
+  std::string release;
+  const target::Architecture* architecture = nullptr;
+
+  auto operator<=>(const HostKernel&) const = default;
+};
+
 struct HostBuild {
   int status = 0;                     ///< The passes have explained a failure.
   std::optional<std::string> module;  ///< Its bytes. None after a failure, or if stap stops before pass 5.
@@ -55,7 +62,7 @@ struct RunRequest {
   /// For Place::hosts, which has no `module_path`.
   std::vector<std::string> hosts;
   bool prefixes_lines = false;
-  std::function<HostBuild(const std::string& release)> build_for;
+  std::function<HostBuild(const HostKernel&)> build_for;
 };
 
 /// Throws, naming the cause and --vm, if scripts cannot run in this machine's kernel.

@@ -79,7 +79,7 @@ std::string compile(const std::string& source, const std::string& names, const t
     write_file(scratch.path() + "/Kbuild", fmt::format("obj-m := types.o\nccflags-y := {} -I$(srctree)\n", flags));
     command = {.words = {"make", "-s", "-C", kernel->build_directory, "M=" + scratch.path(), "types.o"},
                .unset_variables = {"MAKEFLAGS", "MFLAGS", "MAKELEVEL"}};
-    for (const std::string& variable : target::choose_compiler(kernel->config()).make_variables) {
+    for (const std::string& variable : target::choose_compiler(*kernel).make_variables) {
       command.words.push_back(variable);
     }
   }

@@ -131,6 +131,7 @@ ProgramPath ProgramFinder::path_under(const std::string& given_root, const std::
   });
   const std::string& root = known == roots().end() ? given_root : *known;
   const std::string here = target::real_path_under(root, root + path);
+  if (!here.starts_with(root) && target::is_layer(root)) return first_path_to({root, here, here});
   // The runtime looks under the target's roots by itself, but knows no other process's.
   const bool is_known_root = root == settings_.sysroot || known != roots().end();
   return first_path_to({root, here, is_known_root ? here.substr(root.size()) : here});
@@ -191,8 +192,9 @@ ProgramPath ProgramFinder::interpreter_or_self(ProgramPath path) const {
 std::vector<ProgramPath> ProgramFinder::find_by_pattern(const std::string& root, const std::string& given) const {
   std::vector<ProgramPath> paths;
   if (has_wildcard(given)) {
-    for (const std::string& match : expand_glob(root + given)) {
-      ProgramPath path = path_under(root, match.substr(root.size()));
+    const std::string top = target::is_layer(root) && expand_glob(root + given).empty() ? "" : root;
+    for (const std::string& match : expand_glob(top + given)) {
+      ProgramPath path = path_under(root, match.substr(top.size()));
       if (is_64_bit_elf_file(path.here)) add_once(paths, std::move(path));
     }
   }

@@ -20,6 +20,7 @@ struct TargetSettings {
   std::function<const target::KernelFiles&()> kernel_files;
   /// Throws if the kernel cannot support this part of the runtime, which a probe point needs.
   std::function<void(std::string_view, const std::string&)> require_part = [](std::string_view, const std::string&) {};
+  const target::Architecture* architecture = &target::own_architecture();  ///< The kernel's.
   /// Prefixed to the paths of programs, libraries and their debug files here, but not where the script runs.
   std::string sysroot;
   std::map<std::string, std::string> variables;  ///< --sysenv

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "target/kernel_files.hpp"
+
 namespace spile::target {
 
 struct KernelCompiler {
@@ -13,6 +15,9 @@ struct KernelCompiler {
   std::vector<std::string> make_variables;
 };
 
-KernelCompiler choose_compiler(const std::string& config);
+KernelCompiler choose_compiler(const KernelFiles& kernel);
+
+/// The name of gcc, or of one of binutils, that serves an architecture here.
+std::string tool_for(const Architecture& architecture, const std::string& tool);
 
 }  // namespace spile::target

@@ -1,5 +1,6 @@
 #include "target/kernel_files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -42,9 +43,24 @@ std::string find_headers(const KernelFiles& kernel) {
   return link;
 }
 
+/// A configuration's heading has a line such as "# Linux/arm64 6.12.0 Kernel Configuration". That of x86 says "x86".
+const Architecture* architecture_of(const KernelFiles& kernel, const Architecture* otherwise) {
+  constexpr size_t heading_bytes = 256;
+  const FileDescriptor file(open(kernel.config_path().c_str(), O_RDONLY | O_CLOEXEC));
+  std::string heading(heading_bytes, ' ');
+  if (read(file.get(), heading.data(), heading.size()) <= 0) return otherwise;
+  for (const std::string& word : split(heading, " \n")) {
+    if (!word.starts_with("Linux/")) continue;
+    const std::string name = base_name(word);
+    if (const Architecture* found = architecture_named(name == "x86" ? "x86_64" : name)) return found;
+  }
+  return otherwise;
+}
+
 KernelFiles kernel_under(const std::string& root, const std::string& release) {
   KernelFiles kernel{release, root};
   kernel.build_directory = find_headers(kernel);
+  kernel.architecture = architecture_of(kernel, kernel.architecture);
   kernel.is_running = root.empty() && release == running_release();
   return kernel;
 }
@@ -58,6 +74,7 @@ KernelFiles kernel_of_build_tree(const std::string& path, const std::string& sys
   }
   KernelFiles kernel = kernel_under(sysroot, pieces[1]);
   kernel.build_directory = real_path(path);
+  kernel.architecture = architecture_of(kernel, kernel.architecture);
   return kernel;
 }
 
@@ -82,7 +99,26 @@ bool is_named_by(const KernelFiles& kernel, const std::string& wanted) {
 /// Only Debian's generic kernel gives way to its cloud one. A kernel of one's own, such as the checked one, does not.
 int rank_of(const KernelFiles& kernel) {
   if (kernel.flavour() == "rt") return 2;
-  return kernel.flavour() == "generic" && kernel.release.ends_with("-amd64") ? 1 : 0;
+  return kernel.flavour() == "generic" && kernel.release.ends_with(fmt::format("-{}", kernel.architecture->debian_name))
+             ? 1
+             : 0;
+}
+
+std::string data_directory() {
+  const std::string data_home = environment_variable("XDG_DATA_HOME");
+  return (data_home.empty() ? environment_variable("HOME") + "/.local/share" : data_home) + "/spile";
+}
+
+/// A kernel of which no file is here is taken to be for the architecture that was asked for.
+KernelFiles checked(KernelFiles kernel, const Architecture* wanted) {
+  if (!wanted) return kernel;
+  kernel.architecture = architecture_of(kernel, wanted);
+  kernel.is_running = kernel.is_running && !kernel.is_foreign();
+  if (kernel.architecture == wanted) return kernel;
+  throw Error(
+      "wrong-architecture",
+      fmt::format("Linux {} is for {}, and not for {}", kernel.release, kernel.architecture->title, wanted->title),
+      "leave out -a, or choose another kernel with -r");
 }
 
 }  // namespace
@@ -154,8 +190,11 @@ std::string KernelFiles::flavour() const {
 }
 
 std::string unpacked_kernels_directory() {
-  const std::string data_home = environment_variable("XDG_DATA_HOME");
-  return (data_home.empty() ? environment_variable("HOME") + "/.local/share" : data_home) + "/spile/kernels";
+  return data_directory() + "/kernels";
+}
+
+std::string guest_root(const Architecture& architecture) {
+  return fmt::format("{}/guests/{}", data_directory(), architecture.debian_name);
 }
 
 std::vector<KernelFiles> available_kernels(const std::string& sysroot) {
@@ -184,9 +223,13 @@ std::vector<KernelFiles> available_kernels(const std::string& sysroot) {
   return kernels;
 }
 
-std::vector<KernelFiles> matching_kernels(const std::string& wanted, const std::string& sysroot) {
+std::vector<KernelFiles> matching_kernels(const std::string& wanted, const std::string& sysroot,
+                                          const Architecture* architecture) {
   std::vector<KernelFiles> kernels = available_kernels(sysroot);
-  std::erase_if(kernels, [&](const KernelFiles& kernel) { return !is_named_by(kernel, wanted); });
+  std::erase_if(kernels, [&](const KernelFiles& kernel) {
+    if (!architecture && kernel.release == wanted) return false;
+    return !is_named_by(kernel, wanted) || kernel.architecture != (architecture ? architecture : &own_architecture());
+  });
   std::reverse(kernels.begin(), kernels.end());
   const auto order = [&](const KernelFiles& kernel) { return std::pair(kernel.release != wanted, rank_of(kernel)); };
   std::stable_sort(kernels.begin(), kernels.end(),
@@ -194,11 +237,16 @@ std::vector<KernelFiles> matching_kernels(const std::string& wanted, const std::
   return kernels;
 }
 
-KernelFiles find_kernel(const std::string& wanted, const std::string& sysroot) {
-  if (contains(wanted, "/")) return kernel_of_build_tree(wanted, sysroot);
-  if (wanted.empty()) return running_kernel(sysroot);
-  const std::vector<KernelFiles> kernels = matching_kernels(wanted, sysroot);
-  return kernels.empty() ? kernel_under(sysroot, wanted) : kernels.front();
+KernelFiles find_kernel(const std::string& wanted, const std::string& sysroot, const Architecture* architecture) {
+  if (contains(wanted, "/")) return checked(kernel_of_build_tree(wanted, sysroot), architecture);
+  if (wanted.empty() && (!architecture || architecture == &own_architecture())) return running_kernel(sysroot);
+  const std::vector<KernelFiles> kernels = matching_kernels(wanted, sysroot, architecture);
+  if (!kernels.empty()) return kernels.front();
+  if (!wanted.empty()) return checked(kernel_under(sysroot, wanted), architecture);
+  // Passes 1 to 3 may need none of its files.
+  KernelFiles unknown = kernel_under(unpacked_kernels_directory() + "/" + running_release(), running_release());
+  unknown.architecture = architecture;
+  return unknown;
 }
 
 std::string config_value(const std::string& config, const std::string& option) {

@@ -30,6 +30,7 @@ struct KernelFiles {
 
   /// Whether it is in unpacked_kernels_directory().
   bool is_unpacked() const;
+  bool is_foreign() const { return architecture != &own_architecture(); }
   /// "6.12"
   std::string series() const;
   /// "cloud", "rt", or "generic" for any other.
@@ -39,16 +40,22 @@ struct KernelFiles {
 /// Holds a folder for each kernel whose packages were unpacked rather than installed.
 std::string unpacked_kernels_directory();
 
+/// The programs and libraries that fetch-kernel got for guests of another architecture than this machine's.
+std::string guest_root(const Architecture& architecture);
+
 /// The kernels under `sysroot` and the unpacked ones, oldest first.
 std::vector<KernelFiles> available_kernels(const std::string& sysroot);
 
 /// Those that `wanted` names, the best first: see find_kernel. If it is empty, all of them.
-std::vector<KernelFiles> matching_kernels(const std::string& wanted, const std::string& sysroot);
+std::vector<KernelFiles> matching_kernels(const std::string& wanted, const std::string& sysroot,
+                                          const Architecture* architecture = nullptr);
 
 /// `wanted` is a release, the start of one, the path of a build tree, or empty for the running kernel. "6.12" gives the
 /// newest 6.12 of the best flavour (cloud, then generic, then rt), and "6.12-rt" the newest of that flavour.
 /// A release that is nowhere to be found is returned as it is; whoever needs its files says so.
-KernelFiles find_kernel(const std::string& wanted, const std::string& sysroot);
+/// With no `architecture`, it is this machine's, unless a whole release or a build tree has another.
+KernelFiles find_kernel(const std::string& wanted, const std::string& sysroot,
+                        const Architecture* architecture = nullptr);
 
 /// The value of an option in the text of a .config, without quotes; empty if it is not set.
 std::string config_value(const std::string& config, const std::string& option);

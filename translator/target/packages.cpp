@@ -22,6 +22,7 @@ struct Row {
   const char* key;
   const char* description;
   /// {0} is what the distribution calls this kind of kernel, and {1} is its release.
+  /// {2} is Debian's name for QEMU's family of its processor, and {3} is the others'.
   ForEachFamily<const char*> names;
 };
 
@@ -35,7 +36,7 @@ const std::vector<Row> rows{
     {Need::c_headers, "c-headers", "the C library's headers", {"libc6-dev", "libc6-dev", "glibc-devel", "glibc-devel", "glibc"}},
     {Need::make, "make", "make", {"make", "make", "make", "make", "make"}},
     {Need::linker, "linker", "binutils", {"binutils", "binutils", "binutils", "binutils", "binutils"}},
-    {Need::emulator, "emulator", "QEMU for x86-64", {"qemu-system-x86", "qemu-system-x86", "qemu-system-x86-core", "qemu-kvm-core", "qemu-system-x86"}},
+    {Need::emulator, "emulator", "QEMU", {"qemu-system-{2}", "qemu-system-{2}", "qemu-system-{3}-core", "qemu-kvm-core", "qemu-system-{3}"}},
     {Need::file_server, "file-server", "virtiofsd", {"virtiofsd", "virtiofsd", "virtiofsd", "virtiofsd", "virtiofsd"}},
     {Need::group_mapper, "group-mapper", "newgidmap", {"uidmap", "uidmap", "shadow-utils", "shadow-utils", "shadow"}},
     {Need::module_tools, "module-tools", "kmod", {"kmod", "kmod", "kmod", "kmod", "kmod"}},
@@ -102,7 +103,9 @@ std::string name_of(Need need, const Distribution& distribution, const KernelFil
   } else if (!uses_apt(distribution)) {
     words = rpm_kind_and_release(kernel.release);
   }
-  return fmt::format(fmt::runtime(row_of(need).names[distribution.family]), words.first, words.second);
+  const bool is_arm = kernel.architecture->elf_machine == EM_AARCH64;
+  return fmt::format(fmt::runtime(row_of(need).names[distribution.family]), words.first, words.second,
+                     is_arm ? "arm" : "x86", is_arm ? "aarch64" : "x86");
 }
 
 Package package_named(const std::string& name, Need need, const Distribution& distribution, bool is_typed) {
@@ -155,13 +158,19 @@ Package package_for(Need need, const KernelFiles& kernel) {
   return package_named(name_of(need, distribution, kernel), need, distribution, false);
 }
 
+std::string fetch_command(const Architecture& architecture) {
+  return installed_helper("fetch-kernel") +
+         (&architecture == &own_architecture() ? "" : fmt::format(" -a {}", architecture.name));
+}
+
 std::string how_to_install(Need tool) {
   return how_to_install(tool, {});
 }
 
 std::string how_to_install(Need file, const KernelFiles& kernel) {
-  if (kernel.is_unpacked()) {
-    return fmt::format("run '{} {}{}-{}'", installed_helper("fetch-kernel"),
+  if (kernel.is_unpacked() && file <= Need::kernel_debug_file) {
+    if (!is_directory(kernel.root)) return fmt::format("run '{}'", fetch_command(*kernel.architecture));
+    return fmt::format("run '{} {}{}-{}'", fetch_command(*kernel.architecture),
                        file == Need::kernel_debug_file ? "--debug " : "", kernel.series(), kernel.flavour());
   }
   const Distribution distribution = distribution_of(kernel);
@@ -182,6 +191,10 @@ std::string how_to_install_compiler(const std::string& program) {
   std::string name;
   if (distribution.family == Distribution::unknown) {
     name = "";
+  } else if (contains(file, "-linux-gnu-gcc") && !file.starts_with(own_architecture().triplet)) {
+    const std::string triplet = file.substr(0, file.find("-gcc"));
+    name = distribution.family == Distribution::arch ? triplet + "-gcc" : "gcc-" + triplet;
+    if (uses_apt(distribution)) name = replace_all(name, "_", "-");
   } else if (dash != std::string::npos) {
     name = fmt::format(fmt::runtime(numbered_gcc[distribution.family]), file.substr(dash + 4));
   } else {

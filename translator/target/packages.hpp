@@ -47,6 +47,9 @@ struct Package {
 /// The package of one of the kernel's files, or a tool's package in the distribution that the kernel is from.
 Package package_for(Need need, const KernelFiles& kernel);
 
+/// fetch-kernel, with the option for this architecture.
+std::string fetch_command(const Architecture& architecture);
+
 /// The start of a hint: "run 'sudo apt install make'".
 std::string how_to_install(Need tool);
 std::string how_to_install(Need file, const KernelFiles& kernel);

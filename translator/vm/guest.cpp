@@ -12,10 +12,10 @@
 #include "base/diagnostics.hpp"
 #include "base/rotating_output.hpp"
 #include "base/text.hpp"
+#include "guest/greeting.hpp"
+#include "guest/link.hpp"
 #include "vm/console.hpp"
-#include "vm/greeting.hpp"
 #include "vm/initramfs.hpp"
-#include "vm/link.hpp"
 #include "vm/machine.hpp"
 
 namespace spile::vm {

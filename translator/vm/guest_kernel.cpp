@@ -8,7 +8,6 @@
 
 #include "base/diagnostics.hpp"
 #include "base/files.hpp"
-#include "base/installation.hpp"
 #include "base/text.hpp"
 #include "target/packages.hpp"
 
@@ -39,9 +38,9 @@ std::optional<Flaw> flaw_of(const target::KernelFiles& kernel) {
   return std::nullopt;
 }
 
-std::string how_to_fetch() {
+std::string how_to_fetch(const target::Architecture& architecture) {
   return fmt::format("'{} [SERIES]' downloads and unpacks one of Debian's, and installs nothing",
-                     installed_helper("fetch-kernel"));
+                     target::fetch_command(architecture));
 }
 
 /// Fetching another series to try a script on should not change the default.
@@ -57,12 +56,14 @@ void put_default_first(std::vector<target::KernelFiles>& kernels, const std::str
 
 }  // namespace
 
-target::KernelFiles choose_guest_kernel(const std::string& wanted, const std::string& sysroot) {
-  std::vector<target::KernelFiles> kernels = target::matching_kernels(wanted, sysroot);
+target::KernelFiles choose_guest_kernel(const std::string& wanted, const std::string& sysroot,
+                                        const target::Architecture* architecture) {
+  const std::string fetching = how_to_fetch(architecture ? *architecture : target::own_architecture());
+  std::vector<target::KernelFiles> kernels = target::matching_kernels(wanted, sysroot, architecture);
   if (wanted.empty()) {
     put_default_first(kernels, sysroot);
   } else if (kernels.empty()) {
-    kernels.push_back(target::find_kernel(wanted, sysroot));
+    kernels.push_back(target::find_kernel(wanted, sysroot, architecture));
   }
   for (target::KernelFiles& kernel : kernels) {
     // Even with this machine's release, the guest has its own modules and addresses.
@@ -73,10 +74,9 @@ target::KernelFiles choose_guest_kernel(const std::string& wanted, const std::st
     const Flaw flaw = flaw_of(kernel).value_or(Flaw());
     if (wanted.empty() && flaw.remedy.empty()) continue;
     throw Error("no-guest-kernel", fmt::format("a guest cannot boot Linux {}: {}", kernel.release, flaw.cause),
-                flaw.remedy.empty() ? how_to_fetch() : flaw.remedy + "; or " + how_to_fetch());
+                flaw.remedy.empty() ? fetching : flaw.remedy + "; or " + fetching);
   }
-  throw Error("no-guest-kernel", "no kernel on this machine has the image and headers that a guest needs",
-              how_to_fetch());
+  throw Error("no-guest-kernel", "no kernel on this machine has the image and headers that a guest needs", fetching);
 }
 
 }  // namespace spile::vm

@@ -7,9 +7,9 @@
 
 #include "base/archives.hpp"
 #include "base/files.hpp"
-#include "base/installation.hpp"
 #include "base/text.hpp"
 #include "elf/module_file.hpp"
+#include "vm/programs.hpp"
 
 namespace spile::vm {
 namespace {
@@ -44,9 +44,13 @@ class DriverPacker {
 }  // namespace
 
 std::string make_initramfs(const target::KernelFiles& kernel, const std::vector<std::string>& drivers) {
-  Archive archive{{"init", S_IFREG | 0755, read_file(installed_helper("guest-init"))},
-                  {"agent", S_IFLNK | 0777, installed_helper("guest-agent")},
+  const GuestPrograms programs = guest_programs(*kernel.architecture);
+  Archive archive{{"init", S_IFREG | 0755, read_file(programs.init)},
+                  {"agent", S_IFLNK | 0777, programs.agent},
                   {"drivers", S_IFDIR | 0755}};
+  if (kernel.is_foreign())
+    archive.push_back(
+        {"own-usr", S_IFLNK | 0777, "/host" + real_path(target::guest_root(*kernel.architecture)) + "/usr"});
   DriverPacker packer(kernel, archive);
   for (const std::string& name : drivers) packer.add(name);
   return make_cpio(archive);

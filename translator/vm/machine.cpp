@@ -13,6 +13,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "target/packages.hpp"
+#include "vm/boards.hpp"
 #include "vm/memory_image.hpp"
 #include "vm/programs.hpp"
 #include "vm/read_only.hpp"
@@ -22,8 +23,7 @@ namespace {
 
 constexpr off_t memory_bytes = off_t{2} << 30;
 // After an oops nothing can be trusted, so the guest ends there and then.
-constexpr const char* kernel_arguments =
-    "console=ttyS0 loglevel=5 oops=panic panic=-1 cryptomgr.notests no_timer_check";
+constexpr const char* kernel_arguments = "loglevel=5 oops=panic panic=-1 cryptomgr.notests no_timer_check";
 
 /// Everything reaches QEMU as a descriptor, so a killed stap leaves no file behind and no path needs quoting.
 enum EmulatorDescriptor {
@@ -49,8 +49,9 @@ FileDescriptor open_to_read(const std::string& path) {
   return file;
 }
 
-Error missing_program(const std::string& name, target::Need need) {
-  return {"no-qemu", fmt::format("--vm needs '{}', which is not installed", name), target::how_to_install(need)};
+Error missing_program(const std::string& name, target::Need need, const target::KernelFiles& kernel = {}) {
+  return {"no-qemu", fmt::format("--vm needs '{}', which is not installed", name),
+          target::how_to_install(need, kernel)};
 }
 
 /// A listening socket, and the one connection that it will ever get: its name is gone on return.
@@ -89,10 +90,10 @@ bool uses_snapshots(const GuestRequest& request) {
 
 std::vector<std::string> emulator_arguments(const GuestRequest& request) {
   // With a thread for each CPU, QEMU breaks a kernel that patches its own code, as arming a probe does.
-  // It emulates the "fast" string instructions of ERMS a byte at a time, which costs a third of a boot. FSRM goes
-  // with it, since Linux 6.1's memmove() takes the one to imply the other.
-  std::string options =
-      request.use_kvm ? "-accel kvm -cpu host" : "-accel tcg,thread=single -cpu max,la57=off,erms=off,fsrm=off";
+  const Board board = board_of(*request.kernel.architecture);
+  std::string options = request.use_kvm ? "-accel kvm -cpu host"
+                                        : fmt::format("-accel tcg,thread=single -cpu {}", board.emulated_processor);
+  options += fmt::format(" {}", board.options);
   // A kernel without ACPI goes by the firmware's older table, which lists one CPU for each socket.
   options += target::config_value(request.kernel.config(), "CONFIG_ACPI") == "y" ? " -smp 2" : " -smp 2,sockets=2";
   options += fmt::format(
@@ -102,7 +103,8 @@ std::vector<std::string> emulator_arguments(const GuestRequest& request) {
       " -chardev socket,id=console,fd={3} -serial chardev:console -initrd {4} -kernel {5}",
       memory_bytes, +files_socket, +port_socket, +console_socket, path_of_descriptor(initramfs_file),
       path_of_descriptor(image_file));
-  std::string arguments = std::string(kernel_arguments) + (request.has_fixed_addresses ? " nokaslr" : "");
+  std::string arguments =
+      fmt::format("console={} {}{}", board.console, kernel_arguments, request.has_fixed_addresses ? " nokaslr" : "");
   if (uses_snapshots(request)) {
     options += fmt::format(
         " -object memory-backend-file,id=ram,size={},share=on,mem-path={}"
@@ -129,9 +131,12 @@ std::vector<std::string> emulator_arguments(const GuestRequest& request) {
 
 }  // namespace
 
-Machine::Machine(const GuestRequest& request, const std::string& initramfs) : log_(memory_file({})) {
+Machine::Machine(const GuestRequest& request, const std::string& initramfs)
+    : log_(memory_file({})), late_bus_(board_of(*request.kernel.architecture).late_bus) {
   const std::optional<std::string> emulator_program = find_emulator(*request.kernel.architecture);
-  if (!emulator_program) throw missing_program(request.kernel.architecture->emulator, target::Need::emulator);
+  if (!emulator_program)
+    throw missing_program(request.kernel.architecture->emulator, target::Need::emulator,
+                          {.architecture = request.kernel.architecture});
   if (request.use_kvm && access("/dev/kvm", R_OK | W_OK) != 0) {
     throw system_error("cannot use /dev/kvm", "join the group 'kvm', or do without KVM");
   }
@@ -232,7 +237,9 @@ void Machine::save_snapshot() {
 bool Machine::plug_in_files() {
   if (!snapshots_) return false;
   try {
-    monitor_->execute("device_add", R"("driver": "vhost-user-fs-pci", "chardev": "files", "tag": "host")");
+    monitor_->execute(
+        "device_add",
+        fmt::format(R"("driver": "vhost-user-fs-pci", "chardev": "files", "tag": "host", "bus": "{}")", late_bus_));
   } catch (const Error& error) {
     throw Error("guest-failed", fmt::format("cannot serve files to a guest: {}\n{}", error.what(), log()));
   }

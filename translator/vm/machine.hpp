@@ -43,6 +43,7 @@ class Machine {
   FileDescriptor memory_;
   std::optional<Monitor> monitor_;
   FileDescriptor log_;
+  const char* late_bus_;
   FileDescriptor port_;
   FileDescriptor console_;
   std::optional<Subprocess> file_server_;

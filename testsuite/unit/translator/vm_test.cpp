@@ -7,9 +7,9 @@
 
 #include "base/diagnostics.hpp"
 #include "base/files.hpp"
+#include "guest/link.hpp"
 #include "vm/console.hpp"
 #include "vm/guest_kernel.hpp"
-#include "vm/link.hpp"
 #include "vm/memory_image.hpp"
 #include "vm/read_only.hpp"
 

@@ -19,8 +19,8 @@
 
 #include "base/diagnostics.hpp"
 #include "base/subprocess.hpp"
-#include "vm/greeting.hpp"
-#include "vm/link.hpp"
+#include "guest/greeting.hpp"
+#include "guest/link.hpp"
 
 namespace spile::vm {
 namespace {

@@ -1,4 +1,4 @@
-#include "vm/link.hpp"
+#include "guest/link.hpp"
 
 #include <unistd.h>
 

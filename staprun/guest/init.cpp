@@ -18,8 +18,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "../greeting.hpp"
-#include "../link.hpp"
+#include "guest/greeting.hpp"
+#include "guest/link.hpp"
 
 namespace {
 
@@ -133,6 +133,13 @@ void mount_overlay() {
   struct stat host_root {};
   set_owner_override(stat("/host", &host_root) == 0 && host_root.st_uid == 0);
   mount_new("overlay", "root", "/root", 0, "lowerdir=/host,upperdir=/changes/upper,workdir=/changes/work");
+  // A guest of another architecture has programs and libraries of its own, which hide the host's.
+  if (access("/own-usr", F_OK) == 0) {
+    mkdir("/changes/usr-upper", 0755);
+    mkdir("/changes/usr-work", 0755);
+    mount_new("overlay", "usr", "/root/usr", 0,
+              "lowerdir=/own-usr:/host/usr,upperdir=/changes/usr-upper,workdir=/changes/usr-work");
+  }
   set_owner_override(true);
 }
 
