@@ -179,9 +179,13 @@ struct stp_waypoint {
 	stp_u8 condition;
 	/*
 	 * The target is base + index * scale + displacement, or is stored there. Registers are 1
-	 * more than their enum stp_register, or 0 for none. STP_RIP is the jump's own address.
+	 * more than their enum stp_register, or 0 for none. STP_PC is the jump's own address.
+	 * A return's displacement is the bytes of arguments that it pops.
 	 */
 	stp_u8 base, index, scale, is_stored;
+	/* If it tests this register and not the flags, the code is 0 for bits that are all clear.
+	 */
+	stp_u8 tested, first_bit, last_bit;
 	stp_s32 displacement;
 };
 
@@ -201,7 +205,7 @@ struct stp_uprobe_site {
 	stp_u8 may_be_refused;
 	/* The rest is of sites at a function's entry. */
 	stp_u8 return_catch;
-	stp_u8 is_in_goroutine; /* Register r14 holds the goroutine, whose stack may move. */
+	stp_u8 is_in_goroutine; /* A register holds the goroutine, whose stack may move. */
 	stp_u32 function_size;
 	stp_u32 waypoint_count;
 	const struct stp_waypoint *waypoints;

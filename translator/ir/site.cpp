@@ -25,6 +25,9 @@ Members UprobeSite::members() const {
                           {"index", point.index},
                           {"scale", point.scale},
                           {"is_stored", point.is_stored},
+                          {"tested", point.tested},
+                          {"first_bit", point.first_bit},
+                          {"last_bit", point.last_bit},
                           {"displacement", point.displacement}});
   }
   return {{"anchor", anchor},

@@ -68,7 +68,12 @@ const std::vector<RuntimePart>& runtime_parts() {
        "probes on the life of processes",
        {"CONFIG_TRACEPOINTS"},
        {"for_each_kernel_tracepoint"},
-       {"probes/process", "probes/process_sleepers", "probes/process_step"}},
+       {"probes/process", "probes/process_sleepers"}},
+      {"STEP",
+       "single steps",
+       {"CONFIG_TRACEPOINTS", "CONFIG_X86"},
+       {"for_each_kernel_tracepoint"},
+       {"probes/process_step"}},
   };
   return parts;
 }

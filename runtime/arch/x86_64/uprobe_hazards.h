@@ -27,13 +27,13 @@ static inline int stp_is_misread_in_avx(stp_u8 opcode)
 }
 
 /* `code` has STP_HAZARD_BYTES bytes. */
-static inline int stp_uprobe_would_harm(const stp_u8 *code)
+static inline int stp_uprobe_would_harm(const stp_u8 *code, int is_64_bit)
 {
 	stp_u8 rex = 0;
 
 	for (int i = 0; i < STP_MOST_PREFIXES && stp_is_prefix(*code); i++)
 		code++;
-	if ((*code & 0xf0) == 0x40)
+	if (is_64_bit && (*code & 0xf0) == 0x40)
 		rex = *code++;
 	switch (*code) {
 	case 0xc5:
@@ -47,7 +47,7 @@ static inline int stp_uprobe_would_harm(const stp_u8 *code)
 	case 0x9c: /* pushf stores the trap flag with which the kernel steps it. */
 		return 1;
 	case 0x0f: /* A system call would run with signals held back. */
-		return code[1] == 0x05;
+		return code[1] == 0x05 || (!is_64_bit && code[1] == 0x34);
 	default:
 		return 0;
 	}

@@ -14,6 +14,15 @@
 #define __NR_epoll_pwait2 441
 #endif
 
+/* Newer architectures have only the successors of these. */
+#ifdef __NR_poll
+#define stp_is_older_waiting_call(number)                                                          \
+	((number) == __NR_epoll_wait || (number) == __NR_pause || (number) == __NR_poll ||         \
+	 (number) == __NR_select)
+#else
+#define stp_is_older_waiting_call(number) false
+#endif
+
 #if STP_HAS_UNDERSCORED_STATE
 #define stp_task_state(task) ((task)->__state)
 #else

@@ -6,7 +6,9 @@
 #include <linux/fs.h>
 #include <linux/uprobes.h>
 
+#include "abi/processor.h"
 #include "kernel_features.h"
+#include STP_ARCH_FILE(user_calls.h)
 
 struct stp_uprobe {
 	struct uprobe_consumer consumer;
@@ -31,6 +33,7 @@ static int stp_uprobe_handler(struct uprobe_consumer *consumer, struct pt_regs *
 static int stp_uprobe_handler(struct uprobe_consumer *consumer, struct pt_regs *regs)
 #endif
 {
+	stp_ready_for_probed_instruction(regs);
 	if (!stp_uprobe_original(consumer))
 		stp_uprobe_is_hit(consumer, regs);
 	return 0;

@@ -8,6 +8,7 @@
 #include <linux/sched/task_stack.h>
 #include <asm/syscall.h>
 
+#include "../compat/parts.h"
 #include "../compat/timers.h"
 #include "../hooks.h"
 #include "../tasks.h"
@@ -284,7 +285,7 @@ static int attach(void)
 					       "name one, or use -c or -x");
 	}
 	if (events & STEP_EVENTS)
-		error = stp_stepping_start(&step_sites);
+		error = STP_HAS_STEP_PART ? stp_stepping_start(&step_sites) : -EOPNOTSUPP;
 	if (!error && events & ~SYSCALL_EVENTS)
 		error = stp_hook(life_hooks);
 	if (!error && events & BEGIN_EVENTS)
@@ -302,7 +303,8 @@ static void detach(void)
 	stp_unhook(call_hooks);
 	stp_unhook(switch_hooks);
 	stp_unhook(life_hooks);
-	stp_stepping_stop();
+	if (STP_HAS_STEP_PART)
+		stp_stepping_stop();
 }
 
 static void release(void)

@@ -21,11 +21,8 @@ static bool goes_back_to_sleep(int system_call)
 	case __NR_clock_nanosleep:
 	case __NR_epoll_pwait:
 	case __NR_epoll_pwait2:
-	case __NR_epoll_wait:
 	case __NR_futex:
 	case __NR_nanosleep:
-	case __NR_pause:
-	case __NR_poll:
 	case __NR_ppoll:
 	case __NR_pselect6:
 	case __NR_read:
@@ -34,14 +31,13 @@ static bool goes_back_to_sleep(int system_call)
 	case __NR_recvmsg:
 	case __NR_restart_syscall:
 	case __NR_rt_sigsuspend:
-	case __NR_select:
 	case __NR_wait4:
 	case __NR_waitid:
 	case __NR_write:
 	case __NR_writev:
 		return true;
 	default:
-		return false;
+		return stp_is_older_waiting_call(system_call);
 	}
 }
 
@@ -52,7 +48,7 @@ void stp_stir_sleeper(struct task_struct *task)
 	/* The state comes first: until it sleeps, the thread may not have entered its call. */
 	if (smp_load_acquire(&stp_task_state(task)) & TASK_INTERRUPTIBLE &&
 	    !(READ_ONCE(task->jobctl) & JOBCTL_TRAP_FREEZE) &&
-	    !(task->thread_info.status & TS_COMPAT) &&
+	    syscall_get_arch(task) & __AUDIT_ARCH_64BIT &&
 	    goes_back_to_sleep(syscall_get_nr(task, task_pt_regs(task))))
 		default_wake_function(&sleeper, TASK_INTERRUPTIBLE, 0, NULL);
 }

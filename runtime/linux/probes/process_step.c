@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * process.insn and .insn.block, by the processor's trap flag. A trap that nobody claims kills the
+ * process.insn and .insn.block, by x86's trap flag. A trap that nobody claims kills the
  * process, so the flag is never left where this file cannot find it again: it is cleared whenever
  * the registers are about to be copied (at a system call, a signal or a breakpoint), and wiped from
  * what pushf stores.

@@ -3,6 +3,7 @@
  * Functions, statements and marks of user programs. The sites at one instruction share one uprobe,
  * so they run in the script's order. The kernel calls it in the task that hit it, which may sleep.
  */
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 #include <linux/uaccess.h>
@@ -119,7 +120,7 @@ static __always_inline bool run_handler(const struct stp_site *site, stp_handler
 			   regs))
 		return false;
 	hit.c->state.code.address = address;
-	hit.c->state.code.return_address = is_return ? regs->ip : 0;
+	hit.c->state.code.return_address = is_return ? instruction_pointer(regs) : 0;
 	hit.c->entry_data = entry_data;
 	stp_hit_run(&hit, handler);
 	stp_end_uprobe_hit(&hit);
@@ -140,9 +141,9 @@ static u16 count_raises(const struct stp_site *site)
 }
 
 /* The first segment is read-only by now, so the kernel lowers the real semaphore in the end. */
-static void adopt_stray_semaphore(const struct stp_site *site, const struct pt_regs *regs)
+static void adopt_stray_semaphore(const struct stp_site *site, struct pt_regs *regs)
 {
-	unsigned long address = regs->ip + site->uprobe.waypoints->displacement;
+	unsigned long address = instruction_pointer(regs) + site->uprobe.waypoints->displacement;
 	u16 __user *real = (u16 __user *)address;
 	u16 __user *stray = (u16 __user *)(address + site->uprobe.stray_semaphore);
 	u16 count, stray_count;
@@ -177,7 +178,7 @@ static noinline void visit_members(const struct instruction *instruction, struct
 			stp_pass_waypoint(&visit, state, member->waypoint);
 		else if ((!follows_calls(site) || stp_note_call(&visit, state)) &&
 			 !site->uprobe.return_catch)
-			run_handler(site, site->handler, regs, regs->ip, NULL);
+			run_handler(site, site->handler, regs, instruction_pointer(regs), NULL);
 	}
 	if (instruction->follows_calls)
 		stp_end_visit(&visit);
@@ -190,7 +191,8 @@ static void stp_uprobe_is_hit(struct uprobe_consumer *consumer, struct pt_regs *
 	if (!state)
 		visit_members(instruction_of(consumer), regs);
 	else if (is_for_current_task(&state->filter))
-		run_handler(state->site, state->site->handler, regs, regs->ip, NULL);
+		run_handler(state->site, state->site->handler, regs, instruction_pointer(regs),
+			    NULL);
 }
 
 /* Attaching */

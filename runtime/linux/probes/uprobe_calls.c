@@ -9,7 +9,9 @@
 
 #include "../compat/library.h"
 #include "../compat/uprobe_tasks.h"
+#include "abi/processor.h"
 #include "uprobe_calls.h"
+#include STP_ARCH_FILE(user_calls.h)
 
 static const struct stp_uprobe_sites *sites;
 
@@ -21,50 +23,37 @@ void stp_follow_calls_of(const struct stp_uprobe_sites *given)
 /* A cycle of tail calls may go on for ever. */
 #define MAX_CALLS_IN_SLOT 1024
 
-#define DIRECT_CALL 0xe8
-#define DIRECT_CALL_BYTES 5
-
 #define for_each_call(call, visit)                                                                 \
 	for (struct stp_call *call = (visit)->calls; call; call = call->next)
 
-/* 0 if it cannot be read. */
-static unsigned long user_word(unsigned long address)
-{
-	unsigned long word;
-
-	return get_user(word, (unsigned long __user *)address) ? 0 : word;
-}
-
 /* Go's record of a goroutine starts with the bounds of its stack. 0 if the address is outside. */
-static unsigned long depth_in(unsigned long goroutine, unsigned long address)
+static unsigned long depth_in(const struct pt_regs *regs, unsigned long goroutine,
+			      unsigned long address)
 {
-	unsigned long top = user_word(goroutine + sizeof(long));
+	unsigned long top = stp_user_word(regs, goroutine + sizeof(long));
 
-	return address < top && address >= user_word(goroutine) ? top - address : 0;
+	return address < top && address >= stp_user_word(regs, goroutine) ? top - address : 0;
 }
 
 static struct stp_slot slot_at(unsigned long address, const struct pt_regs *regs,
 			       bool is_in_goroutine)
 {
-	struct stp_slot slot = { .goroutine = regs->r14 };
+	struct stp_slot slot = { .goroutine = stp_goroutine_in_register(regs) };
 
 	if (is_in_goroutine)
-		slot.position = depth_in(slot.goroutine, address);
-	/* Go's assembly need not keep r14, as the goroutine is also in the thread's local storage.
-	 */
+		slot.position = depth_in(regs, slot.goroutine, address);
 	if (is_in_goroutine && !slot.position) {
-		slot.goroutine = user_word(current->thread.fsbase - sizeof(long));
-		slot.position = depth_in(slot.goroutine, address);
+		slot.goroutine = stp_goroutine_in_memory(regs);
+		slot.position = depth_in(regs, slot.goroutine, address);
 	}
 	return slot.position ? slot : (struct stp_slot){ .position = address };
 }
 
 static unsigned long hash_saved_registers(const struct pt_regs *regs)
 {
-	const unsigned long saved[] = { regs->bx,  regs->bp,  regs->r12,
-					regs->r13, regs->r14, regs->r15 };
-	unsigned long hash = 0;
+	unsigned long saved[STP_SAVED_REGISTER_COUNT], hash = 0;
 
+	stp_get_saved_registers(regs, saved);
 	for (size_t i = 0; i < ARRAY_SIZE(saved); i++)
 		hash = rol64(hash ^ saved[i], 29) * GOLDEN_RATIO_64;
 	return hash ?: 1;
@@ -101,7 +90,7 @@ static void begin_visit_at(struct stp_visit *visit, struct pt_regs *regs, struct
 void stp_begin_visit(struct stp_visit *visit, struct pt_regs *regs, bool is_in_goroutine)
 {
 	begin_visit_at(visit, regs, slot_at(regs->sp, regs, is_in_goroutine),
-		       stp_unreplaced_return_address(user_word(regs->sp), regs->sp));
+		       stp_unreplaced_return_address(stp_user_return_address(regs), regs->sp));
 }
 
 /* Entries */
@@ -113,7 +102,8 @@ static bool is_any_call(const struct stp_visit *visit, const struct stp_call *ca
 
 static bool is_earlier_call_here(const struct stp_visit *visit, const struct stp_call *call)
 {
-	return call->function == visit->regs->ip && !call->has_left && !call->is_looping;
+	return call->function == instruction_pointer(visit->regs) && !call->has_left &&
+	       !call->is_looping;
 }
 
 void stp_visit_entry(struct stp_visit *visit)
@@ -121,8 +111,8 @@ void stp_visit_entry(struct stp_visit *visit)
 	bool came_by_jump = false, was_here = false;
 
 	for_each_call(call, visit) {
-		came_by_jump |= call->jump_target == visit->regs->ip;
-		was_here |= call->function == visit->regs->ip;
+		came_by_jump |= call->jump_target == instruction_pointer(visit->regs);
+		was_here |= call->function == instruction_pointer(visit->regs);
 		call->jump_target = 0;
 	}
 	if (was_here)
@@ -139,14 +129,14 @@ static struct stp_call *new_call(const struct stp_visit *visit,
 	if (arming % 2 == 0)
 		return NULL;
 	for_each_call(other, visit)
-		count += other->function != visit->regs->ip || other->has_left;
+		count += other->function != instruction_pointer(visit->regs) || other->has_left;
 	call = count < MAX_CALLS_IN_SLOT ? stp_new_call(state->site) : NULL;
 	if (!call) {
 		stp_count_loss(STP_LOSS_USER_RETURN, state->site, 1);
 		return NULL;
 	}
 	call->arming = arming;
-	call->function = visit->regs->ip;
+	call->function = instruction_pointer(visit->regs);
 	call->return_address = visit->return_address;
 	call->saved_registers = visit->slot.goroutine ? 0 : hash_saved_registers(visit->regs);
 	return call;
@@ -211,28 +201,19 @@ bool stp_note_call(struct stp_visit *visit, const struct stp_uprobe_state *state
 
 /* Waypoints */
 
-/* Codes come in pairs, of which the odd one is the opposite. */
-static bool condition_holds(unsigned int code, unsigned long flags)
-{
-	bool is_zero = flags & X86_EFLAGS_ZF, has_carry = flags & X86_EFLAGS_CF;
-	bool has_sign = flags & X86_EFLAGS_SF, has_overflow = flags & X86_EFLAGS_OF;
-	const bool even_conditions[] = {
-		has_overflow,
-		has_carry,
-		is_zero,
-		has_carry || is_zero,
-		has_sign,
-		flags & X86_EFLAGS_PF,
-		has_sign != has_overflow,
-		is_zero || has_sign != has_overflow,
-	};
-
-	return even_conditions[code / 2 % ARRAY_SIZE(even_conditions)] != code % 2;
-}
-
 static unsigned long register_value(const struct pt_regs *regs, unsigned int number)
 {
 	return number ? ((const unsigned long *)regs)[number - 1] : 0;
+}
+
+static bool is_taken(const struct stp_waypoint *jump, const struct pt_regs *regs)
+{
+	u64 bits =
+		register_value(regs, jump->tested) & GENMASK_ULL(jump->last_bit, jump->first_bit);
+
+	if (jump->tested)
+		return (bits != 0) == (jump->condition - 1 != 0);
+	return !jump->condition || stp_flags_meet(regs, jump->condition - 1);
 }
 
 static unsigned long target_of(const struct stp_waypoint *jump, const struct pt_regs *regs)
@@ -241,7 +222,8 @@ static unsigned long target_of(const struct stp_waypoint *jump, const struct pt_
 				register_value(regs, jump->index) * jump->scale +
 				jump->displacement;
 
-	return jump->is_stored ? user_word(address) : address;
+	return stp_user_code_address(regs,
+				     jump->is_stored ? stp_user_word(regs, address) : address);
 }
 
 /* Whether the call can be the one that has got to the waypoint. */
@@ -257,7 +239,7 @@ static void pass_jump(struct stp_visit *visit, const struct stp_uprobe_state *st
 	const struct stp_uprobe_site *site = &state->site->uprobe;
 	unsigned long target;
 
-	if (jump->condition && !condition_holds(jump->condition - 1, visit->regs->flags))
+	if (!is_taken(jump, visit->regs))
 		return;
 	target = target_of(jump, visit->regs);
 	if (!site->return_catch) {
@@ -289,11 +271,12 @@ static void pass_jump(struct stp_visit *visit, const struct stp_uprobe_state *st
  * All calls below a catch are over. Coroutines' stacks may lie side by side, so this serves only
  * on a thread's own: the first thread's, or one that has the thread's local storage at its top.
  */
-static void forget_calls_below(unsigned long address)
+static void forget_calls_below(const struct pt_regs *regs)
 {
 	struct mm_struct *mm = current->mm;
-	unsigned long top = thread_group_leader(current) ? mm->start_stack : current->thread.fsbase;
-	unsigned long bottom = address;
+	unsigned long top =
+		thread_group_leader(current) ? mm->start_stack : stp_user_thread_pointer(regs);
+	unsigned long address = regs->sp, bottom = address;
 	struct vm_area_struct *area;
 
 	if (mmap_read_lock_killable(mm))
@@ -311,6 +294,7 @@ void stp_pass_waypoint(struct stp_visit *visit, const struct stp_uprobe_state *s
 	switch (waypoint->kind) {
 	case STP_WAYPOINT_RETURN:
 		visit->is_at_return = true;
+		visit->popped_bytes = waypoint->displacement;
 		for_each_call(call, visit)
 			call->is_returning |= !call->has_left && can_reach(call, state, waypoint);
 		break;
@@ -331,21 +315,17 @@ void stp_pass_waypoint(struct stp_visit *visit, const struct stp_uprobe_state *s
 /* An indirect call may since have been made again, to a function that is not probed. */
 static bool is_still_in_progress(const struct stp_call *call, const struct pt_regs *regs)
 {
-	u8 opcode;
-
-	if (!call->saved_registers || call->saved_registers == hash_saved_registers(regs))
-		return true;
-	return !get_user(opcode, (u8 __user *)(call->return_address - DIRECT_CALL_BYTES)) &&
-	       opcode == DIRECT_CALL;
+	return !call->saved_registers || call->saved_registers == hash_saved_registers(regs) ||
+	       stp_follows_direct_call(call->return_address);
 }
 
 /* Handlers see the registers as they are just after the return, and may change the result. */
 static void run_returns(struct stp_visit *visit, unsigned long stack_after)
 {
 	struct pt_regs *regs = visit->regs;
-	unsigned long address = regs->ip, stack = regs->sp;
+	unsigned long address = instruction_pointer(regs), stack = regs->sp;
 
-	regs->ip = visit->return_address;
+	instruction_pointer_set(regs, visit->return_address);
 	regs->sp = stack_after;
 	while (visit->calls) {
 		struct stp_call *call = visit->calls;
@@ -357,7 +337,7 @@ static void run_returns(struct stp_visit *visit, unsigned long stack_after)
 		}
 		visit->calls = stp_forget_call(call);
 	}
-	regs->ip = address;
+	instruction_pointer_set(regs, address);
 	regs->sp = stack;
 }
 
@@ -379,25 +359,25 @@ static void ask_for_landing(struct stp_visit *visit)
 void stp_end_visit(struct stp_visit *visit)
 {
 	if (visit->is_at_return)
-		run_returns(visit, visit->regs->sp + sizeof(long));
+		run_returns(visit, stp_stack_after_return(visit->regs, visit->popped_bytes));
 	else if (visit->landing_for)
 		ask_for_landing(visit);
 	if (visit->is_at_catch)
-		forget_calls_below(visit->regs->sp);
+		forget_calls_below(visit->regs);
 	stp_keep_calls(visit->slot, visit->calls);
 }
 
 void stp_visit_landing(enum stp_landing_kind kind, unsigned long address, struct pt_regs *regs)
 {
-	unsigned long slot = regs->sp - sizeof(long), popped = user_word(slot);
+	unsigned long slot, last = stp_last_return(regs, address, &slot);
 	struct stp_visit visit;
 
 	begin_visit_at(&visit, regs, slot_at(slot, regs, kind == STP_LANDING_IN_GOROUTINE),
 		       address);
-	/* A jump can lead here too, but a return leaves its address just below the stack. */
-	if (popped == address || stp_may_be_trampoline(popped))
+	/* A jump can lead here too. */
+	if (last == address || stp_may_be_trampoline(last))
 		run_returns(&visit, regs->sp);
 	forget_if(&visit, is_any_call);
 	if (kind == STP_LANDING_AFTER_SETJMP)
-		forget_calls_below(regs->sp);
+		forget_calls_below(regs);
 }

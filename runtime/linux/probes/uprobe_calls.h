@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Follows each call of a probed function from its entry, past its waypoints, to its return. A
- * visit is one hit of an instruction, with the calls whose return address is on top of the stack.
+ * visit is one hit of an instruction, with the calls that began with the stack pointer as it is.
  */
 #ifndef STP_LINUX_UPROBE_CALLS_H
 #define STP_LINUX_UPROBE_CALLS_H
@@ -24,6 +24,7 @@ struct stp_visit {
 	struct stp_call **next_entered; /* Where the next call that starts here is linked. */
 	const struct stp_process_filter *landing_for; /* Not NULL if a landing is needed. */
 	bool is_at_return, is_at_catch, is_at_setjmp;
+	u16 popped_bytes; /* Of arguments, by the return. */
 };
 
 struct stp_uprobe_sites {

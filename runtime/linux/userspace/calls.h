@@ -11,7 +11,7 @@
 
 struct stp_site;
 
-/* Where a call's return address is. */
+/* Where the stack pointer is as a call begins, and as it ends. */
 struct stp_slot {
 	unsigned long goroutine; /* 0 for a stack that does not move. */
 	unsigned long position;	 /* The address or, in a goroutine, the depth in its stack. */

@@ -11,16 +11,14 @@
 #include "../compat/tasks.h"
 #include "../compat/timers.h"
 #include "../compat/uprobes.h"
-#include "arch/x86_64/uprobe_hazards.h"
+#include "abi/processor.h"
 #include "landings.h"
 #include "programs.h"
 #include "threads.h"
+#include STP_ARCH_FILE(user_calls.h)
 
 #define MAX_LANDINGS 32768
 #define SWEEP_INTERVAL HZ
-
-#define INT3 0xcc
-#define HLT 0xf4
 
 /* What a return address is known by in every process. */
 struct place {
@@ -94,7 +92,7 @@ static void stp_uprobe_is_hit(struct uprobe_consumer *consumer, struct pt_regs *
 {
 	const struct landing *landing = landing_of(consumer);
 
-	client->on_landing(landing->kind, regs->ip - landing->padding, regs);
+	client->on_landing(landing->kind, instruction_pointer(regs) - landing->padding, regs);
 }
 
 /* Places */
@@ -104,20 +102,6 @@ enum finding {
 	PLACE_NEVER_REACHED,
 	PLACE_UNUSABLE
 };
-
-/* Assemblers align code with a no-op that has a segment prefix, which the kernel refuses. */
-static unsigned int padding_at(const u8 *code, size_t size)
-{
-	static const u8 long_nop[] = { 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0 };
-	size_t prefixes = 0;
-
-	while (prefixes < size && code[prefixes] == 0x66)
-		prefixes++;
-	if (size - prefixes < sizeof(long_nop) ||
-	    memcmp(code + prefixes, long_nop, sizeof(long_nop)))
-		return 0;
-	return prefixes + sizeof(long_nop);
-}
 
 static enum finding read_code(unsigned long address, struct place *place)
 {
@@ -130,14 +114,13 @@ static enum finding read_code(unsigned long address, struct place *place)
 
 		if (copy_from_user(code, start, sizeof(code)) == sizeof(code))
 			return PLACE_UNUSABLE;
-		padding = padding_at(code, sizeof(code));
+		padding = stp_refused_padding(code);
 		place->padding += padding;
 	} while (padding && place->padding < PAGE_SIZE);
-	place->has_breakpoint = code[0] == INT3;
-	/* These, hlt and ud2, follow a call that never returns. */
-	if (code[0] == HLT || (code[0] == 0x0f && code[1] == 0x0b))
+	place->has_breakpoint = stp_is_breakpoint(code);
+	if (stp_is_dead_end(code))
 		return PLACE_NEVER_REACHED;
-	return stp_uprobe_would_harm(code) ? PLACE_UNUSABLE : PLACE_FOUND;
+	return stp_must_not_probe(task_pt_regs(current), code) ? PLACE_UNUSABLE : PLACE_FOUND;
 }
 
 /* If it is found, fput() is due. */

@@ -23,7 +23,7 @@ static const stp_errand_work errands[STP_ERRAND_COUNT] = {
 	[STP_ERRAND_UPDATE_BREAKPOINTS] = STP_HAS_UPROBE_PART ? stp_update_breakpoints : NULL,
 	[STP_ERRAND_JOIN] = STP_HAS_PROCESS_PART ? stp_join_thread : NULL,
 	[STP_ERRAND_BEGIN] = STP_HAS_PROCESS_PART ? stp_begin_thread : NULL,
-	[STP_ERRAND_STEP] = STP_HAS_PROCESS_PART ? stp_resume_stepping : NULL,
+	[STP_ERRAND_STEP] = STP_HAS_STEP_PART ? stp_resume_stepping : NULL,
 	[STP_ERRAND_AWAIT_RETURN] = STP_HAS_UPROBE_PART ? stp_await_return : NULL,
 };
 
