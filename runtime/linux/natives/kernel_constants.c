@@ -5,7 +5,9 @@
 #include <linux/skbuff.h>
 #include <linux/sunrpc/sched.h>
 
+#include "abi/processor.h"
 #include "core/native.h"
+#include STP_ARCH_FILE(page_tables.h)
 
 #define CONSTANT_NATIVE(name, value)                                                               \
 	STP_LONG_NATIVE(name)                                                                      \
@@ -13,9 +15,9 @@
 		return value;                                                                      \
 	}
 CONSTANT_NATIVE(__FAULT_FLAG_WRITE, FAULT_FLAG_WRITE)
-CONSTANT_NATIVE(__PAGE_SPECIAL, _PAGE_SPECIAL)
+CONSTANT_NATIVE(__PAGE_SPECIAL, STP_PTE_SPECIAL)
 CONSTANT_NATIVE(__PF_KTHREAD, PF_KTHREAD)
-CONSTANT_NATIVE(__PTE_PFN_MASK, PTE_PFN_MASK)
+CONSTANT_NATIVE(__PTE_PFN_MASK, STP_PTE_ADDRESS_BITS)
 CONSTANT_NATIVE(__RPC_TASK_ASYNC, RPC_TASK_ASYNC)
 CONSTANT_NATIVE(__SKB_DST_PTRMASK, SKB_DST_PTRMASK)
 CONSTANT_NATIVE(__TASK_INTERRUPTIBLE, TASK_INTERRUPTIBLE)

@@ -8,40 +8,14 @@
 #include "abi/services.h"
 #include "abi/syscall_formats.h"
 #include "core/native.h"
-
-#define REGISTERS(X)                                                                               \
-	X(RAX, ax)                                                                                 \
-	X(RBX, bx)                                                                                 \
-	X(RCX, cx)                                                                                 \
-	X(RDX, dx)                                                                                 \
-	X(RSI, si)                                                                                 \
-	X(RDI, di)                                                                                 \
-	X(RBP, bp)                                                                                 \
-	X(RSP, sp)                                                                                 \
-	X(R8, r8)                                                                                  \
-	X(R9, r9)                                                                                  \
-	X(R10, r10)                                                                                \
-	X(R11, r11)                                                                                \
-	X(R12, r12)                                                                                \
-	X(R13, r13)                                                                                \
-	X(R14, r14)                                                                                \
-	X(R15, r15)                                                                                \
-	X(RIP, ip)                                                                                 \
-	X(RFLAGS, flags)                                                                           \
-	X(ORIG_RAX, orig_ax)                                                                       \
-	X(CS, cs)                                                                                  \
-	X(SS, ss)
-
-#define CHECK_OFFSET(ours, theirs)                                                                 \
-	static_assert(STP_##ours * sizeof(long) == offsetof(struct pt_regs, theirs));
-REGISTERS(CHECK_OFFSET)
-static_assert(STP_REGISTER_COUNT * sizeof(long) == sizeof(struct pt_regs));
+#include STP_ARCH_FILE(named_registers.h)
+#include STP_ARCH_FILE(syscalls.h)
 
 #define DESCRIBE(ours, theirs) { #theirs, STP_##ours },
 static const struct {
 	const char *name;
 	enum stp_register index;
-} registers[] = { REGISTERS(DESCRIBE) };
+} registers[] = { STP_NAMED_REGISTERS(DESCRIBE) };
 
 static bool is_at_code(const struct stp_context *c)
 {
@@ -84,7 +58,7 @@ STP_LONG_NATIVE(addr)
 {
 	if (is_at_code(c))
 		return c->state.code.address;
-	return c->regs ? c->regs->ip : 0;
+	return c->regs ? instruction_pointer(c->regs) : 0;
 }
 
 static bool has_registers(struct stp_context *c)
@@ -96,14 +70,11 @@ static bool has_registers(struct stp_context *c)
 
 static u64 read_named(struct stp_context *c, enum stp_register index)
 {
-	u64 value = stp_read_register(c, index);
+	u64 value = stp_read_register(c, index) & stp_register_bits(index);
 
-	if (index == STP_CS || index == STP_SS)
-		return (u16)value;
-	/* A kprobe leaves the register just past its breakpoint. */
-	return index == STP_RIP && c->probe_type == _STP_PROBE_HANDLER_KPROBE
-		       ? c->state.code.address
-		       : value;
+	/* A kprobe may leave the register just past its breakpoint. */
+	return index == STP_PC && c->probe_type == _STP_PROBE_HANDLER_KPROBE ? c->state.code.address
+									     : value;
 }
 
 static int find_register(const char *name)
@@ -114,10 +85,8 @@ static int find_register(const char *name)
 	return -1;
 }
 
-/* "ax" and "rax" are the whole register, and "eax" its lower half. */
 STP_LONG_NATIVE(__register, const struct stp_string *name, stp_s64 is_signed)
 {
-	char prefix = name->text[0];
 	int index = find_register(name->text);
 	bool is_half = false;
 	u64 value;
@@ -125,18 +94,10 @@ STP_LONG_NATIVE(__register, const struct stp_string *name, stp_s64 is_signed)
 	if (!has_registers(c))
 		return 0;
 	stp_owe_work(c, 2 * ARRAY_SIZE(registers) * STP_COST_OF_COMPARISON);
-	if (index < 0 && (prefix == 'r' || prefix == 'e' || prefix == 'x') &&
-	    name->text[1] != 'r') {
-		index = find_register(name->text + 1);
-		is_half = prefix == 'e';
-	}
-	if (!strcmp(name->text, "orig_rax") || !strcmp(name->text, "orig_eax")) {
-		index = STP_ORIG_RAX;
-		is_half = !strcmp(name->text, "orig_eax");
-	}
+	if (index < 0)
+		index = stp_register_by_other_name(name->text, find_register, &is_half);
 	if (index < 0) {
-		stp_fail(c,
-			 "unknown register \"%s\": the names are like rax, eax, r8, rip and flags",
+		stp_fail(c, "unknown register \"%s\": the names are like " STP_REGISTER_NAMES_HINT,
 			 name->text);
 		return 0;
 	}
@@ -155,36 +116,36 @@ STP_VOID_NATIVE(print_regs)
 		return;
 	stp_owe_work(c, 3 * ARRAY_SIZE(registers) * STP_COST_OF_CONVERSION);
 	sink = stp_sink_for_output(c);
-	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
-		stp_put_format(&sink, "%7s: %016llx%c", registers[i].name,
-			       read_named(c, registers[i].index), (i + 1) % per_line ? ' ' : '\n');
-	stp_sink_finish_output(&sink);
-}
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+		bool ends_line = (i + 1) % per_line == 0 || i + 1 == ARRAY_SIZE(registers);
 
-static bool is_32_bit_process(struct pt_regs *regs)
-{
-	return user_mode(regs) && !user_64bit_mode(regs);
+		stp_put_format(&sink, "%7s: %016llx%c", registers[i].name,
+			       read_named(c, registers[i].index), ends_line ? '\n' : ' ');
+	}
+	stp_sink_finish_output(&sink);
 }
 
 STP_LONG_NATIVE(probing_32bit_app)
 {
 	if (is_at_syscall(c))
 		return c->state.arguments[STP_SYSCALL_IS_32_BIT];
-	return c->regs && is_32_bit_process(c->regs);
+	return c->regs && stp_is_32_bit_process(c->regs);
 }
 
 STP_LONG_NATIVE(returnval)
 {
+	s64 value;
+
 	if (is_at_syscall(c))
 		return c->state.arguments[STP_SYSCALL_RESULT];
 	if (!has_registers(c))
 		return 0;
-	return is_32_bit_process(c->regs) ? (s32)c->regs->ax : (s64)c->regs->ax;
+	value = stp_read_register(c, STP_RESULT);
+	return stp_is_32_bit_process(c->regs) ? (s32)value : value;
 }
 
 /* Arguments */
 
-#define REGISTER_ARGUMENTS 6
 #define MOST_ARGUMENTS 127
 
 /* Where an argument is: a system call's copy, a register, or else a slot on the stack. */
@@ -198,7 +159,9 @@ struct slot {
 
 STP_VOID_NATIVE(regparm, stp_s64 count)
 {
-	if (!stp_fn_probing_32bit_app(c))
+	if (!STP_HAS_REGPARM)
+		stp_fail(c, "regparm() is only for 32-bit x86 programs");
+	else if (!stp_fn_probing_32bit_app(c))
 		stp_fail(c, "regparm() is only for probes in 32-bit programs");
 	else if (count < 0 || count > FIELD_MAX(STP_CACHED_REGPARM))
 		stp_fail(c, "regparm() needs a number from 0 to 3, not %lld", count);
@@ -209,17 +172,17 @@ STP_VOID_NATIVE(regparm, stp_s64 count)
 static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot)
 {
 	static const u8 of_call[] = { STP_CALL_REGISTERS };
-	static const u8 of_call_32[] = { STP_RAX, STP_RDX, STP_RCX };
+	static const u8 of_call_32[] = { STP_CALL_REGISTERS_32 };
 	static const u8 of_syscall[] = { STP_SYSCALL_REGISTERS };
-	static const u8 of_syscall_32[] = { STP_RBX, STP_RCX, STP_RDX, STP_RSI, STP_RDI, STP_RBP };
+	static const u8 of_syscall_32[] = { STP_SYSCALL_REGISTERS_32 };
 	bool is_syscall = c->probe_type == _STP_PROBE_HANDLER_UTRACE_SYSCALL, is_32_bit;
-	s64 in_registers = REGISTER_ARGUMENTS;
+	s64 in_registers = ARRAY_SIZE(of_call);
 
 	if (is_at_syscall(c))
 		is_syscall = true;
 	else if (!has_registers(c))
 		return false;
-	if (number < 1 || number > (is_syscall ? REGISTER_ARGUMENTS : MOST_ARGUMENTS)) {
+	if (number < 1 || number > (is_syscall ? STP_SYSCALL_ARGUMENTS : MOST_ARGUMENTS)) {
 		stp_fail(c, "there is no argument %lld: they are counted from 1", number);
 		return false;
 	}
@@ -234,7 +197,8 @@ static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot
 		return true;
 	}
 	if (is_32_bit && !is_syscall)
-		in_registers = FIELD_GET(STP_CACHED_REGPARM, c->cached);
+		in_registers = STP_HAS_REGPARM ? FIELD_GET(STP_CACHED_REGPARM, c->cached)
+					       : ARRAY_SIZE(of_call_32);
 	if (number <= in_registers) {
 		if (is_syscall)
 			slot->index = (is_32_bit ? of_syscall_32 : of_syscall)[number - 1];
@@ -242,9 +206,9 @@ static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot
 			slot->index = (is_32_bit ? of_call_32 : of_call)[number - 1];
 		return true;
 	}
-	/* The return address comes first. */
 	slot->space = user_mode(c->regs) ? STP_USER_SPACE : STP_KERNEL_SPACE;
-	slot->address = c->regs->sp + (number - in_registers) * slot->size;
+	slot->address =
+		stp_stack_arguments(c->regs, slot->size) + (number - in_registers - 1) * slot->size;
 	return true;
 }
 

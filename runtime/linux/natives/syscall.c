@@ -6,7 +6,9 @@
 #include <linux/socket.h>
 #include <linux/string.h>
 
+#include "abi/processor.h"
 #include "syscall.h"
+#include STP_ARCH_FILE(syscalls.h)
 
 void stp_fn_errno_str(struct stp_context *c, struct stp_string *result, stp_s64 error);
 
@@ -17,14 +19,14 @@ void stp_fn_errno_str(struct stp_context *c, struct stp_string *result, stp_s64 
 static const char *const call_names[][STP_SYSCALL_LIMIT + 1] = {
 #define STP_SYSCALL(number, number_32, name)                                                       \
 	[0][(number) + 1] = #name, [1][(number_32) + 1] = #name,
-#include "arch/x86_64/syscall_numbers.h"
+#include STP_ARCH_FILE(syscall_numbers.h)
 };
 
 static bool is_in_32_bit_call(const struct stp_context *c)
 {
 	if (c->site->family == STP_FAMILY_SYSCALL)
 		return c->state.arguments[STP_SYSCALL_IS_32_BIT];
-	return in_task() && in_ia32_syscall();
+	return in_task() && stp_in_32_bit_syscall();
 }
 
 static const char *call_name(const struct stp_context *c, u64 number)

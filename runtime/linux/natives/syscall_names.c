@@ -4,7 +4,9 @@
 #include <linux/signal.h>
 #include <linux/string.h>
 
+#include "abi/processor.h"
 #include "syscall.h"
+#include STP_ARCH_FILE(syscall_flags.h)
 
 void stp_fn_signal_str(struct stp_context *c, struct stp_string *result, stp_s64 number);
 

@@ -108,6 +108,11 @@ static unsigned int used_by_keyctl(u32 option)
 
 static unsigned int used_by_ptrace(u32 request)
 {
+	/* PTRACE_GETREGS and the next three, which not every architecture defines. */
+	enum {
+		GET_REGISTERS = 12,
+		SET_FLOATING_REGISTERS = 15
+	};
 	const unsigned int data = BIT(3);
 
 	switch (request) {
@@ -122,10 +127,7 @@ static unsigned int used_by_ptrace(u32 request)
 	case PTRACE_SINGLESTEP:
 	case PTRACE_SYSCALL:
 	case PTRACE_DETACH:
-	case PTRACE_GETREGS:
-	case PTRACE_SETREGS:
-	case PTRACE_GETFPREGS:
-	case PTRACE_SETFPREGS:
+	case GET_REGISTERS ... SET_FLOATING_REGISTERS:
 	case PTRACE_SETOPTIONS:
 	case PTRACE_GETEVENTMSG:
 	case PTRACE_GETSIGINFO:

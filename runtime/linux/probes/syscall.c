@@ -17,10 +17,6 @@
 #include "syscall_arguments.h"
 #include "syscall_functions.h"
 
-#define I386_EXIT 1
-#define I386_EXECVE 11
-#define I386_SOCKETCALL 102
-#define I386_EXIT_GROUP 252
 /* Where calls with any other number go. */
 #define UNKNOWN STP_SYSCALL_LIMIT
 
@@ -127,7 +123,7 @@ static noinline void enter(struct pt_regs *regs, int number, bool is_32_bit)
 	struct stp_syscall call = { regs, number, is_32_bit };
 	const struct watch *watch;
 
-	if (is_32_bit && number == I386_SOCKETCALL)
+	if (stp_is_socketcall(is_32_bit, number))
 		number = stp_open_socketcall(&call);
 	watch = watch_of(is_32_bit, number);
 	for (const struct link *link = watch->entries; link; link = link->next)
@@ -138,10 +134,10 @@ static noinline void enter(struct pt_regs *regs, int number, bool is_32_bit)
 
 static void on_enter(void *unused, struct pt_regs *regs, long number)
 {
-	bool is_32_bit = in_ia32_syscall();
+	bool is_32_bit = stp_in_32_bit_syscall();
 	const struct watch *watch = watch_of(is_32_bit, number);
 
-	if (watch->entries || watch->returns || (is_32_bit && number == I386_SOCKETCALL))
+	if (watch->entries || watch->returns || stp_is_socketcall(is_32_bit, number))
 		enter(regs, number, is_32_bit);
 }
 
@@ -164,7 +160,7 @@ static noinline void leave(void)
 
 static void on_exit(void *unused, struct pt_regs *regs, long result)
 {
-	if (watch_of(in_ia32_syscall(), regs->orig_ax)->may_be_pending)
+	if (watch_of(stp_in_32_bit_syscall(), syscall_get_nr(current, regs))->may_be_pending)
 		leave();
 }
 
@@ -173,7 +169,7 @@ static void on_exit(void *unused, struct pt_regs *regs, long result)
 static bool never_returns(bool is_32_bit, int number)
 {
 	if (is_32_bit)
-		return number == I386_EXIT || number == I386_EXIT_GROUP;
+		return number == STP_EXIT_32 || number == STP_EXIT_GROUP_32;
 	return number == __NR_exit || number == __NR_exit_group;
 }
 
@@ -229,6 +225,18 @@ static u64 count_threads(void)
 	return count;
 }
 
+/* What execve, sigreturn and the calls inside socketcall return as. */
+static void expect_changed_numbers(void)
+{
+	static const int numbers[] = { STP_NUMBERS_AFTER_EXEC, UNKNOWN };
+	static const int numbers_32[] = { STP_NUMBERS_AFTER_EXEC_32, STP_SOCKETCALL_32, UNKNOWN };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		watch_of(false, numbers[i])->may_be_pending = true;
+	for (size_t i = 0; i < ARRAY_SIZE(numbers_32); i++)
+		watch_of(true, numbers_32[i])->may_be_pending = true;
+}
+
 /* Leaves note_bytes at 0 if there is no return probe. */
 static int make_room_for_notes(void)
 {
@@ -249,12 +257,7 @@ static int make_room_for_notes(void)
 	}
 	if (!note_bytes)
 		return 0;
-	/* What execveat, sigreturn and the calls inside socketcall return as. */
-	watch_of(false, __NR_execve)->may_be_pending = true;
-	watch_of(true, I386_EXECVE)->may_be_pending = true;
-	watch_of(false, UNKNOWN)->may_be_pending = true;
-	watch_of(true, UNKNOWN)->may_be_pending = true;
-	watch_of(true, I386_SOCKETCALL)->may_be_pending = true;
+	expect_changed_numbers();
 
 	note_bits = order_base_2(min_t(u64, wanted, MOST_PENDING)) + 1;
 	note_bits = max_t(unsigned int, note_bits, ilog2((usual_bytes / note_bytes) | 1));
@@ -265,7 +268,7 @@ static int make_room_for_notes(void)
 
 static bool is_watched(bool is_32_bit, int number)
 {
-	bool is_socketcall = is_32_bit && number == I386_SOCKETCALL;
+	bool is_socketcall = stp_is_socketcall(is_32_bit, number);
 
 	for (unsigned int i = 0; is_socketcall && stp_socketcall_number(i) >= 0; i++)
 		if (watch_of(true, stp_socketcall_number(i))->entries)

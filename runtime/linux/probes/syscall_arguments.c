@@ -9,7 +9,7 @@ static unsigned long *argument_register(const struct stp_syscall *call, int inde
 {
 	static const u8 registers[][STP_SYSCALL_ARGUMENTS] = {
 		{ STP_SYSCALL_REGISTERS },
-		{ STP_RBX, STP_RCX, STP_RDX, STP_RSI, STP_RDI, STP_RBP },
+		{ STP_SYSCALL_REGISTERS_32 },
 	};
 
 	return (unsigned long *)call->regs + registers[call->is_32_bit][index];
@@ -21,16 +21,9 @@ static bool load_socket_arguments(const struct stp_syscall *call, u32 *words)
 				 call->socket_argument_count * sizeof(u32));
 }
 
-/* clang-format off */
 static const struct {
 	u16 number, argument_count;
-} socket_calls[] = {
-	{ 359, 3 }, { 361, 3 }, { 362, 3 }, { 363, 2 }, { STP_SOCKETCALL_ACCEPT, 3 },
-	{ 367, 3 }, { 368, 3 }, { 360, 4 }, { STP_SOCKETCALL_SEND, 4 },
-	{ STP_SOCKETCALL_RECV, 4 }, { 369, 6 }, { 371, 6 }, { 373, 2 }, { 366, 5 },
-	{ 365, 5 }, { 370, 3 }, { 372, 3 }, { 364, 4 }, { 337, 5 }, { 345, 4 },
-};
-/* clang-format on */
+} socket_calls[] = { STP_SOCKET_CALLS };
 
 int stp_socketcall_number(unsigned int index)
 {
@@ -39,11 +32,11 @@ int stp_socketcall_number(unsigned int index)
 
 int stp_open_socketcall(struct stp_syscall *call)
 {
-	u32 index = (u32)call->regs->bx - 1, words[STP_SYSCALL_ARGUMENTS];
+	u32 index = (u32)*argument_register(call, 0) - 1, words[STP_SYSCALL_ARGUMENTS];
 
 	if (index >= ARRAY_SIZE(socket_calls))
 		return call->number;
-	call->socket_arguments = call->regs->cx;
+	call->socket_arguments = *argument_register(call, 1);
 	call->socket_argument_count = socket_calls[index].argument_count;
 	if (load_socket_arguments(call, words))
 		return socket_calls[index].number;
@@ -75,7 +68,7 @@ static __always_inline void describe(const struct stp_syscall *call, const struc
 			words[i] = *argument_register(call, i);
 	}
 	words[STP_SYSCALL_NUMBER] = call->number;
-	words[STP_SYSCALL_RESULT] = call->regs->ax;
+	words[STP_SYSCALL_RESULT] = syscall_get_return_value(current, call->regs);
 	words[STP_SYSCALL_IS_32_BIT] = call->is_32_bit;
 }
 
@@ -88,11 +81,13 @@ static noinline void write_arguments(const struct stp_syscall *call, const struc
 	for (int i = 0; i < STP_SYSCALL_ARGUMENTS; i++) {
 		if (words[i] == before[i])
 			continue;
-		if (!call->socket_argument_count)
+		if (!call->socket_argument_count) {
 			*argument_register(call, i) = words[i];
-		else if (i < call->socket_argument_count)
+			stp_commit_syscall_arguments(call->regs);
+		} else if (i < call->socket_argument_count) {
 			stp_platform_store(STP_USER_SPACE, call->socket_arguments + i * sizeof(u32),
 					   &words[i], sizeof(u32));
+		}
 	}
 }
 
@@ -109,7 +104,7 @@ bool stp_run_syscall_handler(const struct stp_syscall *call, const struct stp_si
 	hit.c->entry_data = entry_data;
 	stp_hit_run(&hit, handler);
 	if (site->syscall.may_write && site->syscall.is_return)
-		call->regs->ax = words[STP_SYSCALL_RESULT];
+		syscall_set_return_value(current, call->regs, 0, words[STP_SYSCALL_RESULT]);
 	else if (site->syscall.may_write)
 		write_arguments(call, site, words);
 	stp_hit_end(&hit);

@@ -5,9 +5,9 @@
 
 #include <linux/types.h>
 
+#include "abi/processor.h"
 #include "abi/sites.h"
-
-struct pt_regs;
+#include STP_ARCH_FILE(syscalls.h)
 
 struct stp_syscall {
 	struct pt_regs *regs;
@@ -17,7 +17,12 @@ struct stp_syscall {
 	u8 socket_argument_count;
 };
 
-/* Lists the calls that an i386 socketcall can stand for; -1 after the last. */
+static inline bool stp_is_socketcall(bool is_32_bit, int number)
+{
+	return STP_SOCKETCALL_32 >= 0 && is_32_bit && number == STP_SOCKETCALL_32;
+}
+
+/* Lists the calls that a socketcall can stand for; -1 after the last. */
 int stp_socketcall_number(unsigned int index);
 /* Returns the number of the call that this socketcall stands for, or its own if there is none. */
 int stp_open_socketcall(struct stp_syscall *call);

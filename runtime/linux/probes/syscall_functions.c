@@ -7,8 +7,13 @@
 #include "../compat/kprobe_faults.h"
 #include "../compat/parts.h"
 #include "../compat/syscall_functions.h"
+#include "abi/processor.h"
 #include "abi/script.h"
 #include "syscall_functions.h"
+#include STP_ARCH_FILE(syscalls.h)
+
+/* ftrace's call is this near to the start of its function. */
+#define ENTRY_BYTES 16
 
 static struct hook {
 	struct stp_syscall_number call;
@@ -23,15 +28,24 @@ static bool uses_ftrace;
 static void (*enter)(struct pt_regs *regs, int number, bool is_32_bit);
 
 /* One function may serve several numbers, and both tables. */
-static __always_inline bool is_for(const struct hook *hook, const struct pt_regs *regs)
+static __always_inline bool is_for(const struct hook *hook, struct pt_regs *regs)
 {
-	return (int)regs->orig_ax == hook->call.number && in_ia32_syscall() == hook->call.is_32_bit;
+	return syscall_get_nr(current, regs) == hook->call.number &&
+	       stp_in_32_bit_syscall() == hook->call.is_32_bit;
+}
+
+/* They are the function's one argument. */
+static __always_inline struct pt_regs *callers_registers(const struct pt_regs *kernel_regs)
+{
+	static const u8 arguments[] = { STP_CALL_REGISTERS };
+
+	return ((struct pt_regs *const *)kernel_regs)[arguments[0]];
 }
 
 static int on_kprobe(struct kprobe *kprobe, struct pt_regs *kernel_regs)
 {
 	const struct hook *hook = container_of(kprobe, struct hook, kprobe);
-	struct pt_regs *regs = (struct pt_regs *)kernel_regs->di;
+	struct pt_regs *regs = callers_registers(kernel_regs);
 
 	if (is_for(hook, regs))
 		enter(regs, hook->call.number, hook->call.is_32_bit);
@@ -41,10 +55,10 @@ static int on_kprobe(struct kprobe *kprobe, struct pt_regs *kernel_regs)
 static void on_ftrace(unsigned long call, unsigned long caller, struct ftrace_ops *unused,
 		      struct ftrace_regs *ftrace_regs)
 {
-	struct pt_regs *regs = (struct pt_regs *)stp_argument_registers(ftrace_regs)->di;
+	struct pt_regs *regs = callers_registers(stp_argument_registers(ftrace_regs));
 
 	for (const struct hook *hook = hooks; hook < hooks + hook_count; hook++)
-		if (call == (unsigned long)hook->kprobe.addr && is_for(hook, regs))
+		if (call - (unsigned long)hook->kprobe.addr < ENTRY_BYTES && is_for(hook, regs))
 			return enter(regs, hook->call.number, hook->call.is_32_bit);
 }
 
