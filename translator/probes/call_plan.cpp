@@ -106,7 +106,7 @@ bool CallPlanner::has_return_address(uint64_t function) {
 std::optional<Refusal> CallPlanner::refusal(const CallPlan& plan) {
   std::array<uint8_t, STP_HAZARD_BYTES> code{};
   map_.file().bytes_at(plan.entry).copy(reinterpret_cast<char*>(code.data()), code.size());
-  if (stp_uprobe_would_harm(code.data()) != 0)
+  if (stp_uprobe_would_harm(code.data(), 1) != 0)
     return Refusal{"has an instruction there that the kernel runs wrongly under a probe"};
   if (plan.return_catch == STP_RETURN_NOT_CAUGHT) return std::nullopt;
   if (!has_return_address(plan.entry)) return Refusal{"is not entered by a call, so it has no return", true};
