@@ -9,28 +9,34 @@
 
 #include "types.h"
 
-/* How to get from a frame to its caller's. A frame's address is the caller's stack pointer. */
+/*
+ * How to get from a frame to its caller's. A frame's address is the caller's stack pointer. Rows
+ * never leave the machine that they were made on, so each architecture reads them in its own way.
+ */
 enum stp_unwind_rule {
 	STP_UNWIND_UNKNOWN, /* Try the frame pointer. */
 	STP_UNWIND_OUTERMOST,
-	STP_UNWIND_DIRECT,   /* The frame is at base + offset, with the return address below it. */
+	STP_UNWIND_DIRECT,   /* The frame is at base + offset. x86 has the return address below. */
 	STP_UNWIND_INDIRECT, /* The frame is at the word at base + offset, plus `extra`. */
-	STP_UNWIND_LINKAGE,  /* Direct, but 8 higher from byte `extra` of each 16-byte stub on. */
+	STP_UNWIND_LINKAGE,  /* Direct, but a word higher from byte `extra` of each 16-byte stub. */
 	STP_UNWIND_REGISTER, /* Direct, but the return address is in the register `extra`. */
 	STP_UNWIND_SIGNAL,   /* The stack holds the kernel's ucontext. */
+	STP_UNWIND_GO,	     /* On arm64: a frame of `offset` bytes, as Go lays it out. */
 };
 
 /* A saved register is `slot` bytes from the frame's address, or else as one of these says. */
 #define STP_SLOT_UNCHANGED 0
 #define STP_SLOT_LOST 1
-#define STP_SLOT_AT_RBP 2 /* In the word that rbp points to. */
+#define STP_SLOT_AT_FP 2 /* In the word that the frame pointer points to. */
+/* On arm64, this and above: `slot - STP_SLOT_AT_BASE` bytes above the base. For large frames. */
+#define STP_SLOT_AT_BASE 8
 
 /* Holds until the next row. */
 struct stp_unwind_row {
 	stp_u32 place;
 	stp_s32 offset;
-	short rbp_slot;
-	short rbx_slot;
+	short fp_slot;	   /* rbp, or x29 */
+	short second_slot; /* rbx, or the link register */
 	short extra;
 	stp_u8 rule;
 	stp_u8 base; /* An enum stp_register. */

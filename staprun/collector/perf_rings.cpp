@@ -1,6 +1,5 @@
 #include "staprun/collector/perf_rings.hpp"
 
-#include <asm/perf_regs.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -23,10 +22,6 @@ constexpr size_t smallest_ring = size_t{512} << 10;
 constexpr size_t largest_ring = size_t{16} << 20;
 constexpr size_t bytes_for_all_rings = size_t{128} << 20;
 
-constexpr uint64_t registers_from(int first, int last) {
-  return (uint64_t{2} << last) - (uint64_t{1} << first);
-}
-
 perf_event_attr attributes(bool sees_kernel_time) {
   perf_event_attr event{};
   event.size = sizeof event;
@@ -34,8 +29,7 @@ perf_event_attr attributes(bool sees_kernel_time) {
   event.config = PERF_COUNT_SW_TASK_CLOCK;
   event.sample_period = 1'000'000'000;
   event.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  event.sample_regs_user =
-      registers_from(PERF_REG_X86_AX, PERF_REG_X86_IP) | registers_from(PERF_REG_X86_R8, PERF_REG_X86_R15);
+  event.sample_regs_user = STP_PERF_REGISTER_MASK;
   event.sample_stack_user = record_bytes - sizeof(uint64_t);
   event.disabled = event.enable_on_exec = event.inherit = 1;
   event.mmap = event.mmap2 = event.comm = event.comm_exec = event.task = event.sample_id_all = 1;

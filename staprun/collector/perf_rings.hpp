@@ -9,9 +9,13 @@
 #include <string>
 #include <vector>
 
+#include "abi/processor.h"
 #include "base/files.hpp"
+#include STP_ARCH_FILE(sampling.h)
 
 namespace spile::staprun {
+
+constexpr std::array sample_registers{STP_PERF_REGISTERS};
 
 /// How every record ends, and how a sample starts.
 struct PerfIdentity {
@@ -24,7 +28,7 @@ struct PerfIdentity {
 struct PerfSample {
   PerfIdentity identity;
   uint64_t register_abi;
-  std::array<uint64_t, 17> registers;  ///< rax, rbx, rcx, rdx, rsi, rdi, rbp, rsp, rip, and r8 to r15.
+  std::array<uint64_t, sample_registers.size()> registers;
   uint64_t stack_bytes;
 };
 

@@ -7,14 +7,11 @@
 #include <algorithm>
 
 #include "abi/sampler.h"
-#include "arch/x86_64/unwind_step.h"
 #include "staprun/images/image_tables.hpp"
+#include STP_ARCH_FILE(unwind_step.h)
 
 namespace spile::staprun {
 namespace {
-
-constexpr std::array sample_registers{STP_RAX, STP_RBX, STP_RCX, STP_RDX, STP_RSI, STP_RDI, STP_RBP, STP_RSP, STP_RIP,
-                                      STP_R8,  STP_R9,  STP_R10, STP_R11, STP_R12, STP_R13, STP_R14, STP_R15};
 
 struct CopiedFrame : stp_frame {
   uint64_t stack_start;
@@ -36,9 +33,9 @@ stp_unwind_row row_at(const UnwindRows& rows, uint64_t place) {
 
 /// An epilogue's rows still name the slots that it has popped. They lie below the copy, and the register has the value.
 void skip_popped_slots(stp_unwind_row& row, const CopiedFrame& frame) {
-  if (row.rule != STP_UNWIND_DIRECT || row.base != STP_RSP || frame.is_at_call) return;
-  if (row.offset + row.rbp_slot < 0) row.rbp_slot = STP_SLOT_UNCHANGED;
-  if (row.offset + row.rbx_slot < 0) row.rbx_slot = STP_SLOT_UNCHANGED;
+  if (row.rule != STP_UNWIND_DIRECT || row.base != STP_SP || frame.is_at_call) return;
+  if (row.offset + row.fp_slot < 0) row.fp_slot = STP_SLOT_UNCHANGED;
+  if (row.offset + row.second_slot < 0) row.second_slot = STP_SLOT_UNCHANGED;
 }
 
 }  // namespace
@@ -59,18 +56,21 @@ std::vector<uint64_t> unwind_stack_copy(const PerfSample& sample, std::string_vi
   CopiedFrame frame{};
   frame.known = STP_ALL_REGISTERS;
   for (size_t i = 0; i < sample_registers.size(); i++) frame.registers[sample_registers[i]] = sample.registers[i];
-  frame.stack_start = frame.registers[STP_RSP];
+  frame.stack_start = frame.registers[STP_SP];
   frame.stack = stack;
-  if (sample.register_abi != PERF_SAMPLE_REGS_ABI_64) return {frame.registers[STP_RIP]};
+  frame.is_narrow = sample.register_abi != PERF_SAMPLE_REGS_ABI_64;
+  if (frame.is_narrow && !STP_UNWINDS_NARROW_PROGRAMS) return {frame.registers[STP_PC]};
 
   std::vector<uint64_t> addresses;
   while (addresses.size() < STP_DEEPEST_SAMPLE) {
-    const uint64_t inside = frame.registers[STP_RIP] - (frame.is_at_call ? 1 : 0);
+    const uint64_t inside = frame.registers[STP_PC] - (frame.is_at_call ? 1 : 0);
     const CodeMapping* mapping = space.find(inside);
     if (!mapping && !addresses.empty()) break;
-    addresses.push_back(frame.registers[STP_RIP]);
+    addresses.push_back(frame.registers[STP_PC]);
     stp_unwind_row row{};
-    if (mapping) row = row_at(rows_of(*mapping), inside - mapping->start + mapping->file_offset);
+    // A 32-bit program's vDSO is not ours.
+    if (mapping && !(frame.is_narrow && mapping->path == "[vdso]"))
+      row = row_at(rows_of(*mapping), inside - mapping->start + mapping->file_offset);
     skip_popped_slots(row, frame);
     if (!stp_unwind_step(&frame, row.rule == STP_UNWIND_UNKNOWN ? &stp_frame_pointer_row : &row)) break;
   }

@@ -2,59 +2,75 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
-#include "arch/x86_64/registers.h"
+#include "abi/processor.h"
+#include STP_ARCH_FILE(unwind_rows.h)
 
 namespace spile::staprun::call_frames {
 namespace {
 
-constexpr std::array<stp_register, 17> registers{STP_DWARF_REGISTERS, STP_RIP};
-constexpr uint64_t dwarf_rbx = 3;
-constexpr uint64_t dwarf_rbp = 6;
-constexpr uint64_t dwarf_return_address = 16;
-constexpr int64_t word_bytes = 8;
+/// Both say whether the return address is signed. Unwinding strips it either way.
+constexpr uint8_t negate_return_address_state = 0x2d;
+constexpr uint8_t negate_return_address_state_with_pc = 0x2c;
 
-short slot_of(const Saved& saved) {
+short slot_of(const Saved& saved, const State& state, const stp_frame_dialect& dialect) {
   if (saved.kind == Saved::unchanged) return STP_SLOT_UNCHANGED;
-  if (saved.kind == Saved::at_rbp) return STP_SLOT_AT_RBP;
-  const bool fits = saved.kind == Saved::in_frame && saved.value < 0 && saved.value >= INT16_MIN;
-  return static_cast<short>(fits ? saved.value : STP_SLOT_LOST);
+  if (saved.kind == Saved::at_frame_pointer) return STP_SLOT_AT_FP;
+  if (saved.kind != Saved::in_frame || saved.value >= 0) return STP_SLOT_LOST;
+  if (saved.value >= INT16_MIN) return static_cast<short>(saved.value);
+  const uint64_t above_base = static_cast<uint64_t>(state.offset) + saved.value;
+  const bool fits = dialect.has_link_register && above_base <= INT16_MAX - STP_SLOT_AT_BASE;
+  return static_cast<short>(fits ? STP_SLOT_AT_BASE + above_base : STP_SLOT_LOST);
 }
 
 stp_unwind_row row_of(const State& state, const Common& common) {
+  const stp_frame_dialect& dialect = *common.dialect;
   const Saved& returns_to = state.return_address;
   if (common.is_signal_frame) return {.rule = STP_UNWIND_SIGNAL};
   if (returns_to.kind == Saved::undefined) return {.rule = STP_UNWIND_OUTERMOST};
   stp_unwind_row row{.offset = static_cast<stp_s32>(state.offset),
-                     .rbp_slot = slot_of(state.rbp),
-                     .rbx_slot = slot_of(state.rbx),
+                     .fp_slot = slot_of(state.frame_pointer, state, dialect),
+                     .second_slot = slot_of(dialect.has_link_register ? returns_to : state.second, state, dialect),
                      .extra = static_cast<short>(state.extra),
                      .rule = static_cast<stp_u8>(state.rule)};
-  if (state.base >= registers.size() || row.offset != state.offset || row.extra != state.extra) return {};
-  row.base = registers[state.base];
-  if (returns_to.kind == Saved::in_frame && returns_to.value == -word_bytes) return row;
-  const auto holder = static_cast<uint64_t>(returns_to.value);
-  if (returns_to.kind != Saved::in_register || holder >= registers.size() || row.rule != STP_UNWIND_DIRECT) return {};
+  if (state.base >= dialect.register_count || row.offset != state.offset || row.extra != state.extra) return {};
+  row.base = dialect.registers[state.base];
+  if (returns_to.kind == Saved::in_frame && (dialect.has_link_register || returns_to.value == -dialect.word_bytes))
+    return row;
+  const bool is_in_own_column = dialect.has_link_register && returns_to.kind == Saved::unchanged;
+  if (!is_in_own_column && returns_to.kind != Saved::in_register) return {};
+  const uint64_t holder = is_in_own_column ? common.return_column : returns_to.value;
+  if (holder >= dialect.register_count || row.rule != STP_UNWIND_DIRECT) return {};
+  if (dialect.has_link_register) row.second_slot = STP_SLOT_UNCHANGED;
   row.rule = STP_UNWIND_REGISTER;
-  row.extra = static_cast<short>(registers[holder]);
+  row.extra = dialect.registers[holder];
   return row;
 }
 
+/// The size of an absolute pointer is the program's.
+uint8_t with_size(uint8_t encoding, const stp_frame_dialect& dialect) {
+  const bool is_short = (encoding & 0x0f) == DW_EH_PE_absptr && dialect.word_bytes == sizeof(uint32_t);
+  return is_short ? encoding | DW_EH_PE_udata4 : encoding;
+}
+
 /// Knows the expressions that linkers write for the PLT, and compilers and assembly code for a realigned stack.
-void define_frame_by_expression(State& state, Reader code) {
+void define_frame_by_expression(State& state, Reader code, const Common& common) {
   state.rule = STP_UNWIND_UNKNOWN;
   state.extra = 0;
   state.base = code.byte() - uint64_t{DW_OP_breg0};
-  if (state.base >= registers.size()) return;
+  if (state.base >= common.dialect->register_count) return;
   state.offset = code.signed_number();
   if (code.skip(DW_OP_deref)) {
     if (code.skip(DW_OP_plus_uconst)) state.extra = static_cast<int64_t>(code.unsigned_number());
     if (code.at_end()) state.rule = STP_UNWIND_INDIRECT;
     return;
   }
-  if (!code.skip(DW_OP_breg16) || !code.skip(0) || !code.skip(DW_OP_lit15) || !code.skip(DW_OP_and)) return;
+  const auto load_pc = static_cast<uint8_t>(DW_OP_breg0 + common.return_column);
+  const auto word_shift = static_cast<uint8_t>(DW_OP_lit0 + std::countr_zero(common.dialect->word_bytes));
+  if (!code.skip(load_pc) || !code.skip(0) || !code.skip(DW_OP_lit15) || !code.skip(DW_OP_and)) return;
   state.extra = code.byte() - DW_OP_lit0;
-  if (code.skip(DW_OP_ge) && code.skip(DW_OP_lit3) && code.skip(DW_OP_shl) && code.skip(DW_OP_plus) && code.at_end()) {
+  if (code.skip(DW_OP_ge) && code.skip(word_shift) && code.skip(DW_OP_shl) && code.skip(DW_OP_plus) && code.at_end()) {
     state.rule = STP_UNWIND_LINKAGE;
   }
 }
@@ -90,14 +106,15 @@ class Interpreter {
   int64_t scaled(uint64_t units) const { return static_cast<int64_t>(units * common_.data_unit); }
 
   void save(uint64_t number, Saved where) {
-    if (number == dwarf_rbx) state_.rbx = where;
-    if (number == dwarf_rbp) state_.rbp = where;
-    if (number == dwarf_return_address) state_.return_address = where;
+    if (number == common_.dialect->second) state_.second = where;
+    if (number == common_.dialect->frame_pointer) state_.frame_pointer = where;
+    if (number == common_.return_column) state_.return_address = where;
   }
 
   void restore(uint64_t number) {
-    const State& initial = common_.initial;
-    save(number, number == dwarf_rbx ? initial.rbx : number == dwarf_rbp ? initial.rbp : initial.return_address);
+    if (number == common_.dialect->second) state_.second = common_.initial.second;
+    if (number == common_.dialect->frame_pointer) state_.frame_pointer = common_.initial.frame_pointer;
+    if (number == common_.return_column) state_.return_address = common_.initial.return_address;
   }
 
   void set_base(uint64_t number) {
@@ -116,6 +133,8 @@ class Interpreter {
       default: break;
     }
     switch (operation) {
+      case negate_return_address_state:
+      case negate_return_address_state_with_pc:
       case DW_CFA_nop: return;
       case DW_CFA_GNU_args_size: code.unsigned_number(); return;
       case DW_CFA_set_loc: return advance_to(code.pointer(common_.pointer_encoding));
@@ -135,7 +154,7 @@ class Interpreter {
       case DW_CFA_def_cfa_offset: state_.offset = static_cast<int64_t>(code.unsigned_number()); return;
       case DW_CFA_def_cfa_sf: set_base(code.unsigned_number()); [[fallthrough]];
       case DW_CFA_def_cfa_offset_sf: state_.offset = scaled(code.signed_number()); return;
-      case DW_CFA_def_cfa_expression: return define_frame_by_expression(state_, code.block());
+      case DW_CFA_def_cfa_expression: return define_frame_by_expression(state_, code.block(), common_);
       default: return step_for_register(operation, code);
     }
   }
@@ -154,8 +173,9 @@ class Interpreter {
       case DW_CFA_val_expression: code.block(); return save(number, {Saved::elsewhere});
       case DW_CFA_expression: {
         Reader expression = code.block();
-        const bool is_at_rbp = expression.skip(DW_OP_breg6) && expression.skip(0) && expression.at_end();
-        return save(number, {is_at_rbp ? Saved::at_rbp : Saved::elsewhere});
+        const bool is_at_frame_pointer =
+            expression.skip(DW_OP_breg0 + common_.dialect->frame_pointer) && expression.skip(0) && expression.at_end();
+        return save(number, {is_at_frame_pointer ? Saved::at_frame_pointer : Saved::elsewhere});
       }
       default: return code.mark_damaged();
     }
@@ -173,24 +193,34 @@ class Interpreter {
 
 }  // namespace
 
-Common read_common(Reader entry) {
-  Common common;
+const stp_frame_dialect& own_dialect() {
+  return stp_frame_dialects[0];
+}
+
+const stp_frame_dialect* dialect_of(uint16_t elf_machine) {
+  const auto* found = std::ranges::find(stp_frame_dialects, elf_machine, &stp_frame_dialect::elf_machine);
+  return found == std::end(stp_frame_dialects) ? nullptr : found;
+}
+
+Common read_common(Reader entry, const stp_frame_dialect& dialect) {
+  Common common{.dialect = &dialect};
   const uint8_t version = entry.byte();
   const std::string_view augmentation = entry.text();
   constexpr uint8_t version_with_sizes = 4;
   if (version >= version_with_sizes) entry.take(2);
   common.code_unit = entry.unsigned_number();
   common.data_unit = entry.signed_number();
-  if ((version == 1 ? entry.byte() : entry.unsigned_number()) != dwarf_return_address) entry.mark_damaged();
+  common.return_column = version == 1 ? entry.byte() : entry.unsigned_number();
   common.has_augmentation_data = augmentation.starts_with('z');
   if (!common.has_augmentation_data && !augmentation.empty()) entry.mark_damaged();
   Reader data = common.has_augmentation_data ? entry.block() : entry.take(0);
   for (const char letter : augmentation) {
     if (letter == 'R') common.pointer_encoding = data.byte();
-    if (letter == 'P') data.pointer(data.byte());
+    if (letter == 'P') data.pointer(with_size(data.byte(), dialect));
     if (letter == 'L') data.byte();
     if (letter == 'S') common.is_signal_frame = true;
   }
+  common.pointer_encoding = with_size(common.pointer_encoding, dialect);
   common.initial = Interpreter(common, 0, 0, {}).run(entry);
   return common;
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "abi/image_tables.h"
+#include "stacks/frame_dialect.h"
 
 namespace spile::staprun {
 
@@ -110,7 +111,7 @@ class Reader {
 
 /// Where a register of the caller's is.
 struct Saved {
-  enum Kind { unchanged, undefined, in_frame, at_rbp, in_register, elsewhere } kind = unchanged;
+  enum Kind { unchanged, undefined, in_frame, at_frame_pointer, in_register, elsewhere } kind = unchanged;
   int64_t value = 0;
 };
 
@@ -119,13 +120,15 @@ struct State {
   uint64_t base = 0;
   int64_t offset = 0;
   int64_t extra = 0;
-  Saved rbx;
-  Saved rbp;
+  Saved second;
+  Saved frame_pointer;
   Saved return_address;
 };
 
 /// What the entries of many functions share: a CIE.
 struct Common {
+  const stp_frame_dialect* dialect = nullptr;
+  uint64_t return_column = 0;
   uint64_t code_unit = 1;
   int64_t data_unit = 1;
   uint8_t pointer_encoding = DW_EH_PE_absptr;
@@ -137,8 +140,13 @@ struct Common {
 /// Returns whether it wants more.
 using RangeVisitor = bool (*)(const UnwindRange& range, void* argument);
 
+/// That of this machine's 64-bit programs.
+const stp_frame_dialect& own_dialect();
+/// Null for programs that this machine cannot unwind.
+const stp_frame_dialect* dialect_of(uint16_t elf_machine);
+
 /// Both take an entry from just after its ID. `read_function` visits the ranges that end beyond `from`, in order.
-Common read_common(Reader entry);
+Common read_common(Reader entry, const stp_frame_dialect& dialect);
 void read_function(Reader entry, const Common& common, uint64_t from, RangeVisitor visit, void* argument);
 
 }  // namespace call_frames

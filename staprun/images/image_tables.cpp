@@ -10,11 +10,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "arch/x86_64/registers.h"
+#include "abi/processor.h"
 #include "elf/dwarf_lines.hpp"
 #include "elf/go_table.hpp"
 #include "staprun/images/unwind_table.hpp"
 #include "staprun/load/control_channel.hpp"
+#include STP_ARCH_FILE(unwind_rows.h)
 
 namespace spile::staprun {
 namespace {
@@ -41,8 +42,8 @@ stp_u32 add_text(std::string& text, std::string_view name) {
 }
 
 bool is_same_rule(const stp_unwind_row& one, const stp_unwind_row& other) {
-  return std::tie(one.rule, one.base, one.offset, one.rbp_slot, one.rbx_slot, one.extra) ==
-         std::tie(other.rule, other.base, other.offset, other.rbp_slot, other.rbx_slot, other.extra);
+  return std::tie(one.rule, one.base, one.offset, one.fp_slot, one.second_slot, one.extra) ==
+         std::tie(other.rule, other.base, other.offset, other.fp_slot, other.second_slot, other.extra);
 }
 
 /// Of the names for one address, the first is the one that a programmer would use: "read" before "__libc_read".
@@ -97,9 +98,12 @@ std::vector<stp_symbol_row> symbol_rows(const ElfFile& file, const ElfFile* debu
 
 /// Adds rows of size 0 for the functions that only the unwind table knows. `text` starts with the file's path.
 void add_unnamed_functions(const ElfFile& file, std::vector<stp_symbol_row>& rows, std::string& text) {
-  std::vector<std::pair<uint64_t, uint64_t>> extents = function_extents(file.contents(".debug_frame"), 0);
+  // Of a dialect, extents need only the size of a word.
+  const stp_frame_dialect dialect{.word_bytes = static_cast<stp_u8>(file.architecture().word_bytes)};
+  std::vector<std::pair<uint64_t, uint64_t>> extents = function_extents(file.contents(".debug_frame"), 0, dialect);
   if (const target::Section* section = file.section(".eh_frame"))
-    std::ranges::copy(function_extents(file.contents(*section), section->address), std::back_inserter(extents));
+    std::ranges::copy(function_extents(file.contents(*section), section->address, dialect),
+                      std::back_inserter(extents));
   std::ranges::stable_sort(extents);
   const std::string path = text.substr(0, text.find('\0'));
   const auto no_name = static_cast<stp_u32>(path.size());
@@ -143,9 +147,24 @@ std::vector<stp_line_row> go_line_rows(const ElfFile& file, std::string& text) {
 void add_frameless_go_code(const ElfFile& file, std::vector<UnwindRange>& ranges) {
   const std::optional<GoTable> table = GoTable::of(file);
   if (!table) return;
-  const stp_unwind_row row{.offset = sizeof(uint64_t), .rule = STP_UNWIND_DIRECT, .base = STP_RSP};
+  const stp_unwind_row row = stp_row_of_go(0, static_cast<stp_s32>(file.architecture().word_bytes));
   for (const GoTable::Function& function : table->functions()) {
     for (const auto& [start, end] : table->frameless_code(function)) ranges.push_back({start, end, row});
+  }
+}
+
+/// The linker's stubs, and the vDSO's return from a signal, on a processor where nothing describes them.
+void add_glue(const ElfFile& file, std::vector<UnwindRange>& ranges) {
+  const bool is_vdso = file.path() == "vdso";
+  for (const char* name : {".plt", ".iplt", ".text"}) {
+    const target::Section* section = file.section(name);
+    if (!section || is_vdso != (section->name == ".text")) continue;
+    const std::string_view code = file.contents(*section);
+    for (size_t at = 0; at < code.size(); at += STP_INSTRUCTION_ALIGNMENT) {
+      const stp_unwind_row row = stp_row_of_glue(code.data(), code.size(), at);
+      if (row.rule != STP_UNWIND_UNKNOWN)
+        ranges.push_back({section->address + at, section->address + at + STP_INSTRUCTION_ALIGNMENT, row});
+    }
   }
 }
 
@@ -180,15 +199,18 @@ std::string_view bytes_of_rows(const std::vector<Row>& rows) {
 }  // namespace
 
 std::vector<stp_unwind_row> unwind_rows(const ElfFile& file) {
+  const stp_frame_dialect* dialect = call_frames::dialect_of(file.architecture().elf_machine);
+  if (!dialect) return {};
   std::vector<UnwindRange> ranges;
   if (const target::Section* section = file.section(".eh_frame"))
-    ranges = reduce_call_frames(file.contents(*section), section->address);
+    ranges = reduce_call_frames(file.contents(*section), section->address, *dialect);
   // Go's leaves out the frame pointers, which lead further: across its switches of stack.
   if (!file.section(".go.buildinfo")) {
-    const std::vector<UnwindRange> more = reduce_call_frames(file.contents(".debug_frame"), 0);
+    const std::vector<UnwindRange> more = reduce_call_frames(file.contents(".debug_frame"), 0, *dialect);
     ranges.insert(ranges.end(), more.begin(), more.end());
   }
   add_frameless_go_code(file, ranges);
+  if (STP_GLUE_LACKS_FRAME_INFORMATION) add_glue(file, ranges);
   // Merging suits the long sorted runs that a linker leaves.
   std::stable_sort(ranges.begin(), ranges.end(),
                    [](const UnwindRange& one, const UnwindRange& other) { return one.start < other.start; });

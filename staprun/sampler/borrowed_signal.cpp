@@ -12,7 +12,7 @@ thread_local constinit uint64_t kept_open;
 
 extern "C" {
 /// Moves to the thread's `work_stack` before it writes anything, so a signal takes only the kernel's frame from the
-/// stack that it arrives on. Returning from the signal restores rbx.
+/// stack that it arrives on.
 void spile_enter_handler(int number, siginfo_t* signal, void* context);
 void spile_handle_signal(int number, siginfo_t* signal, void* context);
 }
@@ -23,16 +23,7 @@ asm(R"(
     .globl spile_enter_handler
     .type spile_enter_handler, @function
 spile_enter_handler:
-    endbr64
-    mov %rsp, %rbx
-    mov spile_work_stack@gottpoff(%rip), %rax
-    mov %fs:(%rax), %rax
-    test %rax, %rax
-    cmovnz %rax, %rsp
-    and $-16, %rsp
-    call spile_handle_signal
-    mov %rbx, %rsp
-    ret
+)" STP_CALL_ON_STACK("spile_handle_signal", "spile_work_stack") R"(
     .size spile_enter_handler, . - spile_enter_handler
     .popsection
 )");

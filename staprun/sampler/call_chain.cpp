@@ -1,11 +1,14 @@
 #include "staprun/sampler/call_chain.hpp"
 
+#include <sys/auxv.h>
+
 #include <algorithm>
 
-#include "arch/x86_64/unwind_step.h"
 #include "staprun/images/call_frames.hpp"
 #include "staprun/sampler/python_frames.hpp"
 #include "staprun/sampler/readable.hpp"
+#include STP_ARCH_FILE(unwind_rows.h)
+#include STP_ARCH_FILE(unwind_step.h)
 
 #pragma weak _dl_find_object
 
@@ -17,24 +20,6 @@ using staprun::call_frames::Reader;
 
 constexpr uint8_t searchable_table = DW_EH_PE_datarel | DW_EH_PE_sdata4;
 
-constexpr std::array<std::pair<stp_register, int>, 17> context_registers{{{STP_RAX, REG_RAX},
-                                                                          {STP_RBX, REG_RBX},
-                                                                          {STP_RCX, REG_RCX},
-                                                                          {STP_RDX, REG_RDX},
-                                                                          {STP_RSI, REG_RSI},
-                                                                          {STP_RDI, REG_RDI},
-                                                                          {STP_RBP, REG_RBP},
-                                                                          {STP_RSP, REG_RSP},
-                                                                          {STP_R8, REG_R8},
-                                                                          {STP_R9, REG_R9},
-                                                                          {STP_R10, REG_R10},
-                                                                          {STP_R11, REG_R11},
-                                                                          {STP_R12, REG_R12},
-                                                                          {STP_R13, REG_R13},
-                                                                          {STP_R14, REG_R14},
-                                                                          {STP_R15, REG_R15},
-                                                                          {STP_RIP, REG_RIP}}};
-
 struct Frame : stp_frame {
   StackRange readable{};
   /// On a coroutine's stack, or an alternate one, only the kernel knows what can be read.
@@ -42,7 +27,7 @@ struct Frame : stp_frame {
 };
 
 bool may_be_generated_code(const Frame& frame, uint64_t address) {
-  constexpr StackRange mappable{uint64_t{1} << 16, uint64_t{1} << 47};
+  constexpr StackRange mappable{uint64_t{1} << 16, uint64_t{1} << STP_USER_ADDRESS_BITS};
   return frame.may_ask_kernel ? is_readable(address) : mappable.holds(address) && !frame.readable.holds(address);
 }
 
@@ -69,7 +54,7 @@ class LoadedObject {
       *static_cast<UnwindRange*>(result) = range;
       return false;
     };
-    read_function(function, read_common(common), address, take_first, &found);
+    read_function(function, read_common(common, staprun::call_frames::own_dialect()), address, take_first, &found);
     return !is_damaged_ && found.start <= address ? found.row : stp_unwind_row{};
   }
 
@@ -101,6 +86,13 @@ class LoadedObject {
   bool is_damaged_ = false;
 };
 
+/// Only code that is running, or is the kernel's, is sure to be mapped.
+stp_unwind_row row_of_glue(const dl_find_object& object, uint64_t address, bool is_running) {
+  if (!is_running && reinterpret_cast<uint64_t>(object.dlfo_map_start) != getauxval(AT_SYSINFO_EHDR)) return {};
+  const uint64_t offset = address % page_bytes;
+  return stp_row_of_glue(reinterpret_cast<const char*>(address - offset), page_bytes, offset);
+}
+
 }  // namespace
 
 bool can_walk_call_chains() {
@@ -111,28 +103,29 @@ uint32_t walk_call_chain(const ucontext_t& context, StackRange stack, std::span<
                          void (*note_code)(const dl_find_object&)) {
   Frame frame{};
   frame.known = STP_ALL_REGISTERS;
-  for (const auto& [ours, theirs] : context_registers) frame.registers[ours] = context.uc_mcontext.gregs[theirs];
-  constexpr uint64_t red_zone_bytes = 128;
-  frame.may_ask_kernel = !stack.holds(frame.registers[STP_RSP]);
-  if (!frame.may_ask_kernel) frame.readable = {frame.registers[STP_RSP] - red_zone_bytes, stack.high};
+  stp_read_context(frame.registers, &context);
+  frame.may_ask_kernel = !stack.holds(frame.registers[STP_SP]);
+  if (!frame.may_ask_kernel) frame.readable = {frame.registers[STP_SP] - STP_RED_ZONE_BYTES, stack.high};
 
   uint32_t count = 0;
   bool is_guess = false;
   PythonFrames python;
   while (count < addresses.size()) {
-    const uint64_t address = frame.registers[STP_RIP];
+    const uint64_t address = frame.registers[STP_PC];
     const uint64_t inside = address - (frame.is_at_call ? 1 : 0);
     dl_find_object object;
     // This lookup takes no lock, and is made for use in signal handlers.
     const bool is_loaded = _dl_find_object(reinterpret_cast<void*>(inside), &object) == 0;
-    // rbp may have held anything, so its word counts only if it could lead to code.
+    // The frame pointer may have held anything, so its word counts only if it could lead to code.
     if (count > 0 && (address == 0 || (is_guess && !is_loaded && !may_be_generated_code(frame, inside)))) break;
     if (is_loaded) note_code(object);
-    const stp_unwind_row row = is_loaded ? LoadedObject(object).row_at(inside) : stp_unwind_row{};
+    stp_unwind_row row = is_loaded ? LoadedObject(object).row_at(inside) : stp_unwind_row{};
+    if (STP_GLUE_LACKS_FRAME_INFORMATION && is_loaded && row.rule == STP_UNWIND_UNKNOWN)
+      row = row_of_glue(object, inside, count == 0);
     is_guess = row.rule == STP_UNWIND_UNKNOWN;
     const bool has_caller = stp_unwind_step(&frame, is_guess ? &stp_frame_pointer_row : &row);
     if (has_caller)
-      count += python.take_below(frame.registers[STP_RSP], addresses.subspan(count, addresses.size() - count - 1));
+      count += python.take_below(frame.registers[STP_SP], addresses.subspan(count, addresses.size() - count - 1));
     addresses[count++] = address;
     if (!has_caller) break;
   }

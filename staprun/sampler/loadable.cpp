@@ -11,7 +11,7 @@
 namespace spile::sampler {
 namespace {
 
-constexpr std::string_view system_loader = "/lib64/ld-linux-x86-64.so.2";
+constexpr std::string_view system_loader = STP_SYSTEM_LOADER;
 constexpr int most_nested_scripts = 5;
 
 /// As much as the kernel reads of a script's first line.
@@ -49,7 +49,7 @@ Obstacle obstacle_in_elf(const ProgramFile& file, const char* path) {
   const auto header = file.read<Elf64_Ehdr>(0);
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return {};
   if (header.e_ident[EI_CLASS] != ELFCLASS64) return {"it is a 32-bit program", true};
-  if (header.e_machine != EM_X86_64) return {"it is built for another processor", true};
+  if (header.e_machine != STP_OWN_ELF_MACHINE) return {"it is built for another processor", true};
   for (size_t i = 0; i < header.e_phnum; i++) {
     const auto segment = file.read<Elf64_Phdr>(header.e_phoff + i * sizeof(Elf64_Phdr));
     if (segment.p_type != PT_INTERP) continue;

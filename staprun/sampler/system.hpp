@@ -18,6 +18,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "abi/processor.h"
+#include STP_ARCH_FILE(sampling.h)
+
 /// Marks a function that stands in for the C library's.
 #define SPILE_WRAPPER extern "C" __attribute__((visibility("default")))
 
@@ -43,10 +46,7 @@ long as_word(Value value) {
 template <typename... Arguments>
 long call_kernel(long number, Arguments... arguments) {
   const std::array<long, 6> words{as_word(arguments)...};
-  asm volatile("mov %4, %%r10; mov %5, %%r8; mov %6, %%r9; syscall"
-               : "+a"(number)
-               : "D"(words[0]), "S"(words[1]), "d"(words[2]), "r"(words[3]), "r"(words[4]), "r"(words[5])
-               : "rcx", "r8", "r9", "r10", "r11", "memory");
+  number = stp_system_call(number, words.data());
   constexpr long highest_error = 4095;
   if (number >= 0 || number < -highest_error) return number;
   errno = static_cast<int>(-number);

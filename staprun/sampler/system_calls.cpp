@@ -87,10 +87,10 @@ long make_system_call(long number, const Words& words) {
       if (result == 0) after_locking_memory();
       return result;
     }
-    case SYS_fork:
+    case STP_SYS_FORK:
     case SYS_clone: {
       const long child = call();
-      if (child == 0 && (number == SYS_fork || (words[0] & (CLONE_VM | CLONE_SETTLS)) == 0)) restart_in_child();
+      if (child == 0 && (number == STP_SYS_FORK || (words[0] & (CLONE_VM | CLONE_SETTLS)) == 0)) restart_in_child();
       return child;
     }
     default: return call();

@@ -20,7 +20,7 @@ namespace {
 // A mapping holds these, from the bottom. A thread with no alternate stack of its own gets ours, since it may be
 // running on a coroutine's stack, or near the end of its own. The program's handlers that ask for one then run there
 // too.
-constexpr size_t guard_bytes = 4096;
+constexpr size_t guard_bytes = STP_LARGEST_PAGE_BYTES;
 constexpr size_t alternate_bytes = size_t{128} * 1024;
 constexpr size_t work_bytes = size_t{16} * 1024;
 constexpr size_t mapping_bytes = guard_bytes + alternate_bytes + work_bytes + sizeof(Thread);

@@ -3,6 +3,7 @@
 #include <linux/kprobes.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 
 #include "../tasks.h"
 #include "../compat/parts.h"
@@ -12,6 +13,7 @@
 #include "programs.h"
 #include "remembered.h"
 #include "threads.h"
+#include STP_ARCH_FILE(user_thread.h)
 
 /* Each deferred unlock is an interrupt, which may itself hit a probe that wants a stack. */
 #define DEFERRED_UNLOCKS_PER_JIFFY 8
@@ -133,6 +135,13 @@ static void unlock(struct stp_context *c, struct mm_struct *mm)
 		rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
 }
 
+/* staprun sends the tables of its own, and a 32-bit program has another. */
+static bool is_known_vdso(const struct vm_area_struct *area)
+{
+	return area->vm_start == (unsigned long)area->vm_mm->context.vdso &&
+	       !stp_user_is_narrow(task_pt_regs(current));
+}
+
 /* The data of a program or library counts, but not a file that is mapped as shared memory. */
 static bool describe(struct vm_area_struct *area, struct stp_mapping *mapping)
 {
@@ -141,7 +150,7 @@ static bool describe(struct vm_area_struct *area, struct stp_mapping *mapping)
 
 	if (is_code || (area->vm_file && !(area->vm_flags & VM_MAYSHARE)))
 		image = stp_image_of(area->vm_file);
-	else if (area->vm_start == (unsigned long)area->vm_mm->context.vdso)
+	else if (is_known_vdso(area))
 		image = stp_vdso_image();
 	if (!image)
 		return false;

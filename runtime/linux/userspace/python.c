@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The current thread's Python frames, read from its process's memory. */
 #include <linux/mm.h>
+#include <linux/sched/task_stack.h>
 
 #include "../frame.h"
 #include "core/native.h"
@@ -8,9 +9,9 @@
 #include "python.h"
 #include "stacks/python_walk.h"
 #include "unwind.h"
+#include STP_ARCH_FILE(user_thread.h)
 
-/* Where glibc's thread descriptor has the value of key 0, and how far apart the first ones are. */
-#define GLIBC_FIRST_VALUE 0x318
+/* How far apart glibc's thread descriptor has the values of the first keys. */
 #define GLIBC_VALUE_BYTES 16
 #define GLIBC_FIRST_KEYS 32
 #define MOST_THREADS_SEARCHED 8192
@@ -22,6 +23,8 @@ struct python_state {
 	struct stp_source_frame described;
 	struct stp_python_frame *frames;
 	u32 *levels;
+	u64 thread_pointer;
+	u64 self_distance; /* From pthread_self() up to the thread pointer, when last found. */
 };
 
 static void *python_states;
@@ -93,22 +96,35 @@ static u64 find_runtime(struct python_state *state, const struct stp_user_stack 
 	return runtime;
 }
 
-/* A thread's ID is pthread_self(), which is the base of its thread-local storage. */
-static u64 find_thread_state(struct stp_python_walk *walk, u64 runtime)
+/* A thread's ID is pthread_self(), which is at its thread pointer or just below. */
+static bool is_current_thread(struct python_state *state, u64 thread)
 {
+	const u64 distance = state->thread_pointer -
+			     stp_python_word(&state->walk, thread, state->walk.layout->thread_id);
+
+	if (!thread || distance > STP_MOST_BYTES_BELOW_THREAD_POINTER)
+		return false;
+	state->self_distance = distance;
+	return true;
+}
+
+static u64 find_thread_state(struct python_state *state, u64 runtime)
+{
+	struct stp_python_walk *walk = &state->walk;
 	const struct stp_python_layout *layout = walk->layout;
-	const u64 self = current->thread.fsbase;
+	const u64 self = state->thread_pointer - state->self_distance;
 	u64 key = stp_python_number(walk, runtime, layout->runtime_thread_key, sizeof(u32));
 	u64 thread = 0, interpreter;
 
 	if (key < GLIBC_FIRST_KEYS)
-		thread = stp_python_word(walk, self, GLIBC_FIRST_VALUE + key * GLIBC_VALUE_BYTES);
-	if (thread && stp_python_word(walk, thread, layout->thread_id) == self)
+		thread = stp_python_word(walk, self,
+					 STP_GLIBC_FIRST_VALUE + key * GLIBC_VALUE_BYTES);
+	if (is_current_thread(state, thread))
 		return thread;
 	interpreter = stp_python_word(walk, runtime, layout->runtime_interpreters);
 	thread = stp_python_word(walk, interpreter, layout->interpreter_threads);
 	for (int left = MOST_THREADS_SEARCHED; interpreter && left; left--) {
-		if (thread && stp_python_word(walk, thread, layout->thread_id) == self)
+		if (is_current_thread(state, thread))
 			return thread;
 		if (thread) {
 			thread = stp_python_word(walk, thread, layout->thread_next);
@@ -129,7 +145,8 @@ static void walk_python(struct python_state *state, const struct stp_user_stack 
 
 	if (!runtime)
 		return;
-	stp_python_start(walk, find_thread_state(walk, runtime), 2 * stp_stack_depth());
+	state->thread_pointer = stp_user_thread_pointer(task_pt_regs(current));
+	stp_python_start(walk, find_thread_state(state, runtime), 2 * stp_stack_depth());
 	while (stp_python_has_more(walk) && count < stp_stack_depth()) {
 		while (level < native->count &&
 		       (level + 1 == native->count || bottoms[level + 1] <= walk->anchor))

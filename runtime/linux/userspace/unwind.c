@@ -8,8 +8,9 @@
 #include "../frame.h"
 #include "core/native.h"
 #include "mappings.h"
-#include "arch/x86_64/unwind_step.h"
 #include "unwind.h"
+#include STP_ARCH_FILE(unwind_step.h)
+#include STP_ARCH_FILE(user_thread.h)
 
 static void *stacks;
 
@@ -70,7 +71,7 @@ static void unwind(struct stp_context *c, struct walk *walk, struct stp_user_sta
 	/* The last step may fault. */
 	stp_owe_work(c, STP_COST_OF_ERROR);
 	for (;;) {
-		unsigned long pc = frame->registers[STP_RIP], inside = pc - frame->is_at_call;
+		unsigned long pc = frame->registers[STP_PC], inside = pc - frame->is_at_call;
 		bool is_mapped = stp_mapping_holds(&mapping, inside);
 		char byte;
 
@@ -79,14 +80,14 @@ static void unwind(struct stp_context *c, struct walk *walk, struct stp_user_sta
 			tables = stp_tables_of(mapping.image);
 		}
 		stp_owe_work(c, STP_COST_OF_FRAME);
-		/* rbp may have held anything, so its word counts only if it leads to memory. */
+		/* A frame pointer may be anything, so its word must at least lead to memory. */
 		if (!pc || (row == &stp_frame_pointer_row && !is_mapped &&
 			    !stp_platform_load(STP_USER_SPACE, &byte, inside, 1)))
 			return;
 		stack->is_cut = stack->count == depth;
 		if (stack->is_cut)
 			return;
-		bottoms[stack->count] = frame->registers[STP_RSP];
+		bottoms[stack->count] = frame->registers[STP_SP];
 		stack->frames[stack->count++] = pc;
 		/* If the walk ends here, it is for want of tables that are yet to come. */
 		stack->is_cut = is_mapped && !tables && !mapping.image->generator;
@@ -112,10 +113,11 @@ static const struct pt_regs *user_registers(struct stp_context *c)
 static unsigned long true_address(const struct pt_regs *regs)
 {
 	const struct uprobe_task *probed = current->utask;
+	const unsigned long pc = instruction_pointer((struct pt_regs *)regs);
 
-	if (probed && probed->active_uprobe && regs->ip - probed->xol_vaddr < MAX_UINSN_BYTES)
-		return probed->vaddr + (regs->ip - probed->xol_vaddr);
-	return regs->ip;
+	if (probed && probed->active_uprobe && pc - probed->xol_vaddr <= STP_MOST_BYTES_STEPPED)
+		return probed->vaddr + (pc - probed->xol_vaddr);
+	return pc;
 }
 
 unsigned long stp_user_address(struct stp_context *c)
@@ -148,14 +150,15 @@ const struct stp_user_stack *stp_user_stack(struct stp_context *c)
 	regs = user_registers(c);
 	if (!regs)
 		return stack;
-	*(struct pt_regs *)walk.frame.registers = *regs;
-	walk.frame.registers[STP_RIP] = true_address(regs);
+	memcpy(walk.frame.registers, regs, sizeof(walk.frame.registers));
+	walk.frame.registers[STP_PC] = true_address(regs);
 	walk.frame.known = STP_ALL_REGISTERS;
 	walk.frame.is_at_call = walk.has_read = false;
-	if (user_64bit_mode((struct pt_regs *)regs))
+	walk.frame.is_narrow = stp_user_is_narrow(regs);
+	if (STP_UNWINDS_NARROW_PROGRAMS || !walk.frame.is_narrow)
 		unwind(c, &walk, stack);
 	else
-		stack->frames[stack->count++] = regs->ip;
+		stack->frames[stack->count++] = walk.frame.registers[STP_PC];
 	return stack;
 }
 
@@ -163,9 +166,11 @@ const struct stp_user_stack *stp_user_stack_from(struct stp_context *c, unsigned
 						 unsigned long sp, unsigned long fp)
 {
 	struct stp_user_stack *stack = stack_of_this_cpu();
+	const struct pt_regs *regs = user_registers(c);
 	struct walk walk = {
-		.frame.registers = { [STP_RIP] = pc, [STP_RSP] = sp, [STP_RBP] = fp },
-		.frame.known = BIT(STP_RIP) | BIT(STP_RSP) | BIT(STP_RBP),
+		.frame.registers = { [STP_PC] = pc, [STP_SP] = sp, [STP_FP] = fp },
+		.frame.known = BIT(STP_PC) | BIT(STP_SP) | BIT(STP_FP),
+		.frame.is_narrow = regs && stp_user_is_narrow(regs),
 	};
 
 	c->cached = (c->cached & ~STP_CACHED_USER_STACK) | STP_CACHED_MAPPINGS;

@@ -23,7 +23,7 @@ std::string c_library() {
 }
 
 std::vector<UnwindRange> ranges_of(const target::ElfFile& file) {
-  return reduce_call_frames(file.contents(".eh_frame"), file.section(".eh_frame")->address);
+  return reduce_call_frames(file.contents(".eh_frame"), file.section(".eh_frame")->address, call_frames::own_dialect());
 }
 
 /// Where libdw says a register is saved, from the frame's address; 0 if it is not saved there.
@@ -45,7 +45,7 @@ TEST(UnwindTable, AgreesWithLibdwOnTheWholeCLibrary) {
   std::map<int, size_t> rules;
   for (const auto& [start, end, row] : ranges_of(file)) {
     rules[row.rule]++;
-    if (row.rule != STP_UNWIND_DIRECT || row.rbp_slot > 0 || row.rbx_slot > 0) continue;
+    if (row.rule != STP_UNWIND_DIRECT || row.fp_slot > 0 || row.second_slot > 0) continue;
     Dwarf_Frame* frame = nullptr;
     ASSERT_EQ(0, dwarf_cfi_addrframe(oracle.get(), end - 1, &frame));
     Dwarf_Op* address = nullptr;
@@ -54,8 +54,8 @@ TEST(UnwindTable, AgreesWithLibdwOnTheWholeCLibrary) {
     ASSERT_EQ(static_cast<int64_t>(address->number2), row.offset) << start;
     ASSERT_EQ(address->number == dwarf_rsp, row.base == STP_RSP) << start;
     ASSERT_EQ(address->number == dwarf_rbp, row.base == STP_RBP) << start;
-    ASSERT_EQ(slot_by_libdw(frame, dwarf_rbp), row.rbp_slot) << start;
-    ASSERT_EQ(slot_by_libdw(frame, dwarf_rbx), row.rbx_slot) << start;
+    ASSERT_EQ(slot_by_libdw(frame, dwarf_rbp), row.fp_slot) << start;
+    ASSERT_EQ(slot_by_libdw(frame, dwarf_rbx), row.second_slot) << start;
     std::free(frame);
   }
   EXPECT_GT(rules[STP_UNWIND_DIRECT], 10000);
@@ -73,7 +73,7 @@ TEST(UnwindTable, SurvivesDamage) {
   for (int round = 0; round < 20000; round++) {
     std::string damaged(sound.substr(0, random() % sound.size() + 1));
     for (int count = 0; count < 8; count++) damaged[random() % damaged.size()] = static_cast<char>(random());
-    for (const UnwindRange& range : reduce_call_frames(damaged, 0x1000)) {
+    for (const UnwindRange& range : reduce_call_frames(damaged, 0x1000, call_frames::own_dialect())) {
       ASSERT_LT(range.start, range.end);
       ASSERT_LT(range.row.base, STP_REGISTER_COUNT);
       kept++;
