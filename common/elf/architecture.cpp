@@ -26,7 +26,8 @@ constexpr Architecture x86_64{.name = "x86_64",
                               .jump_slot = R_X86_64_JUMP_SLOT,
                               .global_slot = R_X86_64_GLOB_DAT,
                               .thread_offset_slot = R_X86_64_TPOFF64,
-                              .thread_module_slot = R_X86_64_DTPMOD64};
+                              .thread_module_slot = R_X86_64_DTPMOD64,
+                              .thread_descriptor_slot = R_X86_64_TLSDESC};
 
 constexpr Architecture arm64{.name = "arm64",
                              .uname = "aarch64",
@@ -44,7 +45,8 @@ constexpr Architecture arm64{.name = "arm64",
                              .jump_slot = R_AARCH64_JUMP_SLOT,
                              .global_slot = R_AARCH64_GLOB_DAT,
                              .thread_offset_slot = R_AARCH64_TLS_TPREL,
-                             .thread_module_slot = R_AARCH64_TLS_DTPMOD};
+                             .thread_module_slot = R_AARCH64_TLS_DTPMOD,
+                             .thread_descriptor_slot = R_AARCH64_TLSDESC};
 
 constexpr Architecture x86_32{.name = "i386",
                               .uname = "i686",
@@ -63,7 +65,8 @@ constexpr Architecture x86_32{.name = "i386",
                               .jump_slot = R_386_JMP_SLOT,
                               .global_slot = R_386_GLOB_DAT,
                               .thread_offset_slot = R_386_TLS_TPOFF,
-                              .thread_module_slot = R_386_TLS_DTPMOD32};
+                              .thread_module_slot = R_386_TLS_DTPMOD32,
+                              .thread_descriptor_slot = R_386_TLS_DESC};
 
 constexpr std::array architectures{x86_64, arm64, x86_32};
 

@@ -25,7 +25,7 @@ struct Architecture {
   /// The relocations that fill in an address of 64 bits and of 32, and the slots of the dynamic linker.
   uint32_t absolute_64;
   std::array<uint32_t, 2> absolute_32;
-  uint32_t relative, jump_slot, global_slot, thread_offset_slot, thread_module_slot;
+  uint32_t relative, jump_slot, global_slot, thread_offset_slot, thread_module_slot, thread_descriptor_slot;
 
   bool has_kernels() const { return kernel_machine == elf_machine; }
 };

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <map>
 
+#include "elf/elf_writer.hpp"
 #include "elf/flat_table.hpp"
 
 namespace spile::target {
@@ -98,29 +99,10 @@ class Package {
   std::map<uint64_t, uint32_t> rows_;
 };
 
-std::string elf_file_with(const Sections& sections) {
-  std::string file(sizeof(Elf64_Ehdr), '\0');
-  std::string names(1, '\0');
-  std::vector<Elf64_Shdr> headers(1);
-  const auto add = [&](const std::string& name, uint32_t type, const std::string& bytes) {
-    const auto name_offset = static_cast<uint32_t>(names.size());
-    names.append(name).push_back('\0');
-    headers.push_back({.sh_name = name_offset, .sh_type = type, .sh_offset = file.size(), .sh_size = bytes.size()});
-    file += bytes;
-  };
-  for (const auto& [name, bytes] : sections) add(name, SHT_PROGBITS, bytes);
-  add(".shstrtab", SHT_STRTAB, names);
-  file.resize(file.size() + alignof(Elf64_Shdr) - file.size() % alignof(Elf64_Shdr));
-  const Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-                          .e_type = ET_REL,
-                          .e_machine = EM_X86_64,
-                          .e_version = EV_CURRENT,
-                          .e_shoff = file.size(),
-                          .e_ehsize = sizeof(Elf64_Ehdr),
-                          .e_shentsize = sizeof(Elf64_Shdr),
-                          .e_shnum = static_cast<uint16_t>(headers.size()),
-                          .e_shstrndx = static_cast<uint16_t>(headers.size() - 1)};
-  return file.replace(0, sizeof header, bytes_of_record(header)).append(bytes_of(headers));
+std::string split_file_with(const Sections& sections, const Architecture& architecture) {
+  std::vector<NewSection> parts;
+  for (const auto& [name, bytes] : sections) parts.push_back({name, bytes});
+  return elf_file_with(architecture, ET_REL, std::move(parts));
 }
 
 }  // namespace
@@ -147,7 +129,7 @@ std::unique_ptr<TemporaryDirectory> unpack_dwarf_package(const ElfFile& program,
     if (sections.empty() || *name == '\0') continue;
     // The name must lead into the folder. The mapping is private, so this changes no file.
     std::replace(name, name + std::strlen(name), '/', '_');
-    write_file(folder->path() + "/" + name, elf_file_with(sections));
+    write_file(folder->path() + "/" + name, split_file_with(sections, program.architecture()));
   }
   const FileDescriptor inside(open((folder->path() + "/program").c_str(), O_RDONLY | O_CREAT, S_IRUSR));
   if (!inside || dup3(inside.get(), descriptor, O_CLOEXEC) < 0) throw system_error("cannot unpack a .dwp file");

@@ -10,7 +10,9 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "elf/elf_records.hpp"
 #include "elf/flat_table.hpp"
+#include "elf/plt_stubs.hpp"
 #include "elf/process_root.hpp"
 
 namespace spile::target {
@@ -23,13 +25,19 @@ std::string_view linked_contents(const ElfFile& file, const Section& section) {
   return section.link < file.sections().size() ? file.contents(file.sections()[section.link]) : "";
 }
 
-std::vector<std::string> dynamic_strings(const ElfFile& file, int64_t tag) {
-  const Section* dynamic = file.section(".dynamic");
-  if (!dynamic) return {};
-  std::vector<std::string> strings;
-  for (size_t at = 0; const auto entry = record_at<Elf64_Dyn>(file.contents(*dynamic), at); at += sizeof(Elf64_Dyn)) {
-    if (entry->d_tag == tag) strings.emplace_back(text_at(linked_contents(file, *dynamic), entry->d_un.d_val));
+std::vector<uint64_t> dynamic_values(const ElfFile& file, int64_t tag) {
+  const std::string_view entries = file.contents(".dynamic");
+  std::vector<uint64_t> values;
+  for (size_t i = 0; const auto entry = dynamic_entry_in(file, entries, i); i++) {
+    if (entry->d_tag == tag) values.push_back(entry->d_un.d_val);
   }
+  return values;
+}
+
+std::vector<std::string> dynamic_strings(const ElfFile& file, int64_t tag) {
+  std::vector<std::string> strings;
+  for (const uint64_t offset : dynamic_values(file, tag))
+    strings.emplace_back(text_at(linked_contents(file, *file.section(".dynamic")), offset));
   return strings;
 }
 
@@ -62,9 +70,10 @@ std::vector<std::string> own_directories(const ElfFile& file, int64_t tag, const
 class LibrarySearch {
  public:
   LibrarySearch(const ElfFile& program, std::string root, const std::optional<std::string>& library_path)
-      : root_(std::move(root)),
+      : architecture_(program.architecture()),
+        root_(std::move(root)),
         inherited_(own_directories(program, DT_RPATH, root_)),
-        standard_(library_directories(root_)) {
+        standard_(library_directories(root_, architecture_)) {
     for (const std::string& folder :
          split(library_path.value_or(root_.empty() ? environment_variable("LD_LIBRARY_PATH") : ""), ":"))
       chosen_.push_back(root_ + folder);
@@ -96,6 +105,7 @@ class LibrarySearch {
   bool try_path(const std::string& path) {
     try {
       const ElfFile library(real_path_under(root_, path));
+      if (&library.architecture() != &architecture_) return false;
       found_.push_back(path);
       add_needs_of(library);
       return true;
@@ -104,6 +114,7 @@ class LibrarySearch {
     }
   }
 
+  const Architecture& architecture_;
   std::string root_;
   std::vector<std::string> inherited_;
   std::vector<std::string> chosen_;
@@ -112,38 +123,29 @@ class LibrarySearch {
   std::vector<std::string> found_;
 };
 
-struct Relocation {
-  uint64_t type;
+/// A word that the loader fills in.
+struct Slot {
+  uint32_t type;
   uint64_t address;
   int64_t value;
   std::string_view name;
   bool is_imported;
 };
 
-std::vector<Relocation> relocations_of(const ElfFile& file) {
-  std::vector<Relocation> relocations;
+std::vector<Slot> slots_of(const ElfFile& file) {
+  std::vector<Slot> slots;
   for (const Section& table : file.sections()) {
-    if (table.type != SHT_RELA || table.link >= file.sections().size()) continue;
+    if (table.link >= file.sections().size()) continue;
     const Section& symbols = file.sections()[table.link];
-    for (size_t at = 0; const auto entry = record_at<Elf64_Rela>(file.contents(table), at); at += sizeof(Elf64_Rela)) {
-      const auto symbol = record_at<Elf64_Sym>(file.contents(symbols), ELF64_R_SYM(entry->r_info) * sizeof(Elf64_Sym));
+    for (const Relocation& entry : relocations_in(file, table)) {
+      const auto symbol = symbol_in(file, file.contents(symbols), entry.symbol);
       if (!symbol) continue;
       const std::string_view name = text_at(linked_contents(file, symbols), symbol->st_name);
-      relocations.push_back({ELF64_R_TYPE(entry->r_info), entry->r_offset,
-                             static_cast<int64_t>(symbol->st_value + entry->r_addend), name,
-                             !name.empty() && symbol->st_shndx == SHN_UNDEF});
+      slots.push_back({entry.type, entry.place, static_cast<int64_t>(symbol->st_value + entry.addend), name,
+                       !name.empty() && symbol->st_shndx == SHN_UNDEF});
     }
   }
-  return relocations;
-}
-
-/// The slot that the stub at the start of `code` jumps through: [endbr64] [bnd] jmp *slot(%rip).
-std::optional<uint64_t> slot_of_stub(std::string_view code, uint64_t address) {
-  size_t at = code.starts_with("\xf3\x0f\x1e\xfa") ? 4 : 0;
-  if (code.substr(at).starts_with('\xf2')) at++;
-  const std::optional<int32_t> distance = record_at<int32_t>(code, at + 2);
-  if (!distance || !code.substr(at).starts_with("\xff\x25")) return std::nullopt;
-  return address + at + 2 + sizeof(int32_t) + *distance;
+  return slots;
 }
 
 }  // namespace
@@ -153,12 +155,14 @@ bool is_shared_library(const ElfFile& file) {
                                             (!file.segment(PT_INTERP) && dynamic_strings(file, DT_DEBUG).empty()));
 }
 
-std::vector<std::string> library_directories(const std::string& root) {
+std::vector<std::string> library_directories(const std::string& root, const Architecture& architecture) {
   std::vector<std::string> directories;
   add_configured_directories(root, root + "/etc/ld.so.conf", 0, directories);
-  for (const char* standard :
-       {"/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib"}) {
+  const std::string multiarch = "/lib/" + std::string(architecture.triplet);
+  const std::string by_width = architecture.word_bytes == sizeof(uint32_t) ? "/lib32" : "/lib64";
+  for (const std::string& standard : {multiarch, by_width, std::string("/lib")}) {
     directories.push_back(root + standard);
+    directories.push_back(root + "/usr" + standard);
   }
   return directories;
 }
@@ -202,18 +206,20 @@ std::string real_path_under(const std::string& root, const std::string& path) {
 }
 
 std::vector<PltEntry> plt_entries(const ElfFile& file) {
-  constexpr size_t smallest_stub = 8;
+  const Architecture& architecture = file.architecture();
   std::map<uint64_t, std::string_view> slots;
-  for (const Relocation& relocation : relocations_of(file)) {
-    if (relocation.type == file.architecture().jump_slot || relocation.type == file.architecture().global_slot)
-      slots[relocation.address] = relocation.name;
+  for (const Slot& slot : slots_of(file)) {
+    if (slot.type == architecture.jump_slot || slot.type == architecture.global_slot) slots[slot.address] = slot.name;
   }
+  const std::vector<uint64_t> tables = dynamic_values(file, DT_PLTGOT);
+  const uint64_t table = tables.empty() ? 0 : tables[0];
   std::vector<PltEntry> entries;
   for (const Section& section : file.sections()) {
     if (!section.is_code() || !section.name.starts_with(".plt")) continue;
     const std::string_view code = file.contents(section);
-    for (size_t at = 0; at < code.size(); at += smallest_stub) {
-      const auto slot = slots.find(slot_of_stub(code.substr(at), section.address + at).value_or(0));
+    for (size_t at = 0; at < code.size(); at += stub_alignment) {
+      const auto slot =
+          slots.find(slot_of_stub(architecture, code.substr(at), section.address + at, table).value_or(0));
       if (slot != slots.end() && !slot->second.empty())
         entries.push_back({std::string(slot->second), section.address + at});
     }
@@ -222,14 +228,17 @@ std::vector<PltEntry> plt_entries(const ElfFile& file) {
 }
 
 std::optional<ThreadLocalSlot> thread_local_slot(const ElfFile& library) {
-  std::optional<ThreadLocalSlot> slot;
-  for (const Relocation& relocation : relocations_of(library)) {
-    if (relocation.is_imported) continue;
-    if (relocation.type == library.architecture().thread_offset_slot)
-      return ThreadLocalSlot{relocation.address, relocation.value};
-    if (relocation.type == library.architecture().thread_module_slot) slot = {relocation.address, std::nullopt};
+  using Kind = ThreadLocalSlot::Kind;
+  const Architecture& architecture = library.architecture();
+  std::optional<ThreadLocalSlot> found;
+  for (const Slot& slot : slots_of(library)) {
+    if (slot.is_imported) continue;
+    if (slot.type == architecture.thread_offset_slot) return ThreadLocalSlot{Kind::distance, slot.address, slot.value};
+    if (slot.type == architecture.thread_module_slot) found = {Kind::number, slot.address};
+    if (slot.type == architecture.thread_descriptor_slot && !found)
+      found = {Kind::descriptor, slot.address, slot.value};
   }
-  return slot;
+  return found;
 }
 
 }  // namespace spile::target

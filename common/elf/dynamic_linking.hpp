@@ -17,8 +17,8 @@ bool is_shared_library(const ElfFile& file);
 std::vector<std::string> needed_libraries(const ElfFile& program, const std::string& root,
                                           const std::optional<std::string>& library_path = {});
 
-/// The folders that the loader searches for any program.
-std::vector<std::string> library_directories(const std::string& root);
+/// The folders that the loader searches for any program of the architecture. Some may hold the libraries of others.
+std::vector<std::string> library_directories(const std::string& root, const Architecture& architecture);
 
 /// As real_path, but absolute links lead to `root`, which `path` and the result both start with.
 std::string real_path_under(const std::string& root, const std::string& path);
@@ -32,10 +32,15 @@ std::vector<PltEntry> plt_entries(const ElfFile& file);
 
 /// A word that the loader fills in, from which a library's thread-local block can be found.
 struct ThreadLocalSlot {
+  enum class Kind {
+    distance,    ///< From the thread pointer to `offset` in the block.
+    number,      ///< The library's, in each thread's table of blocks.
+    descriptor,  ///< A function that finds `offset` in the block. The next word is its argument.
+  };
+
+  Kind kind = Kind::distance;
   uint64_t address = 0;
-  /// If set, the word is the distance from the thread pointer to this offset in the block. Otherwise it is the
-  /// library's number in each thread's table of blocks.
-  std::optional<int64_t> offset;
+  int64_t offset = 0;
 };
 
 std::optional<ThreadLocalSlot> thread_local_slot(const ElfFile& library);

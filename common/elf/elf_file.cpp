@@ -14,6 +14,7 @@
 #include "base/archives.hpp"
 #include "base/text.hpp"
 #include "elf/dwarf_package.hpp"
+#include "elf/elf_records.hpp"
 #include "elf/flat_table.hpp"
 #include "elf/process_root.hpp"
 
@@ -44,9 +45,14 @@ std::optional<SymbolKind> kind_of(const Elf64_Sym& symbol) {
   }
 }
 
+/// arm64's assemblers mark where code and data start with "$x" and "$d", to which some add a number.
+bool is_mapping_symbol(std::string_view name) {
+  name = name.substr(0, name.find('.'));
+  return name == "$x" || name == "$d";
+}
+
 /// How many bytes a relocation fills with an absolute address; 0 for other kinds.
-size_t absolute_width(const Elf64_Rela& relocation, const Architecture& architecture) {
-  const uint32_t type = ELF64_R_TYPE(relocation.r_info);
+size_t absolute_width(uint32_t type, const Architecture& architecture) {
   if (type == architecture.absolute_64) return sizeof(uint64_t);
   return std::ranges::count(architecture.absolute_32, type) != 0 ? sizeof(uint32_t) : 0;
 }
@@ -142,18 +148,23 @@ void ElfFile::read_headers() {
   size_t size = 0;
   const char* start = elf_ ? elf_rawfile(elf_.get(), &size) : nullptr;
   if (start) image_ = {start, size};
-  const std::optional<Elf64_Ehdr> header = record_at<Elf64_Ehdr>(image_, 0);
+  const std::optional<Elf64_Ehdr> header = file_header_of(image_);
   if (!header || elf_kind(elf_.get()) != ELF_K_ELF) throw damaged("its ELF header cannot be read");
   architecture_ = architecture_of_machine(header->e_machine);
-  if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB || !architecture_) {
-    throw Error("wrong-architecture", fmt::format("'{}' is not for x86-64", path_),
-                "only 64-bit x86 code can be probed");
+  const bool is_narrow = header->e_ident[EI_CLASS] == ELFCLASS32;
+  if (!architecture_ || is_narrow != (architecture_->word_bytes == sizeof(uint32_t)) ||
+      header->e_ident[EI_DATA] != ELFDATA2LSB) {
+    const char* which = header->e_machine == EM_ARM ? "32-bit Arm, whose programs an arm64 kernel cannot probe"
+                                                    : "an architecture that is not supported";
+    throw Error("wrong-architecture", fmt::format("'{}' is for {}", path_, which),
+                "only x86-64, 32-bit x86 and little-endian arm64 code can be probed");
   }
   type_ = header->e_type;
-  if (!fits(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), size)) throw damaged("it is cut short");
+  if (!fits(header->e_shoff, header->e_shnum * (is_narrow ? sizeof(Elf32_Shdr) : sizeof(Elf64_Shdr)), size))
+    throw damaged("it is cut short");
 
   for (size_t i = 0; i < header->e_phnum; i++) {
-    const auto entry = record_at<Elf64_Phdr>(image_, header->e_phoff + i * sizeof(Elf64_Phdr));
+    const auto entry = program_header_in(*this, image_.substr(std::min<uint64_t>(header->e_phoff, size)), i);
     if (!entry) throw damaged("its program headers are cut short");
     segments_.push_back({entry->p_type, entry->p_flags, entry->p_vaddr, entry->p_offset, entry->p_filesz,
                          entry->p_memsz, entry->p_align});
@@ -189,20 +200,21 @@ void ElfFile::lay_out_sections() {
 
 void ElfFile::apply_relocations(bool to_allocated_sections) const {
   for (const Section& table : sections_) {
-    if (table.type != SHT_RELA || table.info >= sections_.size() || table.link >= sections_.size()) continue;
+    if ((table.type != SHT_RELA && table.type != SHT_REL) || table.info >= sections_.size() ||
+        table.link >= sections_.size())
+      continue;
     const Section& patched = sections_[table.info];
     if (patched.is_allocated() != to_allocated_sections || patched.is_code()) continue;
     const std::string_view symbols = contents(sections_[table.link]);
-    const std::string_view relocations = contents(table);
     const std::string_view bytes = contents(patched);
-    for (uint64_t at = 0; const auto relocation = record_at<Elf64_Rela>(relocations, at); at += sizeof(Elf64_Rela)) {
-      const size_t width = absolute_width(*relocation, architecture());
-      const auto symbol = record_at<Elf64_Sym>(symbols, ELF64_R_SYM(relocation->r_info) * sizeof(Elf64_Sym));
-      if (width == 0 || !symbol || !fits(relocation->r_offset, width, bytes.size())) continue;
+    for (const Relocation& relocation : relocations_in(*this, table)) {
+      const size_t width = absolute_width(relocation.type, architecture());
+      const auto symbol = symbol_in(*this, symbols, relocation.symbol);
+      if (width == 0 || !symbol || !fits(relocation.place, width, bytes.size())) continue;
       const uint64_t base = symbol->st_shndx < sections_.size() ? sections_[symbol->st_shndx].address : 0;
-      const uint64_t value = base + symbol->st_value + relocation->r_addend;
+      const uint64_t value = base + symbol->st_value + relocation.addend;
       // The mapping is private, so this changes no file.
-      std::memcpy(const_cast<char*>(bytes.data()) + relocation->r_offset, &value, width);
+      std::memcpy(const_cast<char*>(bytes.data()) + relocation.place, &value, width);
     }
   }
 }
@@ -237,13 +249,12 @@ void ElfFile::unpack_if_zstd(const Section& section) const {
   Elf_Scn* handle = elf_getscn(elf_.get(), section.index);
   GElf_Shdr header;
   if (!gelf_getshdr(handle, &header) || (header.sh_flags & SHF_COMPRESSED) == 0 || section.type == SHT_NOBITS) return;
-  const std::string_view packed = image_.substr(section.file_offset, section.size);
-  const std::optional<Elf64_Chdr> prefix = record_at<Elf64_Chdr>(packed, 0);
+  const auto packed = compressed_section_in(*this, image_.substr(section.file_offset, section.size));
   // A libelf that knows zstd must do it, since its libdw reads the raw bytes.
-  if (!prefix || prefix->ch_type != packed_with_zstd || elf_compress(handle, 0, 0) > 0) return;
+  if (!packed || packed->method != packed_with_zstd || elf_compress(handle, 0, 0) > 0) return;
   Elf_Data* data = elf_getdata(handle, nullptr);
   if (!data) return;
-  std::string& bytes = unpacked_sections_.emplace_back(decompress(packed.substr(sizeof(Elf64_Chdr)), path_));
+  std::string& bytes = unpacked_sections_.emplace_back(decompress(packed->bytes, path_));
   *data = {.d_buf = bytes.data(), .d_type = ELF_T_BYTE, .d_version = EV_CURRENT, .d_size = bytes.size(), .d_align = 1};
   header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
   gelf_update_shdr(handle, &header);
@@ -276,6 +287,7 @@ std::string_view ElfFile::bytes_at(uint64_t address) const {
 }
 
 std::optional<uint64_t> ElfFile::word_at(uint64_t address) const {
+  if (architecture().word_bytes == sizeof(uint32_t)) return record_at<uint32_t>(bytes_at(address), 0);
   return record_at<uint64_t>(bytes_at(address), 0);
 }
 
@@ -343,11 +355,12 @@ std::vector<Symbol> ElfFile::symbols() const {
     if (table.link >= sections_.size()) throw damaged("its symbols have no names");
     const std::string_view entries = contents(table);
     const std::string_view names = contents(sections_[table.link]);
-    for (uint64_t at = 0; const auto entry = record_at<Elf64_Sym>(entries, at); at += sizeof(Elf64_Sym)) {
+    for (uint64_t i = 0; const auto entry = symbol_in(*this, entries, i); i++) {
       std::string_view name = text_at(names, entry->st_name);
       name = name.substr(0, name.find('@'));
       const std::optional<SymbolKind> kind = kind_of(*entry);
       if (!kind || name.empty() || entry->st_shndx == SHN_UNDEF || entry->st_shndx >= sections_.size()) continue;
+      if (entry->st_size == 0 && is_mapping_symbol(name)) continue;
       const uint64_t base = is_relocatable() ? sections_[entry->st_shndx].address : 0;
       found.push_back(
           {name, base + entry->st_value, entry->st_size, *kind, ELF64_ST_BIND(entry->st_info) != STB_LOCAL});
@@ -367,7 +380,7 @@ std::optional<uint64_t> ElfFile::symbol_seen_from(std::string_view name, uint64_
   const std::string_view entries = contents(".symtab");
   std::vector<Group> groups(1);
   std::optional<uint64_t> global;
-  for (uint64_t at = 0; const auto entry = record_at<Elf64_Sym>(entries, at); at += sizeof(Elf64_Sym)) {
+  for (uint64_t i = 0; const auto entry = symbol_in(*this, entries, i); i++) {
     const bool is_local = ELF64_ST_BIND(entry->st_info) == STB_LOCAL;
     if (ELF64_ST_TYPE(entry->st_info) == STT_FILE) groups.emplace_back();
     if (text_at(contents(".strtab"), entry->st_name) == name)

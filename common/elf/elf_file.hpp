@@ -1,4 +1,4 @@
-// A 64-bit ELF file: a kernel, a module, a program, a library or the debug file of one.
+// An ELF file: a kernel, a module, a program, a library or the debug file of one.
 #pragma once
 
 #include <cstdint>

@@ -4,12 +4,16 @@
 
 #include <algorithm>
 
+#include "elf/elf_records.hpp"
 #include "elf/flat_table.hpp"
 
 namespace spile::target {
 namespace {
 
-constexpr size_t word_bytes = 8;
+/// In the table's header: the size of the least instruction, which is the unit of lengths, and that of a pointer.
+constexpr size_t quantum_field = 6;
+constexpr size_t word_size_field = 7;
+constexpr size_t header_bytes = 8;
 constexpr size_t longest_name = 1 << 16;
 constexpr size_t most_inlined_calls = 256;
 
@@ -43,32 +47,37 @@ std::string_view from(std::string_view bytes, uint64_t offset) {
   return bytes.substr(std::min<uint64_t>(offset, bytes.size()));
 }
 
+uint64_t read_word(const ElfFile& file, std::string_view bytes, uint64_t offset) {
+  return file.architecture().word_bytes == sizeof(uint32_t) ? read<uint32_t>(bytes, offset)
+                                                            : read<uint64_t>(bytes, offset);
+}
+
 /// Some linkers leave a pointer as 0, and give its value only in a relocation.
 template <typename Test>
-std::optional<Elf64_Rela> find_relocation(const ElfFile& file, const Test& test) {
-  const std::string_view table = file.contents(file.section(".rela.dyn") ? ".rela.dyn" : ".rela");
-  for (uint64_t at = 0; const auto entry = record_at<Elf64_Rela>(table, at); at += sizeof(Elf64_Rela)) {
-    if (ELF64_R_TYPE(entry->r_info) == R_X86_64_RELATIVE && test(*entry)) return entry;
+Relocation find_relocation(const ElfFile& file, const Test& test) {
+  for (const Section& table : file.sections()) {
+    for (const Relocation& entry : relocations_in(file, table)) {
+      if (entry.type == file.architecture().relative && test(entry)) return entry;
+    }
   }
-  return std::nullopt;
+  return {};
 }
 
 uint64_t pointer_at(const ElfFile& file, uint64_t address) {
   if (const uint64_t value = file.word_at(address).value_or(0)) return value;
-  const auto is_there = [&](const Elf64_Rela& entry) { return entry.r_offset == address; };
-  return find_relocation(file, is_there).value_or(Elf64_Rela{}).r_addend;
+  return find_relocation(file, [&](const Relocation& entry) { return entry.place == address; }).addend;
 }
 
 /// runtime.firstmoduledata starts with the table's address. 0 if it is not found.
 uint64_t find_module_data(const ElfFile& file, uint64_t table) {
   for (const char* name : {".go.module", ".noptrdata"}) {
     const std::string_view data = file.contents(name);
-    for (uint64_t at = 0; const auto word = record_at<uint64_t>(data, at); at += word_bytes) {
-      if (*word == table) return file.section(name)->address + at;
+    for (uint64_t at = 0; at < data.size(); at += file.architecture().word_bytes) {
+      if (read_word(file, data, at) == table) return file.section(name)->address + at;
     }
   }
-  const auto leads_there = [&](const Elf64_Rela& entry) { return static_cast<uint64_t>(entry.r_addend) == table; };
-  return find_relocation(file, leads_there).value_or(Elf64_Rela{}).r_offset;
+  const auto leads_there = [&](const Relocation& entry) { return static_cast<uint64_t>(entry.addend) == table; };
+  return find_relocation(file, leads_there).place;
 }
 
 }  // namespace
@@ -76,13 +85,13 @@ uint64_t find_module_data(const ElfFile& file, uint64_t table) {
 /// Steps through a table that gives a number for each stretch of a function's code.
 class GoTable::Values {
  public:
-  Values(std::string_view bytes, const Function& function)
-      : bytes_(bytes), start_(function.start), end_(function.start), limit_(function.end) {}
+  Values(std::string_view bytes, const Function& function, uint8_t quantum)
+      : bytes_(bytes), start_(function.start), end_(function.start), limit_(function.end), quantum_(quantum) {}
 
   /// Each step moves on, so a damaged table takes no more steps than the function has bytes.
   bool next() {
     const uint32_t change = number();
-    const uint32_t length = number();
+    const uint64_t length = uint64_t{number()} * quantum_;
     if ((change == 0 && end_ != start_) || length == 0 || end_ >= limit_) {
       bytes_ = {};
       return false;
@@ -119,6 +128,7 @@ class GoTable::Values {
 
   std::string_view bytes_;
   uint64_t start_, end_, limit_;
+  uint8_t quantum_;
   uint32_t value_ = UINT32_MAX;
 };
 
@@ -127,14 +137,15 @@ std::optional<GoTable> GoTable::of(const ElfFile& file) {
   // A C linker merges the table of a position-independent program into the last of these.
   for (const char* name : {".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"}) {
     const std::string_view bytes = file.contents(name);
-    // The magic number's upper bytes, padding, and the sizes of the least instruction and of a pointer.
-    constexpr std::string_view signature("\xff\xff\xff\0\0\x01\x08", 7);
+    // The magic number's upper bytes, and padding.
+    constexpr std::string_view signature("\xff\xff\xff\0\0", 5);
     size_t at = 0;
     constexpr int most_tries = 16;
-    for (int tries = 0; tries < most_tries && (at = bytes.find(signature, at + 1)) != std::string_view::npos; tries++) {
+    for (int tries = 0; tries < most_tries && (at = bytes.find(signature, at + 1)) != std::string_view::npos;) {
       const uint64_t address = file.section(name)->address + at - 1;
       std::optional<GoTable> table = GoTable::at(file, address, 0);
       if (!table) continue;
+      tries++;
       table->read_module_data(address);
       if (table->function(0)) return table;
     }
@@ -148,20 +159,25 @@ std::optional<GoTable> GoTable::at(const ElfFile& file, uint64_t address, uint64
   table.format_ = read<Format>(bytes, 0);
   const bool is_oldest = table.format_ == Format::go_1_16;
   if (!is_oldest && table.format_ != Format::go_1_18 && table.format_ != Format::go_1_20) return std::nullopt;
-  size_t word = is_oldest ? 3 : 4;
+  const size_t word_bytes = file.architecture().word_bytes;
+  table.quantum_ = read<uint8_t>(bytes, quantum_field);
+  if (table.quantum_ == 0 || read<uint8_t>(bytes, word_size_field) != word_bytes) return std::nullopt;
+  size_t word = is_oldest ? 2 : 3;
   for (std::string_view* part : {&table.names_, &table.units_, &table.files_, &table.values_, &table.functions_})
-    *part = from(bytes, read<uint64_t>(bytes, word++ * word_bytes));
-  table.count_ = std::min<uint64_t>(read<uint64_t>(bytes, word_bytes), table.functions_.size() / word_bytes);
+    *part = from(bytes, read_word(file, bytes, header_bytes + word++ * word_bytes));
+  constexpr size_t smallest_row = 2 * sizeof(uint32_t);
+  table.count_ = std::min<uint64_t>(read_word(file, bytes, header_bytes), table.functions_.size() / smallest_row);
   table.text_ = is_oldest ? 0 : text;
   return table;
 }
 
 void GoTable::read_module_data(uint64_t address) {
   if (format_ == Format::go_1_16) return;
-  constexpr size_t text_in_header = 3;
+  const size_t word_bytes = file_->architecture().word_bytes;
+  constexpr size_t text_in_header = 2;
   constexpr size_t text_in_module = 22;
   const size_t function_data_in_module = format_ == Format::go_1_18 ? 38 : 40;
-  text_ = pointer_at(*file_, address + text_in_header * word_bytes);
+  text_ = pointer_at(*file_, address + header_bytes + text_in_header * word_bytes);
   const uint64_t module = find_module_data(*file_, address);
   if (module == 0) return;
   if (text_ == 0) text_ = pointer_at(*file_, module + text_in_module * word_bytes);
@@ -171,7 +187,7 @@ void GoTable::read_module_data(uint64_t address) {
 /// A row has a function's address and the offset of its record.
 uint64_t GoTable::row_field(uint64_t index, size_t field) const {
   const uint64_t number = 2 * index + field;
-  return format_ == Format::go_1_16 ? read<uint64_t>(functions_, number * sizeof(uint64_t))
+  return format_ == Format::go_1_16 ? read_word(*file_, functions_, number * file_->architecture().word_bytes)
                                     : read<uint32_t>(functions_, number * sizeof(uint32_t));
 }
 
@@ -180,7 +196,7 @@ uint64_t GoTable::start_of(uint64_t index) const {
 }
 
 std::optional<GoTable::Function> GoTable::function(uint64_t index) const {
-  const size_t address_bytes = format_ == Format::go_1_16 ? sizeof(uint64_t) : sizeof(uint32_t);
+  const size_t address_bytes = format_ == Format::go_1_16 ? file_->architecture().word_bytes : sizeof(uint32_t);
   const std::string_view bytes = from(from(functions_, row_field(index, 1)), address_bytes);
   const std::optional<Record> record = record_at<Record>(bytes, 0);
   const uint64_t start = start_of(index);
@@ -217,7 +233,7 @@ std::optional<GoTable::Function> GoTable::function_containing(uint64_t address) 
 }
 
 GoTable::Values GoTable::values(const Function& function, uint32_t offset) const {
-  return {offset == 0 ? std::string_view() : from(values_, offset), function};
+  return {offset == 0 ? std::string_view() : from(values_, offset), function, quantum_};
 }
 
 std::string_view GoTable::name_at(uint32_t offset) const {
@@ -255,8 +271,9 @@ std::string_view GoTable::inline_tree(const Function& function) const {
   if (read<RecordEnd>(function.record, fixed_bytes() - sizeof(RecordEnd)).data_count <= tree_among_data) return {};
   uint64_t data = fixed_bytes() + read<Record>(function.record, 0).value_table_count * sizeof(uint32_t);
   if (format_ == Format::go_1_16) {
+    const size_t word_bytes = file_->architecture().word_bytes;
     data += data % word_bytes;
-    const auto address = read<uint64_t>(function.record, data + tree_among_data * word_bytes);
+    const uint64_t address = read_word(*file_, function.record, data + tree_among_data * word_bytes);
     return address == 0 ? std::string_view() : file_->bytes_at(address);
   }
   const auto offset = read<uint32_t>(function.record, data + tree_among_data * sizeof(uint32_t));

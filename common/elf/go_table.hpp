@@ -60,6 +60,7 @@ class GoTable {
 
   const ElfFile* file_;
   Format format_ = Format::go_1_20;
+  uint8_t quantum_ = 1;
   uint64_t count_ = 0;
   uint64_t text_ = 0;
   uint64_t function_data_ = 0;  ///< The address of go:func.*, or 0.

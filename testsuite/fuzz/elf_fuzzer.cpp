@@ -11,6 +11,7 @@
 #include "debuginfo/dwarf_scope.hpp"
 #include "debuginfo/pretty.hpp"
 #include "elf/dynamic_linking.hpp"
+#include "target/boot_image.hpp"
 #include "target/kallsyms.hpp"
 #include "target/kernel_image.hpp"
 #include "target/sdt_notes.hpp"
@@ -21,8 +22,9 @@ using namespace spile;
 
 class PlainBinary : public debuginfo::Binary {
  public:
-  explicit PlainBinary(const target::ElfFile& file) : symbols_(file.symbols()) {}
+  explicit PlainBinary(const target::ElfFile& file) : architecture_(file.architecture()), symbols_(file.symbols()) {}
 
+  const target::Architecture& architecture() const override { return architecture_; }
   ir::Space space() const override { return ir::Space::user; }
   const target::SymbolTable& symbols() override { return symbols_; }
   ir::Node address_of(uint64_t address) override { return ir::number(static_cast<int64_t>(address)); }
@@ -31,6 +33,7 @@ class PlainBinary : public debuginfo::Binary {
   debuginfo::TypePtr find_type(const debuginfo::TypeName& /*name*/) override { return nullptr; }
 
  private:
+  const target::Architecture& architecture_;
   target::SymbolTable symbols_;
 };
 

@@ -5,6 +5,7 @@
 #include "debuginfo/type.hpp"
 #include "elf/symbol_table.hpp"
 #include "ir/build.hpp"
+#include "target/abi.hpp"
 
 namespace spile::debuginfo {
 
@@ -15,6 +16,8 @@ class Binary {
  public:
   virtual ~Binary() = default;
 
+  virtual const target::Architecture& architecture() const = 0;
+  const target::Abi& abi() const { return target::abi_of(architecture()); }
   virtual ir::Space space() const = 0;
   virtual const target::SymbolTable& symbols() = 0;
   virtual ir::Node address_of(uint64_t address) = 0;

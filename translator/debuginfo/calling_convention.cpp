@@ -1,237 +1,138 @@
 #include "debuginfo/calling_convention.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "abi/probe_state.h"
-#include "arch/x86_64/registers.h"
+#include "debuginfo/arch/convention.hpp"
+#include "target/abi.hpp"
 
 namespace spile::debuginfo {
 namespace {
 
-using Kind = Type::Kind;
-
-constexpr std::array<int, 6> argument_registers = {STP_CALL_REGISTERS};
-constexpr std::array<int, 2> result_registers = {STP_RAX, STP_RDX};
-constexpr size_t vector_argument_count = 8;
-constexpr uint64_t max_size_in_registers = 2 * word_bytes;
-constexpr int max_depth = 32;
-
-enum class Bank { none, vector, general };
-
-/// How a value of some type travels.
-struct Passing {
-  bool is_known = true;
-  bool is_in_memory = false;
-  bool is_by_address = false;  ///< Then it is in memory too.
-  uint64_t size = 0;
-  uint64_t alignment = word_bytes;
-  std::vector<Bank> words;  ///< Unless it is in memory.
-};
-
-void classify_part(const TypePtr& part, uint64_t offset, Passing& passing, int depth);
-
-void classify_members(const Type& type, uint64_t offset, Passing& passing, int depth) {
-  const Copying copying = type.copying ? type.copying() : Copying::as_bytes;
-  if (copying == Copying::by_code) passing.is_by_address = true;
-  if (copying == Copying::unknown) passing.is_known = false;
-  for (const Member& member : type.members()) {
-    const uint64_t at = offset + member.bit_offset / byte_bits;
-    if (member.bit_size == 0) {
-      classify_part(member.type, at, passing, depth + 1);
-    } else if (at / word_bytes < passing.words.size()) {
-      passing.words[at / word_bytes] = Bank::general;
-    }
+std::unique_ptr<Convention> convention_of(const target::Architecture& architecture) {
+  switch (architecture.elf_machine) {
+    case EM_AARCH64: return arm64_convention();
+    case EM_386: return i386_convention();
+    default: return x86_64_convention();
   }
 }
 
-void classify_part(const TypePtr& part, uint64_t offset, Passing& passing, int depth) {
-  const TypePtr type = underlying(part);
-  const std::optional<uint64_t> size = size_of(type);
-  if (type->kind == Kind::array && size.value_or(0) == 0) return;
-  // Long doubles, complex numbers and vectors each have rules of their own.
-  if (!size || depth > max_depth || type->kind == Kind::other || (type->kind == Kind::floating && *size > word_bytes) ||
-      (type->kind == Kind::array && (depth == 0 || type->name == "vector"))) {
-    passing.is_known = false;
+Copying copying_at(const TypePtr& given, int depth) {
+  const TypePtr type = underlying(given);
+  if (depth > max_nesting) return Copying::unknown;
+  if (type->kind == Type::Kind::array) return copying_at(type->target(), depth + 1);
+  Copying whole = type->copying ? type->copying() : Copying::as_bytes;
+  for (const Member& member : type->copying && type->members ? type->members() : std::vector<Member>()) {
+    if (whole == Copying::by_code) break;
+    if (const Copying part = copying_at(member.type, depth + 1); part != Copying::as_bytes) whole = part;
   }
-  if (!passing.is_known || passing.is_by_address) return;
-  if (type->has_members()) return classify_members(*type, offset, passing, depth);
-  if (type->kind == Kind::array) {
-    const uint64_t length = type->length.value_or(1);
-    for (uint64_t i = 0; i < std::min(length, passing.is_in_memory ? 1 : max_size_in_registers); i++) {
-      classify_part(type->target(), offset + i * (*size / length), passing, depth + 1);
-    }
-    return;
-  }
-  if (*size > word_bytes) passing.alignment = max_size_in_registers;
-  if (*size != 0 && offset % *size != 0) passing.is_in_memory = true;
-  const Bank bank = type->kind == Kind::floating ? Bank::vector : Bank::general;
-  for (uint64_t word = offset / word_bytes; word < passing.words.size() && word * word_bytes < offset + *size; word++) {
-    passing.words[word] = std::max(passing.words[word], bank);
-  }
+  return whole;
 }
 
-Passing classify(const TypePtr& type) {
-  Passing passing;
-  if (underlying(type)->kind == Kind::none) return passing;
-  passing.size = size_of(type).value_or(0);
-  passing.is_in_memory = passing.size > max_size_in_registers;
-  if (!passing.is_in_memory) passing.words.resize((passing.size + word_bytes - 1) / word_bytes);
-  classify_part(type, 0, passing, 0);
-  if (passing.is_by_address) passing.is_known = passing.is_in_memory = true;
-  return passing;
-}
-
-/// A word's home: argument register N is word N, and the words on the stack follow those six.
-struct Argument {
-  std::string why_missing;
-  std::vector<Piece> pieces;  ///< Their indices are such words.
-  std::optional<size_t> first_stack_word;
-  size_t stack_words = 0;
-  bool is_address = false;  ///< All that is of a pointer to it.
-};
-
-Piece one_word(Piece piece, size_t word_count) {
-  if (word_count > 1) piece.bits = word_bits;
-  return piece;
-}
-
+/// Follows a convention for as long as the types leave no doubt.
 class Allocator {
  public:
-  explicit Allocator(const TypePtr& result) {
-    const Passing passing = classify(result);
-    // The caller passes the address for a large result as a hidden first argument.
-    if (passing.is_in_memory) general_ = 1;
-    if (!passing.is_known && !passing.is_in_memory && underlying(result)->has_members()) {
+  Allocator(const target::Architecture& architecture, const TypePtr& result)
+      : abi_(target::abi_of(architecture)), convention_(convention_of(architecture)) {
+    if (!convention_->reserve_for_result(result))
       doubt_ = "belongs to a function that may have a hidden first argument, so its place is not known at the entry";
-    }
   }
 
   Argument next(const TypePtr& type, Structures structures) {
     if (!doubt_.empty()) return {doubt_};
-    const Passing passing = classify(type);
-    if (passing.is_by_address) {
-      Argument pointer = allocate(classify(pointer_to(type)));
-      pointer.is_address = true;
-      return pointer;
-    }
+    std::optional<Argument> argument = convention_->next(type);
     const bool is_refused = structures == Structures::refused && underlying(type)->has_members();
-    if (!passing.is_known || (is_refused && passing.words != std::vector{Bank::general})) {
+    if (!argument || (is_refused && !argument->is_address && !convention_->is_like_integer(type)))
       doubt_ = "follows an argument that is passed by value, so its place is not known at the entry";
-    }
-    Argument argument = allocate(passing);
-    if (is_refused || !passing.is_known) return {"is passed by value, and its type does not tell where"};
-    return argument;
+    if (is_refused || !argument) return {"is passed by value, and its type does not tell where"};
+    return std::move(*argument);
   }
 
   bool is_in_doubt() const { return !doubt_.empty(); }
-  size_t words_used() const { return stack_ > 0 ? argument_registers.size() + stack_ : general_; }
-
- private:
-  Argument allocate(const Passing& passing) {
-    const auto wanted = [&](Bank bank) {
-      return static_cast<size_t>(std::count(passing.words.begin(), passing.words.end(), bank));
-    };
-    Argument argument;
-    if (passing.is_in_memory || general_ + wanted(Bank::general) > argument_registers.size() ||
-        vector_ + wanted(Bank::vector) > vector_argument_count) {
-      if (passing.alignment > word_bytes) stack_ += stack_ % 2;
-      argument.first_stack_word = argument_registers.size() + stack_;
-      argument.stack_words = (passing.size + word_bytes - 1) / word_bytes;
-      stack_ += argument.stack_words;
-      return argument;
-    }
-    for (const Bank bank : passing.words) {
-      Piece piece = Piece::missing("is empty");
-      if (bank == Bank::general) piece = Piece::in_argument(static_cast<int>(general_++));
-      if (bank == Bank::vector) piece = Piece::in_vector_register(static_cast<int>(vector_++));
-      argument.pieces.push_back(one_word(std::move(piece), passing.words.size()));
-    }
-    return argument;
+  size_t stack_words_used() const { return convention_->stack_words_used(); }
+  /// Argument register N is word N, and the words on the stack follow those.
+  size_t words_used() const {
+    return stack_words_used() > 0 ? abi_.argument_registers.size() + stack_words_used() : convention_->registers_used();
   }
 
-  size_t general_ = 0;
-  size_t vector_ = 0;
-  size_t stack_ = 0;
+  Place place_in_registers_or_stack(Argument argument, ir::Space space) const {
+    if (!argument.why_missing.empty()) return {space, Piece::missing(argument.why_missing)};
+    if (argument.first_stack_word) {
+      const auto offset =
+          static_cast<int64_t>(abi_.bytes_pushed_by_call() + *argument.first_stack_word * abi_.word_bytes);
+      argument.pieces = {Piece::in_memory(ir::plus(ir::read_register(abi_.stack_pointer()), offset))};
+    }
+    for (Piece& piece : argument.pieces) {
+      if (piece.kind != Piece::Kind::argument) continue;
+      piece.kind = Piece::Kind::machine_register;
+      piece.index = abi_.argument_registers[piece.index];
+    }
+    return place_of(std::move(argument), space);
+  }
+
+  Place place_in_saved_words(Argument argument) const {
+    if (!argument.why_missing.empty()) return {ir::Space::kernel, Piece::missing(argument.why_missing)};
+    for (size_t i = 0; argument.first_stack_word && i < std::min<size_t>(argument.stack_words, STP_MAX_ARGUMENTS);
+         i++) {
+      const size_t word = abi_.argument_registers.size() + *argument.first_stack_word + i;
+      argument.pieces.push_back(one_of(Piece::in_argument(static_cast<int>(word)), argument.stack_words));
+    }
+    for (Piece& piece : argument.pieces) {
+      if (piece.kind != Piece::Kind::argument || --piece.index < STP_MAX_ARGUMENTS) continue;
+      piece.kind = Piece::Kind::missing;
+      piece.why = "lies beyond the arguments that a tracepoint probe keeps";
+    }
+    return place_of(std::move(argument), ir::Space::kernel);
+  }
+
+ private:
+  Place place_of(Argument argument, ir::Space space) const {
+    const Place place(space, std::move(argument.pieces));
+    return argument.is_address && place.why_missing().empty() ? place.follow(abi_.word_bytes) : place;
+  }
+
+  const target::Abi& abi_;
+  std::unique_ptr<Convention> convention_;
   std::string doubt_;
 };
 
-Place place_in_registers_or_stack(Argument argument, ir::Space space) {
-  if (!argument.why_missing.empty()) return {space, Piece::missing(argument.why_missing)};
-  if (argument.first_stack_word) {
-    // The return address comes first.
-    const size_t word = *argument.first_stack_word - argument_registers.size() + 1;
-    return {space, Piece::in_memory(ir::plus(ir::read_register(STP_RSP), static_cast<int64_t>(word * word_bytes)))};
-  }
-  for (Piece& piece : argument.pieces) {
-    if (piece.kind != Piece::Kind::argument) continue;
-    piece.kind = Piece::Kind::machine_register;
-    piece.index = argument_registers.at(piece.index);
-  }
-  return {space, std::move(argument.pieces)};
-}
-
-Place place_in_saved_words(Argument argument) {
-  if (!argument.why_missing.empty()) return {ir::Space::kernel, Piece::missing(argument.why_missing)};
-  for (size_t i = 0; argument.first_stack_word && i < std::min<size_t>(argument.stack_words, STP_MAX_ARGUMENTS); i++) {
-    argument.pieces.push_back(
-        one_word(Piece::in_argument(static_cast<int>(*argument.first_stack_word + i)), argument.stack_words));
-  }
-  for (Piece& piece : argument.pieces) {
-    if (piece.kind != Piece::Kind::argument || --piece.index < STP_MAX_ARGUMENTS) continue;
-    piece.kind = Piece::Kind::missing;
-    piece.why = "lies beyond the arguments that a tracepoint probe keeps";
-  }
-  return {ir::Space::kernel, std::move(argument.pieces)};
-}
-
 }  // namespace
 
-std::vector<Place> places_at_entry(const Signature& signature, ir::Space space, Structures structures) {
-  Allocator allocator(signature.result);
+Copying copying_of_whole(const TypePtr& type) {
+  return copying_at(type, 0);
+}
+
+std::vector<Place> places_at_entry(const target::Architecture& architecture, const Signature& signature,
+                                   ir::Space space, Structures structures) {
+  Allocator allocator(architecture, signature.result);
   std::vector<Place> places;
   places.reserve(signature.parameters.size());
-  for (const Parameter& parameter : signature.parameters) {
-    const Argument argument = allocator.next(parameter.type, structures);
-    const Place place = place_in_registers_or_stack(argument, space);
-    places.push_back(argument.is_address ? place.follow() : place);
-  }
+  for (const Parameter& parameter : signature.parameters)
+    places.push_back(allocator.place_in_registers_or_stack(allocator.next(parameter.type, structures), space));
   return places;
 }
 
-std::optional<int64_t> words_on_stack(const Signature& signature) {
-  Allocator allocator(signature.result);
+std::optional<int64_t> words_on_stack(const target::Architecture& architecture, const Signature& signature) {
+  Allocator allocator(architecture, signature.result);
   for (const Parameter& parameter : signature.parameters) allocator.next(parameter.type, Structures::refused);
   if (signature.is_variadic || allocator.is_in_doubt()) return std::nullopt;
-  return std::max(allocator.words_used(), argument_registers.size()) - argument_registers.size();
+  return allocator.stack_words_used();
 }
 
-Place place_of_result(const TypePtr& type, ir::Space space, Structures structures) {
-  const Passing passing = classify(type);
-  const bool has_members = underlying(type)->has_members();
-  const bool is_in_memory = has_members && passing.size > max_size_in_registers;
-  if ((has_members && structures == Structures::refused) || (!passing.is_known && !is_in_memory)) {
-    return {space, Piece::missing("is returned by value, and its type does not tell where")};
-  }
-  if (passing.is_in_memory) return {space, Piece::in_memory(ir::read_register(STP_RAX))};
-  std::vector<Piece> pieces;
-  size_t general = 0;
-  int vector = 0;
-  for (const Bank bank : passing.words) {
-    Piece piece = Piece::missing("is empty");
-    if (bank == Bank::general) piece = Piece::in_register(result_registers.at(general++));
-    if (bank == Bank::vector) piece = Piece::in_vector_register(vector++);
-    pieces.push_back(one_word(std::move(piece), passing.words.size()));
-  }
-  return {space, std::move(pieces)};
+Place place_of_result(const target::Architecture& architecture, const TypePtr& type, ir::Space space,
+                      Structures structures) {
+  const bool is_refused = structures == Structures::refused && underlying(type)->has_members();
+  const std::optional<Place> place = is_refused ? std::nullopt : convention_of(architecture)->result(type, space);
+  return place.value_or(Place(space, Piece::missing("is returned by value, and its type does not tell where")));
 }
 
-TracepointArguments places_in_tracepoint(const Signature& callback) {
-  Allocator allocator(void_type());
+TracepointArguments places_in_tracepoint(const target::Architecture& architecture, const Signature& callback) {
+  Allocator allocator(architecture, void_type());
   TracepointArguments arguments;
   for (const Parameter& parameter : callback.parameters) {
     Argument argument = allocator.next(parameter.type, Structures::placed);
-    if (&parameter != callback.parameters.data()) arguments.places.push_back(place_in_saved_words(std::move(argument)));
+    if (&parameter != callback.parameters.data())
+      arguments.places.push_back(allocator.place_in_saved_words(std::move(argument)));
   }
   arguments.word_count = std::clamp(static_cast<int>(allocator.words_used()) - 1, 0, STP_MAX_ARGUMENTS);
   return arguments;

@@ -5,7 +5,6 @@
 
 #include "debuginfo/dwarf_calls.hpp"
 #include "debuginfo/dwarf_location.hpp"
-#include "elf/flat_table.hpp"
 
 namespace spile::debuginfo {
 namespace {
@@ -64,7 +63,7 @@ std::vector<Row> rows_of(const Entry& function, uint64_t entry_address) {
   return rows;
 }
 
-bool keeps_parameters_in_frame(const Entry& function, uint64_t address) {
+bool keeps_parameters_in_frame(const Entry& function, uint64_t address, const target::Abi& abi) {
   bool has_one = false;
   for (const Entry& parameter : function.children()) {
     if (parameter.tag() != DW_TAG_formal_parameter) continue;
@@ -72,23 +71,10 @@ bool keeps_parameters_in_frame(const Entry& function, uint64_t address) {
     const std::optional<Expression> expression = location ? expression_at(*location, address) : std::nullopt;
     // An object that is passed by its address has a list, which is true wherever it applies.
     if (has_location_list(parameter)) continue;
-    if (!expression || (expression->ops[0].atom != DW_OP_fbreg && expression->ops[0].atom != DW_OP_breg6)) return false;
+    if (!expression || !is_in_frame(expression->ops[0], abi)) return false;
     has_one = true;
   }
   return has_one;
-}
-
-/// Does not decode instructions, so it may see a jump in other bytes, but it misses no direct one.
-bool may_jump_to_start(std::string_view code) {
-  for (size_t at = 0; at < code.size(); at++) {
-    const auto opcode = static_cast<uint8_t>(code[at]);
-    const bool is_short = opcode == 0xeb || (opcode & 0xf0) == 0x70;
-    const bool is_long = opcode == 0xe9 || ((opcode & 0xf0) == 0x80 && at > 0 && code[at - 1] == 0x0f);
-    const auto next = static_cast<int64_t>(at) + 1;
-    if (is_short && target::record_at<int8_t>(code, next) == -(next + 1)) return true;
-    if (is_long && target::record_at<int32_t>(code, next) == -(next + 4)) return true;
-  }
-  return false;
 }
 
 void add_labels(const Entry& scope, int depth, std::vector<Label>& labels) {
@@ -112,7 +98,11 @@ const Instance* inlined_instance(const DwarfInfo& info, const Entry& inlined, ui
 }
 
 std::optional<uint64_t> address_of_callee(const DwarfInfo& info, const Entry& callee, uint32_t unit) {
-  if (const std::optional<uint64_t> address = callee.entry_address()) return address;
+  if (const std::optional<uint64_t> address = callee.entry_address()) {
+    const Instance* instance = info.index().instance_containing(*address);
+    return instance && *address - instance->address <= info.binary().abi().most_undescribed_bytes ? instance->address
+                                                                                                  : address;
+  }
   std::optional<uint64_t> found;
   for (const target::Symbol& symbol : info.binary().symbols().named(symbol_name_of(callee))) {
     if (symbol.kind != target::SymbolKind::function) continue;
@@ -174,13 +164,14 @@ uint64_t address_after_prologue(const DwarfInfo& info, const Instance& instance)
   if (instance.is_inlined() || info.index().unit_of(instance).is_optimised) return instance.address;
   const Entry function = info.entry(instance.entry);
   const std::vector<AddressRange> ranges = function.ranges();
-  if (ranges.size() != 1 || !keeps_parameters_in_frame(function, instance.address)) return instance.address;
+  const target::Abi& abi = info.binary().abi();
+  if (ranges.size() != 1 || !keeps_parameters_in_frame(function, ranges[0].start, abi)) return instance.address;
   const std::vector<Row> rows = rows_of(function, instance.address);
   auto body = std::find_if(rows.begin(), rows.end(), [](const Row& row) { return row.ends_prologue; });
   if (body == rows.end())
-    body = std::find_if(rows.begin(), rows.end(), [&](const Row& row) { return row.address > instance.address; });
+    body = std::find_if(rows.begin(), rows.end(), [&](const Row& row) { return row.address > ranges[0].start; });
   if (body == rows.end() ||
-      may_jump_to_start(info.code().bytes_at(body->address).substr(0, ranges[0].end - body->address))) {
+      abi.may_jump_to_start(info.code().bytes_at(body->address).substr(0, ranges[0].end - body->address))) {
     return instance.address;
   }
   return body->address;

@@ -1,24 +1,21 @@
 // A frame's registers and addresses, and what its caller passed to it.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 
-#include "arch/x86_64/registers.h"
 #include "debuginfo/dwarf_calls.hpp"
 #include "debuginfo/dwarf_location.hpp"
 
 namespace spile::debuginfo {
 namespace {
 
-constexpr std::array general_registers = {STP_DWARF_REGISTERS};
-constexpr std::array preserved_registers = {STP_RBX, STP_RBP, STP_R12, STP_R13, STP_R14, STP_R15};
-constexpr uint64_t instruction_pointer = 16;
-constexpr uint64_t first_vector_register = 17;
-constexpr uint64_t vector_register_count = 16;
-
 /// In a larger file only the function's own unit is searched for its callers.
 constexpr size_t max_units_searched = 64;
 constexpr size_t max_callers = 32;
+/// Pointer authentication leaves at least so many bits of a saved return address as they were.
+constexpr int unsigned_address_bits = 36;
 
 using Rules = std::unique_ptr<Dwarf_Frame, void (*)(void*)>;
 
@@ -41,11 +38,13 @@ ir::Node evaluate_simple(std::span<Dwarf_Op> ops, const Frame& frame, bool may_u
   return evaluate({{}, ops}, frame);
 }
 
-/// A register as it was in the caller of `callee`.
-ir::Node unwind_register(const Frame& callee, uint64_t number) {
-  if (general_registers[number] == STP_RSP) return callee.canonical_address();
-  if (std::count(preserved_registers.begin(), preserved_registers.end(), general_registers[number]) == 0)
-    throw Unavailable{optimised_out};
+ir::Node load_word(const Frame& frame, ir::Node address) {
+  Binary& binary = frame.info.binary();
+  return ir::load(binary.space(), std::move(address), static_cast<int>(binary.abi().word_bytes), false);
+}
+
+/// By the call-frame information.
+ir::Node saved_register(const Frame& callee, uint64_t number) {
   const Rules rules = rules_at(callee);
   std::array<Dwarf_Op, 3> room{};
   Dwarf_Op* ops = nullptr;
@@ -55,14 +54,39 @@ ir::Node unwind_register(const Frame& callee, uint64_t number) {
   if (count == 0) return callee.read_register(number);
   ir::Node found = evaluate_simple({ops, count}, callee, true);
   const bool is_value = ops[count - 1].atom == DW_OP_stack_value || ops[0].atom == DW_OP_regx;
-  return is_value ? found : ir::load(callee.info.binary().space(), std::move(found), word_bytes, false);
+  return is_value ? found : load_word(callee, std::move(found));
+}
+
+/// A register as it was in the caller of `callee`.
+ir::Node unwind_register(const Frame& callee, uint64_t number) {
+  const target::Abi& abi = callee.info.binary().abi();
+  if (number == abi.dwarf.stack_pointer) return callee.canonical_address();
+  if (std::ranges::count(abi.dwarf.preserved, number) == 0) throw Unavailable{optimised_out};
+  return saved_register(callee, number);
+}
+
+/// Whether the frame's function will return to `address`.
+ir::Node returns_to(const Frame& frame, uint64_t address) {
+  Binary& binary = frame.info.binary();
+  const target::Abi& abi = binary.abi();
+  if (!abi.dwarf.link_register) {
+    ir::Node pushed = load_word(frame, ir::plus(frame.canonical_address(), -static_cast<int64_t>(abi.word_bytes)));
+    return ir::binary(BinaryOperator::equal, std::move(pushed), binary.address_of(address));
+  }
+  const auto lower_bits = [](ir::Node whole) {
+    return ir::extract_bits(std::move(whole), 0, unsigned_address_bits, false);
+  };
+  return ir::binary(BinaryOperator::equal, lower_bits(saved_register(frame, *abi.dwarf.link_register)),
+                    lower_bits(binary.address_of(address)));
 }
 
 bool calls_function(const Call& call, const Entry& function, const Frame& frame) {
   if (!call.callee || !call.return_address || call.is_tail_call) return false;
   if (const std::optional<uint64_t> address = call.callee->entry_address()) return address == function.entry_address();
   const std::optional<target::Symbol> symbol = frame.info.binary().symbols().find(symbol_name_of(*call.callee));
-  return symbol && symbol->address == function.entry_address();
+  const Instance* called = symbol ? frame.info.index().instance_containing(symbol->address) : nullptr;
+  return called && called->address == symbol->address &&
+         frame.info.entry(called->entry).entry_address() == function.entry_address();
 }
 
 std::vector<Call> calls_to(const Entry& function, const Frame& frame) {
@@ -100,17 +124,12 @@ std::optional<ir::Node> argument_of(const Call& call, const Frame& callee,
 /// Each call records how its arguments can be found again. The return address tells which call this is.
 ir::Node argument_from_callers(const Frame& frame, const std::function<bool(const Entry&)>& is_wanted) {
   if (!frame.function || frame.callee) throw Unavailable{optimised_out};
-  Binary& binary = frame.info.binary();
-  const ir::Node return_address = ir::load(
-      binary.space(), ir::plus(frame.canonical_address(), -static_cast<int64_t>(word_bytes)), word_bytes, false);
   ir::Node value = failure("the variable is optimised out, and this caller has not kept its value");
   size_t known = 0;
   for (const Call& call : calls_to(*frame.function, frame)) {
     std::optional<ir::Node> argument = known < max_callers ? argument_of(call, frame, is_wanted) : std::nullopt;
     if (!argument) continue;
-    ir::Node is_this_call =
-        ir::binary(BinaryOperator::equal, return_address, binary.address_of(call.return_address.value_or(0)));
-    value = ir::select(std::move(is_this_call), std::move(*argument), std::move(value));
+    value = ir::select(returns_to(frame, call.return_address.value_or(0)), std::move(*argument), std::move(value));
     known++;
   }
   if (known == 0) throw Unavailable{optimised_out};
@@ -121,16 +140,17 @@ ir::Node argument_from_callers(const Frame& frame, const std::function<bool(cons
 
 Piece Frame::piece_in_register(uint64_t number) const {
   if (!function) throw Unavailable{optimised_out};
-  if (number < general_registers.size()) return Piece::in_register(general_registers[number]);
-  if (number - first_vector_register >= vector_register_count)
-    throw Unavailable{"is in a register of x87 or AVX-512, which a probe cannot read"};
-  // No call preserves these.
+  const target::Abi& abi = info.binary().abi();
+  if (number < abi.general_registers.size()) return Piece::in_register(abi.general_registers[number]);
+  if (number - abi.dwarf.first_vector >= abi.dwarf.vector_count)
+    throw Unavailable{fmt::format("is in a register of {}, which a probe cannot read", abi.other_registers)};
+  // Few or none of these outlast a call.
   if (callee) throw Unavailable{optimised_out};
-  return Piece::in_vector_register(static_cast<int>(number - first_vector_register));
+  return Piece::in_vector_register(static_cast<int>(number - abi.dwarf.first_vector));
 }
 
 ir::Node Frame::read_register(uint64_t number) const {
-  if (number == instruction_pointer && !callee) return info.binary().address_of(pc);
+  if (number == info.binary().abi().dwarf.program_counter && !callee) return info.binary().address_of(pc);
   const Piece piece = piece_in_register(number);
   if (piece.kind == Piece::Kind::computed) return piece.node;
   return callee ? unwind_register(*callee, number) : ir::read_register(piece.index);
@@ -138,7 +158,9 @@ ir::Node Frame::read_register(uint64_t number) const {
 
 ir::Node Frame::canonical_address() const {
   if (!function) throw Unavailable{optimised_out};
-  if (is_at_entry() && !callee) return ir::plus(ir::read_register(STP_RSP), word_bytes);
+  const target::Abi& abi = info.binary().abi();
+  if (is_at_entry() && !callee)
+    return ir::plus(ir::read_register(abi.stack_pointer()), static_cast<int64_t>(abi.bytes_pushed_by_call()));
   const Rules rules = rules_at(*this);
   Dwarf_Op* ops = nullptr;
   size_t count = 0;
@@ -157,7 +179,7 @@ ir::Node Frame::value_at_entry(uint64_t register_number) const {
   return argument_from_callers(*this, [&](const Entry& argument) {
     const std::optional<Dwarf_Attribute> location = argument.own_attribute(DW_AT_location);
     const std::optional<Expression> expression = location ? expression_at(*location, 0) : std::nullopt;
-    return expression && expression->ops[0].atom == DW_OP_reg0 + register_number;
+    return expression && register_named_by(expression->ops[0]) == register_number;
   });
 }
 

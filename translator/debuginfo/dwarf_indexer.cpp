@@ -17,6 +17,7 @@
 #include "debuginfo/dwarf_types.hpp"
 #include "elf/dwarf_package.hpp"
 #include "elf/flat_table.hpp"
+#include "target/abi.hpp"
 
 namespace spile::debuginfo {
 namespace {
@@ -52,7 +53,10 @@ bool is_tail_of(const Entry& inlined, const Entry& caller) {
 
 class Indexer {
  public:
-  explicit Indexer(const target::ElfFile& file) : file_(file) {}
+  explicit Indexer(const target::ElfFile& file) : file_(file), abi_(target::abi_of(file.architecture())) {
+    if (abi_.most_undescribed_bytes > 0 || !abi_.describes_thread_locals)
+      symbols_ = target::SymbolTable(file.symbols());
+  }
 
   std::string run() {
     add_units(file_.dwarf(), Unit::Home::main);
@@ -170,6 +174,12 @@ class Indexer {
     return section != nullptr && section->is_code();
   }
 
+  /// Where calls arrive, for a function whose DWARF starts at `described`.
+  uint64_t start_of_function(uint64_t described) const {
+    const std::optional<target::Symbol> symbol = symbols_.function_containing(described);
+    return symbol && described - symbol->address <= abi_.most_undescribed_bytes ? symbol->address : described;
+  }
+
   void add_function(const Entry& entry, Context context) {
     note_scope(entry, context);
     if (context.is_in_function && has_scopes_ && entry.tag() == DW_TAG_subprogram) nested_.insert(entry.identity());
@@ -187,8 +197,8 @@ class Indexer {
       const auto [known, is_new] = abstract_numbers_.try_emplace(abstract.identity(), abstracts_.size());
       if (is_new) abstracts_.push_back(abstract);
       if (is_new && !abstract.attribute(DW_AT_decl_line)) unplaced_.emplace(abstract.identity(), entry);
-      instances_.push_back({*address, reference, context.outer_offset, known->second,
-                            is_inlined && is_tail_of(entry, *context.function)});
+      instances_.push_back({is_inlined ? *address : start_of_function(*address), reference, context.outer_offset,
+                            known->second, is_inlined && is_tail_of(entry, *context.function)});
       if (!is_inlined) add_ranges(entry);
       context.function = &entry;
     } else if (!is_inlined) {
@@ -198,7 +208,8 @@ class Indexer {
   }
 
   void add_ranges(const Entry& function) {
-    for (const AddressRange& range : function.ranges()) {
+    for (AddressRange range : function.ranges()) {
+      if (range.start == function.entry_address()) range.start = instances_.back().address;
       ranges_.push_back(
           {range.start, static_cast<uint32_t>(range.end - range.start), static_cast<uint32_t>(instances_.size() - 1)});
     }
@@ -215,6 +226,14 @@ class Indexer {
            kind_of_tag(dwarf_tag(&plain)) != Type::Kind::structure;
   }
 
+  bool is_undescribed_thread_local(const Entry& variable) const {
+    if (abi_.describes_thread_locals || variable.has_own(DW_AT_declaration) || !file_.segment(PT_TLS)) return false;
+    // In C++ the symbol of a private one is mangled, and DWARF does not say how.
+    return has_scopes_ || std::ranges::any_of(symbols_.named(variable.name()), [](const target::Symbol& symbol) {
+             return symbol.kind == target::SymbolKind::thread_local_object;
+           });
+  }
+
   void add_variable(const Entry& entry, const Context& context) {
     if (context.is_in_function) {
       if (!units_.back().is_optimised && shows_optimisation(entry, context)) units_.back().is_optimised = true;
@@ -223,7 +242,7 @@ class Indexer {
     note_scope(entry, context);
     const uint32_t name = intern(entry.name());
     Global::Kind kind = Global::Kind::declaration;
-    if (entry.has_own(DW_AT_location) || entry.has_own(DW_AT_const_value)) {
+    if (entry.has_own(DW_AT_location) || entry.has_own(DW_AT_const_value) || is_undescribed_thread_local(entry)) {
       kind = entry.flag(DW_AT_external) ? Global::Kind::external : Global::Kind::local;
     } else if (!declared_.insert(name).second) {
       return;
@@ -318,6 +337,9 @@ class Indexer {
   }
 
   const target::ElfFile& file_;
+  const target::Abi& abi_;
+  /// Empty where the DWARF needs no help from them.
+  target::SymbolTable symbols_;
   bool has_scopes_ = false;
 
   target::StringPool strings_;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 
+#include "debuginfo/dwarf_thread_locals.hpp"
 #include "debuginfo/dwarf_types.hpp"
 
 namespace spile::debuginfo {
@@ -51,12 +52,6 @@ std::optional<Operator> operator_of(uint8_t atom) {
   return found->second;
 }
 
-std::optional<uint64_t> register_named_by(const Dwarf_Op& op) {
-  if (op.atom >= DW_OP_reg0 && op.atom <= DW_OP_reg31) return op.atom - DW_OP_reg0;
-  if (op.atom == DW_OP_regx) return op.number;
-  return std::nullopt;
-}
-
 bool is_plain_constant(uint8_t atom) {
   return atom >= DW_OP_const1u && atom <= DW_OP_consts;
 }
@@ -93,14 +88,18 @@ std::vector<Piece> pieces_of_bytes(const unsigned char* bytes, size_t length) {
 class Machine {
  public:
   Machine(const Expression& expression, const Frame& frame, Ops ops)
-      : attribute_(expression.attribute), frame_(frame), ops_(ops) {}
+      : attribute_(expression.attribute),
+        frame_(frame),
+        ops_(ops),
+        address_bytes_(frame.info.binary().abi().word_bytes) {}
 
   ir::Node run() { return run_from(0, {}); }
 
  private:
   struct Item {
     ir::Node node;
-    /// Of a typed value, whose node is kept extended to 64 bits. 0 for an untyped one.
+    /// Of a typed value, whose node is kept extended to 64 bits. 0 for an untyped one, which is as wide as an
+    /// address and may have anything in the bits above that.
     int bits = 0;
     bool is_signed = true;
   };
@@ -118,6 +117,12 @@ class Machine {
     return top;
   }
 
+  /// For an operation whose result depends on the upper bits.
+  ir::Node extended(Item item, bool is_signed) const {
+    if (item.bits != 0) return std::move(item.node);
+    return ir::extract_bits(std::move(item.node), 0, static_cast<int>(address_bytes_ * byte_bits), is_signed);
+  }
+
   size_t destination(size_t at) const {
     constexpr uint64_t branch_length = 3;
     const uint64_t offset = ops_[at].offset + branch_length + static_cast<int16_t>(ops_[at].number);
@@ -130,7 +135,7 @@ class Machine {
     while (at < ops_.size()) {
       spend(ir::number(0));
       if (ops_[at].atom == DW_OP_bra) {
-        ir::Node condition = pop(stack).node;
+        ir::Node condition = extended(pop(stack), false);
         for (const Item& item : stack) spend(item.node);
         ir::Node if_taken = run_from(destination(at), stack);
         return ir::select(std::move(condition), std::move(if_taken), run_from(at + 1, std::move(stack)));
@@ -141,7 +146,7 @@ class Machine {
         step(ops_[at++], stack);
       }
     }
-    return pop(stack).node;
+    return extended(pop(stack), false);
   }
 
   void step(Dwarf_Op& op, Stack& stack) {
@@ -162,6 +167,11 @@ class Machine {
 
   Item combine(Operator op, Item left, Item right) {
     const bool is_unsigned = !left.is_signed || (left.bits == 0 && op == Operator::remainder);
+    if (is_comparison(op) || is_division(op) || op == Operator::shift_right || op == Operator::shift_right_unsigned) {
+      const bool is_signed = !is_unsigned && op != Operator::shift_right_unsigned;
+      left.node = extended(left, is_signed);
+      right.node = extended(right, is_signed);
+    }
     if (is_comparison(op))
       return {(is_unsigned ? less_unsigned : ir::binary)(op, std::move(left.node), std::move(right.node))};
     if (is_division(op) && is_unsigned && left.bits % word_bits == 0) {
@@ -285,9 +295,9 @@ class Machine {
 
   /// The operations that replace the top of the stack.
   Item transform(const Dwarf_Op& op, Item top) {
-    ir::Node value = std::move(top.node);
+    ir::Node value = extended(top, op.atom == DW_OP_abs);
     switch (op.atom) {
-      case DW_OP_deref: return {load(std::move(value), word_bytes)};
+      case DW_OP_deref: return {load(std::move(value), address_bytes_)};
       case DW_OP_deref_size: return {load(std::move(value), op.number)};
       case DW_OP_deref_type:
       case DW_OP_GNU_deref_type: return typed(op, load(std::move(value), op.number));
@@ -313,6 +323,7 @@ class Machine {
   Dwarf_Attribute attribute_;
   const Frame& frame_;
   Ops ops_;
+  uint64_t address_bytes_;
   int work_ = 0;
 };
 
@@ -393,6 +404,17 @@ std::vector<Piece> pieces_of_constant(Dwarf_Attribute constant) {
 
 }  // namespace
 
+std::optional<uint64_t> register_named_by(const Dwarf_Op& op) {
+  if (op.atom >= DW_OP_reg0 && op.atom <= DW_OP_reg31) return op.atom - DW_OP_reg0;
+  if (op.atom == DW_OP_regx) return op.number;
+  return std::nullopt;
+}
+
+bool is_in_frame(const Dwarf_Op& op, const target::Abi& abi) {
+  return op.atom == DW_OP_fbreg || op.atom == DW_OP_breg0 + abi.dwarf.frame_pointer ||
+         op.atom == DW_OP_breg0 + abi.dwarf.stack_pointer;
+}
+
 ir::Node evaluate(const Expression& expression, const Frame& frame) {
   Ops ops = expression.ops;
   if (const std::optional<uint64_t> named = register_named_by(ops[0])) return frame.read_register(*named);
@@ -422,6 +444,12 @@ Place locate(const Entry& variable, const Frame& frame) {
       return place_from(*expression, frame);
   } else if (const std::optional<Dwarf_Attribute> constant = variable.attribute(DW_AT_const_value)) {
     return {space, pieces_of_constant(*constant)};
+  } else if (const std::optional<uint64_t> offset = undescribed_thread_offset(variable, frame.info)) {
+    try {
+      return {space, Piece::in_memory(frame.info.binary().address_of_thread_local(number(*offset)))};
+    } catch (const Unavailable& unavailable) {
+      return {space, Piece::missing(unavailable.why)};
+    }
   }
   return {space, Piece::missing(optimised_out)};
 }

@@ -38,6 +38,10 @@ struct Expression {
   bool is_from_list = false;
 };
 
+/// DWARF's number of the register that the operation names as a place, if it does.
+std::optional<uint64_t> register_named_by(const Dwarf_Op& op);
+/// Whether the operation gives an address that counts from the frame's base, the frame pointer or the stack pointer.
+bool is_in_frame(const Dwarf_Op& op, const target::Abi& abi);
 /// The expression that an attribute has for an address.
 std::optional<Expression> expression_at(Dwarf_Attribute attribute, uint64_t pc);
 /// That of a variable's location, at the frame's address and view.

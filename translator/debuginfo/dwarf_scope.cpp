@@ -9,6 +9,7 @@
 #include "debuginfo/calling_convention.hpp"
 #include "debuginfo/dwarf_code.hpp"
 #include "debuginfo/dwarf_location.hpp"
+#include "debuginfo/dwarf_thread_locals.hpp"
 #include "debuginfo/dwarf_types.hpp"
 #include "debuginfo/go_convention.hpp"
 #include "target/go_code.hpp"
@@ -57,9 +58,10 @@ void add_locals(const Entry& scope, uint64_t pc, int depth, std::vector<Entry>& 
   locals.insert(locals.end(), own.begin(), own.end());
 }
 
-bool is_static(const Entry& local) {
+bool is_static(const Entry& local, const DwarfInfo& info) {
   const std::optional<Dwarf_Attribute> location = local.attribute(DW_AT_location);
-  const std::optional<Expression> expression = location ? expression_at(*location, 0) : std::nullopt;
+  if (!location) return undescribed_thread_offset(local, info).has_value();
+  const std::optional<Expression> expression = expression_at(*location, 0);
   if (!expression || expression->is_from_list) return false;
   const uint8_t last = expression->ops.back().atom;
   return last == DW_OP_addr || last == DW_OP_addrx || last == DW_OP_form_tls_address ||
@@ -118,7 +120,8 @@ GoCall go_call(const DwarfInfo& info, const Instance& instance) {
   const bool uses_registers =
       contains(function.unit().text(DW_AT_producer), "regabi") &&
       !symbols.function_containing(instance.address).value_or(target::Symbol()).name.ends_with(".abi0");
-  GoPlaces places = go_places(types_of(parameters_of(function)), types_of(go_result_entries(function)), uses_registers);
+  GoPlaces places = go_places(info.binary().abi(), types_of(parameters_of(function)),
+                              types_of(go_result_entries(function)), uses_registers);
   const bool is_complete = target::go_argument_bytes(info.code(), symbols, instance.address) == places.argument_bytes;
   return {std::move(places), is_complete};
 }
@@ -131,23 +134,24 @@ class Scope {
       : info_(info),
         instance_(instance),
         function_(info.entry(instance.entry)),
+        entry_(function_.entry_address().value_or(instance.address)),
         frame_{info, info.entry({instance.entry.unit, instance.outer_offset}), pc} {
+    // What comes before a function's DWARF starts moves no variable.
+    if (pc == instance.address) frame_.pc = entry_;
     const auto entry_view = static_cast<uint32_t>(function_.number(DW_AT_GNU_entry_view).value_or(0));
-    frame_.view = view.value_or(pc == instance.address ? entry_view : last_view);
+    frame_.view = view.value_or(frame_.pc == entry_ ? entry_view : last_view);
   }
 
   const Entry& function() const { return function_; }
 
   Place locate_parameter(const Entry& parameter, size_t position) const {
-    if (instance_.is_inlined() || frame_.pc != instance_.address || parameter.attribute(DW_AT_const_value))
+    if (instance_.is_inlined() || frame_.pc != entry_ || parameter.attribute(DW_AT_const_value))
       return locate(parameter, frame_);
     if (is_in_go(function_)) return locate_go_parameter(position);
     // A single location for the whole function is only true once the prologue has run.
     const std::optional<Expression> expression = location_of(parameter, frame_);
-    const auto is_in_frame = [](const Dwarf_Op& op) {
-      return op.atom == DW_OP_fbreg || op.atom == DW_OP_breg6 || op.atom == DW_OP_breg7;
-    };
-    const bool uses_frame = expression && std::any_of(expression->ops.begin(), expression->ops.end(), is_in_frame);
+    const auto is_frame_address = [&](const Dwarf_Op& op) { return is_in_frame(op, info_.binary().abi()); };
+    const bool uses_frame = expression && std::ranges::any_of(expression->ops, is_frame_address);
     Place described = locate(parameter, frame_);
     const uint64_t bits = size_of(type_of(parameter, info_.binary())).value_or(0) * byte_bits;
     // clang has no views, so its first location may already include the function's first statements.
@@ -159,8 +163,9 @@ class Scope {
     const bool may_be_unset = !expression && is_from_clang && info_.index().unit_of(instance_).is_optimised;
     std::string why = "is not in its place yet at the function's first instruction";
     if (!may_be_unset && follows_convention(info_, instance_, function_)) {
-      Place passed =
-          places_at_entry(signature_of(info_, instance_), described.space(), Structures::placed).at(position);
+      Place passed = places_at_entry(info_.binary().architecture(), signature_of(info_, instance_), described.space(),
+                                     Structures::placed)
+                         .at(position);
       why = passed.why_missing();
       if (why.empty()) return passed;
     }
@@ -221,6 +226,7 @@ class Scope {
   const DwarfInfo& info_;
   const Instance& instance_;
   Entry function_;
+  uint64_t entry_;
   Frame frame_;
 };
 
@@ -246,7 +252,7 @@ std::vector<Variable> variables_at(const DwarfInfo& info, const Instance& instan
   for (const Entry& entry : entries) {
     if (entry.flag(DW_AT_artificial) || !names.insert(entry.name()).second) continue;
     locals.push_back(describe(entry));
-    locals.back().is_static = is_static(entry);
+    locals.back().is_static = is_static(entry, info);
     locals.back().locate = [scope, entry] { return scope->locate_local(entry); };
   }
 

@@ -75,6 +75,7 @@ std::vector<Member> members_of(const Entry& whole, Binary& binary) {
     if ((entry.tag() != DW_TAG_member && !is_base_class) || entry.has_own(DW_AT_declaration)) continue;
     Member member{entry.name(), type_of(entry, binary), 0, entry.number(DW_AT_bit_size).value_or(0), is_base_class};
     if (!read_offset(entry, member)) continue;
+    member.virtual_table_word_bytes = binary.abi().word_bytes;
     member.bit_offset += entry.number(DW_AT_data_bit_offset).value_or(0);
     // The older form counts down from the top of a storage unit.
     if (const std::optional<uint64_t> from_top = entry.number(DW_AT_bit_offset)) {
@@ -186,7 +187,7 @@ TypePtr type_from(const Entry& given, Binary& binary) {
       if (!entry.has_own(DW_AT_declaration)) type.enumerators = [entry] { return enumerators_of(entry); };
       break;
     case Kind::pointer:
-    case Kind::reference: type.size = word_bytes; break;
+    case Kind::reference: type.size = binary.abi().word_bytes; break;
     case Kind::qualified: type.name = qualifier_of(entry.tag()); break;
     case Kind::structure:
     case Kind::union_type:

@@ -1,10 +1,11 @@
-// Where Go puts a function's arguments and results on x86-64.
+// Where Go puts a function's arguments and results.
 #pragma once
 
 #include <vector>
 
 #include "debuginfo/place.hpp"
 #include "debuginfo/type.hpp"
+#include "target/abi.hpp"
 
 namespace spile::debuginfo {
 
@@ -18,6 +19,7 @@ struct GoPlaces {
 };
 
 /// `uses_registers` is false for the older convention, which has everything on the stack.
-GoPlaces go_places(const std::vector<TypePtr>& parameters, const std::vector<TypePtr>& results, bool uses_registers);
+GoPlaces go_places(const target::Abi& abi, const std::vector<TypePtr>& parameters, const std::vector<TypePtr>& results,
+                   bool uses_registers);
 
 }  // namespace spile::debuginfo

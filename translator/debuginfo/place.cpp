@@ -10,6 +10,8 @@ namespace {
 
 using Kind = Piece::Kind;
 
+constexpr const char* entry_marker = "@entry";
+
 /// The bytes that one load or store covers.
 struct Window {
   uint64_t offset;
@@ -66,6 +68,14 @@ ir::Node failure(const std::string& message) {
   return ir::call_native("__missing_value", ir::Type::number, ir::list(ir::string(message)));
 }
 
+ir::Node kept_from_entry(ir::Node value) {
+  return ir::call_native(entry_marker, ir::Type::number, ir::list(std::move(value)));
+}
+
+bool is_kept_from_entry(const ir::Node& node) {
+  return node.op == ir::Op::native && node.get<ir::Native>().name == entry_marker;
+}
+
 Piece Piece::in_vector_register(int number) {
   return computed(ir::call_native("__vector_register", ir::Type::number, ir::list(ir::number(number))));
 }
@@ -110,10 +120,10 @@ Place::Position Place::position(uint64_t bit_offset) const {
   throw Unavailable{optimised_out};
 }
 
-Place Place::follow() const {
+Place Place::follow(uint64_t size) const {
   const Position at = position(bit_offset_);
   if (at.piece->kind == Kind::vanished_pointer) return at.piece->pointee();
-  return {space_, Piece::in_memory(read(word_bits, false))};
+  return {space_, Piece::in_memory(read(size * byte_bits, false))};
 }
 
 ir::Node Place::address() const {

@@ -29,7 +29,7 @@ struct Piece {
   static Piece in_register(int index) { return {.kind = Kind::machine_register, .index = index}; }
   static Piece in_argument(int index) { return {.kind = Kind::argument, .index = index}; }
   static Piece computed(ir::Node value) { return {.kind = Kind::computed, .node = std::move(value)}; }
-  /// The lower half of xmm`number`.
+  /// The lower half of a vector register.
   static Piece in_vector_register(int number);
   /// `why` follows the variable's name in an error: "is optimised out here".
   static Piece missing(std::string why) { return {.kind = Kind::missing, .why = std::move(why)}; }
@@ -53,6 +53,10 @@ constexpr const char* optimised_out = "is optimised out here";
 /// A number that raises this error when it is computed.
 ir::Node failure(const std::string& message);
 
+/// In a return probe, the number that `value` was when the function was called. Lowering replaces the node.
+ir::Node kept_from_entry(ir::Node value);
+bool is_kept_from_entry(const ir::Node& node);
+
 /// Pieces laid end to end, and a position in them. Accesses throw Unavailable.
 class Place {
  public:
@@ -69,8 +73,8 @@ class Place {
   std::optional<int> first_register() const;
   /// A member or element of what is here.
   Place part_at(uint64_t bit_offset) const;
-  /// What the pointer that is here points to.
-  Place follow() const;
+  /// What the pointer of `size` bytes that is here points to.
+  Place follow(uint64_t size) const;
 
   ir::Node address() const;
   /// At most 64 bits.

@@ -185,7 +185,7 @@ class Printer {
   void add_pointer(const Value& value, const Type& type, int depth) {
     const Kind target = underlying(type.target())->kind;
     if (target == Kind::character && type.kind == Kind::pointer) {
-      if (makes_layout_) return add_to_layout(STP_FIELD_TEXT_POINTER, value, word_bits);
+      if (makes_layout_) return add_to_layout(STP_FIELD_TEXT_POINTER, value, type.size * byte_bits);
       const ir::Node address = value.read_scalar();
       return add_field("%s", ir::or_else(ir::sprint("\"%s\"", ir::list(ir::load_string(value.place.space(), address))),
                                          ir::sprint("0x%x", ir::list(address))));
@@ -194,7 +194,7 @@ class Printer {
     const bool is_followed = depth == 0 && !has_followed_ && target != Kind::function && size_of(type.target());
     if (!is_followed) return add_scalar("0x%x", STP_FIELD_ADDRESS, value);
     has_followed_ = true;
-    add_available({type.target(), value.place.follow()}, depth);
+    add_available({type.target(), value.place.follow(type.size)}, depth);
   }
 
   void add_array(const Value& value, const Type& type, int depth) {

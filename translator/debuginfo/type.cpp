@@ -90,9 +90,9 @@ TypePtr integer_type(uint64_t size, bool is_signed) {
   return std::make_shared<const Type>(Type{Kind::integer, name, size, is_signed});
 }
 
-TypePtr pointer_to(TypePtr target) {
+TypePtr pointer_to(TypePtr target, uint64_t size) {
   return std::make_shared<const Type>(
-      Type{.kind = Kind::pointer, .size = word_bytes, .target = [target = std::move(target)] { return target; }});
+      Type{.kind = Kind::pointer, .size = size, .target = [target = std::move(target)] { return target; }});
 }
 
 TypeName TypeName::parse(const std::string& text) {

@@ -15,6 +15,7 @@ struct Type;
 using TypePtr = std::shared_ptr<const Type>;
 
 constexpr uint64_t byte_bits = 8;
+/// Those of a script's numbers, and of a kernel's words.
 constexpr uint64_t word_bytes = 8;
 constexpr uint64_t word_bits = 64;
 
@@ -26,6 +27,7 @@ struct Member {
   bool is_base_class = false;
   /// Of a virtual base class: how far before the virtual table's address its offset is kept.
   std::optional<int64_t> virtual_table_slot;
+  uint64_t virtual_table_word_bytes = word_bytes;
 };
 
 struct StaticMember {
@@ -91,7 +93,7 @@ std::string spelling(const TypePtr& type);
 
 TypePtr void_type();
 TypePtr integer_type(uint64_t size, bool is_signed);
-TypePtr pointer_to(TypePtr target);
+TypePtr pointer_to(TypePtr target, uint64_t size = word_bytes);
 
 /// What @cast is given: "file", "struct file", "geometry::Box" or "irq_info{irq}".
 struct TypeName {

@@ -115,7 +115,7 @@ class TypedObject : public Object {
       }
       const std::optional<uint64_t> stride = size_of(type->target());
       if (!stride) throw undefined(type->target());
-      const Place first = type->kind == Kind::array ? whole.place : whole.place.follow();
+      const Place first = type->kind == Kind::array ? whole.place : whole.place.follow(type->size);
       return make_object(name_ + "[...]", {type->target(), place_of_element(first, std::move(index), *stride)});
     });
   }
@@ -163,14 +163,14 @@ class TypedObject : public Object {
 
   Value referent_or_self() const {
     const TypePtr type = underlying(value_.type);
-    return type->kind == Kind::reference ? Value{type->target(), value_.place.follow()} : value_;
+    return type->kind == Kind::reference ? Value{type->target(), value_.place.follow(type->size)} : value_;
   }
 
   Value pointee_or_self() const {
     Value whole = referent_or_self();
     const TypePtr type = underlying(whole.type);
     if (type->kind == Kind::array) return {type->target(), whole.place};
-    if (type->kind == Kind::pointer) return {type->target(), whole.place.follow()};
+    if (type->kind == Kind::pointer) return {type->target(), whole.place.follow(type->size)};
     return whole;
   }
 
@@ -211,8 +211,9 @@ class TextObject : public PlainObject {
 
 Value Value::member(const Member& member) const {
   if (!member.virtual_table_slot) return {member.type, place.part_at(member.bit_offset), member.bit_size};
-  ir::Node offset =
-      ir::load(place.space(), ir::plus(place.read(word_bits, false), -*member.virtual_table_slot), word_bytes, true);
+  const uint64_t size = member.virtual_table_word_bytes;
+  ir::Node slot = ir::plus(place.read(size * byte_bits, false), -*member.virtual_table_slot);
+  ir::Node offset = ir::load(place.space(), std::move(slot), static_cast<int>(size), true);
   return {member.type,
           {place.space(), Piece::in_memory(ir::binary(BinaryOperator::add, place.address(), std::move(offset)))}};
 }

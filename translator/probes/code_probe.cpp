@@ -74,7 +74,9 @@ std::optional<debuginfo::Signature> certain_signature(const CodeSite& code) {
   const bool is_unchanged = suffixes.empty();
   if (!is_unchanged && suffixes != std::vector<std::string>{"constprop"}) return std::nullopt;
   debuginfo::Signature signature = debuginfo::signature_of(*code.image->dwarf(), *code.instance);
-  return is_unchanged || debuginfo::words_on_stack(signature) == 0 ? std::optional(std::move(signature)) : std::nullopt;
+  return is_unchanged || debuginfo::words_on_stack(code.image->architecture(), signature) == 0
+             ? std::optional(std::move(signature))
+             : std::nullopt;
 }
 
 ObjectPtr site_label_object(const std::string& name) {
@@ -91,7 +93,8 @@ Variables CodeProbe::parameters_from_btf() const {
   const std::optional<debuginfo::Signature> signature = signature_from_btf(code_);
   if (!signature) return {};
   const std::string doubt = doubt_about_btf(code_);
-  const std::vector<Place> places = debuginfo::places_at_entry(*signature, image().space(), Structures::refused);
+  const std::vector<Place> places =
+      debuginfo::places_at_entry(image().architecture(), *signature, image().space(), Structures::refused);
   Variables variables;
   for (size_t i = 0; i < places.size(); i++) {
     if (signature->parameters[i].name.empty()) continue;
@@ -125,7 +128,7 @@ std::optional<Variables> CodeProbe::result() const {
       code_.instance ? debuginfo::signature_of(*image().dwarf(), *code_.instance) : signature_from_btf(code_);
   if (!signature) return std::nullopt;
   if (debuginfo::underlying(signature->result)->kind == debuginfo::Type::Kind::none) return Variables();
-  Place place = debuginfo::place_of_result(signature->result, image().space(),
+  Place place = debuginfo::place_of_result(image().architecture(), signature->result, image().space(),
                                            code_.instance ? Structures::placed : Structures::refused);
   if (const std::string doubt = code_.instance ? "" : doubt_about_btf(code_); !doubt.empty())
     place = {image().space(), Piece::missing(doubt)};

@@ -24,6 +24,7 @@ class HeaderTypes : public Image {
   HeaderTypes(std::string object, std::string names, ir::Space space, const target::Workspace& workspace)
       : Image(workspace), names_(std::move(names)), file_(std::move(object), names_), space_(space) {}
 
+  const target::Architecture& architecture() const override { return file_.architecture(); }
   ir::Space space() const override { return space_; }
   std::string description() const override { return names_; }
   std::string dwarf_advice() const override { return "name a header that defines the type"; }
@@ -66,14 +67,23 @@ std::string first_error_in(const std::string& output) {
   return std::string(trim(output));
 }
 
+/// That of a program's headers.
+std::vector<std::string> compiler_for(const target::Architecture& architecture) {
+  std::vector<std::string> words{
+      target::tool_for(*target::architecture_of_machine(architecture.kernel_machine), "gcc")};
+  if (!architecture.has_kernels()) words.emplace_back("-m32");
+  return words;
+}
+
 /// The object, the headers that went into it, and their stamps. All are empty if only a constant's lines are at fault.
 std::string compile(const std::string& source, const std::string& names, const target::KernelFiles* kernel,
-                    bool with_types) {
+                    const std::vector<std::string>& compiler, bool with_types) {
   const TemporaryDirectory scratch;
   const std::string stem = scratch.path() + "/types";
   write_file(stem + ".c", source);
   const std::string flags = with_types ? "-w -g -fno-eliminate-unused-debug-types" : "-w -g0";
-  Command command{.words = {"gcc", "-MD", "-c", stem + ".c", "-o", stem + ".o"}};
+  Command command{.words = compiler};
+  command.words.insert(command.words.end(), {"-MD", "-c", stem + ".c", "-o", stem + ".o"});
   for (const std::string& flag : split(flags, " ")) command.words.push_back(flag);
   if (kernel) {
     write_file(scratch.path() + "/Kbuild", fmt::format("obj-m := types.o\nccflags-y := {} -I$(srctree)\n", flags));
@@ -102,7 +112,8 @@ std::string describe(const std::vector<std::string>& headers, const target::Kern
 
 /// The object of the headers followed by `code`. With no code, it has their types.
 std::string object_of(const std::vector<std::string>& headers, const std::string& code,
-                      const target::KernelFiles* kernel, const target::Workspace& workspace) {
+                      const target::KernelFiles* kernel, const target::Architecture& architecture,
+                      const target::Workspace& workspace) {
   std::string source = kernel ? "#include <linux/types.h>\n" : "#define _GNU_SOURCE\n";
   for (const std::string& header : headers) {
     const bool is_plain =
@@ -115,13 +126,14 @@ std::string object_of(const std::vector<std::string>& headers, const std::string
   }
   source += code;
 
+  const std::vector<std::string> compiler = compiler_for(architecture);
   const std::string key =
       "header-types-2-" + digest({source, kernel ? kernel->build_directory : "", kernel ? kernel->config() : "",
                                   environment_variable("CPATH"), environment_variable("C_INCLUDE_PATH"),
-                                  file_stamp(find_program("gcc").value_or(""))});
+                                  join(compiler, " "), file_stamp(find_program(compiler[0]).value_or(""))});
   std::optional<Blob> entry = workspace.cache.load(key);
   if (!entry || unpack(entry->bytes()).at(2) != stamps_of(unpack(entry->bytes()).at(1))) {
-    entry = Blob(compile(source, describe(headers, kernel), kernel, code.empty()));
+    entry = Blob(compile(source, describe(headers, kernel), kernel, compiler, code.empty()));
     if (!unpack(entry->bytes()).at(0).empty()) workspace.cache.store(key, entry->bytes());
   }
   return std::string(unpack(entry->bytes()).at(0));
@@ -130,20 +142,22 @@ std::string object_of(const std::vector<std::string>& headers, const std::string
 }  // namespace
 
 std::unique_ptr<Image> compile_headers(const std::vector<std::string>& headers, const target::KernelFiles* kernel,
-                                       const target::Workspace& workspace) {
-  return std::make_unique<HeaderTypes>(object_of(headers, "", kernel, workspace), describe(headers, kernel),
-                                       kernel ? ir::Space::kernel : ir::Space::user, workspace);
+                                       const target::Architecture& architecture, const target::Workspace& workspace) {
+  return std::make_unique<HeaderTypes>(object_of(headers, "", kernel, architecture, workspace),
+                                       describe(headers, kernel), kernel ? ir::Space::kernel : ir::Space::user,
+                                       workspace);
 }
 
 std::optional<int64_t> compile_constant(const std::string& name, const std::vector<std::string>& headers,
-                                        const target::KernelFiles* kernel, const target::Workspace& workspace) {
+                                        const target::KernelFiles* kernel, const target::Architecture& architecture,
+                                        const target::Workspace& workspace) {
   if (!is_identifier(name)) return std::nullopt;
   // Only an integer constant can be an enumerator's value.
   const std::string code = fmt::format(
       "#line 1 \"{0}\"\nenum {{ stp_check = ({1}) }};\n"
       "const long long stp_value __attribute__((used, section(\"{2}\"))) = ({1});\n",
       constant_file, name, constant_section);
-  std::string object = object_of(headers, code, kernel, workspace);
+  std::string object = object_of(headers, code, kernel, architecture, workspace);
   if (object.empty()) return std::nullopt;
   return target::record_at<int64_t>(target::ElfFile(std::move(object), name).contents(constant_section), 0);
 }

@@ -101,6 +101,14 @@ Error Image::unknown_global(const std::string& name) {
       hint.empty() ? near.hint("if another module or library has it, name that: @var(\"NAME\", \"MODULE\")") : hint};
 }
 
+void require_kernel_for(const target::ElfFile& file, const target::Architecture& kernel) {
+  const target::Architecture& own = file.architecture();
+  if (own.kernel_machine == kernel.elf_machine) return;
+  throw Error("wrong-architecture",
+              fmt::format("'{}' is for {}, which a kernel for {} does not run", file.path(), own.title, kernel.title),
+              fmt::format("give -a {}", target::architecture_of_machine(own.kernel_machine)->name));
+}
+
 debuginfo::ObjectPtr variable_among(const std::vector<Variable>& variables, const std::string& name,
                                     const ir::Site& site) {
   if (name == "$$vars" || name == "$$parms") {

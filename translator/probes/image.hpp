@@ -80,6 +80,9 @@ class ImageProbe : public DerivedProbe {
   virtual bool has_source_variables() const { return false; }
 };
 
+/// Throws unless a kernel of that architecture can run the file.
+void require_kernel_for(const target::ElfFile& file, const target::Architecture& kernel);
+
 /// For probes whose variables are a fixed list. Adds $$vars and $$parms, and throws for an unknown name.
 debuginfo::ObjectPtr variable_among(const std::vector<debuginfo::Variable>& variables, const std::string& name,
                                     const ir::Site& site);

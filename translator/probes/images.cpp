@@ -51,15 +51,17 @@ std::vector<Module*> Images::modules(const std::string& given) {
 
 Program& Images::program(const ProgramPath& path) {
   std::unique_ptr<Program>& known = programs_[path.here];
-  if (!known)
-    known = std::make_unique<Program>(
-        path, [this] { return kernel().user_thread_pointer(); }, workspace_);
+  if (!known) known = std::make_unique<Program>(path, workspace_);
+  require_kernel_for(known->file(), *settings_.architecture);
   return *known;
 }
 
-Image& Images::headers(const std::vector<std::string>& names, bool are_kernels) {
-  std::unique_ptr<Image>& known = headers_[(are_kernels ? "kernel>" : ">") + join(names, ">")];
-  if (!known) known = compile_headers(names, are_kernels ? &settings_.kernel_files() : nullptr, workspace_);
+Image& Images::headers(const std::vector<std::string>& names, bool are_kernels, const Image* near) {
+  const target::Architecture& architecture = near ? near->architecture() : *settings_.architecture;
+  std::unique_ptr<Image>& known =
+      headers_[fmt::format("{}>{}", are_kernels ? "kernel" : architecture.name, join(names, ">"))];
+  if (!known)
+    known = compile_headers(names, are_kernels ? &settings_.kernel_files() : nullptr, architecture, workspace_);
   return *known;
 }
 
@@ -67,7 +69,8 @@ std::optional<int64_t> Images::constant(const std::string& name, const std::vect
                                         bool are_kernels) {
   const std::string key = fmt::format("{}>{}>{}", name, are_kernels, join(headers, ">"));
   if (!constants_.contains(key))
-    constants_[key] = compile_constant(name, headers, are_kernels ? &settings_.kernel_files() : nullptr, workspace_);
+    constants_[key] = compile_constant(name, headers, are_kernels ? &settings_.kernel_files() : nullptr,
+                                       *settings_.architecture, workspace_);
   return constants_[key];
 }
 

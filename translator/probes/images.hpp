@@ -26,7 +26,8 @@ class Images {
   const ProgramFinder& finder() const { return finder_; }
   Program& program(const ProgramPath& path);
 
-  Image& headers(const std::vector<std::string>& names, bool are_kernels);
+  /// A program's headers are read as for the architecture of `near`, or the kernel's if that is null.
+  Image& headers(const std::vector<std::string>& names, bool are_kernels, const Image* near = nullptr);
   /// See compile_constant().
   std::optional<int64_t> constant(const std::string& name, const std::vector<std::string>& headers, bool are_kernels);
 

@@ -41,15 +41,17 @@ ir::Site kprobe_site(const CodeSite& code, const Request& request, std::string p
     const bool is_function_start = function.address == code.address && !contains(function.name, ".cold");
     const std::optional<debuginfo::Signature> signature =
         request.has("return") ? certain_signature(code) : std::nullopt;
-    return {ir::KprobeSite{.anchor = position.anchor,
-                           .offset = position.offset,
-                           .max_active = max_active,
-                           .is_return = request.has("return"),
-                           .is_function_start = is_function_start,
-                           .may_be_refused = code.is_one_of_many,
-                           .is_optional = request.is_optional,
-                           .stack_arguments = signature ? debuginfo::words_on_stack(*signature) : std::nullopt},
-            std::move(point), code.function};
+    return {
+        ir::KprobeSite{.anchor = position.anchor,
+                       .offset = position.offset,
+                       .max_active = max_active,
+                       .is_return = request.has("return"),
+                       .is_function_start = is_function_start,
+                       .may_be_refused = code.is_one_of_many,
+                       .is_optional = request.is_optional,
+                       .stack_arguments = signature ? debuginfo::words_on_stack(code.image->architecture(), *signature)
+                                                    : std::nullopt},
+        std::move(point), code.function};
   } catch (const debuginfo::Unavailable& unavailable) {
     throw Error("refused-function", fmt::format("'{}' {}", code.function, unavailable.why), "probe another function");
   }

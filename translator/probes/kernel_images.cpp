@@ -41,6 +41,9 @@ bool has_no_usable_return(std::string_view name) {
                                 "__x64_sys_exit_group",
                                 "__ia32_sys_exit",
                                 "__ia32_sys_exit_group",
+                                "__arm64_sys_exit",
+                                "__arm64_sys_exit_group",
+                                "cpu_switch_to",
                                 "__switch_to",
                                 "__switch_to_asm",
                                 "ret_from_fork",
@@ -100,7 +103,7 @@ Kernel::Kernel(const target::KernelFiles& files, const target::Workspace& worksp
                  .build_id = contents_.build_id_offset() == 0 ? "" : contents_.build_id(),
                  .build_id_offset = contents_.build_id_offset()});
   text_ = {address_of_symbol("_stext"), address_of_symbol("_etext"), "text"};
-  for (const char* name : {"entry", "noinstr", "kprobes"}) {
+  for (const char* name : abi().unprobeable_texts) {
     forbidden_.push_back({address_of_symbol(fmt::format("__{}_text_start", name)),
                           address_of_symbol(fmt::format("__{}_text_end", name)), name});
   }
@@ -166,13 +169,6 @@ ir::Node Kernel::address_of_thread_local(ir::Node /*offset*/) {
   throw Unavailable{"is thread-local, which the kernel does not support"};
 }
 
-ir::Node Kernel::user_thread_pointer() {
-  const debuginfo::TypePtr task = find_type({debuginfo::Type::Kind::structure, "task_struct"});
-  if (!task) throw Unavailable{"is thread-local, and finding it needs the kernel's BTF or DWARF"};
-  ir::Node current = ir::call_native("__task_current", ir::Type::number);
-  return debuginfo::make_cast(std::move(current), task, space())->member("thread")->member("fsbase")->read();
-}
-
 std::optional<Refusal> Kernel::refusal(uint64_t address, bool is_return) {
   if (address < text_.start || address >= text_.end)
     return Refusal{"is start-up code, which the kernel frees after booting", true};
@@ -208,6 +204,7 @@ Module::Module(const std::string& path, std::string given, Kernel& kernel, const
     throw Error("not-a-module", fmt::format("'{}' is not a kernel module", path),
                 "probe a program with process(\"PATH\")");
   }
+  require_kernel_for(file_, kernel.architecture());
 }
 
 std::string Module::dwarf_advice() const {

@@ -50,9 +50,8 @@ class Kernel : public KernelSpaceImage {
   const target::ModulePaths& module_paths();
   const target::ModuleCatalogue& module_catalogue();
   bool is_per_cpu(uint64_t address);
-  /// The current thread's %fs base.
-  ir::Node user_thread_pointer();
 
+  const target::Architecture& architecture() const override { return *files().architecture; }
   std::string point() const override { return "kernel"; }
   std::string description() const override { return "kernel " + files().release; }
   std::string dwarf_advice() const override;
@@ -90,6 +89,7 @@ class Module : public KernelSpaceImage {
   const std::string& name() const { return name_; }
   std::vector<target::Tracepoint> tracepoints() const { return target::tracepoints_in(symbols_, &file_, name_); }
 
+  const target::Architecture& architecture() const override { return file_.architecture(); }
   std::string point() const override { return "module(" + c_quote(given_) + ")"; }
   std::string description() const override { return "module " + name_; }
   std::string dwarf_advice() const override;

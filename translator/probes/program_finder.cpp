@@ -11,6 +11,7 @@
 
 #include "base/shell_words.hpp"
 #include "elf/dynamic_linking.hpp"
+#include "elf/elf_records.hpp"
 #include "elf/process_root.hpp"
 
 namespace spile::probes {
@@ -27,9 +28,19 @@ std::string start_of_file(const std::string& path) {
   return file ? read_all(file.get(), first_line_limit).value_or("").substr(0, first_line_limit) : "";
 }
 
-/// A search passes over 32-bit files, which sit beside the others on many systems and cannot be probed.
-bool is_64_bit_elf_file(const std::string& path) {
-  return start_of_file(path).starts_with("\177ELF\2");
+/// Null unless it is an ELF file of an architecture that is known.
+const target::Architecture* architecture_of_file(const std::string& path) {
+  const std::string start = start_of_file(path);
+  const std::optional<Elf64_Ehdr> header = start.starts_with(ELFMAG) ? target::file_header_of(start) : std::nullopt;
+  const target::Architecture* own = header ? target::architecture_of_machine(header->e_machine) : nullptr;
+  const bool is_narrow = header && header->e_ident[EI_CLASS] == ELFCLASS32;
+  return own && is_narrow == (own->word_bytes == sizeof(uint32_t)) ? own : nullptr;
+}
+
+/// A search passes over the files of other architectures, which sit beside the rest on many systems.
+bool runs_under(const std::string& path, const target::Architecture& kernel) {
+  const target::Architecture* own = architecture_of_file(path);
+  return own && own->kernel_machine == kernel.elf_machine;
 }
 
 std::string link_target(const std::string& path) {
@@ -71,18 +82,19 @@ bool library_matches(const std::string& pattern, const std::string& path) {
 
 /// What matches in the folders of a program's own libraries, or one level below, as Java's server/libjvm.so does.
 std::vector<std::string> private_libraries(const std::vector<std::pair<std::string, ProgramPath>>& known,
-                                           const std::string& root, const std::string& pattern) {
+                                           const std::string& root, const std::string& pattern,
+                                           const target::Architecture& architecture) {
   std::set<std::string> folders;
   for (const auto& [name, library] : known) {
     if (library.root == root) folders.insert(directory_name(target::real_path_under(root, root + library.there)));
   }
-  for (const std::string& shared : target::library_directories(root))
+  for (const std::string& shared : target::library_directories(root, architecture))
     folders.erase(target::real_path_under(root, shared));
   std::vector<std::string> found;
   for (const std::string& folder : folders) {
     for (const char* step : {"/", "/*/"}) {
       for (const std::string& path : expand_glob(fmt::format("{}{}{}", folder, step, pattern))) {
-        if (contains(base_name(path), ".so") && is_64_bit_elf_file(path)) found.push_back(path);
+        if (contains(base_name(path), ".so") && architecture_of_file(path) == &architecture) found.push_back(path);
       }
     }
   }
@@ -195,13 +207,14 @@ std::vector<ProgramPath> ProgramFinder::find_by_pattern(const std::string& root,
     const std::string top = target::is_layer(root) && expand_glob(root + given).empty() ? "" : root;
     for (const std::string& match : expand_glob(top + given)) {
       ProgramPath path = path_under(root, match.substr(top.size()));
-      if (is_64_bit_elf_file(path.here)) add_once(paths, std::move(path));
+      if (runs_under(path.here, *settings_.architecture)) add_once(paths, std::move(path));
     }
   }
-  for (const std::string& folder : contains(given, ".so") && !contains(given, "/") ? target::library_directories(root)
-                                                                                   : std::vector<std::string>()) {
+  for (const std::string& folder : contains(given, ".so") && !contains(given, "/")
+                                       ? target::library_directories(root, *settings_.architecture)
+                                       : std::vector<std::string>()) {
     ProgramPath path = path_under(root, fmt::format("{}/{}", folder.substr(root.size()), given));
-    if (paths.empty() && is_64_bit_elf_file(path.here)) paths.push_back(std::move(path));
+    if (paths.empty() && architecture_of_file(path.here) == settings_.architecture) paths.push_back(std::move(path));
   }
   // Ruby's and libvirt's tapsets name a link that only their development packages have.
   for (const std::string& match : paths.empty() && given.ends_with(".so") && given.starts_with('/')
@@ -344,11 +357,18 @@ std::vector<ProgramPath> ProgramFinder::find_libraries(const Program& program, i
   }
   if (!found.empty()) return found;
   // It may be one that the program loads with dlopen.
+  if (!program.architecture().has_kernels() && !contains(given, "/")) {
+    const std::string& root = program.path().root;
+    for (const std::string& folder : target::library_directories(root, program.architecture())) {
+      const ProgramPath path = path_under(root, fmt::format("{}/{}", folder.substr(root.size()), given));
+      if (architecture_of_file(path.here) == &program.architecture()) return {path};
+    }
+  }
   try {
     return find_programs(given);
   } catch (const Error&) {
     const std::string& root = program.path().root;
-    for (const std::string& path : private_libraries(known, root, given))
+    for (const std::string& path : private_libraries(known, root, given, program.architecture()))
       add_once(found, path_under(root, path.substr(root.size())));
     if (!found.empty()) return found;
     throw Error("unknown-library", fmt::format("{} needs no library that matches '{}'", program.description(), given),

@@ -14,14 +14,12 @@
 namespace spile::probes {
 namespace {
 
-using debuginfo::word_bytes;
-
 ir::Node add(ir::Node left, ir::Node right) {
   return ir::binary(BinaryOperator::add, std::move(left), std::move(right));
 }
 
-ir::Node load_word(ir::Node address) {
-  return ir::load(ir::Space::user, std::move(address), word_bytes, false);
+int64_t negated(int64_t value) {
+  return static_cast<int64_t>(-static_cast<uint64_t>(value));
 }
 
 /// The code and data, by section where there are sections: `strip` rewrites the headers and the gaps between.
@@ -44,8 +42,8 @@ std::vector<ir::Anchor::FilePart> loaded_parts(const target::ElfFile& file) {
 
 }  // namespace
 
-Program::Program(ProgramPath path, std::function<ir::Node()> thread_pointer, const target::Workspace& workspace)
-    : Image(workspace), path_(std::move(path)), thread_pointer_(std::move(thread_pointer)), file_(path_.here) {
+Program::Program(ProgramPath path, const target::Workspace& workspace)
+    : Image(workspace), path_(std::move(path)), file_(path_.here) {
   if (!file_.segment(PT_LOAD)) {
     throw Error("not-a-program", fmt::format("'{}' is not a program or a shared library", path_.here),
                 "link it first; or, if it is a kernel module, probe it with module(\"PATH\")");
@@ -104,24 +102,51 @@ ir::Node Program::address_of(uint64_t address) {
   return ir::plus(ir::anchor_address(anchor_), offset);
 }
 
+ir::Node Program::thread_pointer() const {
+  return ir::call_native("__thread_pointer", ir::Type::number);
+}
+
+ir::Node Program::load_word(ir::Node address, bool is_signed) const {
+  return ir::load(ir::Space::user, std::move(address), static_cast<int>(abi().word_bytes), is_signed);
+}
+
+/// glibc's table has two words for each library.
+ir::Node Program::block_of_library(ir::Node number) const {
+  ir::Node table = load_word(ir::plus(thread_pointer(), abi().thread_table_offset));
+  ir::Node stride = ir::number(static_cast<int64_t>(2 * abi().word_bytes));
+  return load_word(add(std::move(table), ir::binary(BinaryOperator::multiply, std::move(number), std::move(stride))));
+}
+
+/// The argument is a distance from the thread pointer or, for a library that the loader found no room for beside
+/// that, the address of the library's number. The function tells which.
+ir::Node Program::block_by_descriptor(const ir::Node& descriptor, int64_t offset) const {
+  const std::optional<uint32_t> plain_code = abi().plain_descriptor_code;
+  if (!plain_code) throw debuginfo::Unavailable{"is thread-local, and its library does not record where"};
+  const auto has_plain_code_at = [&](int64_t at) {
+    ir::Node code = ir::load(ir::Space::user, ir::plus(load_word(descriptor), at), sizeof(uint32_t), false);
+    return ir::binary(BinaryOperator::equal, std::move(code), ir::number(*plain_code));
+  };
+  const ir::Node argument = load_word(ir::plus(descriptor, static_cast<int64_t>(abi().word_bytes)));
+  return ir::select(ir::binary(BinaryOperator::logical_or, has_plain_code_at(0), has_plain_code_at(sizeof(uint32_t))),
+                    ir::plus(add(thread_pointer(), argument), negated(offset)), block_of_library(load_word(argument)));
+}
+
 ir::Node Program::thread_local_block() {
   const target::Segment* block = file_.segment(PT_TLS);
   if (block && !target::is_shared_library(file_)) {
-    // A program's block ends at the thread pointer.
     const uint64_t alignment = std::max<uint64_t>(block->alignment, 1);
-    return ir::plus(thread_pointer(),
-                    static_cast<int64_t>(-((block->memory_size + alignment - 1) / alignment * alignment)));
+    const std::optional<uint64_t> header = abi().thread_header_bytes;
+    const auto distance =
+        static_cast<int64_t>((header.value_or(block->memory_size) + alignment - 1) / alignment * alignment);
+    return ir::plus(thread_pointer(), header ? distance : negated(distance));
   }
+  using Kind = target::ThreadLocalSlot::Kind;
   const std::optional<target::ThreadLocalSlot> slot = target::thread_local_slot(file_);
   if (!slot) throw debuginfo::Unavailable{"is thread-local, and its library does not record where"};
-  ir::Node word = load_word(address_of(slot->address));
-  if (slot->offset)
-    return ir::plus(add(thread_pointer(), std::move(word)),
-                    static_cast<int64_t>(-static_cast<uint64_t>(*slot->offset)));
-  // glibc keeps the table in the thread's second word, with two words for each library.
-  ir::Node table = load_word(ir::plus(thread_pointer(), word_bytes));
-  return load_word(
-      add(std::move(table), ir::binary(BinaryOperator::multiply, std::move(word), ir::number(2 * word_bytes))));
+  ir::Node address = address_of(slot->address);
+  if (slot->kind == Kind::descriptor) return block_by_descriptor(address, slot->offset);
+  if (slot->kind == Kind::number) return block_of_library(load_word(std::move(address)));
+  return ir::plus(add(thread_pointer(), load_word(std::move(address), true)), negated(slot->offset));
 }
 
 ir::Node Program::address_of_thread_local(ir::Node offset) {

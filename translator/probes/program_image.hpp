@@ -1,8 +1,6 @@
 // A program or shared library as a thing to probe.
 #pragma once
 
-#include <functional>
-
 #include "probes/call_plan.hpp"
 #include "probes/image.hpp"
 
@@ -19,14 +17,15 @@ struct ProgramPath {
 
 class Program : public Image {
  public:
-  Program(ProgramPath path, std::function<ir::Node()> thread_pointer, const target::Workspace& workspace);
+  Program(ProgramPath path, const target::Workspace& workspace);
 
   const ProgramPath& path() const { return path_; }
   const target::ElfFile& file() const { return file_; }
   const ir::AnchorPtr& anchor() const { return anchor_; }
-  ir::Node thread_pointer() const { return thread_pointer_(); }
+  ir::Node thread_pointer() const;
   CallPlanner& call_planner();
 
+  const target::Architecture& architecture() const override { return file_.architecture(); }
   ir::Space space() const override { return ir::Space::user; }
   std::string description() const override { return "'" + path_.here + "'"; }
   std::string dwarf_advice() const override;
@@ -44,10 +43,12 @@ class Program : public Image {
  private:
   const target::ElfFile* file_with_dwarf() override;
   const target::ElfFile* file_with_code() override { return &file_; }
+  ir::Node load_word(ir::Node address, bool is_signed = false) const;
   ir::Node thread_local_block();
+  ir::Node block_of_library(ir::Node number) const;
+  ir::Node block_by_descriptor(const ir::Node& descriptor, int64_t offset) const;
 
   ProgramPath path_;
-  std::function<ir::Node()> thread_pointer_;
   target::ElfFile file_;
   ir::AnchorPtr anchor_;
   std::optional<std::unique_ptr<target::ElfFile>> debug_file_;

@@ -58,7 +58,8 @@ class Search {
           if (ObjectPtr found = look_in(*image)) return found;
         }
         if (source.headers.empty()) continue;
-        if (ObjectPtr found = look_in(images_.headers(source.headers, !source.name.empty()))) return found;
+        const Image* near = probe_ ? &probe_->image() : nullptr;
+        if (ObjectPtr found = look_in(images_.headers(source.headers, !source.name.empty(), near))) return found;
       } catch (const Error& error) {
         if (!first_error) first_error = error;
       }
@@ -99,23 +100,29 @@ class Search {
 };
 
 /// The integer types, which debug information spells in many ways or leaves out.
-TypePtr built_in_type(const TypeName& name) {
-  static const std::map<std::string, uint64_t> sizes = {{"char", 1},      {"short", 2},        {"short int", 2},
-                                                        {"int", 4},       {"long", 8},         {"long int", 8},
-                                                        {"long long", 8}, {"long long int", 8}};
+TypePtr built_in_type(const TypeName& name, const target::Abi& abi) {
+  const std::map<std::string, uint64_t> sizes = {{"char", 1},
+                                                 {"short", 2},
+                                                 {"short int", 2},
+                                                 {"int", 4},
+                                                 {"long", abi.word_bytes},
+                                                 {"long int", abi.word_bytes},
+                                                 {"long long", 8},
+                                                 {"long long int", 8}};
   if (name.name == "void") return debuginfo::void_type();
-  const bool is_unsigned = name.name.starts_with("unsigned");
+  const bool is_unsigned = name.name.starts_with("unsigned") || (name.name == "char" && !abi.is_char_signed);
   const auto size =
       sizes.find(name.name == "unsigned" ? "int" : replace_all(replace_all(name.name, "unsigned ", ""), "signed ", ""));
   if (size == sizes.end() || name.kind) return nullptr;
   debuginfo::Type type = *debuginfo::integer_type(size->second, !is_unsigned);
+  if (name.name == "char") type.name = name.name;
   if (size->first == "char") type.kind = debuginfo::Type::Kind::character;
   return std::make_shared<const debuginfo::Type>(std::move(type));
 }
 
 /// The function's own source file decides, but a kernel's DWARF is too slow to ask unless the name is ambiguous.
 TypePtr type_seen_from(Image& image, const TypeName& name, const debuginfo::Instance* near) {
-  if (TypePtr found = built_in_type(name)) return found;
+  if (TypePtr found = built_in_type(name, image.abi())) return found;
   if (TypePtr found = image.space() == ir::Space::kernel ? image.definition_of(name) : nullptr) return found;
   if (TypePtr found = near ? image.dwarf()->find_type_near(name, *near) : nullptr) return found;
   return image.find_type(name);
@@ -146,7 +153,8 @@ ObjectPtr cast_in(std::optional<ir::Space> space, ir::Node value, const std::str
   const auto look = [&](Image& image) -> ObjectPtr {
     TypePtr found = type_seen_from(image, name, name.member.empty() ? search.instance_in(image) : nullptr);
     if (!found) return nullptr;
-    for (const char c : type.substr(end)) found = c == '*' ? debuginfo::pointer_to(found) : found;
+    for (const char c : type.substr(end))
+      found = c == '*' ? debuginfo::pointer_to(found, image.abi().word_bytes) : found;
     return debuginfo::make_cast(value, found, space.value_or(image.space()));
   };
   return search.run(module, look,

@@ -85,7 +85,7 @@ std::unique_ptr<DerivedProbe> probe_on(const Tracepoint& tracepoint, Image& imag
   if (!tracepoint.module.empty()) details.module = tracepoint.module;
   std::optional<std::vector<Variable>> arguments;
   if (const std::optional<debuginfo::Signature> callback = callback_of(tracepoint, image)) {
-    const debuginfo::TracepointArguments saved = debuginfo::places_in_tracepoint(*callback);
+    const debuginfo::TracepointArguments saved = debuginfo::places_in_tracepoint(image.architecture(), *callback);
     details.argument_count = saved.word_count;
     arguments.emplace();
     for (size_t i = 0; i < saved.places.size(); i++) {

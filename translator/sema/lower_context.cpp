@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "debuginfo/place.hpp"
 #include "ir/analysis.hpp"
 #include "ir/build.hpp"
 #include "ir/trace_record.hpp"
@@ -230,8 +231,8 @@ Lowerer::Value Lowerer::context_value(const ast::Expression& expression) {
   if (exists_only_at_entry(expression)) return entry_value(expression);
   const auto* pretty = expression.as<ast::Pretty>();
   const ObjectPtr found = object(pretty ? *pretty->operand : expression);
-  if (pretty) return {found->pretty(pretty->is_deep)};
-  Node read = found->read();
+  if (pretty) return {with_entry_values(found->pretty(pretty->is_deep))};
+  Node read = with_entry_values(found->read());
   if (builder_.options().skip_bad_variables && read.type == Type::number)
     read = ir::or_else(std::move(read), ir::number(0));
   return {std::move(read), {found->with_value(ir::number(0))}};
@@ -253,7 +254,7 @@ Lowerer::Value Lowerer::assign_context(const ast::Expression& target, std::optio
     std::vector<Node> steps = std::exchange(address_steps_, std::nullopt).value_or(std::vector<Node>());
     Node stored = op ? ir::binary(*op, found->read(), std::move(value.node)) : std::move(value.node);
     if (stored.type == Type::unknown) stored.type = found->read().type;
-    Node write = found->write(std::move(stored));
+    Node write = with_entry_values(found->write(std::move(stored)));
     ir::walk(write, [&](const Node& part) {
       const ir::Native* operation = ir::operation_of(part);
       const bool is_guarded = operation && !part.where && (operation->effects & ir::needs_guru) != 0;
@@ -285,13 +286,33 @@ Lowerer::Value Lowerer::entry_value(const ast::Expression& expression) {
   site_ = at_return;
   if (captured.node.op == Op::unresolved) return captured;
 
+  Node saved = save_at_entry(std::move(captured.node), expression.where);
+  warn_of_locals_at_entry();
+  return {std::move(saved), captured.pointee};
+}
+
+Node Lowerer::save_at_entry(Node value, Location where) {
   const size_t slot = add_local(fmt::format("@entry{}", routine_.locals.size()), {});
   routine_.locals[slot].is_saved = true;
   Node saved(Op::local, Type::unknown, static_cast<int64_t>(slot));
-  saved.where = expression.where;
-  routine_.entry_body.operands.emplace_back(Op::assign, Type::unknown, 0, ir::list(saved, std::move(captured.node)));
-  warn_of_locals_at_entry();
-  return {std::move(saved), captured.pointee};
+  saved.where = where;
+  routine_.entry_body.operands.emplace_back(Op::assign, Type::unknown, 0, ir::list(saved, std::move(value)));
+  return saved;
+}
+
+Node Lowerer::with_entry_values(Node access) {
+  std::optional<Node> saved;
+  ir::walk(access, [&](Node& part) {
+    if (!debuginfo::is_kept_from_entry(part)) return;
+    if (!routine_.is_handler()) {
+      throw Error("entry-outside-return", "this result can be found only in the handler of the .return probe",
+                  "read it there, and pass the value to the function");
+    }
+    // An access has one root, so all its markers are alike.
+    if (!saved) saved = save_at_entry(part.operands[0], part.where);
+    part = *saved;
+  });
+  return access;
 }
 
 void Lowerer::warn_of_locals_at_entry() {

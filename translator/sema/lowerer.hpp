@@ -113,6 +113,9 @@ class Lowerer {
   const probes::DerivedProbe* consult_site();
   bool exists_only_at_entry(const ast::Expression& expression);
   Value entry_value(const ast::Expression& expression);
+  ir::Node save_at_entry(ir::Node value, Location where);
+  /// Has the function's entry save what an access to its result needs from there.
+  ir::Node with_entry_values(ir::Node access);
   void warn_of_locals_at_entry();
   bool is_defined(const ast::Expression& expression);
   const ast::Expression& chosen_object(const ast::Operator& choice);

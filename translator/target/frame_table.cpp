@@ -13,15 +13,14 @@
 namespace spile::target {
 namespace {
 
-constexpr uint64_t dwarf_stack_pointer = 7;
-constexpr uint64_t return_address_bytes = 8;
-/// The only one that x86-64 toolchains use for code, short of the large code model.
+/// The only one that toolchains use for code, short of the large code model.
 constexpr uint8_t usual_encoding = DW_EH_PE_pcrel | DW_EH_PE_sdata4;
 
 /// The encoding comes last in the data, as 'R' is the last letter that has any.
 bool has_usual_encoding(const Dwarf_CIE& common) {
-  const std::string_view letters = common.augmentation;
-  return (letters.ends_with('R') || letters.ends_with("RS")) && common.augmentation_data_size > 0 &&
+  std::string_view letters = common.augmentation;
+  letters = letters.substr(0, letters.find_last_not_of("SBG") + 1);
+  return letters.ends_with('R') && common.augmentation_data_size > 0 &&
          common.augmentation_data[common.augmentation_data_size - 1] == usual_encoding;
 }
 
@@ -55,7 +54,9 @@ std::vector<FrameTable::Range> read_ranges(const ElfFile& file) {
 }  // namespace
 
 FrameTable::FrameTable(const ElfFile& file)
-    : ranges_(read_ranges(file)), rules_(dwarf_getcfi_elf(file.handle()), dwarf_cfi_end) {}
+    : abi_(abi_of(file.architecture())),
+      ranges_(read_ranges(file)),
+      rules_(dwarf_getcfi_elf(file.handle()), dwarf_cfi_end) {}
 
 const FrameTable::Range* FrameTable::range_at(uint64_t address) const {
   const auto after =
@@ -73,11 +74,14 @@ FrameState FrameTable::state_at(uint64_t address) const {
   Dwarf_Op* ops = nullptr;
   size_t count = 0;
   const int return_address = dwarf_frame_info(found, nullptr, nullptr, nullptr);
-  if (dwarf_frame_register(found, return_address, room.data(), &ops, &count) == 0 && count == 0 && ops != nullptr)
-    return FrameState::outermost;
+  const bool has_rule = dwarf_frame_register(found, return_address, room.data(), &ops, &count) == 0;
+  if (has_rule && count == 0 && ops != nullptr) return FrameState::outermost;
+  const bool has_left_register = abi_.dwarf.link_register && has_rule && count > 0;
   if (dwarf_frame_cfa(found, &ops, &count) != 0 || count == 0) return FrameState::unknown;
-  if (count != 1 || ops[0].atom != DW_OP_bregx || ops[0].number != dwarf_stack_pointer) return FrameState::elsewhere;
-  return ops[0].number2 == return_address_bytes ? FrameState::empty : FrameState::above_stack_pointer;
+  if (count != 1 || ops[0].atom != DW_OP_bregx || ops[0].number != abi_.dwarf.stack_pointer)
+    return FrameState::elsewhere;
+  const bool is_empty = ops[0].number2 == abi_.bytes_pushed_by_call() && !has_left_register;
+  return is_empty ? FrameState::empty : FrameState::above_stack_pointer;
 }
 
 }  // namespace spile::target

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "elf/elf_file.hpp"
+#include "target/abi.hpp"
 
 struct Dwarf_CFI_s;
 
@@ -12,7 +13,7 @@ namespace spile::target {
 /// How the caller's frame is found at an instruction.
 enum class FrameState {
   unknown,
-  /// The return address is on top of the stack, as at an entry or a tail call.
+  /// The return address is where the call put it and nothing else is on the stack, as at an entry or a tail call.
   empty,
   above_stack_pointer,
   /// By another register, or by an expression.
@@ -40,6 +41,7 @@ class FrameTable {
   FrameState state_at(uint64_t address) const;
 
  private:
+  const Abi& abi_;
   std::vector<Range> ranges_;
   std::unique_ptr<Dwarf_CFI_s, int (*)(Dwarf_CFI_s*)> rules_;
 };

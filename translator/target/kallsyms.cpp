@@ -22,7 +22,7 @@ constexpr size_t names_per_marker = 256;
 constexpr size_t wide_alignment = 8;
 constexpr size_t narrow_alignment = 4;
 constexpr uint64_t max_symbols = 1 << 22;
-constexpr uint64_t lowest_kernel_address = 0xffffffff80000000;
+constexpr uint64_t lowest_kernel_address = 0xffff000000000000;
 
 size_t aligned(size_t offset, size_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;

@@ -7,10 +7,10 @@
 #include <cctype>
 #include <exception>
 
-#include "base/archives.hpp"
 #include "base/text.hpp"
 #include "elf/debug_file.hpp"
 #include "elf/flat_table.hpp"
+#include "target/boot_image.hpp"
 #include "target/kallsyms.hpp"
 #include "target/packages.hpp"
 
@@ -31,9 +31,10 @@ struct TraceEventCall {
 };
 
 /// Padding before functions, and the strings and checksums of exports: a third of all symbols, and of no use here.
+/// Nor are the names by which a hypervisor and the EFI stub, which run outside the kernel, know things.
 bool is_clutter(std::string_view name) {
   return name.starts_with("__pfx_") || name.starts_with("__cfi_") || name.starts_with("__kstrtab") ||
-         name.starts_with("__crc_");
+         name.starts_with("__crc_") || name.starts_with("__kvm_nvhe_") || name.starts_with("__efistub_");
 }
 
 bool is_section_boundary(std::string_view name) {
@@ -76,11 +77,21 @@ SymbolTable symbols_of(const ElfFile& vmlinux) {
   return SymbolTable(std::move(symbols));
 }
 
+/// The bytes between the symbols __start_NAME and __stop_NAME.
+std::string_view bounded_part(const SymbolTable& symbols, const ElfFile& vmlinux, const std::string& name) {
+  const std::optional<Symbol> start = symbols.find("__start_" + name);
+  const std::optional<Symbol> stop = symbols.find("__stop_" + name);
+  return start && stop ? vmlinux.bytes_at(start->address).substr(0, stop->address - start->address) : "";
+}
+
+/// A flat image has lost its sections, but the kernel keeps the bounds of those that it reads itself.
+std::string section_of(const SymbolTable& symbols, const ElfFile& vmlinux, const std::string& name) {
+  const Section* section = vmlinux.section("." + name);
+  return std::string(section ? vmlinux.contents(*section) : bounded_part(symbols, vmlinux, name));
+}
+
 std::vector<uint64_t> unprobeable_functions(const SymbolTable& symbols, const ElfFile& vmlinux) {
-  const std::optional<Symbol> start = symbols.find("__start_kprobe_blacklist");
-  const std::optional<Symbol> stop = symbols.find("__stop_kprobe_blacklist");
-  if (!start || !stop) return {};
-  const std::string_view list = vmlinux.bytes_at(start->address).substr(0, stop->address - start->address);
+  const std::string_view list = bounded_part(symbols, vmlinux, "kprobe_blacklist");
   std::vector<uint64_t> functions;
   for (size_t at = 0; const auto address = record_at<uint64_t>(list, at); at += sizeof(uint64_t))
     functions.push_back(*address);
@@ -202,27 +213,6 @@ std::vector<Tracepoint> deserialize_tracepoints(std::string_view text) {
   return tracepoints;
 }
 
-std::string unpack_boot_image(std::string_view image, const std::string& path) {
-  // The x86 boot protocol's header.
-  constexpr size_t setup_sectors_field = 0x1f1;
-  constexpr size_t signature_field = 0x202;
-  constexpr size_t payload_offset_field = 0x248;
-  constexpr size_t payload_length_field = 0x24c;
-  constexpr size_t sector = 512;
-
-  const std::optional<uint32_t> length = record_at<uint32_t>(image, payload_length_field);
-  if (!length || image.substr(signature_field, 4) != "HdrS") return decompress(image, path);
-  const size_t start = (static_cast<uint8_t>(image[setup_sectors_field]) + size_t{1}) * sector +
-                       record_at<uint32_t>(image, payload_offset_field).value_or(0);
-  if (start + *length > image.size()) {
-    throw Error("damaged-file", fmt::format("'{}' is damaged: it is cut short", path), "reinstall it");
-  }
-  std::string_view payload = image.substr(start, *length);
-  // The unpacked size comes last. Only gzip has it as a part of its own format.
-  if (!payload.starts_with("\x1f\x8b")) payload.remove_suffix(std::min(payload.size(), sizeof(uint32_t)));
-  return decompress(payload, path);
-}
-
 KernelImage::KernelImage(KernelFiles files, Workspace workspace)
     : files_(std::move(files)), workspace_(std::move(workspace)) {
   std::vector<std::string> sources = {files_.image()};
@@ -308,7 +298,7 @@ std::string KernelImage::read_tables() {
   }
   std::vector<Tracepoint> tracepoints = tracepoints_in(symbols, file, "");
   if (!file) add_live_systems(tracepoints);
-  const std::string notes = file ? std::string(file->contents(".notes")) : try_read_file(live_notes).value_or("");
+  const std::string notes = file ? section_of(symbols, *file, "notes") : try_read_file(live_notes).value_or("");
   const std::vector<uint64_t> unprobeable = file ? unprobeable_functions(symbols, *file) : std::vector<uint64_t>();
   return pack({symbols.bytes(), notes, bytes_of(unprobeable), serialize(tracepoints)});
 }
@@ -321,7 +311,7 @@ Blob KernelImage::btf() {
   return workspace_.cached("kernel-btf-1", {source_, source_stamp_}, "reading the types of kernel " + files_.release,
                            [this] {
                              const ElfFile* file = vmlinux();
-                             return file ? std::string(file->contents(".BTF")) : try_read_file(live_btf).value_or("");
+                             return file ? section_of(symbols_, *file, "BTF") : try_read_file(live_btf).value_or("");
                            });
 }
 

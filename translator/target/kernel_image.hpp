@@ -66,7 +66,4 @@ class KernelImage {
   std::string_view tracepoints_;
 };
 
-/// The ELF file inside a bzImage.
-std::string unpack_boot_image(std::string_view image, const std::string& path);
-
 }  // namespace spile::target

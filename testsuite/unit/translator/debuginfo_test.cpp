@@ -116,7 +116,8 @@ TEST(CallingConvention, PutsAStructureThatDoesNotFitOnTheStackAndGoesOn) {
                              {"c", long_type},
                              {"d", pair_type},
                              {"e", long_type}}};
-  const std::vector<Place> places = places_at_entry(signature, ir::Space::user, Structures::placed);
+  const std::vector<Place> places =
+      places_at_entry(*target::architecture_named("x86_64"), signature, ir::Space::user, Structures::placed);
   EXPECT_EQ(machine.run(places[0].read(64, true)), 1);
   EXPECT_EQ(places[1].read(64, false).get<ir::Native>().name, "__vector_register");
   EXPECT_EQ(machine.run(places[4].part_at(64).read(64, true)), 5);
@@ -126,7 +127,8 @@ TEST(CallingConvention, PutsAStructureThatDoesNotFitOnTheStackAndGoesOn) {
 TEST(CallingConvention, DoubtsWhatFollowsAStructureThatOnlyBtfDescribes) {
   const TypePtr handle = structure(8, {{"value", long_type, 0}});
   const Signature signature{void_type(), {{"a", handle}, {"b", long_type}, {"c", pair_type}, {"d", long_type}}};
-  const std::vector<Place> places = places_at_entry(signature, ir::Space::kernel, Structures::refused);
+  const std::vector<Place> places =
+      places_at_entry(*target::architecture_named("x86_64"), signature, ir::Space::kernel, Structures::refused);
   EXPECT_NE(places[0].why_missing(), "");
   EXPECT_EQ(places[1].why_missing(), "");
   EXPECT_NE(places[2].why_missing(), "");
