@@ -51,13 +51,17 @@ std::vector<Entry> entries_named(library::Library& library, const std::string& n
   return entries;
 }
 
+const target::Architecture& architecture_of(const library::Library& library) {
+  return *target::architecture_named(library.environment().architecture);
+}
+
 /// The aliases that the translator makes have no file, and so no comment.
-std::string system_call_reference() {
+std::string system_call_reference(const target::Architecture& architecture) {
   std::string text = "\n## System calls\n\n`nd_syscall.NAME` and `tp_syscall.NAME` are the same as `syscall.NAME`.\n";
-  for (const std::string& alias : probes::syscall_alias_names()) {
+  for (const std::string& alias : probes::syscall_aliases_of(probes::syscall_names(architecture))) {
     if (alias.starts_with("syscall."))
       text += fmt::format("\n### `probe {}`\n\n{}\n", alias,
-                          replace_all(probes::describe_syscall_alias(alias), "*", "\\*"));
+                          replace_all(probes::describe_syscall_alias(alias, architecture), "*", "\\*"));
   }
   return text;
 }
@@ -106,8 +110,8 @@ Topic tool_topic(const std::string& name) {
 void add_tapsets_topics(std::vector<Topic>& topics, library::Library& library, const std::string& name) {
   for (const Entry& entry : entries_named(library, name)) {
     if (entry.where.outermost().file->name() == name) {
-      topics.push_back(
-          {name, entry.heading, probes::describe_syscall_alias(name), "made from the table of system calls"});
+      topics.push_back({name, entry.heading, probes::describe_syscall_alias(name, architecture_of(library)),
+                        "made from the table of system calls"});
     } else {
       topics.push_back({name, entry.heading, comment_above(entry.where), entry.where.outermost().describe()});
     }
@@ -200,7 +204,7 @@ std::string reference(library::Library& library) {
       text += fmt::format("\n### {}\n\n{}\n", join(headings, ", "), comment_above(entries[0].where));
     }
   }
-  return text + system_call_reference();
+  return text + system_call_reference(architecture_of(library));
 }
 
 Example find_example(const std::string& name) {

@@ -126,9 +126,11 @@ class Pipeline {
     return has_own ? real_path(target::guest_root(*kernel_.architecture)) : options_.sysroot;
   }
 
-  static void add_tapsets(library::Library& library) {
+  void add_tapsets(library::Library& library) const {
     library.add_tapsets();
-    library.add_generated_aliases(probes::syscall_alias_names(), probes::define_syscall_alias);
+    library.add_generated_aliases(probes::syscall_aliases_of(probes::syscall_names(*kernel_.architecture)),
+                                  probes::syscall_aliases_of(probes::absent_syscall_names(*kernel_.architecture)),
+                                  probes::define_syscall_alias);
     library.add_packages_tapsets();
   }
 

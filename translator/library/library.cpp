@@ -23,8 +23,9 @@ constexpr const char* always_parse = "!";
 
 /// Tapsets keep what is specific to an architecture, a runtime or a kernel series in a folder of that name.
 bool folder_applies(const std::string& name, const syntax::Environment& environment) {
-  constexpr std::array others{"examples", "bpf",  "dyninst", "arm",   "arm64", "i386",     "i686",
-                              "ia64",     "mips", "powerpc", "riscv", "s390",  "loongarch"};
+  constexpr std::array others{"examples", "bpf",  "dyninst", "arm",   "arm64", "i386",      "i686",
+                              "ia64",     "mips", "powerpc", "riscv", "s390",  "loongarch", "x86_64"};
+  if (name == environment.architecture) return true;
   if (std::find(others.begin(), others.end(), name) != others.end() || name.starts_with('.')) return false;
   const std::string first_part = name.substr(0, name.find('.'));
   if (first_part.find_first_not_of("0123456789") != std::string::npos) return true;
@@ -319,7 +320,12 @@ void Library::add_packages_tapsets() {
   }
 }
 
-void Library::add_generated_aliases(std::vector<std::string> names, AliasText define) {
+void Library::add_generated_aliases(std::vector<std::string> names, const std::vector<std::string>& unlisted,
+                                    AliasText define) {
+  for (const std::string& name : unlisted) {
+    if (!index_[Kind::alias].contains(name)) unlisted_aliases_.insert(name);
+  }
+  names.insert(names.end(), unlisted_aliases_.begin(), unlisted_aliases_.end());
   for (std::string& name : names) {
     index_[Kind::alias][name].push_back({units_.size(), 0});
     units_.push_back({.path = std::move(name), .define = define});
@@ -356,7 +362,7 @@ std::vector<std::string_view> Library::names(Kind kind, std::string_view prefix)
   if (of_kind == index_.end()) return result;
   for (auto at = of_kind->second.lower_bound(prefix); at != of_kind->second.end() && at->first.starts_with(prefix);
        ++at) {
-    result.emplace_back(at->first);
+    if (kind != Kind::alias || !unlisted_aliases_.contains(at->first)) result.emplace_back(at->first);
   }
   return result;
 }

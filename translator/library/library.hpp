@@ -57,8 +57,10 @@ class Library {
   /// Makes the tapsets' definitions visible. Call it after the scripts are added, so that theirs come first.
   void add_tapsets();
   /// Adds aliases that come from a table and not a file. `define` gives the text of one, when a script needs it.
+  /// The `unlisted` ones answer only to their whole names: names() leaves them out, and so wildcards do.
   using AliasText = std::string (*)(const std::string& name);
-  void add_generated_aliases(std::vector<std::string> names, AliasText define);
+  void add_generated_aliases(std::vector<std::string> names, const std::vector<std::string>& unlisted,
+                             AliasText define);
   /// Call it last. What the standard tapsets define stays theirs, and so does each family of aliases, such as
   /// `syscall`.
   void add_packages_tapsets();
@@ -129,6 +131,7 @@ class Library {
   std::deque<Unit> units_;
   std::vector<const ast::File*> scripts_;
   Index index_;
+  std::set<std::string> unlisted_aliases_;
   std::vector<bool> argument_is_used_;
 };
 

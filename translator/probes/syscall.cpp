@@ -8,8 +8,10 @@
 #include "ir/build.hpp"
 #include "probes/families.hpp"
 #include "probes/image.hpp"
+#include "probes/syscall_signatures.hpp"
 #include "probes/syscall_table.hpp"
 #include "probes/targets.hpp"
+#include "target/syscall_abi.hpp"
 
 namespace spile::probes {
 namespace {
@@ -286,10 +288,25 @@ DerivedProbes resolve_any(const Request& request, Targets& targets) {
   return only<SyscallProbe>({details_for(request, targets), request.point()}, std::nullopt, request.has("return"));
 }
 
+/// For a call that only other architectures have.
+std::optional<Error> absence_of(const std::string& name, const target::Architecture& architecture) {
+  const std::vector<std::string> absent = absent_syscall_names(architecture);
+  if (std::ranges::find(absent, name) == absent.end()) return std::nullopt;
+  std::vector<std::string> hints, others = syscalls_in_place_of(name);
+  for (std::string& other : others) other.insert(0, "syscall.");
+  if (!others.empty()) hints.push_back("its programs call " + join(others, " or "));
+  const std::string narrow = std::string(target::syscall_abi_of(architecture).narrow_prefix) + name;
+  if (!syscalls_named(narrow, architecture).empty())
+    hints.push_back(fmt::format("32-bit ones have syscall.{}", narrow));
+  hints.emplace_back("write '?' after the probe point to do without it");
+  return Error("no-match", fmt::format("{} has no system call '{}'", architecture.title, name), join(hints, "; "));
+}
+
 DerivedProbes resolve_named(const Request& request, Targets& targets) {
   const std::string name = request.text("syscall").value_or("");
+  const target::Architecture& architecture = *targets.settings().architecture;
   DerivedProbes probes;
-  for (Syscall& call : syscalls_named(name)) {
+  for (Syscall& call : syscalls_named(name, architecture)) {
     ir::SyscallSite details = details_for(request, targets);
     details.number = call.number;
     details.number_32 = call.number_32;
@@ -300,19 +317,23 @@ DerivedProbes resolve_named(const Request& request, Targets& targets) {
     probes.push_back(std::make_unique<SyscallProbe>(std::move(site), std::move(call), request.has("return")));
   }
   if (!probes.empty()) return probes;
+  if (const std::optional<Error> absence = absence_of(name, architecture)) throw Error(*absence);
   NearNames near(name);
-  for (const std::string& known : syscall_names()) near.consider(known);
+  for (const std::string& known : syscall_names(architecture)) near.consider(known);
   throw Error("no-match", fmt::format("there is no system call '{}'", name),
               near.hint("stap -l 'syscall.*' lists them"));
 }
 
 }  // namespace
 
-std::string describe_syscall_alias(const std::string& alias) {
+std::string describe_syscall_alias(const std::string& alias, const target::Architecture& architecture) {
   const std::vector<std::string> parts = split(alias, ".");
-  const std::vector<Syscall> calls =
-      parts.size() > 1 && parts[0].ends_with("syscall") ? syscalls_named(parts[1]) : std::vector<Syscall>();
-  if (calls.empty()) return {};
+  if (parts.size() < 2 || !parts[0].ends_with("syscall")) return {};
+  const std::vector<Syscall> calls = syscalls_named(parts[1], architecture);
+  if (calls.empty()) {
+    const std::optional<Error> absence = absence_of(parts[1], architecture);
+    return absence ? fmt::format("{}: {}.", absence->diagnostic().message, absence->diagnostic().hint) : "";
+  }
   const bool is_return = parts.back() == "return";
   std::vector<std::string> names;
   for (const Syscall& call : calls) {

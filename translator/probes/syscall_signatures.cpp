@@ -1,5 +1,7 @@
 #include "probes/syscall_signatures.hpp"
 
+#include "base/text.hpp"
+
 namespace spile::probes {
 namespace {
 
@@ -505,10 +507,29 @@ constexpr SyscallSignature signatures[] = {
 };
 // clang-format on
 
+/// OLD=NEW,NEW
+constexpr std::string_view replacements =
+    "access=faccessat,faccessat2 alarm=setitimer chmod=fchmodat chown=fchownat creat=openat dup2=dup3 "
+    "epoll_wait=epoll_pwait,epoll_pwait2 fork=clone,clone3 fstatfs64=fstatfs futimesat=utimensat getpgrp=getpgid "
+    "lchown=fchownat link=linkat llseek=lseek lstat=fstatat,statx mkdir=mkdirat mknod=mknodat nice=setpriority "
+    "open=openat,openat2 pause=ppoll poll=ppoll readlink=readlinkat recv=recvfrom rename=renameat,renameat2 "
+    "rmdir=unlinkat select=pselect6 send=sendto sigaction=rt_sigaction signal=rt_sigaction sigpending=rt_sigpending "
+    "sigprocmask=rt_sigprocmask sigreturn=rt_sigreturn sigsuspend=rt_sigsuspend stat=fstatat,statx statfs64=statfs "
+    "symlink=symlinkat time=clock_gettime unlink=unlinkat ustat=statfs utime=utimensat utimes=utimensat "
+    "vfork=clone,clone3 waitpid=wait4";
+
 }  // namespace
 
 std::span<const SyscallSignature> syscall_signatures() {
   return signatures;
+}
+
+std::vector<std::string> syscalls_in_place_of(std::string_view name) {
+  for (const std::string& entry : split(replacements, " ")) {
+    const std::vector<std::string> names = split(entry, "=,");
+    if (names[0] == name) return {names.begin() + 1, names.end()};
+  }
+  return {};
 }
 
 }  // namespace spile::probes

@@ -1,8 +1,10 @@
-// What each system call takes, by its name. runtime/arch has the numbers.
+// What each system call takes, by its name. target/syscall_abi.hpp has the numbers, and the exceptions.
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace spile::probes {
 
@@ -30,5 +32,8 @@ struct SyscallSignature {
 
 /// Sorted by name, and then by ABI.
 std::span<const SyscallSignature> syscall_signatures();
+
+/// The calls that do the work of an old one, where an architecture lacks it; none if nothing does.
+std::vector<std::string> syscalls_in_place_of(std::string_view name);
 
 }  // namespace spile::probes

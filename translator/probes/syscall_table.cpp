@@ -4,41 +4,45 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <stdexcept>
 
 #include "base/text.hpp"
 #include "probes/syscall_signatures.hpp"
+#include "target/syscall_abi.hpp"
 
 namespace spile::probes {
 namespace {
 
 using Kind = SyscallArgument::Kind;
 
+using target::SyscallAbi;
+
 struct Row {
   int number;
   int number_32;
-  const char* name;
-  const char* description;
+  std::string_view name;
+  /// Of the call that this one is reported as, which is usually itself.
+  std::string_view model_name;
+  std::string_view description;
 };
 
-const char* description_of(std::string_view name, bool is_narrow) {
-  const auto all = syscall_signatures();
-  const auto first = std::ranges::lower_bound(all, name, {}, &SyscallSignature::name);
-  const auto end = std::ranges::upper_bound(all, name, {}, &SyscallSignature::name);
-  if (first == end) throw std::logic_error(fmt::format("the system call '{}' has no signature", name));
-  return (is_narrow ? std::prev(end) : first)->description;
+std::string_view description_of(std::string_view name, bool is_narrow, const SyscallAbi& abi) {
+  for (const SyscallAbi::Signature& own : abi.own_signatures) {
+    if (own.name == name && own.is_narrow == is_narrow) return own.description;
+  }
+  const auto found = std::ranges::equal_range(syscall_signatures(), name, {}, &SyscallSignature::name);
+  if (found.empty()) throw std::logic_error(fmt::format("the system call '{}' has no signature", name));
+  return (is_narrow ? found.back() : found.front()).description;
 }
 
-const std::vector<Row>& rows() {
-  static const std::vector<Row> all = [] {
-    std::vector<Row> numbered{
-#define STP_SYSCALL(number, number_32, name) {number, number_32, #name, nullptr},
-#include "arch/x86_64/syscall_numbers.h"
-    };
-    for (Row& row : numbered) row.description = description_of(row.name, row.number == -1);
-    return numbered;
-  }();
-  return all;
+Row row_for(const SyscallAbi::Numbers& call, const SyscallAbi& abi) {
+  Row row{call.number, call.number_32, call.name, call.name, description_of(call.name, call.number == -1, abi)};
+  if (row.description.starts_with('&')) {
+    row.model_name = row.description.substr(1);
+    row.description = description_of(row.model_name, false, abi);
+  }
+  return row;
 }
 
 struct Format {
@@ -72,49 +76,60 @@ const Format& format_named(std::string_view name) {
   throw std::logic_error(fmt::format("the table of system calls names an unknown format '{}'", name));
 }
 
-/// The row whose description applies to this one.
-const Row& model_of(const Row& row) {
-  if (row.description[0] != '&') return row;
-  return *std::find_if(rows().begin(), rows().end(),
-                       [&](const Row& other) { return std::string_view(other.name) == row.description + 1; });
-}
-
 /// What follows `mark` in a description's first word, or nothing.
-std::string_view marked_name(const Row& row, char mark) {
-  const std::string_view text = row.description;
-  return text.starts_with(mark) ? text.substr(1, text.find(' ') - 1) : "";
+std::string_view marked_name(std::string_view description, char mark) {
+  return description.starts_with(mark) ? description.substr(1, description.find(' ') - 1) : "";
 }
 
-using Index = std::map<std::string, std::vector<std::pair<const Row*, Rank>>>;
+using Index = std::map<std::string, std::vector<std::pair<Row, Rank>>>;
 
 void add_narrow_aliases(Index& index) {
   for (const std::string& alias : split(narrow_aliases, " ")) {
     const std::string call = alias.starts_with("compat_") ? replace_all(replace_all(alias, "compat_", ""), "sys_", "")
                                                           : alias.substr(0, alias.size() - 2);
-    for (const auto& [row, rank] : index.at(call)) {
-      const bool has_wider_ids = alias.ends_with("16") && row->name != call;
-      if (row->number_32 != -1 && rank != siblings_name && !has_wider_ids) index[alias].emplace_back(row, narrow_name);
+    const auto found = index.find(call);
+    if (found == index.end()) continue;
+    for (const auto& [row, rank] : found->second) {
+      const bool has_wider_ids = alias.ends_with("16") && row.name != call;
+      if (row.number_32 != -1 && rank != siblings_name && !has_wider_ids) index[alias].emplace_back(row, narrow_name);
     }
   }
 }
 
-const Index& rows_by_alias() {
-  static const Index all = [] {
-    Index index;
-    for (const Row& row : rows()) {
-      const Row& model = model_of(row);
-      if (model.description[0] == '?') continue;
-      const std::string old(marked_name(model, '='));
-      const std::string sibling(marked_name(model, '+'));
-      if (!old.empty()) index[old].emplace_back(&row, old_name);
-      if (!sibling.empty()) index[sibling].emplace_back(&row, siblings_name);
-      // i386's old mmap and select share only their names with today's.
-      if (!old.starts_with("old_")) index[model.name].emplace_back(&row, own_name);
-    }
-    add_narrow_aliases(index);
-    return index;
-  }();
-  return all;
+void prefix_narrow_calls(Index& index, const std::string& prefix) {
+  std::vector<std::string> names;
+  for (const auto& [name, rows] : index) {
+    const auto is_narrow = [](const auto& entry) { return entry.first.number == -1 && entry.second != narrow_name; };
+    if (std::ranges::all_of(rows, is_narrow)) names.push_back(name);
+  }
+  for (const std::string& name : names) index[prefix + name] = std::move(index.extract(name).mapped());
+}
+
+Index make_index(const SyscallAbi& abi) {
+  Index index;
+  for (const SyscallAbi::Numbers& call : abi.numbers) {
+    const Row row = row_for(call, abi);
+    if (row.description == "?") continue;
+    const std::string old(marked_name(row.description, '='));
+    const std::string sibling(marked_name(row.description, '+'));
+    if (!old.empty()) index[old].emplace_back(row, old_name);
+    if (!sibling.empty()) index[sibling].emplace_back(row, siblings_name);
+    // i386's old mmap and select share only their names with today's.
+    if (!old.starts_with("old_")) index[std::string(row.model_name)].emplace_back(row, own_name);
+  }
+  add_narrow_aliases(index);
+  if (!abi.narrow_prefix.empty()) prefix_narrow_calls(index, std::string(abi.narrow_prefix));
+  return index;
+}
+
+const Index& rows_by_alias(const target::Architecture& architecture) {
+  static std::map<const SyscallAbi*, Index> indices;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  const SyscallAbi& abi = target::syscall_abi_of(architecture);
+  Index& index = indices[&abi];
+  if (index.empty()) index = make_index(abi);
+  return index;
 }
 
 SyscallArgument parse_argument(const std::string& word, int index, bool has_wide_times) {
@@ -134,13 +149,13 @@ SyscallArgument parse_argument(const std::string& word, int index, bool has_wide
 }
 
 Syscall parse(const Row& row, Rank rank) {
-  const Row& model = model_of(row);
-  const std::string_view old = marked_name(model, '=');
+  const std::string_view old = marked_name(row.description, '=');
   const bool takes_old_name = !old.empty() && (rank == old_name || rank == narrow_name);
-  Syscall call{rank == narrow_name ? -1 : row.number, row.number_32, std::string(takes_old_name ? old : model.name)};
+  Syscall call{rank == narrow_name ? -1 : row.number, row.number_32,
+               std::string(takes_old_name ? old : row.model_name)};
   call.rank = rank;
   int index = 0;
-  for (const std::string& word : split(model.description, " ")) {
+  for (const std::string& word : split(row.description, " ")) {
     if (word[0] == '>') {
       call.result_format = format_named(word.substr(1)).id;
     } else if (word[0] == '/') {
@@ -148,7 +163,7 @@ Syscall parse(const Row& row, Rank rank) {
     } else if (word == "-") {
       index++;
     } else if (word[0] != '=' && word[0] != '+') {
-      call.arguments.push_back(parse_argument(word, index++, std::string_view(row.name).ends_with("time64")));
+      call.arguments.push_back(parse_argument(word, index++, row.name.ends_with("time64")));
     }
   }
   return call;
@@ -156,23 +171,36 @@ Syscall parse(const Row& row, Rank rank) {
 
 }  // namespace
 
-std::vector<Syscall> syscalls_named(const std::string& name) {
+std::vector<Syscall> syscalls_named(const std::string& name, const target::Architecture& architecture) {
+  const Index& index = rows_by_alias(architecture);
   std::vector<Syscall> calls;
-  if (const auto found = rows_by_alias().find(name); found != rows_by_alias().end()) {
-    for (const auto& [row, rank] : found->second) calls.push_back(parse(*row, rank));
+  if (const auto found = index.find(name); found != index.end()) {
+    for (const auto& [row, rank] : found->second) calls.push_back(parse(row, rank));
   }
   return calls;
 }
 
-std::vector<std::string> syscall_names() {
+std::vector<std::string> syscall_names(const target::Architecture& architecture) {
   std::vector<std::string> names;
-  for (const auto& [name, calls] : rows_by_alias()) names.emplace_back(name);
+  for (const auto& [name, calls] : rows_by_alias(architecture)) names.emplace_back(name);
   return names;
 }
 
-std::vector<std::string> syscall_alias_names() {
+std::vector<std::string> absent_syscall_names(const target::Architecture& architecture) {
+  const Index& index = rows_by_alias(architecture);
+  std::vector<std::string> names;
+  for (const SyscallSignature& signature : syscall_signatures()) {
+    const std::string_view description = signature.description;
+    if (description.starts_with('&') || description == "?" || signature.abi != SyscallSignature::Abi::any) continue;
+    for (const std::string_view name : {signature.name, marked_name(description, '=')}) {
+      if (!name.empty() && !index.contains(std::string(name))) names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
+std::vector<std::string> syscall_aliases_of(const std::vector<std::string>& names) {
   std::vector<std::string> aliases;
-  const std::vector<std::string> names = syscall_names();
   for (const char* family : {"nd_syscall.", "syscall.", "tp_syscall."}) {
     for (const std::string& name : names) {
       aliases.push_back(family + name);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "abi/syscall_formats.h"
+#include "elf/architecture.hpp"
 
 namespace spile::probes {
 
@@ -43,15 +44,17 @@ struct Syscall {
 };
 
 /// The calls that fire `syscall.NAME`; none if there is no such alias.
-std::vector<Syscall> syscalls_named(const std::string& name);
+std::vector<Syscall> syscalls_named(const std::string& name, const target::Architecture& architecture);
 /// Each such NAME, sorted.
-std::vector<std::string> syscall_names();
+std::vector<std::string> syscall_names(const target::Architecture& architecture);
+/// Each NAME that only other architectures have.
+std::vector<std::string> absent_syscall_names(const target::Architecture& architecture);
 
-/// "syscall.read", "nd_syscall.read.return" and so on.
-std::vector<std::string> syscall_alias_names();
+/// For these NAMEs: "syscall.read", "nd_syscall.read.return" and so on.
+std::vector<std::string> syscall_aliases_of(const std::vector<std::string>& names);
 /// The script text that defines one of those.
 std::string define_syscall_alias(const std::string& alias);
 /// Its entry in the manual; empty if it is not one of those.
-std::string describe_syscall_alias(const std::string& alias);
+std::string describe_syscall_alias(const std::string& alias, const target::Architecture& architecture);
 
 }  // namespace spile::probes
