@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""usage: syscall-truth.py CHECKOUT KERNEL-HEADERS STRACE-OUTPUT
+"""usage: syscall-truth.py ARCHITECTURE CHECKOUT KERNEL-HEADERS STRACE-OUTPUT
 
 Compares what Spile shows for fixtures/every-call.c with the kernel's headers and with strace. It prints each
 difference that syscall-differences.txt does not excuse, and each excuse that is no longer needed.
@@ -13,8 +13,33 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-ABIS = {"x86-64": 64, "i386": 32}
-UAPI_HEADERS = """asm/ioctls asm/prctl asm/termbits asm/signal asm/siginfo asm/socket linux/bpf linux/close_range
+
+@dataclass
+class Architecture:
+    wide_abi: str
+    narrow_abi: str
+    folder: str  # Under the kernel's arch/.
+    compiler: str
+    numbers: tuple[str, str]  # Generated headers, for the wide ABI and for the narrow one.
+    functions: str
+    own_headers: list[str]
+    output: str
+    first_call: str
+    least_compared: dict[str, int]
+
+
+ARCHITECTURE_NAME = sys.argv[1]
+ARCHITECTURE = {
+    "x86_64": Architecture("x86-64", "i386", "x86", "gcc", ("uapi/asm/unistd_64.h", "uapi/asm/unistd_32.h"),
+                           "asm/syscalls_{}.h", ["asm/prctl"], "syscall-every-call.out", "read",
+                           {"numbers": 800, "counts": 780, "numeric arguments": 1800, "flag names": 900}),
+    "arm64": Architecture("arm64", "arm", "arm64", "aarch64-linux-gnu-gcc", ("uapi/asm/unistd_64.h", "asm/unistd_32.h"),
+                          "asm/syscall_table_{}.h", [], "syscall-every-call.arm64.out", "io_setup",
+                          {"numbers": 720, "counts": 700, "numeric arguments": 1600, "flag names": 900}),
+}[ARCHITECTURE_NAME]
+WIDE, NARROW = ARCHITECTURE.wide_abi, ARCHITECTURE.narrow_abi
+ABIS = {WIDE: 64, NARROW: 32}
+UAPI_HEADERS = """asm/ioctls asm/termbits asm/signal asm/siginfo asm/socket linux/bpf linux/close_range
     linux/eventfd linux/eventpoll linux/fadvise linux/falloc linux/fanotify linux/fcntl linux/fiemap linux/fs
     linux/futex linux/in linux/in6 linux/inotify linux/io_uring linux/ioprio linux/ipc linux/kcmp linux/kexec
     linux/keyctl linux/membarrier linux/memfd linux/mempolicy linux/mman linux/module linux/mount linux/msg
@@ -64,7 +89,7 @@ def split_arguments(text: str) -> list[str]:
 
 def recorded_calls(checkout: Path) -> list[Call]:
     calls = []
-    for line in (checkout / "testsuite/run/tapsets/syscall-every-call.out").read_text().split("\n"):
+    for line in (checkout / "testsuite/run/tapsets" / ARCHITECTURE.output).read_text().split("\n"):
         if line:
             match = re.match(r"(\S+) (\d+) (\w+):(?: (\w+)\((.*?)\)(?: |$)|$)", line)
             assert match, line
@@ -78,23 +103,25 @@ class Kernel:
     def __init__(self, headers: Path) -> None:
         self.headers = headers
         # Debian keeps the headers that all its flavours share in a folder of their own.
-        shared = headers.with_name(re.sub(r"-(cloud-|rt-)?amd64$", "-common", headers.name))
+        shared = headers.with_name(re.sub(r"-(cloud-|rt-)?a(md|rm)64$", "-common", headers.name))
         self.source = shared if shared.is_dir() else headers
-        generated = headers / "arch/x86/include/generated"
+        generated = headers / "arch" / ARCHITECTURE.folder / "include/generated"
         self.names: dict[tuple[str, int], str] = {}
         self.functions: dict[tuple[str, int], list[str]] = {}
-        for abi, bits in ABIS.items():
-            for name, number in re.findall(r"__NR_(\w+) (\d+)", (generated / f"uapi/asm/unistd_{bits}.h").read_text()):
+        for (abi, bits), numbers in zip(ABIS.items(), ARCHITECTURE.numbers):
+            for name, number in re.findall(r"__NR_(\w+) (\d+)", (generated / numbers).read_text()):
                 if name != "syscalls":
                     self.names[abi, int(number)] = name
-            for number, functions in re.findall(r"\((\d+), (.*)\)", (generated / f"asm/syscalls_{bits}.h").read_text()):
+            table = (generated / ARCHITECTURE.functions.format(bits)).read_text()
+            for number, functions in re.findall(r"\((\d+), (.*)\)", table):
                 self.functions[abi, int(number)] = functions.split(", ")
         self.prototypes = self.read_prototypes()
 
     def read_prototypes(self) -> dict[str, list[str]]:
         text = "".join((self.source / "include/linux" / name).read_text() for name in ("syscalls.h", "compat.h"))
-        wanted = set(re.findall(r"__ARCH_WANT_\w+", (self.source / "arch/x86/include/asm/unistd.h").read_text()))
-        # x86 has wrappers, which would hide the prototypes.
+        unistd = self.source / "arch" / ARCHITECTURE.folder / "include/asm/unistd.h"
+        wanted = set(re.findall(r"__ARCH_WANT_\w+", unistd.read_text()))
+        # The wrappers would hide the prototypes.
         text = re.sub(r"#\s*include.*", "", text).replace("CONFIG_ARCH_HAS_SYSCALL_WRAPPER", "NEVER")
         text = output_of("cpp", "-P", "-w", "-D__user=", "-Dconst=", "-DBITS_PER_LONG=64",
                          *(f"-D{name}" for name in wanted),
@@ -109,13 +136,13 @@ class Kernel:
         return next((self.prototypes[name] for name in functions if name in self.prototypes), None)
 
     def values_of(self, names: set[str]) -> dict[str, int]:
-        folders = [self.source / "arch/x86/include/uapi", self.headers / "arch/x86/include/generated/uapi",
-                   self.source / "include/uapi"]
+        folders = [self.source / "arch" / ARCHITECTURE.folder / "include/uapi",
+                   self.headers / "arch" / ARCHITECTURE.folder / "include/generated/uapi", self.source / "include/uapi"]
         # These are the headers as they are before `make headers_install` strips the kernel's annotations from them.
         flags = [f"-D{name}=" for name in ("__EXPORTED_HEADERS__", "__LINUX_COMPILER_H", "__user", "__force",
                                            "__attribute_const__")]
         flags += [*(f"-I{folder}" for folder in folders), "-idirafter", str(self.source / "include")]
-        values = constants(names, UAPI_HEADERS, flags)
+        values = constants(names, UAPI_HEADERS + ARCHITECTURE.own_headers, flags)
         return values | constants(names - values.keys(), LIBC_HEADERS, ["-D_GNU_SOURCE"])
 
 
@@ -124,13 +151,14 @@ def constants(names: set[str], headers: list[str], flags: list[str]) -> dict[str
     def compile_for(chosen: set[str]) -> subprocess.CompletedProcess[str]:
         lines = [f"#include <{header}.h>" for header in headers]
         lines += [f"const long value_of_{name} = (1L << 32) | (unsigned)({name});" for name in chosen]
-        return subprocess.run(["env", "LC_ALL=C", "gcc", "-w", "-S", "-o-", "-xc", *flags, "-"], input="\n".join(lines),
-                              capture_output=True, text=True)
+        return subprocess.run(["env", "LC_ALL=C", ARCHITECTURE.compiler, "-w", "-S", "-o-", "-xc", *flags, "-"],
+                              input="\n".join(lines), capture_output=True, text=True)
 
     result = compile_for(names - set(re.findall(r"'(\w+)' undeclared", compile_for(names).stderr)))
     if result.returncode:
         sys.exit(result.stderr)
-    return {name: int(value) % 2**32 for name, value in re.findall(r"value_of_(\w+):\s+\.quad\s+(\d+)", result.stdout)}
+    found = re.findall(r"value_of_(\w+):\s+\.(?:quad|xword)\s+(\d+)", result.stdout)
+    return {name: int(value) % 2**32 for name, value in found}
 
 
 def traced_calls(trace: Path) -> dict[tuple[str, str], list[str]]:
@@ -138,10 +166,10 @@ def traced_calls(trace: Path) -> dict[tuple[str, str], list[str]]:
     calls: dict[tuple[str, str], list[str]] = {}
     abi = None
     for name, text in re.findall(r"^\d+ +(\w+)\((.*?)(?:\) += | <unfinished)", trace.read_text(), re.MULTILINE):
-        if name == "read" and text.startswith("-1,") and not abi:
-            abi = "x86-64"
-        elif name == "restart_syscall" and ("x86-64", name) in calls:
-            abi = "i386"
+        if name == ARCHITECTURE.first_call and re.match(MINUS_ONE, text) and not abi:
+            abi = WIDE
+        elif name == "restart_syscall" and (WIDE, name) in calls:
+            abi = NARROW
         # The calls with which the fixture forks and waits start with another number than -1, or pass NULL.
         if abi and (not text or re.match(MINUS_ONE, text)):
             if (abi, name) not in calls or "NULL" not in text:
@@ -152,7 +180,8 @@ def traced_calls(trace: Path) -> dict[tuple[str, str], list[str]]:
 def named_values(checkout: Path) -> Iterator[tuple[str, str, int]]:
     """Each set of runtime/abi/syscall_formats.h, with each of its names and the value that Spile gives it."""
     rows = "#define ROW(set, prefix, mask, choices, bits) @set, prefix, choices, bits\nSTP_SYSCALL_NAME_SETS(ROW)"
-    text = output_of("cpp", "-P", "-imacros", str(checkout / "runtime/abi/syscall_formats.h"), text=rows)
+    text = output_of("cpp", "-P", "-imacros", str(checkout / "runtime/abi/syscall_formats.h"),
+                     "-imacros", str(checkout / "runtime/arch" / ARCHITECTURE_NAME / "syscall_flags.h"), text=rows)
     for row in text.split("@")[1:]:
         group, *literals = row.split(",")
         prefix, choices, bits = ("".join(re.findall(r'"(.*?)"', literal)) for literal in literals)
@@ -166,7 +195,7 @@ def named_values(checkout: Path) -> Iterator[tuple[str, str, int]]:
 
 
 def described_formats(checkout: Path) -> dict[str, list[str]]:
-    """The formats of each x86-64 call's arguments, since -1 looks the same as an int and as a long."""
+    """The formats of each 64-bit call's arguments, since -1 looks the same as an int and as a long."""
     text = re.sub(r'"\s+"', "", (checkout / "translator/probes/syscall_signatures.cpp").read_text())
     return {name: [word.partition(":")[2] or "int" for word in words.split() if word[0] not in "=+>/&?-"]
             for name, words in re.findall(r'\{"(\w+)", "(.*?)"\}', text)}
@@ -190,7 +219,7 @@ def as_number(text: str) -> int | None:
 
 def traced_number(text: str, abi: str) -> int | None:
     value = as_number(text)
-    if abi == "x86-64" or value is None or value < 2**63:
+    if abi == WIDE or value is None or value < 2**63:
         return value
     # The fixture's i386 calls come from a 64-bit process, so strace sees upper halves that the kernel ignores.
     # Any other number this large is an offset in two registers.
@@ -238,7 +267,7 @@ def check_arguments(call: Call, prototype: list[str] | None, traced: list[str] |
         elif parameter:
             width, is_signed = type_of(parameter, call.abi)
             truths[parameter] = passed if is_signed else passed % 2**width
-            if call.abi == "x86-64" and value < 0 and width != (64 if formats[index] == "long" else 32):
+            if call.abi == WIDE and value < 0 and width != (64 if formats[index] == "long" else 32):
                 yield f"width {where}", f"Spile reads '{parameter}' as {formats[index]}"
         if value not in truths.values():
             yield f"argument {where}", f"Spile shows {text}, against {truths}"
@@ -266,7 +295,8 @@ def differences(checkout: Path, kernel: Kernel, trace: Path) -> Iterator[Differe
 
 def read_excuses() -> list[str]:
     excuses = []
-    for line in Path(__file__).with_name("syscall-differences.txt").read_text().split("\n"):
+    files = ("syscall-differences.txt", f"syscall-differences.{ARCHITECTURE_NAME}.txt")
+    for line in "".join(Path(__file__).with_name(file).read_text() for file in files).split("\n"):
         if line and not line.startswith("#"):
             kind, place, *names = line.split()
             excuses += [f"{kind} {place} {name}" for name in names]
@@ -274,7 +304,7 @@ def read_excuses() -> list[str]:
 
 
 def main() -> None:
-    checkout, headers, trace = map(Path, sys.argv[1:])
+    checkout, headers, trace = map(Path, sys.argv[2:])
     excuses, used = read_excuses(), set()
     for what, how in differences(checkout, Kernel(headers), trace):
         matching = {excuse for excuse in excuses if fnmatchcase(what, excuse)}
@@ -286,7 +316,7 @@ def main() -> None:
         if excuse not in used and not excuse.startswith(("count", "argument")):
             print(f"{excuse}: excused, but does not differ")
     # A parser that found nothing would find no difference either.
-    for kind, least in {"numbers": 800, "counts": 780, "numeric arguments": 1800, "flag names": 900}.items():
+    for kind, least in ARCHITECTURE.least_compared.items():
         print(f"{kind}: {'enough' if compared[kind] >= least else f'only {compared[kind]}'} compared")
     print(dict(compared), file=sys.stderr)
 

@@ -2,9 +2,9 @@
 # stap: --interval=0 --threshold=250ms
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
-check() { awk '$3 == "task-chores" && /vfork/ { print $1 == $2, ($4 >= 250), $5, $6 ~ /;do_syscall_64;.*;schedule/ }'; }
+check() { awk '$3 == "task-chores" && /kernel_clone/ { print $1 == $2, ($4 >= 250), $5, $6 ~ /;(do_syscall_64|do_el0_svc);.*;schedule/ }'; }
 each_way "$FIXTURES/task-chores vfork"
-events "$FIXTURES/task-chores vfork" vfork | sed -E 's/"stack":.*//'
+events "$FIXTURES/task-chores vfork" kernel_clone | sed -E 's/"stack":.*//'
 
 echo "one that sleeps through the whole run"
 "$FIXTURES/task-chores" vfork for-ever &

@@ -6,4 +6,4 @@ check() { awk '$6 ~ /\/(source|sink)$/ { sub(/.*\//, "", $6); print $3, $3 ~ /op
 each_way "$FIXTURES/file-chores move"
 events "$FIXTURES/file-chores move" fsync | sed "s|$PWD||"
 as_command "$FIXTURES/file-chores cold"
-awk '/no.such/ { print $3, $4, $6 }' output
+awk '/no.such/ { print substr($3, 1, 4), $4, $6 }' output

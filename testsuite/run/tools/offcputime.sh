@@ -1,7 +1,7 @@
 # example: offcputime
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
-check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.+;wait_for_lock;.*;do_syscall_64;.*futex.*;schedule;__schedule / { all += $NF }
+check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.+;wait_for_lock;.*;(do_syscall_64|do_el0_svc);.*futex.*;schedule;__schedule / { all += $NF }
   END { print "between 0.3 s and the whole run:", (all >= 300000 && all < most) }'; }
 each_way "$FIXTURES/task-chores lock"
 
@@ -21,4 +21,4 @@ through_the_run lock 'futex.*;schedule;'
 grep -c ';wait_for_lock;' output
 through_the_run lock 'futex.*;schedule;' everywhere
 grep -c '^task-chores;_start;.*;main;.*pause' output
-through_the_run vfork 'vfork.*;schedule;'
+through_the_run vfork 'kernel_clone.*;schedule;'

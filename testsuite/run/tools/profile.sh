@@ -8,7 +8,7 @@ check <output
 attached "$FIXTURES/chores burn"
 check <output
 # With no target, a program's first samples would come before its tables do.
-start --symbols="$FIXTURES/chores" --symbols=/lib/x86_64-linux-gnu/libc.so.6
+start --symbols="$FIXTURES/chores" --symbols="/lib/$HOSTTYPE-linux-gnu/libc.so.6"
 "$FIXTURES/chores" burn
 stop
 check <output

@@ -4,4 +4,4 @@
 source "$TEST_DIR/data/ways.sh"
 as_command "$FIXTURES/file-chores cold"
 grep -cv ' = -[0-9]* (E' output || true
-grep -o 'open(.*' output
+sed -nE 's/.*open(at\(AT_FDCWD, |\()(.*such.*)/open(\2/p' output

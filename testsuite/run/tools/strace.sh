@@ -8,4 +8,4 @@ events "$FIXTURES/reads" no/such
 
 cp "$FIXTURES/file-chores" reads
 as_command "./reads cold"
-grep -o 'open(.*' output
+sed -nE 's/.*open(at\(AT_FDCWD, |\()(.*such.*)/open(\2/p' output

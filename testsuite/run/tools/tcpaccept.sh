@@ -8,8 +8,10 @@ events "$FIXTURES/net-chores talk 6" .
 echo "a server that waits already"
 "$FIXTURES/net-chores" accept &
 server=$!
-until grep -qs '^43 ' "/proc/$server/syscall"; do sleep 0.05; done
+declare -A accept=([x86_64]=43 [arm64]=202)
+until grep -qs "^${accept[$ARCHITECTURE]} " "/proc/$server/syscall"; do sleep 0.05; done
 start -x "$server"
 exec 3<>/dev/tcp/127.0.0.1/4201
+echo >&3
 wait "$server" "$tool"
 check <output | cut -d ' ' -f 1,2
