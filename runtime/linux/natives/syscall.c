@@ -10,8 +10,6 @@
 #include "syscall.h"
 #include STP_ARCH_FILE(syscalls.h)
 
-void stp_fn_errno_str(struct stp_context *c, struct stp_string *result, stp_s64 error);
-
 /* Names of calls */
 
 /* Index 0 takes the -1 of the calls that an ABI lacks. */

@@ -17,6 +17,10 @@ struct stp_syscall_printer {
 	stp_s64 buffer_room; /* For a buffer's contents, with their quotes. */
 };
 
+/* core/natives/names.c */
+void stp_fn_errno_str(struct stp_context *c, struct stp_string *result, stp_s64 error);
+void stp_fn_signal_str(struct stp_context *c, struct stp_string *result, stp_s64 number);
+
 /* syscall_names.c */
 const char *stp_format_name(enum stp_syscall_format format);
 bool stp_is_name_set(enum stp_syscall_format format);

@@ -8,8 +8,6 @@
 #include "syscall.h"
 #include STP_ARCH_FILE(syscall_flags.h)
 
-void stp_fn_signal_str(struct stp_context *c, struct stp_string *result, stp_s64 number);
-
 #define DESCRIBE_SET(name, prefix, mask, choices, bits)                                            \
 	[STP_ARG_##name] = { #name, prefix, choices, bits, mask },
 #define NAME_FORMAT(name, kind) [STP_ARG_##name] = { #name },
