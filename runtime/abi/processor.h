@@ -21,6 +21,8 @@
 #else
 #error "runtime/arch has no folder for this processor"
 #endif
+/* And one of its kernel/, which only the module may include. */
+#define STP_ARCH_KERNEL_FILE(name) STP_ARCH_FILE(kernel/name)
 /* clang-format on */
 
 #endif

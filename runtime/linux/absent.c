@@ -3,7 +3,7 @@
 #include "compat/parts.h"
 #include "core/native.h"
 #include "frame.h"
-#include "natives/unwind_rules.h"
+#include "natives/kernel_walk.h"
 #include "tasks.h"
 #include "userspace/userspace.h"
 
@@ -27,5 +27,5 @@ STAND_IN(int stp_receive_generated_tables(const void *payload, size_t length), -
 STAND_IN(__poll_t stp_poll_wanted_images(struct file *control, poll_table *table), 0)
 STAND_IN(stp_s64 stp_program_bias(struct stp_context *c, const struct stp_anchor *anchor),
 	 (stp_fail(c, "this module was built without support for programs"), 0))
-STAND_IN(int stp_unwind_rules_start(void), 0)
-STAND_IN(void stp_unwind_rules_stop(void))
+STAND_IN(int stp_kernel_walk_start(void), 0)
+STAND_IN(void stp_kernel_walk_stop(void))

@@ -189,6 +189,12 @@ bool stp_anchors_remove_module(struct module *module)
 	return changed;
 }
 
+/* A live module points to itself. Around the list's head lies other data. */
+static bool is_list_head(const struct module *module)
+{
+	return READ_ONCE_NOCHECK(module->mkobj.mod) != module;
+}
+
 /*
  * The list's head is not exported, but this module is on the list. A live module stays until the
  * notifier has heard of its going, and the caller's lock holds the notifier back.
@@ -199,9 +205,7 @@ int stp_anchors_find_loaded_modules(void)
 
 	rcu_read_lock();
 	list_for_each_entry_rcu(module, &THIS_MODULE->list, list) {
-		bool is_list_head = (unsigned long)module < MODULES_VADDR;
-
-		if (!is_list_head && READ_ONCE(module->state) == MODULE_STATE_LIVE)
+		if (!is_list_head(module) && READ_ONCE(module->state) == MODULE_STATE_LIVE)
 			stp_anchors_add_module(module);
 	}
 	rcu_read_unlock();

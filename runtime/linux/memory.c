@@ -6,6 +6,7 @@
 #include <linux/vmalloc.h>
 
 #include "core/session.h"
+#include STP_ARCH_KERNEL_FILE(machine.h)
 
 /* Comes before each allocation. Its size keeps what follows on a cache line's boundary. */
 struct allocation {
@@ -59,10 +60,10 @@ stp_size stp_platform_free_memory(void)
 
 bool stp_platform_load(enum stp_space space, void *to, stp_u64 from, stp_size bytes)
 {
-	/* This one also knows when another process's address space is loaded. */
 	if (space == STP_USER_SPACE)
-		return !copy_from_user_nmi(to, (const void __user *)from, bytes);
-	return from + bytes >= from && !copy_from_kernel_nofault(to, (const void *)from, bytes);
+		return stp_load_from_user(to, from, bytes);
+	return from + bytes >= from && stp_is_safe_to_touch(from, bytes) &&
+	       !copy_from_kernel_nofault(to, (const void *)from, bytes);
 }
 
 /* The kernel's own function for this is not exported. A number is written in one piece. */

@@ -5,12 +5,11 @@
  */
 #include <linux/hash.h>
 #include <linux/math64.h>
-#include <asm/cpufeature.h>
-#include <asm/tsc.h>
 
 #include "abi/budget.h"
 #include "compat/library.h"
 #include "frame.h"
+#include STP_ARCH_KERNEL_FILE(machine.h)
 
 /* A sample of more cycles than this stands only for itself, and the next hit is measured too. */
 #define LONG_SAMPLE (1 << 20)
@@ -21,23 +20,14 @@
 /* Shorter opaque work is covered by its fixed price, and longer was interrupted by a pause. */
 #define LEAST_OPAQUE_NS 5000
 #define MOST_OPAQUE_NS 500000
-#define HYPERVISOR_LEAF 0x40000000
 
 static u64 threshold, interval;
 static u32 slowdown;
 static u32 edges_of_pieces; /* Odd during one. */
 
-static bool is_emulated(void)
-{
-	u32 leaf = HYPERVISOR_LEAF, name[3];
-
-	asm("cpuid" : "+a"(leaf), "=b"(name[0]), "=c"(name[1]), "=d"(name[2]));
-	return boot_cpu_has(X86_FEATURE_HYPERVISOR) && !memcmp(name, "TCGTCGTCGTCG", sizeof(name));
-}
-
 void stp_overload_prepare(void)
 {
-	slowdown = is_emulated() ? EMULATION_SLOWDOWN : 1;
+	slowdown = stp_is_emulated() ? EMULATION_SLOWDOWN : 1;
 	threshold = size_mul(stp_script.limits.overload_threshold, slowdown);
 	interval = size_mul(stp_script.limits.overload_interval, slowdown);
 }
@@ -78,7 +68,7 @@ static void charge(struct stp_context *c, u64 start, u64 cycles)
 void stp_platform_end_slice(struct stp_context *c, bool is_first)
 {
 	struct stp_overload *cpu = overload_of(c);
-	u64 now = rdtsc();
+	u64 now = stp_read_cycles();
 
 	if (stp_context_is_serial(c))
 		return;
@@ -109,7 +99,7 @@ void stp_run_measured(struct stp_context *c, stp_handler handler)
 {
 	struct stp_overload *cpu = overload_of(c);
 	u32 edges = READ_ONCE(edges_of_pieces);
-	u64 start = rdtsc(), cycles;
+	u64 start = stp_read_cycles(), cycles;
 
 	stp_run_handler(c, handler);
 	if (!threshold) {
@@ -120,7 +110,8 @@ void stp_run_measured(struct stp_context *c, stp_handler handler)
 		c->hits_until_measured = 0;
 		return;
 	}
-	cycles = (c->cached & STP_CACHED_LONG_HIT ? cpu->first_slice_end : rdtsc()) - start;
+	cycles = (c->cached & STP_CACHED_LONG_HIT ? cpu->first_slice_end : stp_read_cycles()) -
+		 start;
 	cycles = without_pauses(cpu, cycles);
 	if (cycles < LONG_SAMPLE) {
 		cycles *= max(cpu->hits_per_sample, 1U);
@@ -135,13 +126,13 @@ void stp_run_measured(struct stp_context *c, stp_handler handler)
 
 u64 stp_start_opaque_work(void)
 {
-	return rdtsc();
+	return stp_read_cycles();
 }
 
 void stp_owe_opaque_work(struct stp_context *c, u64 start)
 {
-	u64 nanoseconds =
-		div64_u64((rdtsc() - start) * NSEC_PER_MSEC, (u64)max(tsc_khz, 1U) * slowdown);
+	u64 nanoseconds = div64_u64((stp_read_cycles() - start) * NSEC_PER_MSEC,
+				    (u64)max_t(u32, stp_cycles_khz(), 1) * slowdown);
 
 	if (nanoseconds > LEAST_OPAQUE_NS)
 		stp_owe_work(c, min_t(u64, nanoseconds, MOST_OPAQUE_NS));

@@ -7,7 +7,7 @@
 #include "frame.h"
 #include "messages.h"
 #include "namespaces.h"
-#include "natives/unwind_rules.h"
+#include "natives/kernel_walk.h"
 #include "owner.h"
 #include "tasks.h"
 #include "transport/transport.h"
@@ -92,7 +92,7 @@ static int attach_and_begin(void)
 	stp_namespaces_default_to_current();
 	if (!stp_session_prepare())
 		return -ENOMEM;
-	error = stp_contexts_create() ?: stp_unwind_rules_start();
+	error = stp_contexts_create() ?: stp_kernel_walk_start();
 	if (!error)
 		error = stp_userspace_start(stp_families_rearm);
 	if (!error)
@@ -123,7 +123,7 @@ static void shut_down(void)
 	stp_trace_report_overwritten();
 	stp_families_release();
 	stp_tasks_release();
-	stp_unwind_rules_stop();
+	stp_kernel_walk_stop();
 	stp_contexts_destroy();
 	stp_session_release();
 }

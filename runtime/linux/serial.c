@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs begin, end and error probes, which may sleep between the slices of their budget. */
+#include <linux/rcupdate.h>
 #include <linux/sched.h>
 
 #include "frame.h"

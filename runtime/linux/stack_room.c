@@ -5,14 +5,14 @@
  * that there is room for one more, in each case with NATIVE_ROOM below.
  */
 #include <linux/sched/task_stack.h>
-#include <asm/unwind.h>
 
 #include "abi/sizes.h"
 #include "frame.h"
+#include STP_ARCH_KERNEL_FILE(machine.h)
 
-#define LARGEST_FRAME ((unsigned long)STP_LARGEST_FRAME << KASAN_STACK_ORDER)
+#define LARGEST_FRAME ((unsigned long)STP_LARGEST_FRAME << STP_STACK_ORDER)
 /* For the deepest native, a page fault in it, and other tracers' probes in the fault's handler. */
-#define NATIVE_ROOM (2560UL << KASAN_STACK_ORDER)
+#define NATIVE_ROOM (2560UL << STP_STACK_ORDER)
 #define ROOM_FOR_A_CALL (LARGEST_FRAME + NATIVE_ROOM)
 #define ROOM_FOR_A_HIT (LARGEST_FRAME + ROOM_FOR_A_CALL)
 
@@ -21,14 +21,10 @@ static bool holds(struct stp_stack stack, unsigned long address)
 	return address >= stack.low && address < stack.high;
 }
 
-/* Only the unwinder can tell a module the bounds of an interrupt's or an exception's stack. */
-static noinline struct stp_stack ask_the_unwinder(void)
+/* Its frame is large. */
+static noinline struct stp_stack find_special_stack(void)
 {
-	struct unwind_state state;
-
-	unwind_start(&state, current, NULL, NULL);
-	return (struct stp_stack){ (unsigned long)state.stack_info.begin,
-				   (unsigned long)state.stack_info.end };
+	return stp_special_stack();
 }
 
 static struct stp_stack find_stack(struct stp_cpu_state *cpu, unsigned long here)
@@ -41,7 +37,7 @@ static struct stp_stack find_stack(struct stp_cpu_state *cpu, unsigned long here
 	for (size_t i = 0; i < ARRAY_SIZE(cpu->own_stacks); i++)
 		if (holds(cpu->own_stacks[i], here))
 			return cpu->own_stacks[i];
-	found = ask_the_unwinder();
+	found = find_special_stack();
 	/* In the middle of a task switch, the stack is not the current task's. */
 	if (!holds(found, here))
 		return of_a_task;

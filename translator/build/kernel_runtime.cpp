@@ -34,10 +34,11 @@ void stp_specimen(char *to, const char *from, stp_size size, void (*use)(char *)
 /// More lines for the specimen's Kbuild. Parsing the kernel's headers would otherwise take most of its time. A
 /// precompiled header must be the first that is included, and be made with the macros of the files that use it.
 /// It may declare a name that some file uses for its own ends, so a second try builds what is missing without it.
-constexpr const char* precompiling_rules = R"(users := $(addprefix $(obj)/,$(filter runtime/linux/%,$($(specimen)-y)))
+constexpr const char* precompiling_rules =
+    R"(users := $(addprefix $(obj)/,$(filter runtime/linux/% runtime/arch/%,$($(specimen)-y)))
 users := $(if $(wildcard $(obj)/second-try),$(wildcard $(users)),$(users))
 search-path := $(filter-out -include %.h,$(LINUXINCLUDE))
-$(addprefix $(obj)/,$(filter runtime/linux/%,$($(specimen)-y) $(keeper))): $(features)
+$(addprefix $(obj)/,$(filter runtime/linux/% runtime/arch/%,$($(specimen)-y) $(keeper))): $(features)
 $(users): private LINUXINCLUDE := -Werror=invalid-pch -include linux/precompiled.h $(search-path)
 $(trials): private LINUXINCLUDE := -include linux/precompiled.h $(search-path)
 $(users) $(trials) $(header).gch: private basename_flags := -DKBUILD_BASENAME='"runtime"'
@@ -59,7 +60,7 @@ RuntimeUnits::Names BuiltRuntime::lacks(RuntimeUnits::Names wanted) const {
 }
 
 KernelRuntime::KernelRuntime(const Job& job, const Kbuild& kbuild, const Cache& cache)
-    : job_(job), kbuild_(kbuild), cache_(cache), sources_(job.runtime_directory, "linux"), support_(kbuild.kernel()) {
+    : job_(job), kbuild_(kbuild), cache_(cache), sources_(job, "linux"), support_(kbuild.kernel()) {
   support_.require_core();
   key_ = digest(
       {"kernel runtime 5", kbuild.identity(), sources_.digest(), specimen_script, precompiling_rules, recording_rules});

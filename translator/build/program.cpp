@@ -43,7 +43,7 @@ std::string build_runtime(const RuntimeSources& sources, const Job& job) {
 }  // namespace
 
 Blob build_program(const Job& job, const Cache& cache) {
-  const RuntimeSources sources(job.runtime_directory, "user");
+  const RuntimeSources sources(job, "user");
   const std::string runtime_key =
       digest({"user runtime 1", sources.digest(), join(compiler_command(job), " "), compiler_environment(),
               file_stamp(find_program(compiler_command(job).front()).value_or(""))});

@@ -8,10 +8,13 @@
 
 namespace spile::build {
 
-RuntimeSources::RuntimeSources(const std::string& directory, const std::string& platform) {
-  for (const std::string& folder : std::vector<std::string>{"abi", "arch", "core", "stacks", platform}) {
+RuntimeSources::RuntimeSources(const Job& job, const std::string& platform) {
+  const std::string& directory = job.runtime_directory;
+  const std::string processor = fmt::format("arch/{}", job.architecture->name);
+  for (const std::string& folder : std::vector<std::string>{"abi", processor, "core", "stacks", platform}) {
     const std::string root = fmt::format("{}/{}/", directory, folder);
     for (const std::string& path : list_files_below(root)) {
+      if (folder == processor && path.starts_with("kernel/") && platform != "linux") continue;
       if (path.ends_with(".c") || path.ends_with(".h") || path.ends_with(".txt"))
         files_[fmt::format("{}/{}", folder, path)] = read_file(root + path);
     }

@@ -14,7 +14,7 @@ namespace spile::build {
 class RuntimeSources {
  public:
   /// `platform` is "linux" or "user".
-  RuntimeSources(const std::string& directory, const std::string& platform);
+  RuntimeSources(const Job& job, const std::string& platform);
 
   const std::string& digest() const { return digest_; }
   /// By relative path.

@@ -324,7 +324,8 @@ class Pipeline {
     console_.start_pass(3);
     emit::Options settings = options_.emit;
     emit::fit_strings(settings.limits, program, options_.settings);
-    if (!settings.uses_only_kprobes) plan::choose_hooks(program, settings.limits.active_returns != 0);
+    if (!settings.uses_only_kprobes)
+      plan::choose_hooks(program, target::hook_registers(*kernel_.architecture), settings.limits.active_returns != 0);
     const bool has_coverage = options_.sema.backend.is_module && !environment_variable("SPILE_COVERAGE").empty();
     const std::string coverage = has_coverage ? add_coverage(program) : "";
     emit::Output code = emit::emit(

@@ -6,20 +6,20 @@
 #include <span>
 
 #include "ir/analysis.hpp"
-#include "target/hook_registers.hpp"
 
 namespace spile::plan {
 namespace {
 
-using Registers = std::bitset<STP_REGISTER_COUNT>;
+constexpr size_t most_registers = 64;
+using Registers = std::bitset<most_registers>;
 
 /// Removing an image's hooks takes a long grace period, where kprobes share a short one.
 constexpr size_t most_small_images = 4;
 constexpr size_t fewest_in_large_image = 16;
 
-Registers set_of(std::span<const stp_register> members) {
+Registers set_of(std::span<const int> members) {
   Registers registers;
-  for (const stp_register member : members) registers.set(member);
+  for (const int member : members) registers.set(member);
   return registers;
 }
 
@@ -60,9 +60,10 @@ class RegisterUse {
   std::vector<Registers> by_routine_;
 };
 
-bool needs_kprobe(const ir::Probe& probe, const ir::Routine& handler, const RegisterUse& use, bool has_pools) {
-  static const Registers at_entry = set_of(target::registers_at_entry);
-  static const Registers at_return = set_of(target::registers_at_return);
+bool needs_kprobe(const ir::Probe& probe, const ir::Routine& handler, const RegisterUse& use,
+                  const target::HookRegisters& kept, bool has_pools) {
+  const Registers at_entry = set_of(kept.at_entry);
+  const Registers at_return = set_of(kept.at_return);
   const auto& site = *probe.site.as<ir::KprobeSite>();
   // A kprobe can be disarmed and armed again without a grace period.
   if (!site.is_function_start || !site.anchor || probe.condition) return true;
@@ -80,7 +81,7 @@ struct Function {
 
 }  // namespace
 
-void choose_hooks(ir::Program& program, bool has_pools) {
+void choose_hooks(ir::Program& program, const target::HookRegisters& kept, bool has_pools) {
   const auto is_kprobe = [](const ir::Probe& probe) { return probe.site.as<ir::KprobeSite>() != nullptr; };
   if (std::ranges::none_of(program.probes, is_kprobe)) return;
   const RegisterUse use(program);
@@ -91,7 +92,7 @@ void choose_hooks(ir::Program& program, bool has_pools) {
     if (!site || !site->anchor) continue;
     Function& function = images[{site->anchor->image, site->anchor->symbol}][site->offset];
     function.sites.push_back(site);
-    function.needs_kprobe |= needs_kprobe(probe, program.routines[probe.handler], use, has_pools);
+    function.needs_kprobe |= needs_kprobe(probe, program.routines[probe.handler], use, kept, has_pools);
     function.has_return |= site->is_return;
   }
   for (auto& [name, functions] : images) {

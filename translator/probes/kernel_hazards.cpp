@@ -17,16 +17,19 @@ struct Hazard {
 };
 
 constexpr std::array hazards = {
-    Hazard{"is copied or called by ftrace's trampolines, which a breakpoint in it breaks",
-           "__fentry__ ftrace_caller ftrace_regs_caller ftrace_graph_caller ftrace_stub* return_to_handler"},
+    Hazard{
+        "is copied or called by ftrace's trampolines, which a breakpoint in it breaks",
+        "__fentry__ ftrace_caller ftrace_regs_caller ftrace_common ftrace_graph_caller ftrace_stub* return_to_handler"},
     Hazard{"runs while a CPU that is starting or waking cannot yet take a breakpoint",
            "*startup_64* start_cpu0 verify_cpu sev_verify_cbit early_setup_idt set_bringup_idt_handler setup_ghcb "
            "start_secondary cr4_init cr4_set_bits cr4_update_irqsoff cpu_init cpu_init_secondary "
            "cpu_init_exception_handling load_percpu_segment switch_to_new_gdt load_*_gdt load_idt load_current_idt "
            "native_load_[gi]dt native_load_tr_desc native_write_gdt_entry native_write_cr[034] native_write_msr memset "
-           "wakeup_long64 do_suspend_lowlevel restore_processor_state"},
+           "wakeup_long64 do_suspend_lowlevel restore_processor_state "
+           "*primary_switch* __secondary_switched secondary_start_kernel *cpu_resume cpu_do_resume __cpu_suspend_exit"},
     Hazard{"runs from a copy, while kexec replaces the kernel",
-           "relocate_kernel relocate_range identity_mapped virtual_mapped swap_pages"},
+           "relocate_kernel relocate_range identity_mapped virtual_mapped swap_pages arm64_relocate_new_kernel "
+           "cpu_soft_restart"},
     Hazard{"halts the CPU, which a breakpoint's single step does with interrupts off", "native_halt native_safe_halt"},
 };
 

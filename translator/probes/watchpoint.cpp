@@ -108,13 +108,24 @@ DerivedProbes resolve_in_process(const Request& request, Targets& targets) {
   return only(std::move(site));
 }
 
+void require_watchpoints(const target::Architecture& architecture) {
+  if (architecture.elf_machine != EM_AARCH64) return;
+  throw Error("architecture-lacks",
+              "watchpoints cannot be used on arm64: its kernel does not step past the access after a module's handler, "
+              "so the handler would run for ever",
+              "probe the functions or statements that use the variable");
+}
+
 }  // namespace
 
 void add_watchpoint_probes(PatternTree& tree) {
   for (const char* length : {"", ".length(long)"}) {
     for (const char* access : {"write", "rw"}) {
       const auto add = [&](const char* start, const Resolver& resolver) {
-        tree.add(fmt::format("{}{}.{}", start, length, access), resolver);
+        tree.add(fmt::format("{}{}.{}", start, length, access), [resolver](const Request& request, Targets& targets) {
+          require_watchpoints(*targets.settings().architecture);
+          return resolver(request, targets);
+        });
       };
       for (const char* start : {"kernel.data(long)", "kernel.data(string)", "module(string).data(string)"})
         add(start, resolve_in_kernel);

@@ -34,7 +34,7 @@ const std::vector<RuntimePart>& runtime_parts() {
        {"probes/kprobe", "probes/single_kprobe", "probes/ftrace_filter"}},
       {"BULK",
        "function entries through ftrace",
-       {"CONFIG_KPROBES", "CONFIG_KRETPROBES", "CONFIG_DYNAMIC_FTRACE_WITH_REGS"},
+       {"CONFIG_KPROBES", "CONFIG_KRETPROBES", "CONFIG_DYNAMIC_FTRACE_WITH_REGS or CONFIG_DYNAMIC_FTRACE_WITH_ARGS"},
        {"register_ftrace_function", "ftrace_set_filter_ip"},
        {"probes/bulk", "probes/function_hooks", "probes/function_entries"}},
       {"TRAMPOLINE",
@@ -88,9 +88,10 @@ bool KernelSupport::exports(std::string_view symbol) const {
 }
 
 std::optional<std::string> KernelSupport::lack_of(const RuntimePart& part) const {
-  for (const std::string_view option : part.options) {
-    if (!config_.empty() && config_value(config_, std::string(option)) != "y")
-      return fmt::format("was built without {}", option);
+  const auto is_set = [this](const std::string& option) { return config_value(config_, option) == "y"; };
+  for (const std::string_view choices : part.options) {
+    if (!config_.empty() && std::ranges::none_of(split(choices, " "), is_set))
+      return fmt::format("was built without {}", choices);
   }
   for (const std::string_view symbol : part.exports) {
     if (!exports(symbol)) return fmt::format("does not export {}", symbol);
@@ -117,8 +118,10 @@ void KernelSupport::require_core() const {
                 fmt::format("Linux {} has {}, and cannot be probed safely: {}", release_, option, reason),
                 fmt::format("boot a kernel without that option, {}", other_places));
   }
-  const RuntimePart core{
+  RuntimePart core{
       .options = {"CONFIG_MODULES", "CONFIG_MODULE_UNLOAD", "CONFIG_PROC_FS", "CONFIG_KALLSYMS", "CONFIG_SMP"}};
+  // Only then can a module find the bounds of an interrupt's stack.
+  if (config_value(config_, "CONFIG_ARM64") == "y") core.options.emplace_back("CONFIG_VMAP_STACK");
   if (const std::optional<std::string> lack = lack_of(core)) {
     throw Error("kernel-lacks", fmt::format("Linux {} {}, which every script needs", release_, *lack),
                 fmt::format("boot a kernel that has it, {}", other_places));

@@ -11,13 +11,17 @@ STP_INLINE void stp_relax(void)
 	__asm__ volatile("yield" ::: "memory");
 }
 
-/* The generic timer, whose rate is not the processor's. */
+#define STP_CYCLES_A_SECOND 2000000000UL
+
+/* The processor's own counter is closed, so this is the generic timer, scaled to a processor's
+ * rate. */
 STP_INLINE stp_u64 stp_read_cycles(void)
 {
-	stp_u64 count;
+	stp_u64 count, rate;
 
 	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-	return count;
+	__asm__("mrs %0, cntfrq_el0" : "=r"(rate));
+	return count * (STP_CYCLES_A_SECOND / (rate ?: STP_CYCLES_A_SECOND));
 }
 
 STP_INLINE unsigned long stp_stack_pointer(void)

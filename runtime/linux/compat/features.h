@@ -11,6 +11,8 @@
 #define STAPCONF_KTIME_GET_REAL 1 /* There is ktime_get_real(). */
 #define STAPCONF_LINUX_UIDGID_H 1 /* There is <linux/uidgid.h>. */
 #define STAPCONF_REAL_PARENT 1	  /* A task has real_parent. */
-#define STAPCONF_X86_UNIREGS 1	  /* Registers are named ax and ip, not rax and rip. */
+#ifdef CONFIG_X86
+#define STAPCONF_X86_UNIREGS 1 /* Registers are named ax and ip, not rax and rip. */
+#endif
 
 #endif

@@ -20,8 +20,8 @@
 	(IS_ENABLED(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS) ? 0 : FTRACE_OPS_FL_SAVE_REGS)
 #endif
 
-/* What such a callback is given: the arguments, the result's register, and the stack's pointers. */
-#define stp_argument_registers(ftrace_regs) ((struct pt_regs *)(ftrace_regs))
+/* Whether a callback can ask for every register. */
+#define STP_FTRACE_SAVES_ALL IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 
 /* clang may add to a static function's arguments, and nothing tells of that. */
 #if defined(CONFIG_CC_IS_CLANG) ||                                                                 \

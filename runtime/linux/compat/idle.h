@@ -6,6 +6,7 @@
 #ifndef STP_LINUX_COMPAT_IDLE_H
 #define STP_LINUX_COMPAT_IDLE_H
 
+#include <linux/rcupdate.h>
 #include <linux/sched.h>
 #include <linux/smp.h>
 

@@ -7,7 +7,8 @@
 #ifndef STP_LINUX_KEEPER_H
 #define STP_LINUX_KEEPER_H
 
-#include "arch/x86_64/call_frame.h"
+#include "abi/processor.h"
+#include STP_ARCH_KERNEL_FILE(call_frame.h)
 
 #define STP_KEEPER_SYMBOL spile_keeper_1
 

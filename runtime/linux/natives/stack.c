@@ -1,105 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel's stack and symbols, through the kernel's own unwinder and symbol table. */
+/* The kernel's stack and symbols, through the architecture's walk and the kernel's symbol table. */
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
 
 #include "../compat/tasks.h"
-#include "../compat/unwinder.h"
 #include "../frame.h"
 #include "../overload.h"
 #include "../source_lines.h"
 #include "core/native.h"
+#include "kernel_walk.h"
 #include "stacks/stacks.h"
-#include "unwind_rules.h"
 
 /* Unwinding */
-
-static void add_frames(struct stp_cpu_state *cpu, struct pt_regs *regs)
-{
-	const u32 depth = stp_stack_depth();
-	struct unwind_state state;
-	unsigned long address;
-
-	unwind_start(&state, current, regs, NULL);
-	while ((address = stp_take_frame(&state))) {
-		cpu->stack_is_cut = cpu->frame_count == depth;
-		if (cpu->stack_is_cut)
-			break;
-		/* With no registers, the unwinder starts among the handler's own frames. */
-		if (cpu->frame_count || !within_module(address, THIS_MODULE))
-			cpu->frames[cpu->frame_count++] = address;
-	}
-}
-
-static unsigned long word_at(unsigned long address)
-{
-	unsigned long word = 0;
-
-	stp_platform_load(STP_KERNEL_SPACE, &word, address, sizeof(word));
-	return word;
-}
-
-/* A made-up frame has the unwinder read it, since that sees past another tracer's return probe. */
-static noinline unsigned long return_address_on_top(const struct pt_regs *regs)
-{
-	struct pt_regs framed = *regs;
-	struct unwind_state state;
-
-	framed.sp -= sizeof(long);
-	framed.bp = framed.sp;
-	unwind_start(&state, current, &framed, NULL);
-	return unwind_get_return_address(&state);
-}
-
-/* Frame pointers lead past the caller of a function that has not yet made its frame. Else 0. */
-static unsigned long hidden_caller(const struct stp_context *c, const struct pt_regs *regs)
-{
-	if (STP_UNWINDS_BY_FRAME_POINTER && c->site->family == STP_FAMILY_KPROBE &&
-	    c->site->kprobe.is_function_start)
-		return return_address_on_top(regs);
-	return 0;
-}
-
-/* Frame 0 is the probed place, and in a return probe frame 1 is where the function returns to. */
-static noinline void unwind(struct stp_context *c, struct stp_cpu_state *cpu)
-{
-	unsigned long caller;
-	struct pt_regs regs;
-
-	cpu->frame_count = 0;
-	cpu->stack_is_cut = false;
-	if (!c->regs) {
-		add_frames(cpu, NULL);
-		return;
-	}
-	if (user_mode(c->regs))
-		return;
-	regs = *c->regs;
-	if (c->probe_type == _STP_PROBE_HANDLER_KPROBE ||
-	    c->probe_type == _STP_PROBE_HANDLER_KRETPROBE)
-		regs.ip = c->state.code.address;
-	cpu->frames[cpu->frame_count++] = regs.ip;
-	caller = c->probe_type == _STP_PROBE_HANDLER_KRETPROBE ? c->state.code.return_address : 0;
-	if (caller && word_at(regs.sp - sizeof(long)) == caller) {
-		/* The stack is as it was at the entry, where the unwinder can see past other
-		 * probes. */
-		regs.sp -= sizeof(long);
-		caller = 0;
-	}
-	if (caller)
-		regs.ip = caller;
-	else
-		caller = hidden_caller(c, &regs);
-	if (caller && !stp_is_landing(caller))
-		cpu->frames[cpu->frame_count++] = caller;
-	add_frames(cpu, &regs);
-}
 
 static const struct stp_cpu_state *unwound(struct stp_context *c)
 {
 	if (!(c->cached & STP_CACHED_KERNEL_STACK)) {
-		unwind(c, stp_cpu_state(c));
+		stp_cpu_state(c)->frame_count = 0;
+		stp_cpu_state(c)->stack_is_cut = false;
+		stp_walk_from_hit(c, stp_cpu_state(c));
 		stp_owe_work(c, (s64)stp_cpu_state(c)->frame_count * STP_COST_OF_FRAME);
 	}
 	c->cached |= STP_CACHED_KERNEL_STACK;
@@ -135,15 +55,17 @@ struct other_stack {
 	u32 level;
 };
 
-static void put_stack_of(struct task_struct *task, void *argument)
+static bool put_next_frame(unsigned long address, void *argument)
 {
 	struct other_stack *stack = argument;
-	struct unwind_state state;
-	unsigned long address;
 
-	unwind_start(&state, task, NULL, NULL);
-	while (stack->level < stp_stack_depth() && (address = stp_take_frame(&state)))
-		put_address(&stack->sink, stack->level++, address);
+	put_address(&stack->sink, stack->level++, address);
+	return stack->level < stp_stack_depth();
+}
+
+static void put_stack_of(struct task_struct *task, void *stack)
+{
+	stp_walk_task(task, put_next_frame, stack);
 }
 
 /* By ID, since a script's pointer may be anything. */

@@ -7,6 +7,7 @@
 #include "../family.h"
 #include "bulk.h"
 #include "ftrace_filter.h"
+#include STP_ARCH_KERNEL_FILE(hook_registers.h)
 
 struct member {
 	struct kprobe *kprobe;
@@ -47,9 +48,9 @@ static void on_call(unsigned long address, unsigned long caller, struct ftrace_o
 		    struct ftrace_regs *ftrace_regs)
 {
 	struct stp_bulk *bulk = container_of(ftrace, struct stp_bulk, ftrace);
-	struct pt_regs *regs = ftrace_get_regs(ftrace_regs);
+	STP_HOOK_REGISTERS(regs, ftrace_regs);
 
-	if (!regs)
+	if (!ftrace_get_regs(ftrace_regs))
 		return;
 	for_each_member_at(member, bulk, address)
 		member->kprobe->pre_handler(member->kprobe, regs);

@@ -1,32 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cache.h>
-#include <asm/text-patching.h>
 
 #include "../compat/ftrace.h"
-#include "../compat/function_entry.h"
 #include "../compat/parts.h"
 #include "../family.h"
 #include "ftrace_filter.h"
+#include STP_ARCH_KERNEL_FILE(function_entry.h)
 
 unsigned long stp_find_ftrace_call(unsigned long function)
 {
-	u8 code[CALL_INSN_SIZE];
-	u32 first_bytes;
-
-	if (!stp_platform_load(STP_KERNEL_SPACE, &first_bytes, function, sizeof(first_bytes)))
-		return 0;
-	function += stp_landing_pad_bytes(first_bytes);
-	if (!stp_platform_load(STP_KERNEL_SPACE, code, function, sizeof(code)))
-		return 0;
-	return code[0] == CALL_INSN_OPCODE || stp_is_idle_ftrace_call(code) ? function : 0;
+	return stp_ftrace_call_in(function);
 }
 
 bool stp_ftrace_call_is_taken(unsigned long call)
 {
-	u8 code[CALL_INSN_SIZE];
-
-	return !stp_platform_load(STP_KERNEL_SPACE, code, call, sizeof(code)) ||
-	       !stp_is_idle_ftrace_call(code);
+	return stp_is_busy_ftrace_call(call);
 }
 
 /* One bad address fails a whole call, and each call copies the filter so far. So it bisects. */

@@ -4,6 +4,7 @@
  * so a probe cannot recurse.
  */
 #include "hooked_function.h"
+#include STP_ARCH_KERNEL_FILE(hook_registers.h)
 
 struct stp_function_table stp_function_table;
 
@@ -40,7 +41,7 @@ void stp_on_function_entry(unsigned long call, unsigned long caller, struct ftra
 			   struct ftrace_regs *ftrace_regs)
 {
 	const struct stp_function *function = stp_function_at(call);
-	struct pt_regs *regs = stp_argument_registers(ftrace_regs);
+	STP_HOOK_REGISTERS(regs, ftrace_regs);
 
 	if (likely(function) && !stp_run_only_entry(function, regs))
 		stp_run_entry_sites(function, regs);

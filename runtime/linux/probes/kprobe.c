@@ -9,6 +9,7 @@
  * wildcard's entry probes are then not even registered, which would take a millisecond each:
  * whatever ftrace accepts is safe for them.
  */
+#include "../compat/ftrace.h"
 #include "../compat/idle.h"
 #include "../compat/parts.h"
 #include "../family.h"
@@ -146,7 +147,7 @@ static int load_batch(struct batch *batch, struct refusals *refusals)
 		count++;
 		ftrace_count += ftrace_call_of(probe) != 0;
 	}
-	if (STP_HAS_BULK_PART && ftrace_count >= FEWEST_IN_BULK) {
+	if (STP_HAS_BULK_PART && STP_FTRACE_SAVES_ALL && ftrace_count >= FEWEST_IN_BULK) {
 		batch->bulk = stp_bulk_create(count);
 		if (!batch->bulk)
 			return -ENOMEM;

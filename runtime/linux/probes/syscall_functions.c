@@ -10,6 +10,7 @@
 #include "abi/processor.h"
 #include "abi/script.h"
 #include "syscall_functions.h"
+#include STP_ARCH_KERNEL_FILE(hook_registers.h)
 #include STP_ARCH_FILE(syscalls.h)
 
 /* ftrace's call is this near to the start of its function. */
@@ -55,7 +56,8 @@ static int on_kprobe(struct kprobe *kprobe, struct pt_regs *kernel_regs)
 static void on_ftrace(unsigned long call, unsigned long caller, struct ftrace_ops *unused,
 		      struct ftrace_regs *ftrace_regs)
 {
-	struct pt_regs *regs = callers_registers(stp_argument_registers(ftrace_regs));
+	STP_HOOK_REGISTERS(kernel_regs, ftrace_regs);
+	struct pt_regs *regs = callers_registers(kernel_regs);
 
 	for (const struct hook *hook = hooks; hook < hooks + hook_count; hook++)
 		if (call - (unsigned long)hook->kprobe.addr < ENTRY_BYTES && is_for(hook, regs))

@@ -93,6 +93,7 @@ static noinline unsigned long begin_calls(struct stp_call_frame *frame,
 	} while (site-- != function->returns);
 	if (!is_followed)
 		return 0;
+	data = stp_top_of_arguments(data, function->stack_arguments);
 	for (u32 left = function->stack_arguments; left; left--)
 		WRITE_ONCE(*--data, frame->stack_arguments[left - 1]);
 	return follow(frame, function, data);

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A walk up a kernel stack that remembers how the kernel's unwinder left each address. */
-#ifndef STP_LINUX_NATIVES_UNWIND_RULES_H
-#define STP_LINUX_NATIVES_UNWIND_RULES_H
+#ifndef STP_ARCH_UNWIND_RULES_H
+#define STP_ARCH_UNWIND_RULES_H
 
 #include <linux/types.h>
 
 struct unwind_state;
-
-int stp_unwind_rules_start(void);
-void stp_unwind_rules_stop(void);
 
 /* Gives the frame's address and moves on to its caller. 0 at the end. It passes over landings. */
 unsigned long stp_take_frame(struct unwind_state *state);

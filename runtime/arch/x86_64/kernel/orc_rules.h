@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * For linux/compat/unwinder.h. A module cannot reach the ORC tables, so it finds a rule by having
+ * For unwinder.h. A module cannot reach the ORC tables, so it finds a rule by having
  * the unwinder take the same step on a made-up stack, whose words are their own numbers.
  */
 #ifndef STP_ARCH_ORC_RULES_H

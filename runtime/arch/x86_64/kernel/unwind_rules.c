@@ -2,10 +2,11 @@
 #include <linux/hash.h>
 #include <linux/module.h>
 
-#include "../compat/unwinder.h"
-#include "arch/x86_64/call_frame.h"
+#include "call_frame.h"
 #include "core/platform.h"
+#include "linux/natives/kernel_walk.h"
 #include "unwind_rules.h"
+#include "unwinder.h"
 
 #define RULE_BITS 12
 
@@ -86,7 +87,7 @@ static int forget_rules(struct notifier_block *block, unsigned long event, void 
 
 static struct notifier_block module_watcher = { .notifier_call = forget_rules };
 
-int stp_unwind_rules_start(void)
+int stp_kernel_walk_start(void)
 {
 	int error = register_module_notifier(&module_watcher);
 
@@ -94,7 +95,7 @@ int stp_unwind_rules_start(void)
 	return error;
 }
 
-void stp_unwind_rules_stop(void)
+void stp_kernel_walk_stop(void)
 {
 	if (is_watching_modules)
 		unregister_module_notifier(&module_watcher);

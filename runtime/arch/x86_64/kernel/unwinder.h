@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The kernel's unwinder. Where that is ORC, a step of it can be put as a rule and done again. */
-#ifndef STP_LINUX_COMPAT_UNWINDER_H
-#define STP_LINUX_COMPAT_UNWINDER_H
+#ifndef STP_ARCH_UNWINDER_H
+#define STP_ARCH_UNWINDER_H
 
 #include <asm/unwind.h>
 
@@ -30,7 +30,7 @@ struct stp_caller {
 };
 
 #ifdef CONFIG_UNWINDER_ORC
-#include "../../arch/x86_64/orc_rules.h"
+#include "orc_rules.h"
 #else
 #define stp_has_left_kernel(state) false
 #define stp_address_for_rule(state) 0UL

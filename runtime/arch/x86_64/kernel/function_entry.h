@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* How a function begins, which depends on the kernel's configuration. */
-#ifndef STP_LINUX_COMPAT_FUNCTION_ENTRY_H
-#define STP_LINUX_COMPAT_FUNCTION_ENTRY_H
+#ifndef STP_ARCH_FUNCTION_ENTRY_H
+#define STP_ARCH_FUNCTION_ENTRY_H
 
 #include <linux/string.h>
 #include <asm/nops.h>
+#include <asm/text-patching.h>
+
+#include "core/platform.h"
 
 /* With indirect branch tracking, most functions have a landing pad before their ftrace call. */
 #ifdef CONFIG_X86_KERNEL_IBT
@@ -33,6 +36,27 @@ static inline bool stp_is_idle_ftrace_call(const u8 *code)
 		if (!memcmp(code, no_ops[i], sizeof(no_ops[i])))
 			return true;
 	return false;
+}
+
+static inline unsigned long stp_ftrace_call_in(unsigned long function)
+{
+	u8 code[CALL_INSN_SIZE];
+	u32 first_bytes;
+
+	if (!stp_platform_load(STP_KERNEL_SPACE, &first_bytes, function, sizeof(first_bytes)))
+		return 0;
+	function += stp_landing_pad_bytes(first_bytes);
+	if (!stp_platform_load(STP_KERNEL_SPACE, code, function, sizeof(code)))
+		return 0;
+	return code[0] == CALL_INSN_OPCODE || stp_is_idle_ftrace_call(code) ? function : 0;
+}
+
+static inline bool stp_is_busy_ftrace_call(unsigned long call)
+{
+	u8 code[CALL_INSN_SIZE];
+
+	return !stp_platform_load(STP_KERNEL_SPACE, code, call, sizeof(code)) ||
+	       !stp_is_idle_ftrace_call(code);
 }
 
 #endif

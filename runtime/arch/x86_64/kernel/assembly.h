@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the kernel's defences ask of functions in assembly, each where it is configured. */
-#ifndef STP_LINUX_COMPAT_ASSEMBLY_H
-#define STP_LINUX_COMPAT_ASSEMBLY_H
+#ifndef STP_ARCH_ASSEMBLY_H
+#define STP_ARCH_ASSEMBLY_H
 
 #include <linux/ftrace.h>
 #include <linux/linkage.h>

@@ -9,16 +9,10 @@
 #include <linux/stringify.h>
 #include <asm/ptrace.h>
 
-#include "../../abi/sites.h"
-#include "../../linux/compat/assembly.h"
-#include "registers.h"
-
-#define STP_MOST_ENTRY_WORDS 8
-
-struct stp_call_mark {
-	u32 ticket;
-	u32 function; /* The script's own number for it. */
-} __aligned(sizeof(u64));
+#include "../registers.h"
+#include "abi/sites.h"
+#include "assembly.h"
+#include "linux/keeper/mark.h"
 
 struct stp_call_frame {
 	/* Only the arguments, or the result, are filled in. */
@@ -60,6 +54,9 @@ static __always_inline unsigned long stp_frame_call(const struct stp_call_frame 
 {
 	return frame->body - MCOUNT_INSN_SIZE;
 }
+
+/* Where the copy of the stack's arguments may end, at or below `top`. */
+#define stp_top_of_arguments(top, count) (top)
 
 /* clang-format off */
 #define STP_SAVE(name, offset) "movq %" #name ", " #offset "(%rsp)\n"
