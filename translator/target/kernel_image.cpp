@@ -13,6 +13,7 @@
 #include "target/boot_image.hpp"
 #include "target/kallsyms.hpp"
 #include "target/packages.hpp"
+#include "target/recovered_symbols.hpp"
 
 namespace spile::target {
 namespace {
@@ -69,10 +70,19 @@ SymbolTable table_of(std::vector<KernelSymbol> listed) {
   return SymbolTable(std::move(symbols));
 }
 
+bool names_its_data(const SymbolTable& symbols) {
+  return symbols.find("_sdata").has_value();
+}
+
 SymbolTable symbols_of(const ElfFile& vmlinux) {
   std::vector<Symbol> symbols = vmlinux.symbols();
-  if (const Section* data = vmlinux.section(".rodata"); data && symbols.empty())
-    return table_of(decode_kallsyms(vmlinux.contents(*data), data->address));
+  if (const Section* data = vmlinux.section(".rodata"); data && symbols.empty()) {
+    std::vector<KernelSymbol> listed = decode_kallsyms(vmlinux.contents(*data), data->address);
+    SymbolTable table = table_of(listed);
+    if (listed.empty() || names_its_data(table)) return table;
+    std::ranges::move(recover_data_symbols(table, vmlinux), std::back_inserter(listed));
+    return table_of(std::move(listed));
+  }
   std::erase_if(symbols, [](const Symbol& symbol) { return is_clutter(symbol.name); });
   return SymbolTable(std::move(symbols));
 }
@@ -159,6 +169,16 @@ bool is_readable(const std::string& path) {
   return access(path.c_str(), R_OK) == 0;
 }
 
+/// Asks no server.
+std::unique_ptr<ElfFile> installed_debug_file(const KernelFiles& files, const std::string& build_id) {
+  try {
+    auto file = std::make_unique<ElfFile>(files.debug_file());
+    return file->build_id() == build_id && !file->contents(".text").empty() ? std::move(file) : nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 /// A headers package may hold a vmlinux that is only a shell around the BTF.
 bool is_whole_kernel(const std::string& path) {
   try {
@@ -232,7 +252,11 @@ KernelImage::KernelImage(KernelFiles files, Workspace workspace)
     if (!is_readable(source)) continue;
     try {
       load(source);
-      if (running_id.empty() || running_id == build_id_) return;
+      if (!running_id.empty() && running_id != build_id_) continue;
+      // The debug file has all the symbols that such an image lacks.
+      if (const auto whole = names_its_data(symbols_) ? nullptr : installed_debug_file(files_, build_id_))
+        load(whole->path());
+      return;
     } catch (const Error&) {
       // /proc/kallsyms hides its addresses from most users, which matters less than the image that it stood in for.
       if (!first_failure && (source != live_symbols || is_readable(files_.image())))
@@ -258,7 +282,7 @@ void KernelImage::load(const std::string& source) {
   // The running kernel tells its tracepoints' systems only once tracefs is mounted.
   if (source == live_symbols && is_directory(live_events)) source_stamp_ += live_events;
   vmlinux_.reset();
-  tables_ = workspace_.cached("kernel-tables-2", {source_, source_stamp_},
+  tables_ = workspace_.cached("kernel-tables-3", {source_, source_stamp_},
                               "reading the symbols of kernel " + files_.release, [this] { return read_tables(); });
   const std::vector<std::string_view> parts = unpack(tables_.bytes());
   symbols_ = SymbolTable(tables_.slice(parts.at(0).data() - tables_.bytes().data(), parts.at(0).size()));
@@ -308,7 +332,7 @@ bool KernelImage::is_marked_unprobeable(uint64_t function) const {
 }
 
 Blob KernelImage::btf() {
-  return workspace_.cached("kernel-btf-1", {source_, source_stamp_}, "reading the types of kernel " + files_.release,
+  return workspace_.cached("kernel-btf-2", {source_, source_stamp_}, "reading the types of kernel " + files_.release,
                            [this] {
                              const ElfFile* file = vmlinux();
                              return file ? section_of(symbols_, *file, "BTF") : try_read_file(live_btf).value_or("");
