@@ -30,7 +30,7 @@ STP_INLINE struct stp_lock *stp_lock_of(struct stp_context *c, const struct stp_
 	return use->lock == STP_OWN_TALLY_LOCK ? &c->tally_lock : use->lock;
 }
 
-/* Without regard to the queue. */
+/* Without regard to the queue. Its acquire pairs with the releases in stp_unlock(). */
 STP_INLINE _Bool stp_seize_lock(struct stp_lock *lock, _Bool exclusive)
 {
 	int holders = exclusive ? 0 : __atomic_load_n(&lock->holders, __ATOMIC_RELAXED);
@@ -46,6 +46,7 @@ STP_INLINE _Bool stp_try_lock(struct stp_lock *lock, _Bool exclusive)
 	return !__atomic_load_n(&lock->queued, __ATOMIC_RELAXED) && stp_seize_lock(lock, exclusive);
 }
 
+/* Pairs with stp_seize_lock(). A reader releases too, so that its loads precede a writer. */
 STP_INLINE void stp_unlock(struct stp_lock *lock, _Bool exclusive)
 {
 	if (exclusive)

@@ -107,6 +107,10 @@ STP_INLINE struct stp_element **stp_bucket_at(const struct stp_table *table, stp
 	return &table->segments[index / STP_SEGMENT_BUCKETS][index % STP_SEGMENT_BUCKETS];
 }
 
+/*
+ * Both acquires pair with split_bucket(). A mask brings a count that covers its lower half, and a
+ * count brings its buckets and their segments.
+ */
 STP_INLINE struct stp_element **stp_bucket_of(const struct stp_table *table, stp_u32 hash)
 {
 	stp_u32 mask = __atomic_load_n(&table->mask, __ATOMIC_ACQUIRE);
@@ -117,7 +121,7 @@ STP_INLINE struct stp_element **stp_bucket_of(const struct stp_table *table, stp
 	return stp_bucket_at(table, index);
 }
 
-/* Returns the element's value, or NULL. */
+/* Returns the element's value, or NULL. Pairs with stp_map_add() and split_bucket(). */
 STP_INLINE void *stp_look_up(const struct stp_table *table, const union stp_value *keys,
 			     struct stp_key_shape shape, stp_u32 hash)
 {

@@ -16,7 +16,10 @@
 
 #define STP_SHARE(c, type, global) ((type *)((char *)(c)->shares + (global)->share_offset))
 
-/* For a lock whose holder runs no statement of the script, and so cannot fail to release it. */
+/*
+ * For a lock whose holder runs no statement of the script, and so cannot fail to release it. The
+ * acquire and the release of these two pair with each other.
+ */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the exchange writes it. */
 STP_INLINE void stp_lock_briefly(stp_u8 *is_held)
 {

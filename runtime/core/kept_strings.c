@@ -40,6 +40,7 @@ static struct stp_string *string_at(stp_size index)
 	return (struct stp_string *)(places + index * stp_string_bytes());
 }
 
+/* Pairs with the releases that end BUSY, in store_whole() and stp_take_kept_string(). */
 static _Bool claim(stp_size index, stp_u64 state)
 {
 	return state != BUSY && __atomic_load_n(&states[index], __ATOMIC_RELAXED) == state &&
@@ -61,6 +62,7 @@ static stp_u64 store_whole(const struct stp_string *string)
 			   takes_over ? __atomic_load_n(&states[index], __ATOMIC_RELAXED) : FREE))
 			continue;
 		stp_string_copy(string_at(index), string);
+		/* Pairs with claim(). */
 		__atomic_store_n(&states[index], ticket, __ATOMIC_RELEASE);
 		return ticket;
 	}
@@ -88,6 +90,7 @@ void stp_take_kept_string(const struct stp_kept_string *kept, struct stp_string 
 
 	if (kept->ticket && claim(index, kept->ticket)) {
 		stp_string_copy(string, string_at(index));
+		/* Pairs with claim(), so that the copy precedes the next string. */
 		__atomic_store_n(&states[index], FREE, __ATOMIC_RELEASE);
 		return;
 	}

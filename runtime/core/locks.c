@@ -38,7 +38,10 @@ static _Bool looks_free(const struct stp_lock *lock, _Bool exclusive)
 	return exclusive ? holders == 0 : holders >= 0;
 }
 
-/* Only the head of the queue gives up. Those behind it have by then waited about as long. */
+/*
+ * Only the head of the queue gives up. Those behind it have by then waited about as long. The
+ * barriers here keep the turns in order, and stp_seize_lock()'s guards the globals.
+ */
 static _Bool take_in_turn(struct stp_lock *lock, _Bool exclusive, struct wait *wait)
 {
 	stp_u32 ticket = __atomic_fetch_add(&lock->next_ticket, 1, __ATOMIC_RELAXED);

@@ -22,7 +22,10 @@ void stp_map_clear(struct stp_map *map)
 
 /* Adding */
 
-/* The chains keep their order, so a lookup that is following one cannot be led in a circle. */
+/*
+ * The chains keep their order, so a lookup that is following one cannot be led in a circle. The
+ * links' releases pair with stp_look_up(), and the last two with stp_bucket_of().
+ */
 static void split_bucket(struct stp_table *table)
 {
 	stp_u32 index = table->bucket_count;
@@ -36,8 +39,8 @@ static void split_bucket(struct stp_table *table)
 		__atomic_store_n(*end, element, __ATOMIC_RELEASE);
 		*end = &element->chain;
 	}
-	__atomic_store_n(ends[0], STP_NULL, __ATOMIC_RELEASE);
-	__atomic_store_n(ends[1], STP_NULL, __ATOMIC_RELEASE);
+	__atomic_store_n(ends[0], STP_NULL, __ATOMIC_RELAXED);
+	__atomic_store_n(ends[1], STP_NULL, __ATOMIC_RELAXED);
 	__atomic_store_n(&table->mask, mask, __ATOMIC_RELEASE);
 	__atomic_store_n(&table->bucket_count, index + 1, __ATOMIC_RELEASE);
 }
@@ -115,6 +118,7 @@ void *stp_map_add(struct stp_context *c, struct stp_map *map, const union stp_va
 					 .size_class = size_class,
 					 .number = map->next_number++ };
 	fill_in(map, element, keys);
+	/* Pairs with stp_look_up(), which then finds the keys and an empty value. */
 	__atomic_store_n(bucket, element, __ATOMIC_RELEASE);
 	*(map->newest ? &map->newest->newer : &map->oldest) = element;
 	map->newest = element;

@@ -62,6 +62,7 @@ static stp_s64 *add_page(struct stp_context *c, struct ranks *ranks,
 
 	if (page) {
 		__builtin_memset(page, 0, sizeof(*ranks->own_pages));
+		/* Pairs with stp_tally_for_percentiles(), which adds to the zeros. */
 		__atomic_store_n(&ranks->pages[index], page, __ATOMIC_RELEASE);
 	}
 	return page;
@@ -86,6 +87,7 @@ _Bool stp_tally_for_percentiles(struct stp_context *c, void *value, const struct
 	struct ranks *ranks = ranks_of(value, global);
 	stp_u32 position = position_of(sample), index = position >> SLOT_BITS;
 	stp_u32 slot = position % STP_PERCENTILE_SLOTS;
+	/* Pairs with add_page(). */
 	stp_s64 *page = __atomic_load_n(&ranks->pages[index], __ATOMIC_ACQUIRE);
 	stp_u16 *counts;
 

@@ -44,7 +44,7 @@ static stp_s64 actions_at_end(void)
 static _Bool is_due(enum stp_life_event event)
 {
 	if (event == STP_LIFE_BEGIN)
-		return __atomic_load_n(&stp_session.phase, __ATOMIC_ACQUIRE) == STP_PHASE_STARTING;
+		return __atomic_load_n(&stp_session.phase, __ATOMIC_RELAXED) == STP_PHASE_STARTING;
 	if (event == STP_LIFE_END && stp_session.lacks_only_memory)
 		return 1;
 	return stp_session.has_failed == (event == STP_LIFE_ERROR);
@@ -86,6 +86,7 @@ void stp_session_begin(void)
 	run_life_sites(STP_LIFE_BEGIN);
 	if (stp_script.has_growing_handlers)
 		stp_supply_refill();
+	/* Pairs with stp_session_is_running(): begin probes write globals with no lock. */
 	__atomic_compare_exchange_n(&stp_session.phase, &starting, STP_PHASE_RUNNING, 0,
 				    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }

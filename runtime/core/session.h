@@ -33,7 +33,7 @@ struct stp_session {
 
 extern struct stp_session stp_session;
 
-/* Only then may a probe family run a handler. */
+/* Only then may a probe family run a handler. Pairs with stp_session_begin(). */
 static inline _Bool stp_session_is_running(void)
 {
 	return __atomic_load_n(&stp_session.phase, __ATOMIC_ACQUIRE) == STP_PHASE_RUNNING;

@@ -39,6 +39,7 @@ void stp_stack_store_destroy(void)
 	buckets = STP_NULL;
 }
 
+/* Pairs with add(). Adders take turns, so the rest of the chain comes with its first node. */
 static const struct stp_stack_node *first_in(stp_size bucket)
 {
 	return __atomic_load_n(&buckets[bucket], __ATOMIC_ACQUIRE);
@@ -73,7 +74,7 @@ static const struct stp_stack_node *add(struct stp_context *c, stp_size bucket,
 	*node = *wanted;
 	node->chain = buckets[bucket];
 	node->id = (node->chain ? node->chain->id : bucket) + BUCKET_COUNT;
-	__atomic_store_n(&buckets[bucket], node, __ATOMIC_RELEASE);
+	__atomic_store_n(&buckets[bucket], node, __ATOMIC_RELEASE); /* Pairs with first_in(). */
 	return node;
 }
 

@@ -6,6 +6,7 @@
 struct stp_session stp_session;
 enum stp_record_form stp_record_form;
 
+/* It publishes nothing. Detaching waits for the handlers that have not seen it. */
 void stp_session_stop(void)
 {
 	__atomic_store_n(&stp_session.phase, STP_PHASE_STOPPING, __ATOMIC_SEQ_CST);

@@ -93,7 +93,7 @@ stp_size stp_supply_most(void)
 
 void stp_supply_open_reserve(void)
 {
-	supply.reserve_is_open = 1;
+	__atomic_store_n(&supply.reserve_is_open, 1, __ATOMIC_RELAXED);
 }
 
 /* Several CPUs may be refilling. False if the block is over the budget. */
@@ -102,7 +102,7 @@ static _Bool promise_block(void)
 	stp_size headroom = (stp_size)stp_script.limits.memory_bytes / HEADROOM_SHARE;
 	stp_size total = __atomic_add_fetch(&supply.promised, supply.block_bytes, __ATOMIC_RELAXED);
 
-	if (supply.reserve_is_open)
+	if (__atomic_load_n(&supply.reserve_is_open, __ATOMIC_RELAXED))
 		return total <= stp_supply_most() && stp_memory_left() >= supply.block_bytes;
 	return total <= supply.budget && stp_memory_left() >= supply.block_bytes + headroom;
 }
@@ -119,6 +119,7 @@ static _Bool add_block(void)
 		return 0;
 	}
 	block->next = __atomic_load_n(&supply.ready, __ATOMIC_RELAXED);
+	/* Pairs with pop(). Every change is an exchange, so this reaches past later ones. */
 	while (!__atomic_compare_exchange_n(&supply.ready, &block->next, block, 0, __ATOMIC_RELEASE,
 					    __ATOMIC_RELAXED))
 		continue;
@@ -143,6 +144,7 @@ void stp_supply_refill(void)
 		continue;
 }
 
+/* Pairs with add_block(), also after a failed exchange, which gives another block to read. */
 static struct stp_block *pop(void)
 {
 	struct stp_block *block = __atomic_load_n(&supply.ready, __ATOMIC_ACQUIRE);

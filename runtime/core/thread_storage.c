@@ -61,6 +61,7 @@ static struct record **bucket_of(stp_u64 thread)
 /* The first record in the thread's bucket that `owner` has. `c` pays, unless it is NULL. */
 static struct record *find_record(struct stp_context *c, stp_u64 thread, stp_u64 owner)
 {
+	/* Pairs with add_record(). Adders take turns, so the rest of the chain comes too. */
 	struct record *record = __atomic_load_n(bucket_of(thread), __ATOMIC_ACQUIRE);
 
 	for (; record; record = record->next) {
@@ -86,6 +87,7 @@ void stp_forget_thread(stp_u64 thread)
 {
 	struct record *record = find_record(STP_NULL, thread, thread);
 
+	/* Pairs with reuse_record(), so that no late store lands in the next thread's values. */
 	if (record)
 		__atomic_store_n(&record->owner, NO_OWNER, __ATOMIC_RELEASE);
 }
@@ -97,6 +99,7 @@ static struct record *reuse_record(struct stp_context *c, stp_u64 thread)
 	while ((record = find_record(c, thread, NO_OWNER))) {
 		stp_u64 owner = NO_OWNER;
 
+		/* Pairs with stp_forget_thread(). */
 		if (__atomic_compare_exchange_n(&record->owner, &owner, thread, 0, __ATOMIC_ACQUIRE,
 						__ATOMIC_RELAXED))
 			break;
@@ -112,6 +115,7 @@ static struct record *add_record(struct stp_context *c, stp_u64 thread)
 	record = stp_map_cut(c, &record_cutter, record_bytes());
 	if (record) {
 		*record = (struct record){ *bucket_of(thread), thread };
+		/* Pairs with find_record(). */
 		__atomic_store_n(bucket_of(thread), record, __ATOMIC_RELEASE);
 	}
 	stp_unlock_briefly(&is_cutting);

@@ -57,6 +57,7 @@ static __always_inline bool stp_is_on_roomy_stack(const struct stp_context *c)
 static __always_inline void stp_claim_context(struct stp_context *c, const struct stp_site *site,
 					      int probe_type, struct pt_regs *regs)
 {
+	/* Only this CPU's traps and NMIs look, and they see its accesses in the program's order. */
 	WRITE_ONCE(c->busy, 1);
 	barrier();
 	c->site = site;

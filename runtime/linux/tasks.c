@@ -163,11 +163,12 @@ static int follow_target(void)
 
 long stp_count_cgroup_moves(void)
 {
-	return atomic_long_read_acquire(&move_count);
+	return atomic_long_read_acquire(&move_count); /* Pairs with report_move(). */
 }
 
 static void report_move(struct task_struct *process)
 {
+	/* A full barrier, for stp_count_cgroup_moves(): whoever counts a move also sees it. */
 	atomic_long_inc_return(&move_count);
 	note_move(process);
 }

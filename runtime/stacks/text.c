@@ -59,6 +59,7 @@ static const struct stp_stack_node *intern_words(struct stp_context *c, const un
 	for (stp_u32 i = 0; i < count; i++)
 		hash = hash * 31 + frames[i];
 	recent = &recent_stacks[stp_mix(0, hash) % STP_COUNT_OF(recent_stacks)];
+	/* Pairs with the store below, on another CPU. */
 	node = __atomic_load_n(recent, __ATOMIC_ACQUIRE);
 	stp_owe_work(c, (stp_s64)count * STP_COST_OF_NEAR_CACHE_MISS);
 	if (node && has_words(node, frames, count))

@@ -19,7 +19,8 @@ STP_INLINE stp_u64 stp_read_cycles(void)
 {
 	stp_u64 count, rate;
 
-	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+	/* Without the barrier it may be read early, and a short interval come out negative. */
+	__asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(count));
 	__asm__("mrs %0, cntfrq_el0" : "=r"(rate));
 	return count * (STP_CYCLES_A_SECOND / (rate ?: STP_CYCLES_A_SECOND));
 }

@@ -68,7 +68,8 @@ void stp_follow_trace_event(const struct stp_site *site, bool is_there)
 		 */
 		trace_put_event_file(file);
 	}
-	WRITE_ONCE(files[site - stp_script.sites], IS_ERR(file) || !buffer ? NULL : file);
+	/* Pairs with __trace_record(), which goes on to use `buffer`. */
+	smp_store_release(&files[site - stp_script.sites], IS_ERR(file) || !buffer ? NULL : file);
 }
 
 void stp_close_trace_records(void)
@@ -106,7 +107,8 @@ static struct trace_entry *make_record(struct stp_context *c, struct trace_event
 
 STP_LONG_NATIVE(__trace_record)
 {
-	struct trace_event_file *file = READ_ONCE(files[c->site - stp_script.sites]);
+	/* Pairs with stp_follow_trace_event(). */
+	struct trace_event_file *file = smp_load_acquire(&files[c->site - stp_script.sites]);
 	struct trace_entry **record = this_cpu_ptr(&record_of_hit);
 
 	if (!(c->cached & STP_CACHED_TRACE_RECORD)) {

@@ -90,6 +90,7 @@ static const char too_few_counters[] =
 static u64 read_on_this_cpu(struct source *source)
 {
 	int cpu = raw_smp_processor_id();
+	/* Pairs with open_on_cpu(). */
 	struct perf_event *event = READ_ONCE(source->cpus[cpu].event);
 
 	if (!event)
@@ -195,7 +196,8 @@ static int open_on_cpu(struct source *source, unsigned int cpu)
 	attr.disabled = !source->is_enabled;
 	event = perf_event_create_kernel_counter(&attr, cpu, NULL, on_sample, source);
 	if (!IS_ERR(event)) {
-		WRITE_ONCE(source->cpus[cpu].event, event);
+		/* Pairs with the handlers' READ_ONCE(), on which their loads depend. */
+		smp_store_release(&source->cpus[cpu].event, event);
 		return has_lost_its_counter(event)
 			       ? stp_refuse_site(source->site, -EBUSY, too_few_counters)
 			       : 0;

@@ -95,7 +95,7 @@ static const struct stp_step_sites step_sites = { has_site, run_event };
 
 static void run_begin_sites(struct stp_thread *thread)
 {
-	if (!thread->is_followed || xchg(&thread->has_begun, true))
+	if (!stp_is_followed(thread) || xchg(&thread->has_begun, true))
 		return;
 	run_event(thread_group_leader(current) ? STP_PROCESS_BEGIN : STP_THREAD_BEGIN, thread,
 		  task_pt_regs(current));
@@ -126,7 +126,7 @@ static void on_switch(void *unused, bool is_preempted, struct task_struct *previ
 
 static void end_thread(struct stp_thread *thread)
 {
-	if (!thread || !thread->is_followed)
+	if (!thread || !stp_is_followed(thread))
 		return;
 	/* It may have been killed before it could run its errand. */
 	run_begin_sites(thread);

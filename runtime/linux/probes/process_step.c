@@ -89,7 +89,7 @@ static void clear_trap_flag(struct stp_thread *thread)
 /* A debugger, or a uprobe that is stepping over its instruction, needs the flag for itself. */
 static bool may_step(const struct stp_thread *thread)
 {
-	return stp_session_is_running() && thread->is_followed && !current->ptrace &&
+	return stp_session_is_running() && stp_is_followed(thread) && !current->ptrace &&
 	       !stp_is_stepping_over_uprobe() &&
 	       (sites->exist(STP_PROCESS_INSTRUCTION, thread) ||
 		sites->exist(STP_PROCESS_BLOCK, thread));

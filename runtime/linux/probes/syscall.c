@@ -48,7 +48,7 @@ struct note {
 
 static struct watch (*watches)[UNKNOWN + 1];
 static struct link *links;
-/* Only its owner touches a note, so claiming one is the only race. */
+/* Only its owner touches a note. The exchange that claims one pairs with a release of NULL. */
 static struct task_struct **owners;
 static void *notes;
 static unsigned int note_bits;

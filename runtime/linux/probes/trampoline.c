@@ -208,6 +208,7 @@ bool stp_trampoline_accept(struct stp_function *function)
 							    (char *)stp_function_table.functions };
 
 	function->mark = *(const u64 *)&mark;
+	function->plain_start = clamp(stp_stack_for_a_hit(), THREAD_SIZE / 2, THREAD_SIZE);
 	function->entry_words = 0;
 	for (const struct stp_site **site = function->returns; *site; site++) {
 		function->entry_words += entry_words_of(*site);
@@ -227,8 +228,8 @@ void stp_trampoline_ease(struct stp_function *function)
 		has_work |= (*site)->entry_handler != NULL;
 	if (has_work)
 		return;
-	function->plain_start = clamp(stp_stack_for_a_hit(), THREAD_SIZE / 2, THREAD_SIZE);
-	smp_store_release(&function->plain_bytes, THREAD_SIZE - function->plain_start);
+	/* Calls are reading it by now. `plain_start` was set before the function was hooked. */
+	WRITE_ONCE(function->plain_bytes, THREAD_SIZE - function->plain_start);
 }
 
 int stp_trampoline_register(struct ftrace_ops *ftrace)

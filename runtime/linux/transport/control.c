@@ -60,7 +60,7 @@ void stp_platform_send(enum stp_message_type type, const char *payload, stp_u32 
 
 	length = min_t(u32, length, STP_MAX_PAYLOAD);
 	for (;;) {
-		/* In this order, so that `position` is never behind `start`. */
+		/* Pairs with take_message(). It also keeps `position` from being behind. */
 		u64 start = smp_load_acquire(&consumed);
 
 		position = READ_ONCE(claimed);
@@ -76,6 +76,7 @@ void stp_platform_send(enum stp_message_type type, const char *payload, stp_u32 
 		stp_copy_into_ring(queue, QUEUE_BYTES, position + sizeof(struct entry), payload,
 				   length);
 	entry_at(position)->type = type;
+	/* Pairs with next_message_bytes(). */
 	smp_store_release(&entry_at(position)->message_bytes, sizeof(u32) + length);
 }
 
@@ -84,7 +85,7 @@ void stp_control_open_reserve(void)
 	reserve_is_open = true;
 }
 
-/* 0 if there is none. */
+/* 0 if there is none. Pairs with stp_platform_send(). */
 static size_t next_message_bytes(void)
 {
 	return smp_load_acquire(&entry_at(READ_ONCE(consumed))->message_bytes);
@@ -114,7 +115,8 @@ static ssize_t take_message(char __user *buffer, size_t capacity)
 	/* A later entry may start anywhere in this one, and must not look complete. */
 	end = consumed + entry_bytes(bytes - sizeof(u32));
 	for (u64 position = consumed; position < end; position += sizeof(struct entry))
-		entry_at(position)->message_bytes = 0;
+		WRITE_ONCE(entry_at(position)->message_bytes, 0);
+	/* Pairs with stp_platform_send(): the copy and the zeros precede the room's reuse. */
 	smp_store_release(&consumed, end);
 	return bytes;
 }

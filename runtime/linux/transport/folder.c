@@ -80,6 +80,7 @@ int stp_claim_file(unsigned long *is_open)
 /* Unloading removes the file, and that waits for this call to return. */
 void stp_release_file(unsigned long *is_open)
 {
+	/* Pairs with stp_claim_file(), and with overwrite_oldest() in trace.c. */
 	clear_bit_unlock(0, is_open);
 	module_put(THIS_MODULE);
 }

@@ -49,11 +49,13 @@ struct stp_ring *stp_trace_ring(unsigned int cpu)
 	return &rings[cpu];
 }
 
+/* Pairs with take_records(): the reader's copy is over before its bytes are written again. */
 static bool has_room(struct stp_ring *ring, size_t bytes)
 {
 	return ring->written + bytes - smp_load_acquire(&ring->consumed) <= ring->size;
 }
 
+/* Pairs with stp_platform_write(). */
 static size_t unread_bytes(struct stp_ring *ring)
 {
 	return smp_load_acquire(&ring->written) - READ_ONCE(ring->consumed);
@@ -136,7 +138,11 @@ static void double_ring(void *argument)
 	stp_platform_free(bytes);
 }
 
-/* False if the ring has a reader. open_trace() is the other half of this handshake. */
+/*
+ * False if the ring has a reader. The full barrier pairs with open_trace()'s, so that one of the
+ * two sees the other's flag. The acquire pairs with stp_release_file(), and the release with
+ * open_trace(): they pass `consumed` back and forth.
+ */
 static bool overwrite_oldest(struct stp_ring *ring, size_t bytes)
 {
 	bool is_unread;
@@ -178,6 +184,7 @@ bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length
 	else
 		stp_copy_into_ring(ring->bytes, ring->size, offset, &header, sizeof(header));
 	stp_copy_into_ring(ring->bytes, ring->size, offset + sizeof(header), bytes, length);
+	/* Pairs with unread_bytes(). */
 	smp_store_release(&ring->written, ring->written + total);
 	return true;
 }
@@ -212,6 +219,7 @@ static ssize_t take_records(struct stp_ring *ring, char __user *buffer, size_t c
 	    copy_to_user(buffer + before_end, ring->bytes, bytes - before_end))
 		return -EFAULT;
 	ring->part_read = whole ? 0 : ring->part_read + bytes;
+	/* Pairs with has_room(). */
 	smp_store_release(&ring->consumed, ring->consumed + whole);
 	return bytes;
 }
@@ -245,7 +253,7 @@ static int open_trace(struct inode *inode, struct file *file)
 
 	if (error)
 		return error;
-	/* A writer that has not seen the claim is waited for. */
+	/* A writer that has not seen the claim is waited for. Both pair with overwrite_oldest(). */
 	smp_mb();
 	while (smp_load_acquire(&ring->is_overwriting))
 		cpu_relax();

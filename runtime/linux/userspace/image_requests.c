@@ -35,9 +35,10 @@ struct stp_image *stp_image_of(struct file *mapped)
 	if (READ_ONCE(image->is_settled) || READ_ONCE(image->is_asked_for) ||
 	    !stp_images_are_served() || xchg(&image->is_asked_for, true))
 		return image;
-	smp_store_release(&image->mapped_file, get_file(mapped));
-	smp_store_release(&holds_files, true);
-	smp_store_release(&are_wanted, true);
+	/* Pairs with hold_lightly(), and as a full barrier with tidy() and hand_out(). */
+	xchg(&image->mapped_file, get_file(mapped));
+	WRITE_ONCE(holds_files, true);
+	WRITE_ONCE(are_wanted, true);
 	return image;
 }
 
@@ -51,10 +52,11 @@ struct stp_image *stp_generated_image(unsigned long window_start)
 		return image;
 	image->window_start = window_start;
 	image->generator = current->tgid;
+	/* Pairs with stp_receive_take_generated_code(), and as a full barrier with hand_out(). */
+	xchg(&image->awaits_taking, true);
 	/* Nothing waits for its names, since there may never be any. */
-	smp_store_release(&image->awaits_taking, true);
-	smp_store_release(&image->is_settled, true);
-	smp_store_release(&are_wanted, true);
+	WRITE_ONCE(image->is_settled, true);
+	WRITE_ONCE(are_wanted, true);
 	return image;
 }
 
@@ -78,6 +80,7 @@ static bool server_can_run(void)
 
 bool stp_image_server_is_well(void)
 {
+	/* Pairs with hand_out(), so that the time is not an earlier job's. */
 	if (smp_load_acquire(&handed_out) &&
 	    time_after(jiffies, READ_ONCE(handed_out_at) + LONGEST_JOB))
 		return false;
@@ -107,6 +110,7 @@ __poll_t stp_poll_wanted_images(struct file *control, poll_table *table)
  */
 static bool hold_lightly(struct stp_image *image)
 {
+	/* Pairs with stp_image_of(). */
 	struct file *file = smp_load_acquire(&image->mapped_file);
 
 	if (file) {
@@ -121,6 +125,7 @@ static bool hold_lightly(struct stp_image *image)
 	if (!image->is_settled && !stp_is_abandoned(image->path.dentry))
 		return true;
 	stp_release_image_file(image);
+	/* Pairs with the exchange in stp_image_of(), which may then store another file. */
 	smp_store_release(&image->is_asked_for, false);
 	return false;
 }
@@ -128,6 +133,7 @@ static bool hold_lightly(struct stp_image *image)
 static void tidy(struct work_struct *work)
 {
 	mutex_lock(&stp_images_lock);
+	/* Pairs with stp_image_of(): a file is either seen below, or raises the flag again. */
 	smp_store_mb(holds_files, false);
 	stp_for_each_image(image)
 		if (hold_lightly(image))
@@ -187,11 +193,13 @@ static bool hand_out(struct path *path)
 {
 	/* It goes round, so that a stream of new files starves none. */
 	static unsigned int slot;
+	/* Its exchange puts any tables before `is_settled`, for remember_all_code(). */
 	struct stp_image *finished = take_back();
 
 	if (finished)
 		WRITE_ONCE(finished->is_settled, true);
 	WRITE_ONCE(staprun_is_told, false);
+	/* Pairs with those who raise it: an image is either seen below, or raises it again. */
 	smp_store_mb(are_wanted, false);
 	for (int tries = 0; tries < STP_IMAGE_SLOTS; tries++) {
 		struct stp_image *image = &stp_images[slot++ % STP_IMAGE_SLOTS];
@@ -201,6 +209,7 @@ static bool hand_out(struct path *path)
 		*path = image->path;
 		image->path = (struct path){};
 		WRITE_ONCE(handed_out_at, jiffies);
+		/* Pairs with stp_image_server_is_well(). */
 		smp_store_release(&handed_out, image->fingerprint);
 		return true;
 	}
@@ -320,6 +329,7 @@ int stp_receive_interpreter(const void *payload, size_t length)
 	image = stp_images_create() ? ERR_PTR(-ENOMEM) : image_of_descriptor(message->descriptor);
 	if (!IS_ERR(image)) {
 		image->python_runtime = message->runtime;
+		/* Pairs with runtime_beside() in python.c. */
 		smp_store_release(&image->python, stp_python_layout_of(message->version));
 	}
 	mutex_unlock(&stp_images_lock);
@@ -334,6 +344,7 @@ int stp_receive_take_generated_code(const void *payload, size_t length)
 		return -ENOENT;
 	mutex_lock(&stp_images_lock);
 	stp_for_each_image(image) {
+		/* Pairs with stp_generated_image(). */
 		if (!smp_load_acquire(&image->awaits_taking))
 			continue;
 		WRITE_ONCE(image->awaits_taking, false);

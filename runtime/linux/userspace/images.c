@@ -57,6 +57,7 @@ static void free_slot(struct stp_image *image)
 	stp_release_image_file(image);
 	stp_platform_free((void *)image->tables);
 	memset_after(image, 0, fingerprint);
+	/* Pairs with stp_claim_image(), and through its exchange with stp_find_image(). */
 	smp_store_release(&image->fingerprint, FREE);
 }
 
@@ -74,7 +75,7 @@ void stp_images_destroy(void)
 
 bool stp_images_are_served(void)
 {
-	return READ_ONCE(vdso.tables);
+	return stp_tables_of(&vdso);
 }
 
 struct stp_image *stp_vdso_image(void)
@@ -104,6 +105,7 @@ struct stp_image *stp_find_image(u64 fingerprint)
 	for (unsigned int try = 0; try < SET_SLOTS; try++) {
 		struct stp_image *image = slot_for(fingerprint, try);
 
+		/* Pairs with free_slot(): nothing of the slot's last file may be seen. */
 		if (smp_load_acquire(&image->fingerprint) != fingerprint)
 			continue;
 		if (READ_ONCE(image->seen_at) != jiffies)
@@ -124,9 +126,12 @@ struct stp_image *stp_claim_image(u64 fingerprint, const char *name)
 
 		if (owner != FREE && owner != fingerprint)
 			continue;
+		/* Pairs with free_slot(), for when another CPU's exchange has claimed the slot. */
+		smp_acquire__after_ctrl_dep();
 		image = slot;
 		WRITE_ONCE(image->seen_at, jiffies);
 		strscpy(image->name, name, sizeof(image->name));
+		/* The exchange is the full barrier that pairs with stp_make_room_for_images(). */
 		WRITE_ONCE(has_new_image, true);
 	}
 	return image;
@@ -139,6 +144,7 @@ struct stp_image *stp_add_image(const struct inode *inode, const struct dentry *
 			       (const char *)READ_ONCE(dentry->d_name.name));
 }
 
+/* Pairs with the exchange in stp_set_image_tables(). */
 const struct stp_image_tables *stp_tables_of(const struct stp_image *image)
 {
 	return smp_load_acquire(&image->tables);
@@ -161,6 +167,7 @@ const char *stp_image_name(const struct stp_image *image)
 void stp_set_image_tables(struct stp_image *image, const struct stp_image_tables *tables,
 			  size_t bytes)
 {
+	/* Pairs with stp_tables_of(), and by way of `is_settled` with remember_all_code(). */
 	const struct stp_image_tables *earlier = xchg(&image->tables, tables);
 
 	table_bytes += bytes - image->table_bytes;
@@ -188,7 +195,7 @@ bool stp_images_are_crowded(void)
 
 unsigned long stp_images_epoch(void)
 {
-	return READ_ONCE(epoch);
+	return smp_load_acquire(&epoch); /* Pairs with retire(). */
 }
 
 static bool is_in_use(const struct stp_image *image)
@@ -234,7 +241,8 @@ static void retire(struct stp_image *image)
 {
 	WRITE_ONCE(image->fingerprint, RETIRED);
 	table_bytes -= image->table_bytes;
-	WRITE_ONCE(epoch, epoch + 1);
+	/* Pairs with stp_images_epoch(): whoever notes this epoch no longer finds the image. */
+	smp_store_release(&epoch, epoch + 1);
 }
 
 void stp_make_room_for_images(void)
@@ -242,6 +250,7 @@ void stp_make_room_for_images(void)
 	unsigned long earlier_epoch = epoch;
 	struct stp_image *victim;
 
+	/* Pairs with stp_claim_image(): a claim is either seen below, or raises the flag again. */
 	smp_store_mb(has_new_image, false);
 	for (int first = 0; first < STP_IMAGE_SLOTS; first += SET_SLOTS)
 		while ((victim = surplus_of(&stp_images[first])))

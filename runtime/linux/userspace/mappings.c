@@ -277,8 +277,9 @@ static bool remember_all_code(struct mm_struct *mm)
 	for (struct vm_area_struct *area = find_vma(mm, 0); area;
 	     area = find_vma(mm, area->vm_end)) {
 		rcu_read_lock();
+		/* Pairs with stp_set_image_tables(): the tables come with it. */
 		if (area->vm_flags & VM_EXEC && describe(area, &mapping))
-			is_awaited |= !READ_ONCE(mapping.image->is_settled);
+			is_awaited |= !smp_load_acquire(&mapping.image->is_settled);
 		rcu_read_unlock();
 	}
 	up_read(&mm->mmap_lock);

@@ -26,13 +26,13 @@ static DECLARE_WAIT_QUEUE_HEAD(checks);
 
 struct stp_program *stp_watched_programs(void)
 {
-	return smp_load_acquire(&programs);
+	return smp_load_acquire(&programs); /* Pairs with stp_watch_program(). */
 }
 
 void stp_watch_program(struct stp_program *program)
 {
 	program->next = programs;
-	smp_store_release(&programs, program);
+	smp_store_release(&programs, program); /* Pairs with stp_watched_programs(). */
 	queue_delayed_work(system_dfl_wq, &watch_work, WATCH_PERIOD);
 }
 
@@ -43,6 +43,7 @@ void stp_stop_watching_programs(void)
 
 /* Changes */
 
+/* Pairs with check_again(), and brings its verdict. */
 static bool is_checked(const struct stp_program *program)
 {
 	return smp_load_acquire(&program->checked_fingerprint) == stp_fingerprint(program->inode);
@@ -55,7 +56,8 @@ static bool is_intact(const struct stp_program *program)
 
 bool stp_program_takes_probes(struct stp_program *program)
 {
-	if (READ_ONCE(program->is_disarmed))
+	/* Pairs with follow_contents(). */
+	if (smp_load_acquire(&program->is_disarmed))
 		return false;
 	/* The caller may hold a process's mapping lock, under which a file must not be read. */
 	if (!is_checked(program) && !READ_ONCE(program->has_turned_away)) {
@@ -74,6 +76,7 @@ static void check_again(struct stp_program *program)
 	int error = stp_check_program(program->file, program->anchor, &fingerprint);
 
 	WRITE_ONCE(program->is_translated, !error);
+	/* Pairs with is_checked(). */
 	smp_store_release(&program->checked_fingerprint, fingerprint);
 	wake_up_all(&checks);
 }
@@ -112,7 +115,8 @@ static void follow_contents(struct stp_program *program)
 	if (!program->is_disarmed || !is_intact(program))
 		return;
 	WRITE_ONCE(program->has_turned_away, false);
-	WRITE_ONCE(program->is_disarmed, false);
+	/* Pairs with stp_program_takes_probes(), whose next refusal must not be wiped out. */
+	smp_store_release(&program->is_disarmed, false);
 	rearm_sites();
 }
 

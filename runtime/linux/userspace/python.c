@@ -79,6 +79,7 @@ static u64 runtime_beside(struct python_state *state, unsigned long code,
 {
 	if (stp_mapping_holds(mapping, code) || !stp_find_mapping(state->c, code, mapping))
 		return 0;
+	/* Pairs with stp_receive_interpreter(). */
 	state->walk.layout = smp_load_acquire(&mapping->image->python);
 	return state->walk.layout
 		       ? mapping->start - mapping->file_offset + mapping->image->python_runtime

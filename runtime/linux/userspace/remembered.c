@@ -52,6 +52,7 @@ static struct remembered_process *slot_of(pid_t pid)
 static bool search(const struct remembered_process *process, pid_t pid, unsigned long address,
 		   const struct inode *inode, struct entry *result)
 {
+	/* Pairs with the release in stp_remember(), and the next with add(). */
 	u32 version = smp_load_acquire(&process->version);
 	u32 count = process->pid == pid && version % 2 == 0 ? smp_load_acquire(&process->count) : 0;
 
@@ -60,6 +61,7 @@ static bool search(const struct remembered_process *process, pid_t pid, unsigned
 
 		if (inode ? entry.code_of != inode : !stp_mapping_holds(&entry.mapping, address))
 			continue;
+		/* Pairs with the exchange in stp_remember(): a torn entry shows a new version. */
 		smp_rmb();
 		if (READ_ONCE(process->version) != version)
 			return false;
@@ -89,6 +91,7 @@ static void add(struct remembered_process *process, const struct entry *entry)
 	process->pid = current->tgid;
 	process->entries[kept < process->capacity ? kept++ : process->next_victim++ % kept] =
 		*entry;
+	/* Pairs with search(), which must not reach an entry that was never written. */
 	smp_store_release(&process->count, kept);
 }
 
@@ -103,6 +106,7 @@ void stp_remember(const struct stp_mapping *mapping, const struct inode *code_of
 		return;
 	preempt_disable();
 	version = READ_ONCE(process->version);
+	/* The exchange pairs with search()'s smp_rmb(), and the release with its first acquire. */
 	if (version % 2 == 0 && cmpxchg(&process->version, version, version + 1) == version) {
 		add(process, &entry);
 		smp_store_release(&process->version, version + 2);

@@ -86,7 +86,8 @@ bool stp_adopt_thread(struct task_struct *task, const struct inode *program)
 	is_new = thread && !thread->is_followed;
 	if (is_new) {
 		thread->program = program;
-		thread->is_followed = true;
+		/* Pairs with stp_is_followed(). */
+		smp_store_release(&thread->is_followed, true);
 	}
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 	return is_new;
@@ -124,6 +125,8 @@ static void run_errands(struct callback_head *work)
 	for (int errand = 0; errand < STP_ERRAND_COUNT; errand++)
 		if (errands & BIT(errand))
 			errand_works[errand](thread);
+	/* Pairs with stp_threads_stop(), after which all that the errands used may go. */
+	smp_mb__before_atomic();
 	atomic_dec(&works_in_flight);
 }
 
@@ -136,6 +139,7 @@ static bool add_work(struct task_struct *task, struct callback_head *work)
 	struct callback_head *head;
 
 	do {
+		/* Pairs with task_work_run(), which sets that marker after PF_EXITING. */
 		work->next = head = smp_load_acquire(&task->task_works);
 		if (READ_ONCE(task->flags) & PF_EXITING)
 			return false;
@@ -239,7 +243,8 @@ void stp_threads_stop(void)
 		return;
 	WRITE_ONCE(is_closing, true);
 	stp_for_each_thread(cancel_errands);
-	while (atomic_read(&works_in_flight))
+	/* Pairs with run_errands(). */
+	while (atomic_read_acquire(&works_in_flight))
 		msleep(1);
 	stp_unhook(thread_hooks);
 	stp_wait_for_hooks();

@@ -46,6 +46,12 @@ struct stp_thread {
 	unsigned long last_instruction;
 };
 
+/* Another CPU may be adopting the thread. Pairs with stp_adopt_thread(), and brings `program`. */
+static inline bool stp_is_followed(const struct stp_thread *thread)
+{
+	return smp_load_acquire(&thread->is_followed);
+}
+
 typedef void (*stp_errand_work)(struct stp_thread *thread);
 
 /* `works` has one for each errand. */
