@@ -29,6 +29,18 @@ if(TARGET runtime_tests)
   target_link_options(runtime_tests PRIVATE ${sanitizers})
 endif()
 
+# See doc/internals/ordering.md. The linker drops what would need more of a platform.
+file(GLOB core_structures CONFIGURE_DEPENDS ordering/core/*.c ${PROJECT_SOURCE_DIR}/runtime/core/*.c)
+add_executable(core-structures ${core_structures})
+set_target_properties(core-structures PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+target_include_directories(core-structures PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_compile_options(core-structures PRIVATE -O0 -g -UNDEBUG -fsanitize=thread -ffunction-sections -Wno-unused-parameter
+  -include ${CMAKE_CURRENT_SOURCE_DIR}/ordering/core/orders.h)
+set_source_files_properties(ordering/core/cpus.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+target_link_options(core-structures PRIVATE -fsanitize=thread -Wl,--gc-sections)
+add_test(NAME ordering.core COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ordering/check-core $<TARGET_FILE:core-structures>)
+add_test(NAME ordering.models COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ordering/check-models)
+
 # One level below the build tree's root, like bin/, so that it finds libexec/ in the same way.
 add_executable(in-guest tools/in_guest.cpp)
 set_target_properties(in-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)

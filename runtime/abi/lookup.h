@@ -121,13 +121,16 @@ STP_INLINE struct stp_element **stp_bucket_of(const struct stp_table *table, stp
 	return stp_bucket_at(table, index);
 }
 
-/* Returns the element's value, or NULL. Pairs with stp_map_add() and split_bucket(). */
+/*
+ * Returns the element's value, or NULL. The acquire pairs with stp_map_add() and split_bucket().
+ * Adders take turns and a chain leads only to older elements, so those come with its first.
+ */
 STP_INLINE void *stp_look_up(const struct stp_table *table, const union stp_value *keys,
 			     struct stp_key_shape shape, stp_u32 hash)
 {
 	struct stp_element *element = __atomic_load_n(stp_bucket_of(table, hash), __ATOMIC_ACQUIRE);
 
-	for (; element; element = __atomic_load_n(&element->chain, __ATOMIC_ACQUIRE)) {
+	for (; element; element = __atomic_load_n(&element->chain, __ATOMIC_RELAXED)) {
 		if (element->hash == hash && stp_has_keys(table, element, keys, shape, 0))
 			return stp_element_value(element);
 	}
