@@ -14,6 +14,8 @@
 #include "target/boot_image.hpp"
 #include "target/kallsyms.hpp"
 #include "target/kernel_image.hpp"
+#include "target/machine_code.hpp"
+#include "target/marker_operand.hpp"
 #include "target/sdt_notes.hpp"
 
 namespace {
@@ -75,7 +77,8 @@ void read_markers(const target::ElfFile& file) {
   for (const target::Marker& marker : target::markers_in(file)) {
     file.symbol_seen_from("table", marker.address);
     file.string_at(marker.semaphore);
-    for (const std::string& operand : marker.operands) attempt([&] { target::parse_marker_operand(operand); });
+    for (const std::string& operand : marker.operands)
+      attempt([&] { target::operand_syntax_of(file.architecture()).parse(operand); });
   }
 }
 
@@ -83,7 +86,11 @@ void read_markers(const target::ElfFile& file) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string bytes(data, data + size);
-  attempt([&] { target::parse_marker_operand(bytes); });
+  for (const uint16_t machine : {EM_X86_64, EM_386, EM_AARCH64}) {
+    const target::Architecture& architecture = *target::architecture_of_machine(machine);
+    attempt([&] { target::operand_syntax_of(architecture).parse(bytes); });
+    target::instruction_set_of(architecture).decode_whole(bytes, 0x1000);
+  }
   attempt([&] { target::unpack_boot_image(bytes, "input"); });
   target::decode_kallsyms(bytes, 0xffffffff82000000);
   attempt([&] {

@@ -19,7 +19,8 @@ class Flow {
   Flow(const DwarfInfo& info, const Instance& outer, const std::vector<Statement>& statements) {
     for (const AddressRange& range : info.entry(outer.entry).ranges()) {
       const std::string_view bytes = info.code().bytes_at(range.start).substr(0, range.end - range.start);
-      const std::optional<target::MachineCode> code = target::decode_whole(bytes, range.start);
+      const std::optional<target::MachineCode> code =
+          target::instruction_set_of(info.code().architecture()).decode_whole(bytes, range.start);
       is_known_ = is_known_ && code && !bytes.empty();
       steps_[{range.start, Order::start, 0}] = {.kind = Kind::dead_end};
       if (code) std::for_each(code->branches.begin(), code->branches.end(), [&](const Branch& branch) { add(branch); });

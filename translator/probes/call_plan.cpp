@@ -4,7 +4,6 @@
 #include <array>
 #include <set>
 
-#include "arch/x86_64/uprobe_hazards.h"
 #include "target/go_code.hpp"
 
 namespace spile::probes {
@@ -19,8 +18,8 @@ constexpr std::array<std::string_view, 13> never_returning = {
     "exit",    "_exit",    "abort",      "pthread_exit",  "__stack_chk_fail", "__assert_fail"};
 
 /// These are not called, and may have no call-frame information to say so.
-constexpr std::array never_called = {"_start",      "_dlstart",        "_dl_start_user",    "__restore_rt",
-                                     "_rt0_amd64*", "runtime.rt0_go*", "runtime.sigreturn*"};
+constexpr std::array never_called = {"_start", "_dlstart",        "_dl_start_user",    "__restore_rt",
+                                     "_rt0_*", "runtime.rt0_go*", "runtime.sigreturn*"};
 
 constexpr std::array catching_functions = {"__cxa_begin_catch", "*__rust_panic_cleanup"};
 constexpr std::array setjmp_functions = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"};
@@ -31,16 +30,33 @@ stp_u8 one_more(std::optional<int64_t> number) {
 
 }  // namespace
 
+/// A later instruction can stand in for an idle one if it runs exactly as often.
+uint64_t CallPlanner::past_idle_instructions(const CodePart& part, uint64_t address) const {
+  const std::vector<target::Branch>& branches = part.code.branches;
+  while (const uint64_t idle = map_.instructions().idle_bytes(map_.file().bytes_at(address))) {
+    const uint64_t next = address + idle;
+    const auto may_lead_there = [&](const target::Branch& branch) {
+      using Kind = target::Branch::Kind;
+      return branch.target == next || (branch.target == address && address == part.code.start) ||
+             branch.kind == Kind::table_jump || (branch.kind == Kind::indirect_jump && !branch.follows_epilogue);
+    };
+    if (!part.code.holds(next) || std::any_of(branches.begin(), branches.end(), may_lead_there)) break;
+    address = next;
+  }
+  return address;
+}
+
 CallPlan CallPlanner::plan_entry(uint64_t function) {
   const CodePart* part = map_.part_at(function);
-  if (!part || part->code.start != function) return {.entry = function};
-  CallPlan plan{.entry = target::after_stack_check(map_, *part),
+  if (!part) return {.entry = function};
+  if (part->code.start != function) return {.entry = past_idle_instructions(*part, function)};
+  CallPlan plan{.entry = past_idle_instructions(*part, target::after_stack_check(map_, *part)),
                 .is_in_goroutine = target::runs_in_goroutine(map_, *part)};
   for (const target::Branch& branch : part->code.branches) {
-    const bool can_be_probed = !branch.has_refused_prefix && branch.is_conditional == branch.condition.has_value();
+    const bool can_be_probed = !branch.refuses_probe && branch.is_conditional == branch.condition.has_value();
     if (branch.kind == target::Branch::Kind::jump && branch.target == plan.entry && plan.entry == function &&
         can_be_probed)
-      plan.waypoints.push_back(jump_waypoint(STP_WAYPOINT_LOOP, branch, function));
+      plan.waypoints.push_back(jump_waypoint(map_, STP_WAYPOINT_LOOP, branch, function));
   }
   // A jump in bytes that are really data must get no breakpoint.
   if (!plan.waypoints.empty() && !find_exits(map_, function)) plan.waypoints.clear();
@@ -52,7 +68,7 @@ CallPlan CallPlanner::plan_return(uint64_t function) {
                 .return_catch = STP_RETURN_IN_CALLER,
                 .is_in_goroutine = map_.language_at(function) != target::Language::other};
   if (const CodePart* part = map_.part_at(function); part && part->code.start == function) {
-    plan.entry = target::after_stack_check(map_, *part);
+    plan.entry = past_idle_instructions(*part, target::after_stack_check(map_, *part));
     plan.is_in_goroutine = target::runs_in_goroutine(map_, *part);
     plan.function_size = function + part->size - plan.entry;
   }
@@ -104,13 +120,15 @@ bool CallPlanner::has_return_address(uint64_t function) {
 }
 
 std::optional<Refusal> CallPlanner::refusal(const CallPlan& plan) {
-  std::array<uint8_t, STP_HAZARD_BYTES> code{};
-  map_.file().bytes_at(plan.entry).copy(reinterpret_cast<char*>(code.data()), code.size());
-  if (stp_uprobe_would_harm(code.data(), 1) != 0)
-    return Refusal{"has an instruction there that the kernel runs wrongly under a probe"};
+  const target::CodeReader code = [&](uint64_t address) { return map_.file().bytes_at(address); };
+  if (const std::optional<std::string_view> hazard = map_.instructions().uprobe_hazard(code, plan.entry))
+    return Refusal{std::string(*hazard)};
   if (plan.return_catch == STP_RETURN_NOT_CAUGHT) return std::nullopt;
   if (!has_return_address(plan.entry)) return Refusal{"is not entered by a call, so it has no return", true};
-  if (map_.language_at(plan.entry) != target::Language::other && !map_.has_go_registers())
+  const bool is_go = map_.language_at(plan.entry) != target::Language::other;
+  if (is_go && map_.file().architecture().word_bytes < sizeof(uint64_t))
+    return Refusal{"was built by Go for 32 bits, whose calls cannot be followed when their stack moves"};
+  if (is_go && !map_.has_go_registers())
     return Refusal{"was built by Go 1.16 or older, whose calls cannot be followed when their stack moves"};
   return std::nullopt;
 }
@@ -125,15 +143,20 @@ void CallPlanner::describe(const CallPlan& plan, ir::Site& site) const {
     const std::optional<uint64_t> offset = map_.file().file_offset_of(waypoint.address);
     if (!offset) throw map_.file().damaged(site.point + " leads outside its code");
     const target::JumpOperand& operand = waypoint.operand;
-    details.waypoints.push_back({.file_offset = *offset,
-                                 .kind = static_cast<stp_u8>(waypoint.kind),
-                                 .is_in_callee = waypoint.is_in_callee,
-                                 .condition = one_more(waypoint.condition),
-                                 .base = one_more(operand.base),
-                                 .index = one_more(operand.index),
-                                 .scale = static_cast<stp_u8>(operand.scale),
-                                 .is_stored = operand.is_stored,
-                                 .displacement = static_cast<stp_s32>(operand.displacement)});
+    const target::JumpCondition condition = waypoint.condition.value_or(target::JumpCondition());
+    details.waypoints.push_back(
+        {.file_offset = *offset,
+         .kind = static_cast<stp_u8>(waypoint.kind),
+         .is_in_callee = waypoint.is_in_callee,
+         .condition = one_more(waypoint.condition ? std::optional(condition.code) : std::nullopt),
+         .base = one_more(operand.base),
+         .index = one_more(operand.index),
+         .scale = static_cast<stp_u8>(operand.scale),
+         .is_stored = operand.is_stored,
+         .tested = one_more(condition.tested),
+         .first_bit = condition.first_bit,
+         .last_bit = condition.last_bit,
+         .displacement = static_cast<stp_s32>(operand.displacement)});
   }
 }
 

@@ -33,6 +33,7 @@ class CallPlanner {
   void describe(const CallPlan& plan, ir::Site& site) const;
 
  private:
+  uint64_t past_idle_instructions(const target::CodePart& part, uint64_t address) const;
   bool has_return_address(uint64_t function);
   void add_unwinding_waypoints(CallPlan& plan);
 

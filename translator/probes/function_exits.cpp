@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <set>
 
 #include "target/go_code.hpp"
@@ -19,6 +20,10 @@ constexpr size_t max_exits_in_callees = 48;
 
 bool is_indirect(const Branch& branch) {
   return branch.kind == Kind::indirect_jump || branch.kind == Kind::table_jump;
+}
+
+bool is_frame(FrameState state) {
+  return state != FrameState::empty && state != FrameState::unknown;
 }
 
 class ExitSearch {
@@ -60,7 +65,7 @@ class ExitSearch {
     waypoint.is_in_callee = is_in_callee_;
     exits_.push_back(waypoint);
     exits_in_callees_ += is_in_callee_ ? 1 : 0;
-    if (branch.has_refused_prefix || (branch.is_conditional && !branch.condition) ||
+    if (branch.refuses_probe || (branch.is_conditional && !branch.condition) ||
         exits_in_callees_ > max_exits_in_callees)
       is_sound_ = false;
   }
@@ -123,7 +128,10 @@ class ExitSearch {
         if (!stays_in_function(part, branch))
           add({.kind = STP_WAYPOINT_DEPARTURE, .address = branch.address, .operand = branch.operand}, branch);
         return false;
-      case Kind::return_: add({.kind = STP_WAYPOINT_RETURN, .address = branch.address}, branch); return false;
+      case Kind::return_:
+        add({.kind = STP_WAYPOINT_RETURN, .address = branch.address, .operand = {.displacement = branch.popped_bytes}},
+            branch);
+        return false;
       case Kind::stack_load:
         // Where another register holds the frame, it only frees an array of variable length.
         switches_stacks_ |= map_.frames().state_at(branch.address) != FrameState::elsewhere;
@@ -134,14 +142,23 @@ class ExitSearch {
     return false;
   }
 
-  bool has_frame_at(uint64_t address) const {
-    const FrameState state = map_.frames().state_at(address);
-    return state != FrameState::empty && state != FrameState::unknown;
+  /// Some compilers describe only prologues, so their rules say that the frame is still there when it has gone.
+  bool describes_epilogues(const CodePart& part) const {
+    const auto [known, is_new] = describes_epilogues_.try_emplace(&part);
+    const auto is_misdescribed = [&](const Branch& branch) {
+      return branch.follows_epilogue && is_frame(map_.frames().state_at(branch.address));
+    };
+    if (is_new) known->second = std::none_of(part.code.branches.begin(), part.code.branches.end(), is_misdescribed);
+    return known->second;
+  }
+
+  bool has_frame_at(const CodePart& part, const Branch& branch) const {
+    return is_frame(map_.frames().state_at(branch.address)) && describes_epilogues(part);
   }
 
   /// If this cannot be told now, the runtime looks at the stack pointer and the target.
   bool stays_in_function(const CodePart& part, const Branch& jump) const {
-    return jump.kind == Kind::table_jump || has_frame_at(jump.address) ||
+    return jump.kind == Kind::table_jump || has_frame_at(part, jump) ||
            (part.language == target::Language::go && jump.operand.index);
   }
 
@@ -149,17 +166,17 @@ class ExitSearch {
     const uint64_t target = jump.target.value_or(0);
     if (target == function_) {
       if (!restarts_after_growing_stack(map_, part, jump))
-        add(jump_waypoint(is_in_callee_ ? STP_WAYPOINT_TAIL_CALL : STP_WAYPOINT_LOOP, jump, target), jump);
+        add(jump_waypoint(map_, is_in_callee_ ? STP_WAYPOINT_TAIL_CALL : STP_WAYPOINT_LOOP, jump, target), jump);
       return;
     }
     if (map_.is_in_linkage_table(target))
-      return add(jump_waypoint(STP_WAYPOINT_DEPARTURE, jump, map_.behind_stub(target)), jump);
-    if (part.code.holds(target) || has_frame_at(jump.address)) return go_to(target, is_in_callee_);
+      return add(jump_waypoint(map_, STP_WAYPOINT_DEPARTURE, jump, map_.behind_stub(target)), jump);
+    if (part.code.holds(target) || has_frame_at(part, jump)) return go_to(target, is_in_callee_);
     const CodePart* other = map_.part_at(target);
     if (other && (target != other->code.start || target::is_cold_part(other->name)))
       return go_to(target, is_in_callee_);
-    if (!other || !follows_tail_calls_) return add(jump_waypoint(STP_WAYPOINT_DEPARTURE, jump, target), jump);
-    add(jump_waypoint(STP_WAYPOINT_TAIL_CALL, jump, target), jump);
+    if (!other || !follows_tail_calls_) return add(jump_waypoint(map_, STP_WAYPOINT_DEPARTURE, jump, target), jump);
+    add(jump_waypoint(map_, STP_WAYPOINT_TAIL_CALL, jump, target), jump);
     // With no word on the frame, the runtime may not know this jump for a tail call.
     go_to(target, is_in_callee_ || map_.frames().state_at(jump.address) == FrameState::empty);
   }
@@ -172,6 +189,7 @@ class ExitSearch {
   bool is_in_callee_ = false;
   std::set<uint64_t> seen_, cold_parts_;
   std::set<const CodePart*> touched_, entered_;
+  mutable std::map<const CodePart*, bool> describes_epilogues_;
 
   std::vector<Waypoint> exits_;
   size_t exits_in_callees_ = 0;
@@ -181,11 +199,12 @@ class ExitSearch {
 
 }  // namespace
 
-Waypoint jump_waypoint(stp_waypoint_kind kind, const Branch& jump, uint64_t target) {
+Waypoint jump_waypoint(const target::CodeMap& map, stp_waypoint_kind kind, const Branch& jump, uint64_t target) {
   return {.kind = kind,
           .address = jump.address,
           .condition = jump.condition,
-          .operand = {.base = STP_RIP, .displacement = static_cast<int64_t>(target - jump.address)}};
+          .operand = {.base = map.instructions().program_counter(),
+                      .displacement = static_cast<int64_t>(target - jump.address)}};
 }
 
 std::optional<std::vector<Waypoint>> find_exits(target::CodeMap& map, uint64_t function) {

@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <fmt/core.h>
 
+#include <climits>
 #include <set>
 
 #include "debuginfo/dwarf_code.hpp"
@@ -9,6 +10,7 @@
 #include "probes/code_probe.hpp"
 #include "probes/families.hpp"
 #include "probes/process_site.hpp"
+#include "target/marker_operand.hpp"
 #include "target/sdt_notes.hpp"
 
 namespace spile::probes {
@@ -27,7 +29,7 @@ bool name_matches(const std::string& pattern, const std::string& name) {
 }
 
 ir::Node value_of(const target::RegisterPart& part) {
-  return ir::extract_bits(ir::read_register(part.index), part.shift, part.bits, false);
+  return ir::extract_bits(ir::read_register(part.index), part.shift, part.bits, part.is_signed);
 }
 
 debuginfo::TypePtr type_of(const MarkerOperand& operand) {
@@ -79,7 +81,7 @@ class MarkProbe : public ImageProbe {
       Variable variable{.name = fmt::format("{}{}", prefix, variables.size() + 1),
                         .type = debuginfo::integer_type(debuginfo::word_bytes, true)};
       try {
-        const MarkerOperand operand = target::parse_marker_operand(text);
+        const MarkerOperand operand = target::operand_syntax_of(program_.file().architecture()).parse(text);
         variable.type = type_of(operand);
         variable.locate = [this, operand] { return place_of(operand); };
       } catch (const Error& error) {
@@ -104,9 +106,19 @@ class MarkProbe : public ImageProbe {
     throw debuginfo::Unavailable{fmt::format("is at one of {} symbols named '{}'", found.size(), name)};
   }
 
+  uint64_t offset_table() const {
+    const target::Section* lazy = program_.file().section(".got.plt");
+    const std::optional<target::Symbol> symbol = program_.symbols().find("_GLOBAL_OFFSET_TABLE_");
+    if (symbol) return symbol->address;
+    if (lazy) return lazy->address;
+    throw debuginfo::Unavailable{"counts from the global offset table, whose symbol has been stripped from the file"};
+  }
+
   ir::Node sum_of(const MarkerOperand& operand) const {
     ir::Node sum = operand.is_thread_local ? program_.thread_pointer() : ir::number(0);
-    if (!operand.symbol.empty()) {
+    if (operand.is_from_offset_table) {
+      sum = ir::number(static_cast<int64_t>(symbol_named(operand.symbol).address - offset_table()));
+    } else if (!operand.symbol.empty()) {
       const uint64_t address = symbol_named(operand.symbol).address;
       sum = operand.is_thread_local ? program_.address_of_thread_local(ir::number(static_cast<int64_t>(address)))
                                     : program_.address_of(address);
@@ -116,6 +128,13 @@ class MarkProbe : public ImageProbe {
       sum = ir::binary(BinaryOperator::add, std::move(sum),
                        ir::binary(BinaryOperator::multiply, value_of(*operand.index), ir::number(operand.scale)));
     return ir::plus(std::move(sum), operand.offset);
+  }
+
+  /// A negative index in a narrow register carries out of the address.
+  ir::Node address_of(const MarkerOperand& operand) const {
+    const unsigned word_bytes = program_.file().architecture().word_bytes;
+    if (word_bytes == sizeof(uint64_t)) return sum_of(operand);
+    return ir::extract_bits(sum_of(operand), 0, static_cast<int>(word_bytes * CHAR_BIT), false);
   }
 
   debuginfo::Place place_of(const MarkerOperand& operand) const {
@@ -128,7 +147,7 @@ class MarkProbe : public ImageProbe {
     }
     try {
       return {ir::Space::user, operand.kind == MarkerOperand::Kind::constant ? Piece::computed(sum_of(operand))
-                                                                             : Piece::in_memory(sum_of(operand))};
+                                                                             : Piece::in_memory(address_of(operand))};
     } catch (const debuginfo::Unavailable& unavailable) {
       return {ir::Space::user, Piece::missing(unavailable.why)};
     }
@@ -163,7 +182,7 @@ std::unique_ptr<DerivedProbe> probe_on(const ProbedFile& probed, const Marker& m
   const target::ElfFile& file = probed.file->file();
   // A breakpoint anywhere but on the marker's own nop could split an instruction.
   const target::CodePart* part = probed.file->call_planner().map().part_at(marker.address);
-  if (!target::starts_with_nop(file.bytes_at(marker.address)) ||
+  if (!target::instruction_set_of(file.architecture()).starts_with_nop(file.bytes_at(marker.address)) ||
       (part && !part->code.starts_instruction[marker.address - part->code.start]))
     throw file.damaged(fmt::format("the marker '{}' is not where its note says", marker.name));
   const std::string provider = request.has("provider") ? "provider(" + c_quote(marker.provider) + ")." : "";

@@ -6,6 +6,7 @@
 #include "abi/sites.h"
 #include "probes/families.hpp"
 #include "probes/process_site.hpp"
+#include "target/machine_code.hpp"
 
 namespace spile::probes {
 namespace {
@@ -51,7 +52,17 @@ class EventProbe : public ImageProbe {
   Images& images_;
 };
 
+void require_stepping(const Request& request, const target::Architecture& architecture) {
+  if (const std::optional<std::string_view> obstacle = target::instruction_set_of(architecture).stepping_obstacle()) {
+    throw Error("kernel-lacks",
+                fmt::format("{} cannot be probed on {}: {}", request.point(), architecture.title, *obstacle),
+                "probe each line with .statement(\"FUNCTION@*:*\"), or sample with timer.profile");
+  }
+}
+
 DerivedProbes resolve(const Request& request, Targets& targets, stp_process_event event, const char* suffix) {
+  if (event == STP_PROCESS_INSTRUCTION || event == STP_PROCESS_BLOCK)
+    require_stepping(request, *targets.settings().architecture);
   const int64_t pid = pid_of(request);
   if (!request.text("process")) {
     return only<EventProbe>({ir::ProcessSite{event, std::nullopt, pid}, request.point()}, event, std::nullopt,

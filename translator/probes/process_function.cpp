@@ -125,6 +125,10 @@ DerivedProbes resolve_absolute(const Request& request, Targets& targets) {
     const std::optional<uint64_t> linked =
         program.file().address_of_file_offset(address - mapping.start + mapping.file_offset);
     if (!linked) break;
+    if (const std::optional<Refusal> refusal = program.call_planner().refusal({.entry = *linked})) {
+      throw Error("refused-function", fmt::format("the code at {:#x} in process {} {}", address, pid, refusal->why),
+                  "probe another instruction");
+    }
     ir::Site site = uprobe_site({&program, "", pid, fmt::format("process({})", pid)}, *linked,
                                 fmt::format("statement({:#x}).absolute", address), false);
     return only<BareProbe>(std::move(site), program, false);

@@ -39,7 +39,8 @@ const CodePart* CodeMap::part_at(uint64_t address) {
   std::optional<CodePart>& part = known->second;
   if (is_new) {
     const std::string_view bytes = file_.bytes_at(extent.address).substr(0, extent.size);
-    std::optional<MachineCode> code = bytes.size() == extent.size ? decode_whole(bytes, extent.address) : std::nullopt;
+    std::optional<MachineCode> code =
+        bytes.size() == extent.size ? instructions().decode_whole(bytes, extent.address) : std::nullopt;
     if (code) part = CodePart{extent.name, language_at(address), extent.size, std::move(*code)};
   }
   return part && part->code.holds(address) ? &*part : nullptr;
@@ -68,7 +69,7 @@ std::vector<uint64_t> CodeMap::choices_of(uint64_t resolver) {
   std::set<uint64_t> choices;
   for (const CodePart* part : parts) {
     const uint64_t start = part->code.start;
-    for (const uint64_t taken : addresses_taken(file_.bytes_at(start).substr(0, part->size), start)) {
+    for (const uint64_t taken : instructions().addresses_taken(file_.bytes_at(start).substr(0, part->size), start)) {
       const FrameTable::Range* range = frames().range_at(taken);
       const std::optional<Symbol> symbol = symbols_.function_containing(taken);
       if ((range && range->start == taken) || (symbol && symbol->address == taken)) choices.insert(taken);

@@ -28,6 +28,7 @@ class CodeMap {
 
   const ElfFile& file() const { return file_; }
   const SymbolTable& symbols() const { return symbols_; }
+  const InstructionSet& instructions() const { return instruction_set_of(file_.architecture()); }
   const FrameTable& frames();
 
   /// Null if its extent is not known, or it cannot be decoded whole.

@@ -38,13 +38,13 @@ bool restarts_after_growing_stack(const CodeMap& map, const CodePart& function, 
 
 bool runs_in_goroutine(const CodeMap& map, const CodePart& function) {
   if (function.language != Language::go_assembly) return function.language == Language::go;
-  // Assembly that calls nothing may use r14 as it likes, and nothing moves its stack.
+  // Assembly that calls nothing may use the goroutine's register as it likes, and nothing moves its stack.
   const auto is_call = [&](const Branch& branch) {
     const bool is_tail_call = branch.kind == Branch::Kind::jump && !function.code.holds(branch.target.value_or(0));
     return is_tail_call || (branch.kind == Branch::Kind::call && !grows_stack(map, branch));
   };
   return std::any_of(function.code.branches.begin(), function.code.branches.end(), is_call) ||
-         !writes_register(map.file().bytes_at(function.code.start).substr(0, function.size), STP_R14);
+         !map.instructions().may_lose_goroutine(map.file().bytes_at(function.code.start).substr(0, function.size));
 }
 
 std::optional<uint64_t> go_argument_bytes(const ElfFile& file, const SymbolTable& symbols, uint64_t function) {

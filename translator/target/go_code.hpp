@@ -11,7 +11,7 @@ namespace spile::target {
 uint64_t after_stack_check(const CodeMap& map, const CodePart& function);
 bool restarts_after_growing_stack(const CodeMap& map, const CodePart& function, const Branch& jump);
 
-/// Whether r14 holds the goroutine at the function's entry and exits, and its stack may move between them.
+/// Whether a register holds the goroutine at the function's entry and exits, and its stack may move between them.
 bool runs_in_goroutine(const CodeMap& map, const CodePart& function);
 
 /// The room that callers give a function for its arguments and results, those in registers included.

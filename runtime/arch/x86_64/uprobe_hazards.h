@@ -48,6 +48,8 @@ static inline int stp_uprobe_would_harm(const stp_u8 *code, int is_64_bit)
 		return 1;
 	case 0x0f: /* A system call would run with signals held back. */
 		return code[1] == 0x05 || (!is_64_bit && code[1] == 0x34);
+	case 0xcd: /* The kernel refuses the system call of 32 bits, but may not say so. */
+		return !is_64_bit;
 	default:
 		return 0;
 	}

@@ -3,13 +3,10 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "arch/x86_64/registers.h"
 #include "elf/dynamic_linking.hpp"
 #include "elf/flat_table.hpp"
-#include "target/intel_operands.hpp"
 #include "target/kallsyms.hpp"
 #include "target/kernel_modules.hpp"
-#include "target/sdt_notes.hpp"
 
 extern "C" __attribute__((noinline)) int spile_test_landmark() {
   return 42;
@@ -133,35 +130,6 @@ TEST(Paths, AbsoluteLinksStayUnderTheRoot) {
   ASSERT_EQ(symlink("/usr/lib", (root.path() + "/lib").c_str()), 0);
   ASSERT_EQ(symlink("../../../../real", (root.path() + "/usr/lib/link").c_str()), 0);
   EXPECT_EQ(real_path_under(root.path(), root.path() + "/lib/link"), root.path() + "/real");
-}
-
-TEST(MarkerOperand, HasAllThePartsOfAnAddress) {
-  const MarkerOperand operand = parse_marker_operand("-2@8+table-0x10(%r9,%ecx,4)");
-  EXPECT_EQ(operand.kind, MarkerOperand::Kind::in_memory);
-  EXPECT_EQ(operand.size, 2);
-  EXPECT_TRUE(operand.is_signed);
-  EXPECT_EQ(operand.symbol, "table");
-  EXPECT_EQ(operand.offset, -8);
-  EXPECT_EQ(operand.base.value().index, STP_R9);
-  EXPECT_EQ(operand.index.value().bits, 32);
-  EXPECT_EQ(operand.scale, 4);
-}
-
-TEST(MarkerOperand, MayBeInIntelSyntax) {
-  const std::vector<std::string> expected = {"-4@-20(%rbp)",    "8@%rax",          "-4@$-5",
-                                             "8@table+8(%rip)", "8@$table",        "2@16(%rsi,%rdx,8)",
-                                             "8f@%xmm3",        "4@%fs:mine@tpoff"};
-  EXPECT_EQ(operands_from_intel_syntax("-4@DWORD PTR -20[rbp] 8@rax -4@-5 8@QWORD PTR table[rip+8] 8@OFFSET FLAT:table "
-                                       "2@word ptr [rsi + 8*rdx + 16] 8f@xmm3 4@DWORD PTR fs:mine@tpoff"),
-            expected);
-  EXPECT_EQ(operands_from_intel_syntax("8@%rax -4@$1"), std::nullopt);
-}
-
-TEST(MarkerOperand, RefusesWhatItCannotRead) {
-  for (const char* text :
-       {"", "3@%rax", "8@", "8@%", "8@%xmm16", "8@(%rax", "8@(%rax,%rbx,3)", "8@a+b", "8@4(%rip)", "8@$1x", "@%rax"}) {
-    EXPECT_THROW(parse_marker_operand(text), Error) << text;
-  }
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
-#include "target/intel_operands.hpp"
+#include "target/arch/x86_64_intel_operands.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "target/sdt_notes.hpp"
 
 namespace spile::target {
 namespace {
@@ -16,8 +15,8 @@ bool is_number(std::string_view text) {
 
 /// As "-20[rbp]" or "fs:[table+rax*8]".
 std::string convert_address(std::string text) {
-  const bool is_thread_local = contains(text, "fs:");
-  for (const auto& [from, to] : {std::pair{"fs:", ""}, {"[", "+"}, {"]", ""}, {"-", "+-"}})
+  const std::string segment = contains(text, "fs:") ? "%fs:" : contains(text, "gs:") ? "%gs:" : "";
+  for (const auto& [from, to] : {std::pair{"fs:", ""}, {"gs:", ""}, {"[", "+"}, {"]", ""}, {"-", "+-"}})
     text = replace_all(text, from, to);
   std::vector<std::string> sum;
   std::string base;
@@ -36,7 +35,7 @@ std::string convert_address(std::string text) {
     }
   }
   const std::string registers = base.empty() && index.empty() ? "" : "(" + base + index + ")";
-  return (is_thread_local ? "%fs:" : "") + join(sum, "+") + registers;
+  return segment + join(sum, "+") + registers;
 }
 
 std::string convert(std::string text) {
