@@ -10,6 +10,7 @@
 
 #define STP_FIRST_SAVED_REGISTER 19
 #define STP_SAVED_REGISTER_COUNT 11
+#define STP_CALL_MOVES_STACK false
 
 /* The address that a jump to `value` leads to. Above it may lie a signature and a tag. */
 static inline unsigned long stp_user_code_address(const struct pt_regs *regs, unsigned long value)

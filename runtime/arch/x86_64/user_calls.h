@@ -10,6 +10,7 @@
 #include "uprobe_hazards.h"
 
 #define STP_SAVED_REGISTER_COUNT 6
+#define STP_CALL_MOVES_STACK true
 
 /* What a 32-bit function may take off the stack besides its return address. */
 #define STP_MOST_POPPED_BYTES 256

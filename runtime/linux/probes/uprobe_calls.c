@@ -77,6 +77,42 @@ static bool is_outdated(const struct stp_visit *visit, const struct stp_call *ca
 	       call->arming != READ_ONCE(sites->state_of(call->site)->arming);
 }
 
+static bool is_caller(const struct stp_visit *visit, const struct stp_call *call)
+{
+	return call->return_address != visit->return_address &&
+	       visit->return_address - call->function < call->site->uprobe.function_size;
+}
+
+/* A function that keeps its return address in a register can make a call with no frame. */
+static void set_callers_aside(struct stp_visit *visit)
+{
+	struct stp_call **end = &visit->callers;
+
+	for (struct stp_call **link = &visit->calls; *link;) {
+		struct stp_call *call = *link;
+
+		if (!is_caller(visit, call)) {
+			link = &call->next;
+			continue;
+		}
+		*link = call->next;
+		call->next = NULL;
+		*end = call;
+		end = &call->next;
+	}
+}
+
+static void keep_calls(struct stp_visit *visit)
+{
+	struct stp_call **end = &visit->calls;
+
+	while (visit->callers && *end)
+		end = &(*end)->next;
+	if (visit->callers)
+		*end = visit->callers;
+	stp_keep_calls(visit->slot, visit->calls);
+}
+
 static void begin_visit_at(struct stp_visit *visit, struct pt_regs *regs, struct stp_slot slot,
 			   unsigned long return_address)
 {
@@ -84,6 +120,8 @@ static void begin_visit_at(struct stp_visit *visit, struct pt_regs *regs, struct
 				     .slot = slot,
 				     .return_address = return_address,
 				     .calls = stp_take_calls(slot) };
+	if (!STP_CALL_MOVES_STACK)
+		set_callers_aside(visit);
 	forget_if(visit, is_outdated);
 }
 
@@ -364,7 +402,7 @@ void stp_end_visit(struct stp_visit *visit)
 		ask_for_landing(visit);
 	if (visit->is_at_catch)
 		forget_calls_below(visit->regs);
-	stp_keep_calls(visit->slot, visit->calls);
+	keep_calls(visit);
 }
 
 void stp_visit_landing(enum stp_landing_kind kind, unsigned long address, struct pt_regs *regs)
@@ -378,6 +416,7 @@ void stp_visit_landing(enum stp_landing_kind kind, unsigned long address, struct
 	if (last == address || stp_may_be_trampoline(last))
 		run_returns(&visit, regs->sp);
 	forget_if(&visit, is_any_call);
+	keep_calls(&visit);
 	if (kind == STP_LANDING_AFTER_SETJMP)
 		forget_calls_below(regs);
 }

@@ -54,12 +54,12 @@ TEST(Arm64Code, TellsEachKindOfBranch) {
       0xd69f03e0,  // eret
   };
   EXPECT_EQ(kinds_in(words),
-            (std::vector{Kind::call, Kind::call, Kind::call, Kind::jump, Kind::indirect_jump, Kind::indirect_jump,
+            (std::vector{Kind::call, Kind::call, Kind::call, Kind::jump, Kind::indirect_jump, Kind::unusual,
                          Kind::return_, Kind::return_, Kind::stop, Kind::stop, Kind::stack_load, Kind::unusual}));
   const std::vector<Branch> branches = decode(words).value().branches;
   EXPECT_EQ(branches[0].target, start + 64);
   EXPECT_EQ(branches[3].target, start + 12 - 64);
-  EXPECT_EQ(branches[5].operand.base, STP_X15);
+  EXPECT_EQ(branches[4].operand.base, STP_X16);
   EXPECT_FALSE(branches[6].refuses_probe);
   EXPECT_TRUE(branches[7].refuses_probe);
 }

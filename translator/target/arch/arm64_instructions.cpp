@@ -44,6 +44,7 @@ class Instruction {
   bool is_padding() const { return word_ == nop || word_ == 0; }
   bool is_unallocated() const { return is(0x1a000000, 0x02000000) || (is(0x9e000000, 0) && !is_undefined()); }
   bool is_direct_call() const { return is(0xfc000000, 0x94000000); }
+  bool copies_link_register() const { return is(0xffffffe0, 0xaa1e03e0); }
   bool is_exclusive_load() const { return is_exclusive() && field(22, 1) == 1; }
   bool is_exclusive_store() const { return is_exclusive() && field(22, 1) == 0; }
 
@@ -148,7 +149,7 @@ class Instruction {
       branch.kind = Kind::call;
     } else if (operation == return_ && (checks_pointer || source() == STP_LR)) {
       branch.kind = Kind::return_;
-    } else if ((operation == jump || operation == return_) && source() != special_register) {
+    } else if (operation == jump && source() != special_register) {
       branch.kind = Kind::indirect_jump;
       branch.operand.base = STP_X0 + source();
     }
@@ -212,6 +213,7 @@ class Decoder {
     if (taken && *taken != code_.start && code_.holds(*taken) && !at(*taken - instruction_bytes).is_direct_call())
       unexplained_.insert(address);
     is_frame_freed_ |= instruction.raises_stack_pointer();
+    if (instruction.copies_link_register()) link_copies_.insert(instruction.destination());
     has_exclusive_store_ |= instruction.is_exclusive_store();
     if (const std::optional<Branch> branch = instruction.branch()) add(*branch, instruction.source());
     if (!instruction.is_padding()) code_.end_of_work = instruction.next();
@@ -220,6 +222,8 @@ class Decoder {
 
   void add(Branch branch, unsigned source) {
     if (branch.kind == Kind::stack_load && is_new_frame(source, branch.address)) return;
+    // A probe there would look for the call by the link register, which may hold something else.
+    if (branch.kind == Kind::indirect_jump && link_copies_.contains(source)) branch.kind = Kind::unusual;
     if (branch.kind == Kind::indirect_jump && goes_through_table(source, branch.address))
       branch.kind = Kind::table_jump;
     branch.follows_epilogue |= std::exchange(is_frame_freed_, false) && branch.kind != Kind::call;
@@ -270,6 +274,7 @@ class Decoder {
   std::set<uint64_t> literals_;
   /// The instructions that take the address of a part of the code.
   std::set<uint64_t> unexplained_;
+  std::set<unsigned> link_copies_;
   bool is_frame_freed_ = false;
   bool has_exclusive_store_ = false;
 };
