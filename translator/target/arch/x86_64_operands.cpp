@@ -97,7 +97,7 @@ class OperandParser : OperandReader {
     operand().is_thread_local = take(thread_segment_);
     if (!rest().starts_with('(')) parse_displacement();
     if (!take("(")) return;
-    if (!rest_.starts_with(',')) operand().base = parse_register();
+    if (!rest().starts_with(',')) operand().base = parse_register();
     if (take(",")) operand().index = parse_register();
     if (take(",")) {
       const std::string_view scale = take_word();
