@@ -129,7 +129,8 @@ std::optional<Refusal> CallPlanner::refusal(const CallPlan& plan) {
   if (is_go && map_.file().architecture().word_bytes < sizeof(uint64_t))
     return Refusal{"was built by Go for 32 bits, whose calls cannot be followed when their stack moves"};
   if (is_go && !map_.has_go_registers())
-    return Refusal{"was built by Go 1.16 or older (on arm64, 1.17), whose calls cannot be followed when their stack moves"};
+    return Refusal{
+        "was built by Go 1.16 or older (on arm64, 1.17), whose calls cannot be followed when their stack moves"};
   return std::nullopt;
 }
 

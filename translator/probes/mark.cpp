@@ -159,9 +159,17 @@ class MarkProbe : public ImageProbe {
   mutable std::unique_ptr<CodeProbe> code_;
 };
 
+/// Only a file that is aligned for larger pages than the usual can run in a kernel that has them.
+uint64_t page_bytes(const target::ElfFile& file, const Targets& targets) {
+  constexpr uint64_t usual = 4096;
+  if (file.segment(PT_LOAD)->alignment <= usual) return usual;
+  const std::string config = targets.settings().kernel_files().config();
+  if (contains(config, "_64K_PAGES=y")) return 16 * usual;
+  return contains(config, "_16K_PAGES=y") ? 4 * usual : usual;
+}
+
 /// lld packs segments without padding. See stray_semaphore in abi/sites.h.
-void follow_stray_semaphore(Program& program, const Marker& marker, uint64_t offset, ir::Site& site) {
-  constexpr uint64_t page = 4096;
+void follow_stray_semaphore(Program& program, const Marker& marker, uint64_t offset, uint64_t page, ir::Site& site) {
   const target::Section* init = program.file().section(".init");
   for (const target::Segment& segment : program.file().segments()) {
     if (segment.type != PT_LOAD || (segment.flags & PF_W) == 0 || offset / page < segment.file_offset / page ||
@@ -193,7 +201,7 @@ std::unique_ptr<DerivedProbe> probe_on(const ProbedFile& probed, const Marker& m
     const std::optional<uint64_t> offset = file.file_offset_of(marker.semaphore);
     if (!offset) throw file.damaged(fmt::format("the semaphore of the marker '{}' is not in the file", marker.name));
     std::get<ir::UprobeSite>(site.details).semaphore_offset = *offset;
-    follow_stray_semaphore(*probed.file, marker, *offset, site);
+    follow_stray_semaphore(*probed.file, marker, *offset, page_bytes(file, targets), site);
   }
   return std::make_unique<MarkProbe>(std::move(site), *probed.file, marker, targets.diagnostics());
 }

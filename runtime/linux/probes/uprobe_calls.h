@@ -21,7 +21,7 @@ struct stp_visit {
 	struct stp_slot slot;
 	unsigned long return_address;
 	struct stp_call *calls;
-	struct stp_call *callers; /* Those that share the slot as they have no frame. */
+	struct stp_call *callers;	/* Those that share the slot as they have no frame. */
 	struct stp_call **next_entered; /* Where the next call that starts here is linked. */
 	const struct stp_process_filter *landing_for; /* Not NULL if a landing is needed. */
 	bool is_at_return, is_at_catch, is_at_setjmp;
