@@ -23,6 +23,8 @@ endif()
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# As on x86-64, where the tests run.
+add_compile_options($<$<NOT:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>>:-fsigned-char>)
 if(SPILE_WERROR)
   add_compile_options(-Werror)
 endif()
