@@ -1,4 +1,5 @@
 #!/bin/bash
+# needs: x86_64
 # The program never ends by itself.
 "$FIXTURES/register-arguments" &
 staprun "$MODULE"

@@ -7,7 +7,7 @@ cat returns
 echo "- another tracer replaces the return addresses of the same calls"
 tracing=/sys/kernel/tracing
 for function in w_tail w_tail_by_pointer; do
-  offset=$(nm "$FIXTURES/detours" | sed -n "s/ W $function\$//p")
+  offset=$(sed -n "s/ W $function\$//p" "$FIXTURES/symbols-of-detours")
   echo "r:other/$function $FIXTURES/detours:0x$offset" >>$tracing/uprobe_events
 done
 echo 1 >$tracing/events/other/enable

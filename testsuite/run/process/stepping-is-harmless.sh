@@ -1,3 +1,4 @@
+# needs: x86_64
 # A stepped program sees no trap flag and survives the script's end, whenever that comes, even while it is stopped.
 mkfifo ready
 "$FIXTURES/hardy" >ready &

@@ -242,8 +242,9 @@ TEST(Arm64MarkerOperand, MayNameASymbolOrAVectorRegister) {
 }
 
 TEST(Arm64MarkerOperand, RefusesWhatItCannotRead) {
-  for (const char* text : {"", "3@x0", "8@", "8@[", "8@[x31]", "8@[x0", "8@[x0, 8]!", "8@[x0, x1, ror 2]",
-                           "8@[x0, x1, lsl 9]", "8@[x0, #:got_lo12:a]", "8f@1.5e+0", "8@%rax"}) {
+  for (const char* text :
+       {"", "3@x0", "8@", "8@[", "8@[x31]", "8@[x0", "8@[x0, 8]!", "8@[x0, x1, ror 2]", "8@[x0, x1, lsl 9]",
+        "8@[x0, #:got_lo12:a]", "4@[x3, #:lo12:.LANCHOR0]", "8f@1.5e+0", "8@%rax"}) {
     EXPECT_THROW(parse(text), Error) << text;
   }
 }

@@ -92,6 +92,10 @@ class OperandParser : OperandReader {
       throw refusal(fmt::format("':{}:' is not understood", part));
     parse_constant();
     if (operand().symbol.empty()) throw refusal("a symbol is missing");
+    if (operand().symbol.starts_with(".LANCHOR")) {
+      throw Error("bad-marker-operand", refusal("it counts from a label that only the assembler knew").what(),
+                  "rebuild the program with -fno-section-anchors, or read the variable by its name");
+    }
     operand().base.reset();
   }
 
