@@ -30,17 +30,19 @@ class Refusals {
 
   void settle(bool has_sites, const Request& request, Diagnostics& diagnostics) const {
     if (first_ && !has_sites) throw Error(*first_);
+    std::vector<std::string> reasons;
     for (const auto& [why, names] : names_) {
       std::vector<std::string> listed(names.begin(), names.end());
       if (listed.size() > max_names_listed) {
         listed.resize(max_names_listed);
         listed.push_back(fmt::format("and {} more", names.size() - max_names_listed));
       }
-      diagnostics.warning(
-          {.tag = "refused-functions",
-           .message = fmt::format("{} leaves out each function that {}: {}", request.point(), why, join(listed, ", ")),
-           .where = request.where});
+      reasons.push_back(fmt::format("each function that {}: {}", why, join(listed, ", ")));
     }
+    if (reasons.empty()) return;
+    diagnostics.warning({.tag = "refused-functions",
+                         .message = fmt::format("{} leaves out {}", request.point(), join(reasons, "; and ")),
+                         .where = request.where});
   }
 
  private:
