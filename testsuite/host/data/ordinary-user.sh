@@ -21,10 +21,10 @@ as_ordinary_user() {
   built=$(dirname "$(dirname "$(command -v stap)")")
   place=$(mktemp -d /tmp/spile-userXXXXXX)
   trap 'rm -rf "$place"' EXIT
-  mkdir -p "$place/spile/"{bin,libexec/spile,share} "$place/home"
+  mkdir -p "$place/spile/"{bin,libexec/spile,share/spile} "$place/home"
   cp "$built"/bin/{stap,staprun} "$place/spile/bin"
   cp "$built/libexec/spile/libspile-sampler.so" "$place/spile/libexec/spile"
-  cp -rL "$built/share/spile" "$place/spile/share"
+  cp -rL "$built"/share/spile/{runtime,tapset} "$place/spile/share/spile"
   cp "$TEST_DIR"/data/sampler/* "${@/#/$FIXTURES/}" "$place/home"
   chmod -R a+rX "$place"
   if ((EUID == 0)) && [[ ! ${stays_root-} ]]; then
