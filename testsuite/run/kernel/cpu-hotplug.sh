@@ -4,7 +4,7 @@ source "$TEST_DIR/data/background.sh"
 online=/sys/devices/system/cpu/cpu1/online ratio=/proc/sys/vm/overcommit_ratio
 all_fire() {
   taskset -c 1 sh -c "cat $ratio >$ratio"
-  grep -q 3 "$(script_file kinds)"
+  grep -q all "$(script_file kinds)"
 }
 echo 0 >$online
 start_script

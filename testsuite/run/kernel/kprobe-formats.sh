@@ -1,3 +1,4 @@
+# needs: translator
 # 100,000 calls from two CPUs are exactly that many events, in each format. The default buffers can hold them all.
 # timeout: 600
 # shellcheck source=/dev/null

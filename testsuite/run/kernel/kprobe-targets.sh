@@ -1,3 +1,4 @@
+# needs: translator
 # Whose events a rule keeps: the target's and its children's, or with no target all but the readers' own.
 # timeout: 600
 # shellcheck source=/dev/null

@@ -6,7 +6,9 @@ visit='for room in $(seq 1000 150 7000) 11000; do echo "$0 $room" >/sys/module/d
 echo "$visit" >visit
 # Under KASAN the way to a handler, most of which is the kernel's, takes more than that by itself.
 if grep -qx CONFIG_KASAN=y "$KERNEL_CONFIG"; then sed -i 's/seq 1000/seq 3000/' visit; fi
-for stack in task irq nmi; do
+stacks=(task irq nmi)
+[[ $ARCHITECTURE == x86_64 ]] || stacks=(task irq)
+for stack in "${stacks[@]}"; do
   echo "$stack"
   staprun -c "sh -c '. ./visit' $stack" "$MODULE"
 done
@@ -15,6 +17,6 @@ done
 untouched=/sys/module/depths/parameters/untouched
 echo 99999 >"$untouched"
 sed -i 's/seq 1000/seq 3000/' visit
-staprun -c "sh -c '. ./visit' nmi" "$MODULE" >/dev/null
+staprun -c "sh -c '. ./visit' $stack" "$MODULE" >/dev/null
 echo "the margin was $(<"$untouched")" >&2
 (($(<"$untouched") >= 512)) && echo "a margin is left"

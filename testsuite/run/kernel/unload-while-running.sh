@@ -7,7 +7,7 @@ mkfifo pipe
 exec 4<>pipe
 head -n 1 <&4 &
 reader=$!
-eventually grep -q "^0 0x0 " "/proc/$reader/syscall" # It is in read() on its standard input.
+eventually grep -qE "^(0|63) 0x0 " "/proc/$reader/syscall" # It is in read() on its standard input.
 signal_script KILL
 exits 137 wait_for_script 2>/dev/null
 cat <&3

@@ -3,7 +3,7 @@
 # shellcheck source=/dev/null
 source "$TEST_DIR/data/stress.sh"
 online=/sys/devices/system/cpu/cpu1/online
-is_traced() { taskset -c 1 "$FIXTURES/storm" 1 && state_is 4; }
+is_traced() { taskset -c 1 "$FIXTURES/storm" 1 && state_is 1; }
 echo 0 >$online
 in_background "$FIXTURES/storm"
 launch

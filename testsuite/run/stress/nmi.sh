@@ -1,3 +1,4 @@
+# needs: x86_64
 # module: ledger provoker
 # An NMI that interrupts a lock's holder is skipped and counted; one on the other CPU waits for the lock.
 # shellcheck source=/dev/null

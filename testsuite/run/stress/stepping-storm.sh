@@ -1,3 +1,4 @@
+# needs: x86_64
 # module: ledger
 # A script that single-steps a storm of forks unloads, and no process dies of a leftover trap flag.
 # shellcheck source=/dev/null

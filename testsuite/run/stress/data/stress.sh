@@ -48,7 +48,7 @@ state_is() {
 # Once a module has gone, an address in it has no name.
 leftovers() {
   cat /sys/module/ledger/parameters/unfreed /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions
-  grep -hE ' 0xffffffff[a-f]|spile' /proc/vmallocinfo /sys/devices/system/cpu/hotplug/states || true
+  grep -hE ' 0xffff(ffff[a-f]|[8-e][0-9a-f]{4})[0-9a-f]{7}[ +]|spile' /proc/vmallocinfo /sys/devices/system/cpu/hotplug/states || true
   compgen -G '/sys/module/case_*' || true
   compgen -G '/proc/systemtap/*' || true
 }
