@@ -119,6 +119,14 @@ std::optional<int64_t> words_on_stack(const target::Architecture& architecture, 
   return allocator.stack_words_used();
 }
 
+std::optional<uint64_t> stack_offset_of_last(const target::Architecture& architecture, const Signature& signature) {
+  Allocator allocator(architecture, signature.result);
+  std::optional<size_t> word;
+  for (const Parameter& parameter : signature.parameters)
+    word = allocator.next(parameter.type, Structures::placed).first_stack_word;
+  return word ? std::optional(*word * architecture.word_bytes) : std::nullopt;
+}
+
 Place place_of_result(const target::Architecture& architecture, const TypePtr& type, ir::Space space,
                       Structures structures) {
   const bool is_refused = structures == Structures::refused && underlying(type)->has_members();

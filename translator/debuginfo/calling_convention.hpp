@@ -17,6 +17,8 @@ std::vector<Place> places_at_entry(const target::Architecture& architecture, con
                                    ir::Space space, Structures structures);
 /// How many words of arguments the caller puts on the stack. Nothing if that is in doubt.
 std::optional<int64_t> words_on_stack(const target::Architecture& architecture, const Signature& signature);
+/// How many bytes into the arguments on the stack the last parameter starts. Nothing unless it is known to be there.
+std::optional<uint64_t> stack_offset_of_last(const target::Architecture& architecture, const Signature& signature);
 /// Just after the function has returned.
 Place place_of_result(const target::Architecture& architecture, const TypePtr& type, ir::Space space,
                       Structures structures);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "debuginfo/arch/i386_regparm.hpp"
 #include "debuginfo/calling_convention.hpp"
 #include "debuginfo/dwarf_code.hpp"
 #include "debuginfo/dwarf_location.hpp"
@@ -162,7 +163,7 @@ class Scope {
     // clang's callers need not pass what the function ignores.
     const bool may_be_unset = !expression && is_from_clang && info_.index().unit_of(instance_).is_optimised;
     std::string why = "is not in its place yet at the function's first instruction";
-    if (!may_be_unset && follows_convention(info_, instance_, function_)) {
+    if (!may_be_unset && follows_convention(info_, instance_, function_) && !may_have_hidden_registers()) {
       Place passed = places_at_entry(info_.binary().architecture(), signature_of(info_, instance_), described.space(),
                                      Structures::placed)
                          .at(position);
@@ -200,6 +201,11 @@ class Scope {
   }
 
  private:
+  bool may_have_hidden_registers() const {
+    return info_.binary().abi().argument_registers.empty() &&
+           !takes_arguments_on_stack(frame_, instance_, parameters_of(function_));
+  }
+
   Place locate_go_parameter(size_t position) const {
     const std::vector<Entry> parameters = parameters_of(function_);
     GoCall call = go_call(info_, instance_);

@@ -1,6 +1,9 @@
 #include "target/recovered_symbols.hpp"
 
+#include <bpf/btf.h>
+
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "base/text.hpp"
@@ -18,6 +21,10 @@ struct BtfHeader {
 /// struct kernel_symbol. Each distance counts from its own place.
 struct Export {
   int32_t to_value, to_name, to_namespace;
+};
+
+struct Extent {
+  uint64_t start, size;
 };
 
 class Recovery {
@@ -43,6 +50,7 @@ class Recovery {
       add_btf(file_.contents(section), section.address);
       add_exports(file_.contents(section), section.address);
     }
+    if (!types_.empty()) add_per_cpu_variables();
     constexpr std::string_view prefix = "__traceiter_";
     for (const Symbol& iterator : code_.matching(std::string(prefix) + "*"))
       add_tracepoint(std::string(iterator.name.substr(prefix.size())), iterator.address);
@@ -95,7 +103,31 @@ class Recovery {
       if (header.names_offset == header.types_bytes && size <= bytes.size() - at && size > best_size)
         std::tie(best, best_size) = std::pair(at, size);
     }
-    if (best_size > 0) add_bounds("BTF", address + best, best_size);
+    if (best_size == 0) return;
+    add_bounds("BTF", address + best, best_size);
+    types_ = bytes.substr(best, best_size);
+  }
+
+  /// BTF has their offsets in their section, and any one that is exported tells where that is.
+  void add_per_cpu_variables() {
+    const std::unique_ptr<btf, void (*)(btf*)> types(btf__new(types_.data(), types_.size()), btf__free);
+    const int id = types ? btf__find_by_name_kind(types.get(), ".data..percpu", BTF_KIND_DATASEC) : 0;
+    if (id <= 0) return;
+    const btf_type* section = btf__type_by_id(types.get(), id);
+    std::multimap<std::string, uint64_t> offsets;
+    for (const btf_var_secinfo& entry : std::span(btf_var_secinfos(section), btf_vlen(section))) {
+      const btf_type* variable = btf__type_by_id(types.get(), entry.type);
+      if (const char* name = variable ? btf__name_by_offset(types.get(), variable->name_off) : nullptr)
+        offsets.emplace(name, entry.offset);
+    }
+    std::optional<uint64_t> start;
+    for (const KernelSymbol& symbol : found_) {
+      if (offsets.count(symbol.name) == 1) start = symbol.address - offsets.extract(symbol.name).mapped();
+    }
+    if (!start) return;
+    for (const auto& [name, offset] : offsets) add(name, *start + offset);
+    add("__per_cpu_start", *start);
+    add("__per_cpu_end", *start + section->size);
   }
 
   /// The table reaches from the first entry that names a known function to the last. Those between name variables too.
@@ -156,13 +188,25 @@ class Recovery {
     }
   }
 
-  /// A list of functions, one of which every kernel with kprobes has on it and points to nowhere else.
+  /// A list of functions, with one that every kernel has on it. ftrace's list may have it too, but is far longer.
   void add_unprobeable_functions() {
-    const std::vector<uint64_t> places = pointers_to(code_.find("get_kprobe").value_or(Symbol()).address);
-    if (places.size() != 1) return;
-    const auto is_function = [&](uint64_t place) { return functions_.contains(word_at(place)); };
-    uint64_t start = places[0];
-    uint64_t end = places[0];
+    std::vector<Extent> lists;
+    for (const uint64_t place : pointers_to(code_.find("get_kprobe").value_or(Symbol()).address))
+      lists.push_back(list_of_functions_around(place));
+    constexpr uint64_t fewest_bytes = 16 * word_bytes;
+    std::erase_if(lists, [](const Extent& list) { return list.size < fewest_bytes; });
+    if (lists.empty()) return;
+    const Extent shortest = std::ranges::min(lists, {}, &Extent::size);
+    constexpr uint64_t most_bytes = 2048 * word_bytes;
+    if (shortest.size <= most_bytes) add_bounds("kprobe_blacklist", shortest.start, shortest.size);
+  }
+
+  Extent list_of_functions_around(uint64_t member) const {
+    const auto is_function = [&](uint64_t place) {
+      return code_.function_containing(word_at(place)).has_value() || !code_.at(word_at(place)).empty();
+    };
+    uint64_t start = member;
+    uint64_t end = member;
     while (is_function(start - word_bytes)) start -= word_bytes;
     // The next table, of functions that errors can be injected into, has a number after each.
     const auto starts_next_table = [&](uint64_t place) {
@@ -170,7 +214,7 @@ class Recovery {
              !is_function(place + 3 * word_bytes) && place % (4 * word_bytes) == 0;
     };
     while (is_function(end) && !starts_next_table(end)) end += word_bytes;
-    add_bounds("kprobe_blacklist", start, end - start);
+    return {start, end - start};
   }
 
   /// A value, and its place.
@@ -180,6 +224,7 @@ class Recovery {
   const ElfFile& file_;
   std::unordered_map<uint64_t, std::string_view> functions_;
   std::vector<Pointer> pointers_;
+  std::string_view types_;
   std::vector<KernelSymbol> found_;
 };
 

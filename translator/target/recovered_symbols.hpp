@@ -8,8 +8,8 @@
 
 namespace spile::target {
 
-/// The symbols that the kernel would have had for its notes, BTF, exports, tracepoints and list of unprobeable
-/// functions. `code` has those of its functions.
+/// The symbols that the kernel would have had for its notes, BTF, exports, per-CPU variables, tracepoints and list
+/// of unprobeable functions. `code` has those of its functions.
 std::vector<KernelSymbol> recover_data_symbols(const SymbolTable& code, const ElfFile& vmlinux);
 
 }  // namespace spile::target
