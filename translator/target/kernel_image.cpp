@@ -282,7 +282,7 @@ void KernelImage::load(const std::string& source) {
   // The running kernel tells its tracepoints' systems only once tracefs is mounted.
   if (source == live_symbols && is_directory(live_events)) source_stamp_ += live_events;
   vmlinux_.reset();
-  tables_ = workspace_.cached("kernel-tables-6", {source_, source_stamp_},
+  tables_ = workspace_.cached("kernel-tables-8", {source_, source_stamp_},
                               "reading the symbols of kernel " + files_.release, [this] { return read_tables(); });
   const std::vector<std::string_view> parts = unpack(tables_.bytes());
   symbols_ = SymbolTable(tables_.slice(parts.at(0).data() - tables_.bytes().data(), parts.at(0).size()));

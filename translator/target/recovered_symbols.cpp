@@ -202,8 +202,11 @@ class Recovery {
   }
 
   Extent list_of_functions_around(uint64_t member) const {
+    // kallsyms leaves out code that is neither usual nor for starting up, such as arm64's entry trampolines.
+    const uint64_t last_named = code_.find("_etext").value_or(Symbol{.address = member}).address;
     const auto is_function = [&](uint64_t place) {
-      return code_.function_containing(word_at(place)).has_value() || !code_.at(word_at(place)).empty();
+      const uint64_t address = word_at(place);
+      return functions_.contains(address) || (address >= last_named && address < member);
     };
     uint64_t start = member;
     uint64_t end = member;

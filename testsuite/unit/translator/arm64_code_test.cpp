@@ -1,6 +1,8 @@
 // The words are those that the GNU assembler gives for the instructions beside them.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "arch/arm64/registers.h"
 #include "target/arch/instruction_sets.hpp"
 
