@@ -9,6 +9,7 @@
 #include "debuginfo/dwarf_entry.hpp"
 #include "elf/dwarf_lines.hpp"
 #include "elf/flat_table.hpp"
+#include "target/abi.hpp"
 
 namespace spile::debuginfo {
 namespace {
@@ -48,6 +49,22 @@ class RowReader {
   std::map<std::string, uint32_t> indices_;
 };
 
+/// The bytes before a function's DWARF starts would otherwise have the last line of the function before it.
+void add_function_starts(const target::ElfFile& file, uint64_t start, std::vector<Row>& rows) {
+  const uint64_t most_bytes = target::abi_of(file.architecture()).most_undescribed_bytes;
+  if (most_bytes == 0) return;
+  std::vector<Row> lines;
+  std::ranges::copy_if(rows, std::back_inserter(lines), [](const Row& row) { return row.line != 0; });
+  std::ranges::stable_sort(lines, {}, &Row::place);
+  for (const target::Symbol& symbol : file.symbols()) {
+    if (symbol.kind != target::SymbolKind::function || symbol.address < start) continue;
+    const uint64_t place = symbol.address - start;
+    const auto first = std::ranges::lower_bound(lines, place, {}, &Row::place);
+    if (first != lines.end() && first->place > place && first->place - place < std::min(most_bytes + 1, symbol.size))
+      rows.push_back({static_cast<uint32_t>(place), first->line, first->file});
+  }
+}
+
 /// Keeps the last row at each place, if it changes anything. A sequence ends before the next one starts.
 std::vector<Row> changes_among(std::vector<Row> rows) {
   std::stable_sort(rows.begin(), rows.end(), [](const Row& one, const Row& other) {
@@ -84,6 +101,7 @@ std::string build_line_table(const target::ElfFile& file, uint64_t start, uint64
   Dwarf_Die root;
   while (dwarf_get_units(file.dwarf(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0)
     reader.read_unit(Entry(root));
+  add_function_starts(file, start, reader.rows);
   const std::vector<Row> rows = changes_among(std::move(reader.rows));
 
   std::string text;

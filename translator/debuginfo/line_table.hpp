@@ -6,7 +6,7 @@
 
 namespace spile::debuginfo {
 
-constexpr const char* line_table_format = "lines1";
+constexpr const char* line_table_format = "lines2";
 
 /// The lines of the code from `start` to `end`, as bytes for the cache.
 std::string build_line_table(const target::ElfFile& file, uint64_t start, uint64_t end);
