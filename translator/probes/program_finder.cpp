@@ -204,7 +204,8 @@ ProgramPath ProgramFinder::interpreter_or_self(ProgramPath path) const {
 std::vector<ProgramPath> ProgramFinder::find_by_pattern(const std::string& root, const std::string& given) const {
   std::vector<ProgramPath> paths;
   if (has_wildcard(given)) {
-    const std::string pattern = target::is_layer(root) && !given.starts_with('/') ? real_path(".") + "/" + given : given;
+    const std::string pattern =
+        target::is_layer(root) && !given.starts_with('/') ? real_path(".") + "/" + given : given;
     const std::string top = target::is_layer(root) && expand_glob(root + pattern).empty() ? "" : root;
     for (const std::string& match : expand_glob(top + pattern)) {
       ProgramPath path = path_under(root, match.substr(top.size()));

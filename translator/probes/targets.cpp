@@ -92,10 +92,13 @@ class Search {
   std::vector<Image*> programs(const std::string& name) {
     // A 32-bit program's libraries have the same names as the machine's own.
     const auto* own = probe_ ? dynamic_cast<const Program*>(&probe_->image()) : nullptr;
-    const bool is_own_library = own && !own->architecture().has_kernels() && !contains(name, "/") && contains(name, ".so");
+    const bool is_own_library =
+        own && !own->architecture().has_kernels() && !contains(name, "/") && contains(name, ".so");
     const ProgramFinder& finder = images_.finder();
     std::vector<Image*> found;
-    for (const ProgramPath& path : is_own_library ? finder.find_libraries(*own, 0, name) : finder.find_in_any_root(name)) found.push_back(&images_.program(path));
+    for (const ProgramPath& path :
+         is_own_library ? finder.find_libraries(*own, 0, name) : finder.find_in_any_root(name))
+      found.push_back(&images_.program(path));
     return found;
   }
 

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "elf/debug_file.hpp"
+#include "elf/elf_records.hpp"
 #include "elf/flat_table.hpp"
 #include "target/boot_image.hpp"
 #include "target/kallsyms.hpp"
@@ -169,6 +170,19 @@ bool is_readable(const std::string& path) {
   return access(path.c_str(), R_OK) == 0;
 }
 
+/// A kernel that relocates itself may be linked with 0 in the place of each pointer.
+void fill_in_pointers(ElfFile& vmlinux) {
+  for (const Section& table : vmlinux.sections()) {
+    if (!table.is_allocated()) continue;
+    for (const Relocation& relocation : relocations_in(vmlinux, table)) {
+      const std::string_view place = vmlinux.bytes_at(relocation.place);
+      if (relocation.type != vmlinux.architecture().relative || place.size() < sizeof relocation.addend) continue;
+      // The mapping is private, so this changes no file.
+      std::memcpy(const_cast<char*>(place.data()), &relocation.addend, sizeof relocation.addend);
+    }
+  }
+}
+
 /// Asks no server.
 std::unique_ptr<ElfFile> installed_debug_file(const KernelFiles& files, const std::string& build_id) {
   try {
@@ -282,7 +296,7 @@ void KernelImage::load(const std::string& source) {
   // The running kernel tells its tracepoints' systems only once tracefs is mounted.
   if (source == live_symbols && is_directory(live_events)) source_stamp_ += live_events;
   vmlinux_.reset();
-  tables_ = workspace_.cached("kernel-tables-8", {source_, source_stamp_},
+  tables_ = workspace_.cached("kernel-tables-10", {source_, source_stamp_},
                               "reading the symbols of kernel " + files_.release, [this] { return read_tables(); });
   const std::vector<std::string_view> parts = unpack(tables_.bytes());
   symbols_ = SymbolTable(tables_.slice(parts.at(0).data() - tables_.bytes().data(), parts.at(0).size()));
@@ -306,6 +320,7 @@ const ElfFile* KernelImage::vmlinux() {
   } else {
     vmlinux_ = std::make_unique<ElfFile>(source_);
   }
+  fill_in_pointers(*vmlinux_);
   return vmlinux_.get();
 }
 

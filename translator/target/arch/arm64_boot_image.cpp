@@ -70,6 +70,9 @@ std::optional<std::string> unpack_arm64_image(std::string_view image, const std:
   if (start == 0)
     throw Error("damaged-file", fmt::format("'{}' is damaged: it holds no pointers", path), "reinstall it");
   std::string memory(image);
+  // The table has a copy of each pointer, which would mislead a search for the structures that hold them.
+  const std::string_view table = bytes_of(relocations);
+  std::fill_n(memory.data() + image.find(table), table.size(), '\0');
   for (const Elf64_Rela& entry : relocations) {
     if (entry.r_offset - start <= memory.size() - sizeof entry.r_addend)
       std::memcpy(memory.data() + (entry.r_offset - start), &entry.r_addend, sizeof entry.r_addend);
