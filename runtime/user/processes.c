@@ -272,6 +272,11 @@ stp_u64 stp_platform_thread(void)
 	return sampled ? (pid_t)sampled_thread : gettid();
 }
 
+STP_LONG_NATIVE(mem_page_size)
+{
+	return sysconf(_SC_PAGESIZE);
+}
+
 STP_LONG_NATIVE(tid)
 {
 	return (stp_s64)stp_platform_thread();

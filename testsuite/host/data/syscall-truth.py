@@ -131,8 +131,9 @@ class Kernel:
                 for name, words in found}
 
     def prototype(self, call: Call) -> list[str] | None:
-        # Of two functions, a 64-bit kernel uses the last. If only arch/ declares it, the 32-bit kernel's must do.
-        functions = reversed(self.functions[call.abi, call.number])
+        # Of two functions, the last serves 32-bit calls. If only arch/ declares it, the 32-bit kernel's must do.
+        functions = self.functions[call.abi, call.number]
+        functions = functions[:1] if call.abi == WIDE else functions[::-1]
         return next((self.prototypes[name] for name in functions if name in self.prototypes), None)
 
     def values_of(self, names: set[str]) -> dict[str, int]:
@@ -299,6 +300,7 @@ def read_excuses() -> list[str]:
     for line in "".join(Path(__file__).with_name(file).read_text() for file in files).split("\n"):
         if line and not line.startswith("#"):
             kind, place, *names = line.split()
+            place = {"64-bit": WIDE, "32-bit": NARROW}.get(place, place)
             excuses += [f"{kind} {place} {name}" for name in names]
     return excuses
 
