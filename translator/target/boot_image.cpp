@@ -25,7 +25,9 @@ std::string_view efi_zboot_payload(std::string_view image, const std::string& pa
   if (!header || !image.starts_with("MZ") || header->magic != std::array{'z', 'i', 'm', 'g'}) return image;
   if (uint64_t{header->payload_offset} + header->payload_length > image.size())
     throw Error("damaged-file", fmt::format("'{}' is damaged: it is cut short", path), "reinstall it");
-  return image.substr(header->payload_offset, header->payload_length);
+  // The length may leave out the unpacked size, which gzip has as a part of its format. gzip ignores what follows it.
+  const std::string_view rest = image.substr(header->payload_offset);
+  return rest.starts_with("\x1f\x8b") ? rest : rest.substr(0, header->payload_length);
 }
 
 }  // namespace
