@@ -1,5 +1,5 @@
 # Paths, build IDs and debug files are found in each container's root, and no link leads out of it.
-# needs: CONFIG_CGROUPS
+# needs: CONFIG_CGROUPS translator
 # shellcheck source=testsuite/run/process/data/containers.sh
 source "$TEST_DIR/data/containers.sh"
 make_image first service 1

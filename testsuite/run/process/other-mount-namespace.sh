@@ -1,3 +1,4 @@
+# needs: translator
 # -x and process(PID) find a program, and its libraries, that only its own mount namespace has.
 # shellcheck disable=SC2016
 mkdir private

@@ -1,3 +1,4 @@
+# needs: translator
 # A process whose file was replaced is probed through the file that it runs, and a replacement during a run is reported.
 # timeout: 900
 # shellcheck source=/dev/null

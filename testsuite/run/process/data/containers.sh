@@ -12,7 +12,7 @@ make_image() {
   local image=layers/$1 id
   id=$(printf '%040d' 0 | tr 0 "$3")
   mkdir -p "$image"/{old,symbols,"$FIXTURES","usr/lib/debug/.build-id/${id:0:2}"}
-  cp --parents /lib64/ld-linux-x86-64.so.2 /lib/x86_64-linux-gnu/libc.so.6 "$image"
+  ldd "$service" | grep -o '/[^ ]*' | xargs cp --parents -t "$image"
   cp "$FIXTURES/$2.stripped" "$image$service"
   cp "$FIXTURES/$2.debug" "$image/symbols/debug"
   ln -s /symbols/debug "$image/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
