@@ -6,6 +6,7 @@
 source "$SOURCE_DIR/testsuite/run/kernel/data/background.sh"
 cp "$FIXTURES/rebuilt" first
 cp "$FIXTURES/rebuilt-later" later
+cp "$FIXTURES/rebuilt-stripped" stripped
 mount -t tmpfs programs "$FIXTURES"
 trap 'umount -l "$FIXTURES"' EXIT
 program=$FIXTURES/rebuilt
@@ -22,7 +23,7 @@ cp later "$program"
 staprun -c "$program" "$MODULE" || echo "status $?"
 
 echo "- stripped, which changes no code"
-strip -o "$program" first
+cp stripped "$program"
 start_script_everywhere 2>errors
 is_probed && echo probed
 
