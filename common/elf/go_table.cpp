@@ -309,7 +309,7 @@ std::vector<GoTable::Place> GoTable::places_at(uint64_t address) const {
   return places;
 }
 
-std::vector<std::pair<uint64_t, uint64_t>> GoTable::frameless_code(const Function& function) const {
+std::vector<GoTable::Stretch> GoTable::stack_depths(const Function& function) const {
   // Some assembly has no caller, or switches stacks. Go 1.16 does not mark which.
   constexpr uint8_t is_outermost_or_moves_stack = 3;
   const uint8_t flags = read<RecordEnd>(function.record, fixed_bytes() - sizeof(RecordEnd)).flags;
@@ -318,9 +318,9 @@ std::vector<std::pair<uint64_t, uint64_t>> GoTable::frameless_code(const Functio
                             ? file_name(function, values(function, record.files).at(function.start)).ends_with(".go")
                             : (flags & is_outermost_or_moves_stack) == 0;
   if (!is_plain) return {};
-  std::vector<std::pair<uint64_t, uint64_t>> stretches;
+  std::vector<Stretch> stretches;
   for (Values depths = values(function, record.stack_depths); depths.next();) {
-    if (depths.value() == 0) stretches.emplace_back(depths.start(), depths.end());
+    stretches.push_back({depths.start(), depths.end(), depths.value()});
   }
   return stretches;
 }

@@ -24,6 +24,13 @@ class GoTable {
     uint32_t line = 0;
   };
 
+  /// Code that runs with the stack pointer `depth` bytes below where it was at the function's entry.
+  struct Stretch {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    int32_t depth = 0;
+  };
+
   using LineVisitor = std::function<void(uint64_t address, std::string_view file, uint32_t line)>;
 
   /// Nothing if the file has none.
@@ -39,8 +46,8 @@ class GoTable {
   void for_each_line(const Function& function, const LineVisitor& visit) const;
   /// The calls inlined at `address` from the innermost, and then the function itself. Empty outside Go's code.
   std::vector<Place> places_at(uint64_t address) const;
-  /// The starts and ends of the stretches where the return address is on top of the stack.
-  std::vector<std::pair<uint64_t, uint64_t>> frameless_code(const Function& function) const;
+  /// Empty for a function that has no caller, or that switches stacks.
+  std::vector<Stretch> stack_depths(const Function& function) const;
 
  private:
   /// Each is named for the release that brought it.

@@ -4,7 +4,8 @@
 #ifndef STP_ABI_PYTHON_LAYOUTS_H
 #define STP_ABI_PYTHON_LAYOUTS_H
 
-#include "types.h"
+#include "processor.h"
+#include STP_ARCH_FILE(c_library.h)
 
 #define STP_PYTHON_VERSIONS "3.11 and 3.13"
 /* The version has no such member. */
@@ -27,7 +28,7 @@ struct stp_python_layout {
 /* clang-format off */
 static const struct stp_python_layout stp_python_layouts[] = {
 	{ 0x030b, STP_PYTHON_LACKS,
-	  /* runtime */ 40, 596, /* interpreter */ 0, 16,
+	  /* runtime */ 40, 516 + 2 * STP_MUTEX_BYTES, /* interpreter */ 0, 16,
 	  /* thread */ 8, 152, STP_PYTHON_LACKS, 56, /* C frame */ 8, 16,
 	  /* frame */ 32, 48, 56, 68, 69, /* code */ 72, 112, 128, 136, 184,
 	  /* text */ 16, 32, 48, 72, /* bytes */ 16, 32 },

@@ -61,7 +61,8 @@ static bool is_same_file(const struct stat *one, const struct stat *other)
 struct stp_image *stp_image_mapped_by(pid_t process, const struct stp_map_info *map,
 				      const char *path)
 {
-	bool is_vdso = strcmp(path, "[vdso]") == 0, is_found;
+	/* A 32-bit program's is not the one that staprun can read. */
+	bool is_vdso = strcmp(path, "[vdso]") == 0 && map->start > 0xffffffff, is_found;
 	const char *name = is_vdso ? "vdso" : path;
 	struct stat status = { 0 };
 	char found[PATH_MAX];

@@ -75,6 +75,26 @@ void define_frame_by_expression(State& state, Reader code, const Common& common)
   }
 }
 
+/// glibc's lazy binder for arm64 leaves out the words that the linker's stub pushed. Its first rule shows that, by
+/// putting the return address above the frame.
+int64_t bytes_left_out(Reader code, const Common& common) {
+  if (!common.dialect->has_link_register) return 0;
+  code.skip(DW_CFA_advance_loc | 1);
+  if (!code.skip(DW_CFA_offset_extended_sf) || !code.skip(common.dialect->second)) return 0;
+  const uint64_t above = static_cast<uint64_t>(code.signed_number()) * common.data_unit;
+  return above == common.dialect->word_bytes ? int64_t{2} * common.dialect->word_bytes : 0;
+}
+
+State with_larger_frame(State state, int64_t bytes) {
+  state.offset = static_cast<int64_t>(static_cast<uint64_t>(state.offset) + bytes);
+  for (Saved* saved : {&state.frame_pointer, &state.return_address}) {
+    if (saved->kind != Saved::in_frame) continue;
+    saved->value = static_cast<int64_t>(static_cast<uint64_t>(saved->value) - bytes);
+    if (state.offset == 0) *saved = {};
+  }
+  return state;
+}
+
 struct Listener {
   uint64_t from = 0;
   RangeVisitor visit = nullptr;
@@ -88,6 +108,7 @@ class Interpreter {
       : common_(common), state_(common.initial), at_(start), end_(end), listener_(listener) {}
 
   State run(Reader code) {
+    left_out_ = bytes_left_out(code, common_);
     while (wants_more_ && !code.at_end()) step(code);
     advance_to(end_);
     return state_;
@@ -97,8 +118,10 @@ class Interpreter {
   void advance_to(uint64_t address) {
     address = std::min(address, end_);
     if (address <= at_ || !wants_more_) return;
-    if (address > listener_.from)
-      wants_more_ = listener_.visit({at_, address, row_of(state_, common_)}, listener_.argument);
+    if (address > listener_.from) {
+      const stp_unwind_row row = row_of(left_out_ == 0 ? state_ : with_larger_frame(state_, left_out_), common_);
+      wants_more_ = listener_.visit({at_, address, row}, listener_.argument);
+    }
     at_ = address;
   }
 
@@ -185,6 +208,7 @@ class Interpreter {
   State state_;
   std::array<State, 4> remembered_;  ///< Compilers nest one deep.
   size_t remembered_count_ = 0;
+  int64_t left_out_ = 0;
   uint64_t at_;
   uint64_t end_;
   Listener listener_;

@@ -16,6 +16,7 @@
 #include "base/text.hpp"
 #include "elf/debuginfod.hpp"
 #include "elf/dynamic_linking.hpp"
+#include "staprun/images/call_frames.hpp"
 #include "staprun/images/python.hpp"
 
 namespace spile::staprun {
@@ -34,11 +35,16 @@ std::string name_of(int descriptor) {
   return readlink(path_of_descriptor(descriptor).c_str(), name.data(), name.size() - 1) > 0 ? name.data() : "?";
 }
 
+bool is_unwindable(const Elf32_Ehdr& header) {
+  const stp_frame_dialect* dialect = call_frames::dialect_of(header.e_machine);
+  return dialect && header.e_ident[EI_CLASS] == (dialect->word_bytes == sizeof(uint32_t) ? ELFCLASS32 : ELFCLASS64);
+}
+
+/// Of 64 or 32 bits: the header's machine is at the same place in both.
 bool is_native_elf(int descriptor) {
-  Elf64_Ehdr header{};
+  Elf32_Ehdr header{};
   return pread(descriptor, &header, sizeof header, 0) == sizeof header &&
-         std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64 &&
-         header.e_machine == target::own_architecture().elf_machine;
+         std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && is_unwindable(header);
 }
 
 /// These links work for deleted files, and across mount namespaces.

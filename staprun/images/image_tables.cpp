@@ -144,16 +144,20 @@ std::vector<stp_line_row> go_line_rows(const ElfFile& file, std::string& text) {
 }
 
 /// Where a Go function has no frame, the frame pointer is still its caller's, and would skip that caller.
-void add_frameless_go_code(const ElfFile& file, std::vector<UnwindRange>& ranges) {
+void add_go_code(const ElfFile& file, std::vector<UnwindRange>& ranges) {
   const std::optional<GoTable> table = GoTable::of(file);
   if (!table) return;
-  const stp_unwind_row row = stp_row_of_go(0, static_cast<stp_s32>(file.architecture().word_bytes));
   for (const GoTable::Function& function : table->functions()) {
-    for (const auto& [start, end] : table->frameless_code(function)) ranges.push_back({start, end, row});
+    // A signal's handler calls it, and makes its frame differently.
+    const bool is_injected = function.name.starts_with("runtime.asyncPreempt");
+    for (const auto& [start, end, depth] : table->stack_depths(function)) {
+      const stp_unwind_row row = stp_row_of_go(depth, static_cast<stp_s32>(file.architecture().word_bytes));
+      if (row.rule != STP_UNWIND_UNKNOWN && (depth == 0 || !is_injected)) ranges.push_back({start, end, row});
+    }
   }
 }
 
-/// The linker's stubs, and the vDSO's return from a signal, on a processor where nothing describes them.
+/// The linker's stubs, and the vDSO, on a processor where nothing describes them.
 void add_glue(const ElfFile& file, std::vector<UnwindRange>& ranges) {
   const bool is_vdso = file.path() == "vdso";
   for (const char* name : {".plt", ".iplt", ".text"}) {
@@ -161,7 +165,7 @@ void add_glue(const ElfFile& file, std::vector<UnwindRange>& ranges) {
     if (!section || is_vdso != (section->name == ".text")) continue;
     const std::string_view code = file.contents(*section);
     for (size_t at = 0; at < code.size(); at += STP_INSTRUCTION_ALIGNMENT) {
-      const stp_unwind_row row = stp_row_of_glue(code.data(), code.size(), at);
+      const stp_unwind_row row = (is_vdso ? stp_row_of_vdso : stp_row_of_stub)(code.data(), code.size(), at);
       if (row.rule != STP_UNWIND_UNKNOWN)
         ranges.push_back({section->address + at, section->address + at + STP_INSTRUCTION_ALIGNMENT, row});
     }
@@ -209,7 +213,7 @@ std::vector<stp_unwind_row> unwind_rows(const ElfFile& file) {
     const std::vector<UnwindRange> more = reduce_call_frames(file.contents(".debug_frame"), 0, *dialect);
     ranges.insert(ranges.end(), more.begin(), more.end());
   }
-  add_frameless_go_code(file, ranges);
+  add_go_code(file, ranges);
   if (STP_GLUE_LACKS_FRAME_INFORMATION) add_glue(file, ranges);
   // Merging suits the long sorted runs that a linker leaves.
   std::stable_sort(ranges.begin(), ranges.end(),

@@ -28,6 +28,8 @@ std::optional<Python> find_python(const target::ElfFile& file) {
   if (runtime == symbols.end()) return std::nullopt;
   if (version_symbol == symbols.end()) return Python{"a Python older than 3.11"};
 
+  if (file.architecture().word_bytes != sizeof(uint64_t)) return Python{"a 32-bit Python"};
+
   const auto version = static_cast<uint32_t>(file.word_at(version_symbol->address).value_or(0));
   const std::string name = fmt::format("Python {}.{}", version >> 24, version >> 16 & 0xff);
   if (version >> 16 >= STP_PYTHON_FIRST_FREE_THREADED &&

@@ -88,9 +88,14 @@ class LoadedObject {
 
 /// Only code that is running, or is the kernel's, is sure to be mapped.
 stp_unwind_row row_of_glue(const dl_find_object& object, uint64_t address, bool is_running) {
-  if (!is_running && reinterpret_cast<uint64_t>(object.dlfo_map_start) != getauxval(AT_SYSINFO_EHDR)) return {};
+  const auto* start = static_cast<const char*>(object.dlfo_map_start);
+  if (reinterpret_cast<uint64_t>(start) == getauxval(AT_SYSINFO_EHDR)) {
+    return stp_row_of_vdso(start, static_cast<const char*>(object.dlfo_map_end) - start,
+                           address - reinterpret_cast<uint64_t>(start));
+  }
+  if (!is_running) return {};
   const uint64_t offset = address % page_bytes;
-  return stp_row_of_glue(reinterpret_cast<const char*>(address - offset), page_bytes, offset);
+  return stp_row_of_stub(reinterpret_cast<const char*>(address - offset), page_bytes, offset);
 }
 
 }  // namespace

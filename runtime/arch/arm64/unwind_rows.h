@@ -18,7 +18,7 @@ static const struct stp_frame_dialect stp_frame_dialects[] = {
 	  .registers = { STP_DWARF_REGISTERS } },
 };
 
-/* Nothing describes a linker's stubs, or the vDSO's return from a signal. */
+/* Nothing describes a linker's stubs, or the vDSO. */
 #define STP_GLUE_LACKS_FRAME_INFORMATION true
 #define STP_INSTRUCTION_ALIGNMENT 4
 
@@ -52,17 +52,34 @@ static inline bool stp_glue_jumps(stp_u32 instruction)
 	return (instruction & 0xffffffdf) == 0xd61f0200;
 }
 
-/* Recognises those two by their instructions. `at` is an offset in `code`. */
-static inline struct stp_unwind_row stp_row_of_glue(const char *code, stp_size bytes, stp_size at)
+/* sub sp, sp, #N, or a store of a pair that lowers sp first */
+static inline bool stp_glue_makes_frame(stp_u32 instruction)
+{
+	return (instruction & 0xff8003ff) == 0xd10003ff || (instruction & 0xffe003e0) == 0xa9a003e0;
+}
+
+/* These two go by the instructions. `at` is an offset in `code`. */
+
+static inline struct stp_unwind_row stp_row_of_vdso(const char *code, stp_size bytes, stp_size at)
 {
 	const stp_size index = at / STP_INSTRUCTION_ALIGNMENT;
-	struct stp_unwind_row row = { .rule = STP_UNWIND_DIRECT, .base = STP_SP };
 
 	/* A return address is looked up a byte early, and a thread in the call is just past it. */
 	for (stp_size first = index - 2; first != index + 2; first++)
 		if (stp_glue_instruction(code, bytes, first) == STP_GLUE_NAME_SIGRETURN &&
 		    stp_glue_instruction(code, bytes, first + 1) == STP_GLUE_CALL_KERNEL)
 			return (struct stp_unwind_row){ .rule = STP_UNWIND_SIGNAL };
+	/* The clocks come first, and are leaves. From the first frame on, frame pointers serve. */
+	for (stp_size earlier = 0; earlier < index; earlier++)
+		if (stp_glue_makes_frame(stp_glue_instruction(code, bytes, earlier)))
+			return (struct stp_unwind_row){};
+	return (struct stp_unwind_row){ .rule = STP_UNWIND_DIRECT, .base = STP_SP };
+}
+
+static inline struct stp_unwind_row stp_row_of_stub(const char *code, stp_size bytes, stp_size at)
+{
+	const stp_size index = at / STP_INSTRUCTION_ALIGNMENT;
+	struct stp_unwind_row row = { .rule = STP_UNWIND_DIRECT, .base = STP_SP };
 
 	/* The stub that calls the dynamic linker pushes two words. */
 	for (stp_size earlier = index - 1; earlier != index - STP_GLUE_LONGEST_STUB; earlier--) {

@@ -102,15 +102,18 @@ static inline bool stp_leave_signal_frame(struct stp_frame *frame)
 static inline bool stp_leave_go_frame(struct stp_frame *frame, stp_s32 depth)
 {
 	const unsigned long bottom = frame->registers[STP_SP];
-	unsigned long return_address = frame->registers[STP_LR];
+	unsigned long return_address = frame->registers[STP_LR], saved;
 
 	/* Frame pointers lead further: across switches of stack. */
-	if (!stp_frame_knows(frame, STP_LR))
+	if (!stp_frame_knows(frame, STP_LR) &&
+	    (!depth || !stp_frame_knows(frame, STP_SP) ||
+	     stp_frame_load(frame, &saved, frame->registers[STP_FP])))
 		return stp_follow_frame_pointer(frame);
 	if (depth) {
 		if (!stp_frame_load(frame, &return_address, bottom))
 			return false;
 		frame->registers[STP_FP] = bottom + depth - sizeof(long);
+		frame->known |= 1ULL << STP_FP;
 	}
 	return stp_enter_caller(frame, return_address, bottom + depth, true);
 }

@@ -25,14 +25,19 @@ static const struct stp_frame_dialect stp_frame_dialects[] = {
 			 STP_RIP } },
 };
 
-/* Linkers describe their stubs, and the C library its return from a signal. */
+/* Linkers describe their stubs, and the vDSO describes itself. */
 #define STP_GLUE_LACKS_FRAME_INFORMATION false
 #define STP_INSTRUCTION_ALIGNMENT 1
 
-static inline struct stp_unwind_row stp_row_of_glue(const char *code, stp_size bytes, stp_size at)
+static inline struct stp_unwind_row stp_row_of_stub(const char *code, stp_size bytes, stp_size at)
 {
 	(void)code, (void)bytes, (void)at;
 	return (struct stp_unwind_row){};
+}
+
+static inline struct stp_unwind_row stp_row_of_vdso(const char *code, stp_size bytes, stp_size at)
+{
+	return stp_row_of_stub(code, bytes, at);
 }
 
 /* For Go's code that has `depth` bytes on the stack. Unknown where the frame pointer serves. */

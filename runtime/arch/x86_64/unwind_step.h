@@ -152,6 +152,26 @@ static inline bool stp_leave_narrow_signal_frame(struct stp_frame *frame, unsign
 #define STP_CODE_OF_SIGRETURN 0x80cd000000adb8UL       /* mov $173, %eax; int $0x80 */
 #define STP_CODE_AFTER_SYSTEM_CALL 0xc3595a5dU	       /* pop %ebp; pop %edx; pop %ecx; ret */
 
+/* So are the ends of a function, where the frame pointer is its caller's. */
+#define STP_CODE_OF_ENTRY_MARK 0xfb1e0ff3U /* endbr32 */
+#define STP_CODE_OF_PUSH 0x55		   /* push %ebp */
+#define STP_CODE_AFTER_PUSH 0xe589	   /* mov %esp, %ebp */
+#define STP_CODE_OF_UPROBE 0xcc
+#define STP_CODE_OF_RETURN 0xc3
+#define STP_CODE_OF_POPPING_RETURN 0xc2
+
+static inline bool stp_is_outside_frame(unsigned long code)
+{
+	const stp_u8 first = (stp_u8)code;
+
+	/* A probe hides the first byte. */
+	if (first == STP_CODE_OF_PUSH || first == STP_CODE_OF_UPROBE)
+		return (stp_u16)(code >> 8) == STP_CODE_AFTER_PUSH ||
+		       (stp_u32)code >> 8 == STP_CODE_OF_ENTRY_MARK >> 8;
+	return (stp_u32)code == STP_CODE_OF_ENTRY_MARK || first == STP_CODE_OF_RETURN ||
+	       first == STP_CODE_OF_POPPING_RETURN;
+}
+
 static inline bool stp_narrow_step(struct stp_frame *frame, const struct stp_unwind_row *row)
 {
 	struct stp_unwind_row guess = { .rule = STP_UNWIND_DIRECT, .base = STP_RSP };
@@ -169,6 +189,10 @@ static inline bool stp_narrow_step(struct stp_frame *frame, const struct stp_unw
 	if ((stp_u32)code == STP_CODE_AFTER_SYSTEM_CALL) {
 		guess.offset = 16;
 		guess.fp_slot = -16;
+	} else if (!frame->is_at_call && stp_is_outside_frame(code)) {
+		guess.offset = 4;
+	} else if (!frame->is_at_call && (stp_u16)code == STP_CODE_AFTER_PUSH) {
+		guess.offset = 8;
 	} else {
 		guess.offset = 8;
 		guess.fp_slot = -8;

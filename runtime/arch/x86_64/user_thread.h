@@ -10,11 +10,6 @@
 /* How far a thread gets in the copy of an instruction that is under a uprobe. */
 #define STP_MOST_BYTES_STEPPED 15
 
-/* Where glibc's thread descriptor has the value of key 0. */
-#define STP_GLIBC_FIRST_VALUE 0x318
-/* pthread_self() is at most this far below the thread pointer. */
-#define STP_MOST_BYTES_BELOW_THREAD_POINTER 0
-
 /* Whether these registers, of user space, are a 32-bit program's. */
 static inline bool stp_user_is_narrow(const struct pt_regs *regs)
 {
