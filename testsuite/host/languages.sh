@@ -20,7 +20,7 @@ for python in /usr/bin/python3 "$PYTHON_313"; do
   sort -t' ' -k1,1 folded | grep -m1 heavy | tr ';' '\n' | sed -n "s|$LANGUAGES/\(.*\):[0-9]*)\( [0-9]*\)\?$|\1)|p" | paste -sd';'
   go tool pprof -top -lines -cum python.pb.gz 2>/dev/null | grep -o ' heavy .*' | sed "s|$LANGUAGES/||"
 done
-with_map "node --perf-basic-prof --no-logfile-per-isolate $LANGUAGES/split.js 1.5"
+with_map "node --no-turbo-inlining --perf-basic-prof --no-logfile-per-isolate $LANGUAGES/split.js 1.5"
 javac -d . "$LANGUAGES/Split.java"
 with_map "java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-Inline Split 1.5"
 

@@ -4,5 +4,6 @@ source "$TEST_DIR/data/frame-names.sh"
 profile() { staprun -o output -c "$1" "$MODULE"; }
 stripped_c
 inlined_c "$FIXTURES/split-c"
-legacy_rust "$FIXTURES/split-rust"
 stripped_go "$FIXTURES/split-go-stripped"
+# rustc has no library for another architecture.
+[[ $ARCHITECTURE != x86_64 ]] || legacy_rust "$FIXTURES/split-rust"

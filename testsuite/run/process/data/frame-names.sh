@@ -1,16 +1,18 @@
 # shellcheck shell=bash
 # Checks on the names of frames. A test defines profile(), which runs frame-names.stp on a program, into "output".
 
-# splits HEAVY LIGHT: the stacks that hold these texts have the samples 3 to 1, within 5 points.
+# shellcheck source=/dev/null
+source "$SOURCE_DIR/testsuite/fixtures/languages/shares.sh"
+
+# splits HEAVY LIGHT: the stacks that hold these texts have the samples 3 to 1.
 splits() {
   awk -v heavy="$1" -v light="$2" '/^profile;/ { if (index($0, heavy)) h += $NF; if (index($0, light)) l += $NF }
-    END { share = 100 * h / (h + l + 1e-9); printf "%.1f%% of %d\n", share, h + l >"/dev/stderr"
-          print (h + l >= 400 && share >= 70 && share <= 80 ? "3 to 1" : share "% of " h + l) }' output
+    END { print h + 0, l + 0 }' output | three_to_one 300
 }
 
 has() { if grep -qE "$2" output; then echo "$1"; else echo "missing: $1"; fi; }
 line_of() { grep -n "// in $2" "$SOURCE_DIR/testsuite/fixtures/$1" | cut -d: -f1; }
-address_of() { nm "$FIXTURES/split-c" | awk -v name="$1" '$3 == name { sub(/^0*/, "0x", $1); print $1 }'; }
+address_of() { awk -v name="$1" '$3 == name { sub(/^0*/, "0x", $1); print $1 }' "$FIXTURES/split-c.symbols"; }
 
 stripped_c() {
   echo "== stripped C"
