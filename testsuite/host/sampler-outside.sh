@@ -13,6 +13,12 @@ unwind_copies() {
   grep -E ';(spin|burn_in_library)$' stacks | sed -E 's/ .*;(main|in_thread);/ \1;/' | sort -u
 }
 
+unwind_32_bits() {
+  SPILE_SAMPLER=outside stap --runtime=user -c "./stacks-32 churn" -e 'probe timer.profile {
+    if (fold_usyms(ubacktrace()) =~ ";(main;churn;through_library);.*;(compare;summit)") { println(matched(1), " ", matched(2)) exit() } }' \
+    2>/dev/null
+}
+
 check() {
   build_counter
   if ! SPILE_SAMPLER=outside staprun ./counter -c true >messages 2>&1; then
@@ -23,5 +29,6 @@ check() {
   count_brief_lives outside
   outrun_staprun outside
   unwind_copies
+  unwind_32_bits
 }
-with_touchy_programs check
+with_touchy_programs check stacks-32

@@ -83,7 +83,7 @@ outrun_staprun() {
   echo "its output was blocked: status $?"
 }
 
-# with_touchy_programs FUNCTION
+# with_touchy_programs FUNCTION [FIXTURE...]
 with_touchy_programs() {
-  as_ordinary_user "$1" touchy touchy-static touchy-musl obedient libburner.so
+  as_ordinary_user "$1" touchy touchy-static touchy-musl obedient libburner.so "${@:2}"
 }

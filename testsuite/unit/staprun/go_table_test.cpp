@@ -30,7 +30,7 @@ TEST(GoTable, GivesFewerAnswersWhenDamaged) {
       ASSERT_GE(function.start, end);
       end = function.end;
       table->for_each_line(function, [&](uint64_t address, std::string_view, uint32_t) { ASSERT_LT(address, end); });
-      for (const auto& stretch : table->frameless_code(function)) ASSERT_LE(stretch.second, end);
+      for (const auto& stretch : table->stack_depths(function)) ASSERT_LE(stretch.end, end);
       table->places_at((function.start + end) / 2);
     }
   }

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "arch/x86_64/registers.h"
+#include "abi/processor.h"
 #include "elf/debuginfod.hpp"
 #include "staprun/images/unwind_table.hpp"
 
@@ -37,9 +37,7 @@ int64_t slot_by_libdw(Dwarf_Frame* frame, int number) {
 }
 
 TEST(UnwindTable, AgreesWithLibdwOnTheWholeCLibrary) {
-  constexpr int dwarf_rbx = 3;
-  constexpr int dwarf_rbp = 6;
-  constexpr int dwarf_rsp = 7;
+  const stp_frame_dialect& dialect = call_frames::own_dialect();
   const target::ElfFile file(c_library());
   const std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> oracle(dwarf_getcfi_elf(file.handle()), dwarf_cfi_end);
   std::map<int, size_t> rules;
@@ -52,16 +50,16 @@ TEST(UnwindTable, AgreesWithLibdwOnTheWholeCLibrary) {
     size_t count = 0;
     dwarf_frame_cfa(frame, &address, &count);
     ASSERT_EQ(static_cast<int64_t>(address->number2), row.offset) << start;
-    ASSERT_EQ(address->number == dwarf_rsp, row.base == STP_RSP) << start;
-    ASSERT_EQ(address->number == dwarf_rbp, row.base == STP_RBP) << start;
-    ASSERT_EQ(slot_by_libdw(frame, dwarf_rbp), row.fp_slot) << start;
-    ASSERT_EQ(slot_by_libdw(frame, dwarf_rbx), row.second_slot) << start;
+    ASSERT_EQ(dialect.registers[address->number], row.base) << start;
+    ASSERT_EQ(slot_by_libdw(frame, dialect.frame_pointer), row.fp_slot) << start;
+    ASSERT_EQ(slot_by_libdw(frame, dialect.second), row.second_slot) << start;
     std::free(frame);
   }
   EXPECT_GT(rules[STP_UNWIND_DIRECT], 10000);
   EXPECT_LT(rules[STP_UNWIND_UNKNOWN], 20);
   for (const int rule : {STP_UNWIND_OUTERMOST, STP_UNWIND_LINKAGE, STP_UNWIND_REGISTER, STP_UNWIND_SIGNAL}) {
-    EXPECT_GT(rules[rule], 0) << rule;
+    const bool is_of_pushed_addresses = rule == STP_UNWIND_LINKAGE || rule == STP_UNWIND_SIGNAL;
+    EXPECT_TRUE(rules[rule] > 0 || (dialect.has_link_register && is_of_pushed_addresses)) << rule;
   }
 }
 
