@@ -3,7 +3,7 @@
 # shellcheck source=/dev/null
 source "$TEST_DIR/data/stress.sh"
 list=/sys/kernel/debug/kprobes/list
-are_optimised() { grep -q OPTIMIZED $list; }
+are_optimised() { grep -q OPTIMIZED $list || ! grep -qx CONFIG_OPTPROBES=y "$KERNEL_CONFIG"; }
 # The ledger has a kprobe of its own.
 are_disarmed() { ! grep -qvE 'DISABLED|kvfree_call_rcu' $list; }
 in_background "$FIXTURES/storm"
