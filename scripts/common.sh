@@ -20,7 +20,7 @@ test_packages=(
   g++-aarch64-linux-gnu qemu-system-arm
 )
 # What the tests run in an arm64 guest, beyond what fetch-kernel gets by itself.
-arm64_packages=(systemtap-sdt-dev diffutils perl-base python3 iproute2 e2fsprogs curl libjemalloc2 busybox-static strace libgomp1)
+arm64_packages=(systemtap-sdt-dev diffutils perl-base python3 iproute2 e2fsprogs curl libjemalloc2 busybox-static strace libgomp1 binutils)
 # From Debian 13 on, QEMU has no virtiofsd of its own, binutils has no dwp, promtool has a package of its own, and
 # the tests' 6.1 kernel names a compiler that is not the default.
 if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then

@@ -2,7 +2,12 @@
 # shellcheck source=/dev/null
 source "$TEST_DIR/data/background.sh"
 mountpoint -q /sys/kernel/tracing || mount -t tracefs trace /sys/kernel/tracing
-functions_are_armed() { [[ $(grep -cE '^(vfs_read|do_sys_openat2) ' /sys/kernel/tracing/enabled_functions) == "$1" ]]; }
+mountpoint -q /sys/kernel/debug || mount -t debugfs debug /sys/kernel/debug
+armed_functions() {
+  cut -d' ' -f1 /sys/kernel/tracing/enabled_functions
+  awk '!/DISABLED/ { sub(/\+.*/, "", $3); print $3 }' /sys/kernel/debug/kprobes/list
+}
+functions_are_armed() { [[ $(armed_functions | sort -u | grep -cxE 'vfs_read|do_sys_openat2') == "$1" ]]; }
 timers_are_armed() { [[ $(grep -cE 'on_precise_timer|perf_swevent_hrtimer' /proc/timer_list) == "$1" ]]; }
 all_have_fired() { [[ $(wc -l <"$(script_file fired)") == 6 ]]; }
 

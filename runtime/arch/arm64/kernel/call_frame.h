@@ -112,8 +112,9 @@ static __always_inline unsigned long *stp_top_of_arguments(unsigned long *top, u
 		this_cpu_inc(returns); \
 	} \
 	extern const char name[]; \
-	asm(".pushsection .text\n.balign " __stringify(STP_LANDING_ALIGNMENT) "\n.popsection\n" \
-	    STP_ASM_FUNCTION(spile_probed_call) \
+	asm(STP_ASM_FUNCTION(spile_probed_call) \
+	    "nop\n" /* A return address is named by the instruction before it. */ \
+	    ".balign " __stringify(STP_LANDING_ALIGNMENT) "\n" \
 	    #name ":\n" \
 	    ".inst " __stringify(STP_LANDING_CODE) " & 0xffffffff, " __stringify(STP_LANDING_CODE) " >> 32\n" \
 	    "sub sp, x29, #" __stringify(STP_FRAME_RECORD) "\n" \
