@@ -8,10 +8,14 @@ foreach(page stap.1 staprun.8 stap-merge.1 stap-prep.1)
   get_filename_component(program ${page} NAME_WE)
   string(REGEX REPLACE ".*\\." "share/man/man" folder ${page})
   set(built ${PROJECT_BINARY_DIR}/${folder}/${page}.gz)
+  set(command ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program})
+  if(TARGET ${program})
+    list(PREPEND command ${CMAKE_CROSSCOMPILING_EMULATOR})
+  endif()
   add_custom_command(
     OUTPUT ${built}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-man-page ${CMAKE_CURRENT_SOURCE_DIR}/${page}.in
-            ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program} ${PROJECT_VERSION} ${built}
+            ${PROJECT_VERSION} ${built} ${command}
     DEPENDS make-man-page ${page}.in $<TARGET_NAME_IF_EXISTS:${program}> ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program}
     COMMENT "Generating the man page of ${program}"
     VERBATIM)
@@ -35,11 +39,21 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Besides the libraries: every script is compiled, and a kernel's headers bring the compiler that they need.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, binutils, make, kmod, xz-utils")
+set(emulator qemu-system-x86)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(emulator qemu-system-arm)
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+endif()
+if(CMAKE_CROSSCOMPILING)
+  # scripts/cross-build gives them.
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${SPILE_LIBRARY_PACKAGES}")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "qemu-system-x86, virtiofsd | qemu-system-common (<< 1:8), uidmap, libssl3t64 | libssl3, debian-archive-keyring")
+    "${emulator}, virtiofsd | qemu-system-common (<< 1:8), uidmap, libssl3t64 | libssl3, debian-archive-keyring")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-headers-generic, bash-completion, openssh-client, systemtap-sdt-dev")
 # systemtap-sdt-dev and systemtap-doc share no file with this package.
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS "systemtap, systemtap-client, systemtap-common, systemtap-runtime, systemtap-server")

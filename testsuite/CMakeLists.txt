@@ -59,3 +59,10 @@ foreach(suite parse semantic build host run/language run/kernel run/process run/
   # Each suite keeps all the cores busy by itself.
   set_tests_properties(dejagnu.${name} PROPERTIES RUN_SERIAL ON)
 endforeach()
+
+# The slice of arm64 that CI has time for, besides host/vm-arm64.
+set(arm64_slice arm64-exits.stp stacks-signed.stp)
+list(TRANSFORM arm64_slice PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/run/process/)
+add_test(NAME dejagnu.arm64
+  COMMAND ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR} -a arm64 -k 6.12 -r slice-arm64 ${arm64_slice})
+set_tests_properties(dejagnu.arm64 PROPERTIES RUN_SERIAL ON)

@@ -59,7 +59,7 @@ set(reference ${PROJECT_BINARY_DIR}/tapset-reference.md)
 add_custom_command(
   OUTPUT ${reference}
   COMMAND ${CMAKE_COMMAND} -E env --unset=SYSTEMTAP_TAPSET SYSTEMTAP_DIR=${CMAKE_CURRENT_BINARY_DIR}
-          $<TARGET_FILE:stap> --disable-cache --dump-reference > ${reference}
+          ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:stap> --disable-cache --dump-reference > ${reference}
   DEPENDS stap ${tapsets}
   COMMENT "Generating the tapset reference"
   VERBATIM)

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Boots a guest with sshd for each kernel. The ssh that is then in PATH knows them as "old" and "new", and "dead" as a
-# port where nothing listens.
+# port where nothing listens. new_architecture and new_path, if they are set, are for "new".
 
 free_ports() {
   python3 -c '
@@ -34,7 +34,6 @@ cat >sshd-config <<END
 HostKey "$PWD/host-key"
 AuthorizedKeysFile "$PWD/user-key.pub"
 StrictModes no
-SetEnv "PATH=$PATH"
 END
 cat >serve.sh <<'END'
 set -e
@@ -44,7 +43,7 @@ ip link set eth0 up
 mkdir -p /run/sshd
 # A plain shell with no start-up files, in an account that is not locked.
 sed -i 's|^root:.*|root:*:0:0::/:/bin/sh|' /etc/passwd
-/usr/sbin/sshd -f sshd-config -E sshd.log
+/usr/sbin/sshd -f sshd-config -o "SetEnv \"PATH=$1\"" -E sshd.log
 until grep -q '^ *[0-9]*: 00000000:0016' /proc/net/tcp; do sleep 0.1; done
 echo up
 read -r _
@@ -54,9 +53,9 @@ printf '#!/bin/bash\nexec %q -F %q "$@"\n' "$(command -v ssh)" "$PWD/ssh-config"
 chmod +x bin/ssh
 
 mkfifo old.in old.out new.in new.out
-GUEST_SSH_PORT=$old_port "$IN_GUEST" 6.1 sh serve.sh <old.in >old.out &
+GUEST_SSH_PORT=$old_port "$IN_GUEST" 6.1 sh serve.sh "$PATH" <old.in >old.out &
 guests=($!)
-GUEST_SSH_PORT=$new_port "$IN_GUEST" 6.12 sh serve.sh <new.in >new.out &
+SPILE_ARCHITECTURE=${new_architecture-} GUEST_SSH_PORT=$new_port "$IN_GUEST" 6.12 sh serve.sh "${new_path-$PATH}" <new.in >new.out &
 guests+=($!)
 exec 6>old.in 7<old.out 8>new.in 9<new.out
 export PATH=$PWD/bin:$PATH
