@@ -31,7 +31,8 @@ std::string_view description_of(std::string_view name, bool is_narrow, const Sys
   for (const SyscallAbi::Signature& own : abi.own_signatures) {
     if (own.name == name && own.is_narrow == is_narrow) return own.description;
   }
-  const auto found = std::ranges::equal_range(syscall_signatures(), name, {}, &SyscallSignature::name);
+  const std::span found(std::ranges::lower_bound(syscall_signatures(), name, {}, &SyscallSignature::name),
+                        std::ranges::upper_bound(syscall_signatures(), name, {}, &SyscallSignature::name));
   if (found.empty()) throw std::logic_error(fmt::format("the system call '{}' has no signature", name));
   return (is_narrow ? found.back() : found.front()).description;
 }

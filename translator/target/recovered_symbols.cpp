@@ -70,8 +70,8 @@ class Recovery {
 
   std::vector<uint64_t> pointers_to(uint64_t address) const {
     std::vector<uint64_t> places;
-    for (const auto& [value, place] : std::ranges::equal_range(pointers_, address, {}, &Pointer::first))
-      places.push_back(place);
+    auto next = std::ranges::lower_bound(pointers_, address, {}, &Pointer::first);
+    for (; next != pointers_.end() && next->first == address; ++next) places.push_back(next->second);
     return places;
   }
 

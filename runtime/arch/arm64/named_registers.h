@@ -56,9 +56,9 @@ static inline bool stp_is_32_bit_process(struct pt_regs *regs)
 	return compat_user_mode(regs);
 }
 
-/* A 32-bit function's first arguments. With STP_HAS_REGPARM, only as many as regparm() says. */
+/* A 32-bit function's first arguments. With STP_USE_REGPARM, only as many as regparm() says. */
 #define STP_CALL_REGISTERS_32 STP_X0, STP_X1, STP_X2, STP_X3
-#define STP_HAS_REGPARM 0
+#define STP_USE_REGPARM 0
 
 static inline u64 stp_stack_arguments(struct pt_regs *regs, size_t word_bytes)
 {

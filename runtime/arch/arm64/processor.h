@@ -34,7 +34,7 @@ STP_INLINE unsigned long stp_stack_pointer(void)
 	/* clang takes the register for a variable that is never set. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wuninitialized"
-	__asm__ volatile("mov %0, %1" : "=r"(here) : "rk"(stack_pointer));
+	__asm__ volatile("mov %0, %1" : "=r"(here) : "r"(stack_pointer));
 #pragma GCC diagnostic pop
 	return here;
 }

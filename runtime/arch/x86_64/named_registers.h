@@ -65,9 +65,9 @@ static inline bool stp_is_32_bit_process(struct pt_regs *regs)
 	return user_mode(regs) && !user_64bit_mode(regs);
 }
 
-/* A 32-bit function's first arguments. With STP_HAS_REGPARM, only as many as regparm() says. */
+/* A 32-bit function's first arguments. With STP_USE_REGPARM, only as many as regparm() says. */
 #define STP_CALL_REGISTERS_32 STP_RAX, STP_RDX, STP_RCX
-#define STP_HAS_REGPARM 1
+#define STP_USE_REGPARM 1
 
 /* The stack pointer at a function's entry points at the return address. */
 static inline u64 stp_stack_arguments(struct pt_regs *regs, size_t word_bytes)

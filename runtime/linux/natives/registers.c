@@ -159,7 +159,7 @@ struct slot {
 
 STP_VOID_NATIVE(regparm, stp_s64 count)
 {
-	if (!STP_HAS_REGPARM)
+	if (!STP_USE_REGPARM)
 		stp_fail(c, "regparm() is only for 32-bit x86 programs");
 	else if (!stp_fn_probing_32bit_app(c))
 		stp_fail(c, "regparm() is only for probes in 32-bit programs");
@@ -197,7 +197,7 @@ static bool locate_argument(struct stp_context *c, s64 number, struct slot *slot
 		return true;
 	}
 	if (is_32_bit && !is_syscall)
-		in_registers = STP_HAS_REGPARM ? FIELD_GET(STP_CACHED_REGPARM, c->cached)
+		in_registers = STP_USE_REGPARM ? FIELD_GET(STP_CACHED_REGPARM, c->cached)
 					       : ARRAY_SIZE(of_call_32);
 	if (number <= in_registers) {
 		if (is_syscall)
