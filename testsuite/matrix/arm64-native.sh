@@ -10,11 +10,11 @@ dpkg-deb -x "$package" unpacked
 rm -r build
 
 "$SOURCE_DIR/scripts/fetch-kernel" -a arm64 --with gcc --with make --with linux-kbuild-6.1 6.1 >/dev/null
-aarch64-linux-gnu-gcc --sysroot="$data/guests/arm64" -O2 -static -o program "$SOURCE_DIR/testsuite/host/data/arm64/program.c"
+aarch64-linux-gnu-gcc --sysroot="$data/guests/arm64" -O2 -static -o program "$SOURCE_DIR/testsuite/host/data/story/program.c"
 cat >inside.sh <<'END'
 set -e
 # The fetched kernel's build tools are for the machine outside.
 mount --bind /usr/lib/linux-kbuild-6.1 "$1/kernels/$(uname -r)/usr/lib/linux-kbuild-6.1"
-XDG_DATA_HOME=$1/.. SYSTEMTAP_DIR=$PWD/cache unpacked/usr/bin/stap -m arm64_story -c ./program "$2"
+XDG_DATA_HOME=$1/.. SYSTEMTAP_DIR=$PWD/cache unpacked/usr/bin/stap -c ./program "$2"
 END
-SPILE_ARCHITECTURE=arm64 "$IN_GUEST" 6.1 sh inside.sh "$data" "$SOURCE_DIR/testsuite/host/data/arm64/story.stp"
+SPILE_ARCHITECTURE=arm64 "$IN_GUEST" 6.1 sh inside.sh "$data" "$SOURCE_DIR/testsuite/host/data/story/story.stp"
