@@ -16,5 +16,7 @@ find_path(IBERTY_HEADERS demangle.h PATH_SUFFIXES libiberty REQUIRED)
 spile_library(elf spile_base spile_cgroup PkgConfig::ELFUTILS ${IBERTY_LIBRARY})
 set_source_files_properties(elf/rust_names.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${IBERTY_HEADERS}")
 
+spile_library(portable spile_elf)
+
 add_library(rule_objects STATIC rules/rule.c)
 target_include_directories(rule_objects PUBLIC rules/include)

@@ -1,9 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS options.cpp collector/*.cpp command/*.cpp images/*.cpp load/*.cpp metrics/*.cpp
+file(GLOB sources CONFIGURE_DEPENDS options.cpp bpf/*.cpp bpf/probes/*.cpp collector/*.cpp command/*.cpp images/*.cpp load/*.cpp metrics/*.cpp
      output/*.cpp session/*.cpp)
 add_library(staprun_library STATIC ${sources} sampler/loadable.cpp sampler/options.cpp sampler/process.cpp)
 find_path(PROTOZERO_HEADERS protozero/pbf_builder.hpp REQUIRED)
 target_include_directories(staprun_library PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${PROTOZERO_HEADERS})
-target_link_libraries(staprun_library PUBLIC spile_elf PRIVATE Boost::program_options Threads::Threads)
+target_link_libraries(staprun_library PUBLIC spile_portable PRIVATE PkgConfig::LIBBPF Boost::program_options Threads::Threads)
 
 add_executable(staprun main.cpp)
 target_link_libraries(staprun PRIVATE staprun_library)

@@ -43,6 +43,13 @@ void check_options_suit_program(const Options& options) {
               "leave the option out");
 }
 
+void check_options_suit_bpf(const Options& options) {
+  if (!options.detaches && !options.user && options.namespaces_pid == 0 && !options.cgroup) return;
+  throw Error("usage",
+              "-L, -N, --cgroup and --user are for kernel modules, and this script was built with --runtime=bpf",
+              "leave the option out");
+}
+
 void check_has_metrics(const target::ModuleFile& file) {
   if (file.is_program()) {
     throw Error("usage", "--metrics is for kernel modules, and this script was built with --runtime=user",
@@ -111,7 +118,8 @@ class Launcher {
   int run() {
     std::optional<target::ModuleFile> file;
     if (options_.action == Action::run) file = read_module(options_.module);
-    if (file && file->is_program()) check_options_suit_program(options_);
+    if (file && file->is_for_bpf()) check_options_suit_bpf(options_);
+    if (file && file->is_program() && !file->is_for_bpf()) check_options_suit_program(options_);
     if (file && options_.metrics) check_has_metrics(*file);
     check_process_exists(options_.pid, "-x");
     check_process_exists(options_.namespaces_pid, "-N");
@@ -172,6 +180,7 @@ class Launcher {
   }
 
   std::unique_ptr<Script> load(target::ModuleFile file) {
+    if (file.is_for_bpf()) return start_bpf_script(file, options_, reporter_);
     if (file.is_program()) return start_user_program(file, options_, reporter_, sampling_ ? &*sampling_ : nullptr);
     return load_kernel_module(std::move(file), options_, reporter_);
   }

@@ -15,6 +15,8 @@ class ModuleFile {
   const std::string& path() const { return path_; }
   const std::string& bytes() const { return bytes_; }
   bool is_program() const { return is_program_; }
+  /// Such a file counts as a program too.
+  bool is_for_bpf() const { return !info("spile_bpf").empty(); }
   /// Whether stap built it.
   bool is_script() const;
   /// The values of all the `key=value` entries in .modinfo with this key.

@@ -12,7 +12,11 @@
 /* STP_ARCH_FILE(name) is a file of that architecture's folder, for #include. */
 #define STP_ARCH_PATH(path) #path
 /* clang-format off */
-#ifdef __x86_64__
+#ifdef STP_BPF_TARGET
+#define STP_EXPANDED_PATH(path) STP_ARCH_PATH(path)
+#define STP_ARCH_FILE(name) STP_EXPANDED_PATH(arch/STP_BPF_TARGET/name)
+#include "../bpf/processor.h"
+#elif defined(__x86_64__)
 #include "../arch/x86_64/processor.h"
 #define STP_ARCH_FILE(name) STP_ARCH_PATH(arch/x86_64/name)
 #elif defined(__aarch64__)

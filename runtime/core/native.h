@@ -24,9 +24,10 @@
 	STP_DEFINE_NATIVE(void, name, struct stp_string *result, ##__VA_ARGS__)
 
 /* Raises an error that a script can catch. The native must be declared `fails`, and then return. */
-STP_PRINTF_LIKE(2) void stp_fail(struct stp_context *c, const char *format, ...);
+STP_COLD STP_PRINTF_LIKE(2) void stp_fail(struct stp_context *c, const char *format, ...);
 /* The usual error for memory that cannot be read, or written. */
-void stp_fail_fault(struct stp_context *c, enum stp_space space, stp_u64 address, _Bool writing);
+STP_COLD void stp_fail_fault(struct stp_context *c, enum stp_space space, stp_u64 address,
+			     _Bool writing);
 
 /* For a string that was longer than MAXSTRINGLEN allows. */
 static inline void stp_count_cut(void)

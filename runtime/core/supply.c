@@ -75,6 +75,11 @@ void stp_supply_expect(stp_size least_bytes, stp_size element_bytes, stp_size se
 	supply.ready_at_start = STP_LARGER(supply.ready_at_start, LEAST_READY);
 }
 
+_Bool stp_supply_is_expected(void)
+{
+	return supply.block_bytes != 0;
+}
+
 void stp_supply_destroy(void)
 {
 	stp_blocks_destroy(supply.ready);

@@ -24,6 +24,7 @@ enum stp_shortage {
 void stp_supply_create(void);
 /* An array will grow, by pieces of up to these sizes. */
 void stp_supply_expect(stp_size least_bytes, stp_size element_bytes, stp_size segment_bytes);
+_Bool stp_supply_is_expected(void);
 void stp_supply_destroy(void);
 
 stp_size stp_supply_budget(void);

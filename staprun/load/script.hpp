@@ -42,6 +42,7 @@ std::unique_ptr<Script> load_kernel_module(target::ModuleFile file, const Option
 std::unique_ptr<Script> attach_to_module(const std::string& module);
 /// Unloads one detached script or, for "*", all of them.
 void remove_modules(const std::string& module, Reporter& reporter);
+std::unique_ptr<Script> start_bpf_script(const target::ModuleFile& file, const Options& options, Reporter& reporter);
 /// `sampling` is null unless the script has timer.profile probes.
 std::unique_ptr<Script> start_user_program(const target::ModuleFile& file, const Options& options, Reporter& reporter,
                                            Sampling* sampling);

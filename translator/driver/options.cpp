@@ -92,7 +92,8 @@ void set_runtime(Parsed& options, Text name) {
   const auto known =
       std::ranges::find_if(ir::backends, [&](const ir::Backend& backend) { return name == backend.name; });
   if (known == ir::backends.end())
-    throw misuse(fmt::format("there is no '{}' runtime", name), "use --runtime=kernel or --runtime=user");
+    throw misuse(fmt::format("there is no '{}' runtime", name),
+                 "use --runtime=kernel, --runtime=bpf or --runtime=user");
   options.sema.backend = *known;
 }
 
@@ -189,7 +190,8 @@ const std::vector<Flag> flags{
     {"unprivileged", nullptr, "the same as --privilege=stapusr", set_privilege},
     {"user", "NAME", "run the script on this user's behalf, with that user's rights", [](Parsed& o, Text v) { o.user = v; }},
     {"sign-module", "[KEY]", "sign the module; KEY is KEY,CERTIFICATE, a PEM file or a folder", [](Parsed& o, Text v) { o.signing_key = v; }},
-    {"runtime", "NAME", "'kernel', or 'user' to run as a process with no privileges", set_runtime},
+    {"runtime", "NAME", "'kernel'; 'bpf', to need no module or compiler; or 'user', to run as a process with no privileges", set_runtime},
+    {"bpf", nullptr, "--runtime=bpf", [](Parsed& o, Text) { o.sema.backend = ir::bpf_backend; }},
     {",p", "N", "stop after pass N: 1 parse, 2 analyze, 3 translate, 4 compile, 5 run", [](Parsed& o, Text v) { o.last_pass = static_cast<int>(number_in("-p", v, 1, pass_count)); }},
     {",r", "RELEASE", "build for this kernel release or build tree", [](Parsed& o, Text v) { o.kernel = v; }},
     {",m", "NAME", "name the module, and save it here as NAME.ko", set_module_name},
@@ -309,8 +311,7 @@ void apply_variables(Parsed& options) {
   const bool names_guest = options.guest_kernel && !options.guest_kernel->empty();
   if (options.kernel.empty() && options.remotes.empty() && !names_guest)
     options.kernel = environment_variable("SYSTEMTAP_RELEASE");
-  if (!options.signing_key && options.sema.backend.has_kernel && std::getenv("SYSTEMTAP_SIGN"))
-    options.signing_key = "";
+  if (!options.signing_key && options.sema.backend.is_module && std::getenv("SYSTEMTAP_SIGN")) options.signing_key = "";
 }
 
 void settle(Parsed& options) {

@@ -9,6 +9,7 @@
 #include "base/hash.hpp"
 #include "base/installation.hpp"
 #include "base/text.hpp"
+#include "bpf/generate.hpp"
 #include "build/builder.hpp"
 #include "cgroup/cgroup.hpp"
 #include "driver/coverage.hpp"
@@ -26,6 +27,7 @@
 #include "emit/string_limit.hpp"
 #include "ir/printer.hpp"
 #include "plan/hooks.hpp"
+#include "probes/kernel_facts.hpp"
 #include "probes/source_lines.hpp"
 #include "probes/syscall_table.hpp"
 #include "probes/targets.hpp"
@@ -95,7 +97,8 @@ class Pipeline {
     if (options_.last_pass == 2) return 0;
 
     check_outputs(options_, sources_, program);
-    const emit::Output code = translate(program, targets);
+    const bool is_compiled = options_.sema.backend.is_compiled;
+    const emit::Output code = is_compiled ? translate(program, targets) : translate_for_bpf(program, targets);
     if (options_.last_pass == 3) return 0;
 
     TemporaryDirectory work(options_.temporary_parent.value_or(environment_variable("TMPDIR")));
@@ -116,7 +119,7 @@ class Pipeline {
   void choose_kernel() {
     kernel_ = options_.guest_kernel
                   ? vm::choose_guest_kernel(options_.guest_kernel->empty() ? options_.kernel : *options_.guest_kernel,
-                                            options_.sysroot, options_.architecture)
+                                            options_.sysroot, options_.architecture, options_.sema.backend.is_module)
                   : target::find_kernel(options_.kernel, options_.sysroot, options_.architecture);
   }
 
@@ -135,7 +138,7 @@ class Pipeline {
   }
 
   bool runs_in_this_kernel() const {
-    return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.backend.has_kernel &&
+    return options_.action == Action::run && options_.last_pass == pass_count && options_.sema.backend.is_module &&
            !options_.guest_kernel && options_.remotes.empty();
   }
 
@@ -302,6 +305,8 @@ class Pipeline {
     ir::Program program =
         sema::elaborate(library, probes::builtin_probe_points(), targets, options_.sema, diagnostics_);
     if (!diagnostics_.failed()) sema::check_privilege(program, options_.emit.privilege, diagnostics_);
+    if (!diagnostics_.failed() && !options_.sema.backend.is_compiled)
+      bpf::check_support(program, options_.emit, bpf_runtime(), diagnostics_);
     warn_of_unused_macros(options_, program, diagnostics_);
     for (const size_t number : library.unused_arguments()) {
       const std::string& argument = library.environment().arguments[number - 1];
@@ -320,22 +325,50 @@ class Pipeline {
     return program;
   }
 
-  emit::Output translate(ir::Program& program, probes::Targets& targets) {
+  std::string bpf_runtime() const { return installed_data(fmt::format("bpf/{}", kernel_.architecture->name)); }
+
+  /// The script is then the built file itself.
+  emit::Output translate_for_bpf(ir::Program& program, probes::Targets& targets) {
+    const emit::Options settings = start_translating(program);
+    const portable::Script script =
+        bpf::generate(plan_for(program, settings), settings, bpf_runtime(),
+                      [&](const std::string& name) { return probes::kernel_fact(targets, name); });
+    end_pass("translated to portable code");
+    if (options_.last_pass == 3) print_result(bpf::list(script));
+    return {script.to_file(kernel_.architecture->elf_machine)};
+  }
+
+  plan::Plan plan_for(const ir::Program& program, const emit::Options& settings) const {
+    return {program, options_.sema.backend, settings.limits.nesting, settings.limits.arrays_grow};
+  }
+
+  emit::Options start_translating(ir::Program& program) {
     console_.start_pass(3);
     emit::Options settings = options_.emit;
     emit::fit_strings(settings.limits, program, options_.settings);
     if (!settings.uses_only_kprobes)
       plan::choose_hooks(program, target::hook_registers(*kernel_.architecture), settings.limits.active_returns != 0);
+    return settings;
+  }
+
+  emit::Output translate(ir::Program& program, probes::Targets& targets) {
+    const emit::Options settings = start_translating(program);
     const bool has_coverage = options_.sema.backend.is_module && !environment_variable("SPILE_COVERAGE").empty();
     const std::string coverage = has_coverage ? add_coverage(program) : "";
-    emit::Output code = emit::emit(
-        plan::Plan(program, options_.sema.backend, settings.limits.nesting, settings.limits.arrays_grow), settings,
-        probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
+    emit::Output code =
+        emit::emit(plan_for(program, settings), settings,
+                   probes::kernel_line_tables(program, targets, options_.symbol_files, options_.wants_loaded_modules));
     code.script += coverage;
     end_pass("translated to C");
     if (options_.last_pass == 3)
       print_result(code.script + (code.embedded.empty() ? "" : "\n/* In a file of its own: */\n" + code.embedded));
     return code;
+  }
+
+  Blob build(const build::Job& job) {
+    if (!options_.sema.backend.is_compiled) return Blob(job.script);
+    return options_.sema.backend.is_module ? build::build_module(job, kernel_, cache_)
+                                           : build::build_program(job, cache_);
   }
 
   /// Returns the path of the module.
@@ -365,7 +398,7 @@ class Pipeline {
         .progress = [this](const std::string& text) { console_.progress(text); },
         .log = [this](const std::string& text) { console_.say(text, 2); }};
     const bool is_module = options_.sema.backend.is_module;
-    Blob built = is_module ? build::build_module(job, kernel_, cache_) : build::build_program(job, cache_);
+    Blob built = build(job);
 
     const std::string file = is_module ? job.name + ".ko" : job.name;
     const int mode = is_module ? 0666 : 0777;
@@ -380,7 +413,7 @@ class Pipeline {
     std::optional<std::string> saved;
     if (stops_here && !options_.module_name) saved = cache_.publish(file, built.bytes(), mode & ~(S_IWGRP | S_IWOTH));
     if (options_.module_name || (stops_here && !saved)) replace_file(file, built.bytes(), mode);
-    end_pass(fmt::format("compiled C into \"{}\"", file));
+    end_pass(fmt::format("{} \"{}\"", options_.sema.backend.is_compiled ? "compiled C into" : "wrote", file));
     if (stops_here) print_result(saved.value_or(file) + "\n");
     return path;
   }

@@ -99,6 +99,9 @@ void check_placement(const Options& options) {
           {"--cgroup", options.cgroup.has_value()},
           {"--user", options.user.has_value()}},
          "it applies to kernel modules only");
+  refuse({"--runtime=bpf", !options.sema.backend.is_compiled},
+         {bulk, detached, {"--sign-module", options.signing_key.has_value()}, {"--user", options.user.has_value()}},
+         "it applies to kernel modules only");
 }
 
 }  // namespace spile::driver

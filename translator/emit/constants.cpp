@@ -77,26 +77,33 @@ std::string Unit::lookup(size_t global) {
                 fmt::format(", {}, {:#x})", program_.globals[global].keys.size(), string_keys(global)));
 }
 
-std::string Unit::regex(const ir::Regex& regex) {
-  const size_t groups = (plan_.needs() & ir::match_groups) != 0 ? regex.group_count : 1;
-  std::string steps;
+ir::Regex Unit::use_regex(ir::Regex regex) {
+  if ((plan_.needs() & ir::match_groups) == 0) regex.group_count = 1;
   for (size_t i = 0; i < regex.instructions.size(); i++) {
-    ir::Regex::Instruction step = regex.instructions[i];
-    const bool saves_unread_group = step.op == ir::Regex::Op::save && step.first >= 2 * groups;
+    ir::Regex::Instruction& step = regex.instructions[i];
+    const bool saves_unread_group = step.op == ir::Regex::Op::save && step.first >= 2 * regex.group_count;
     if (saves_unread_group) step = {ir::Regex::Op::jump, static_cast<uint16_t>(i + 1)};
-    steps += fmt::format(" {{ {}, {}, {} }},", static_cast<int>(step.op), step.first, step.second);
   }
+  largest_regex_ = std::max(largest_regex_, regex.instructions.size());
+  most_groups_ = std::max(most_groups_, regex.group_count);
+  return regex;
+}
+
+std::string Unit::regex(const ir::Regex& whole) {
+  const ir::Regex regex = use_regex(whole);
+  std::string steps;
+  for (const ir::Regex::Instruction& step : regex.instructions)
+    steps += fmt::format(" {{ {}, {}, {} }},", static_cast<int>(step.op), step.first, step.second);
   std::string sets;
   for (const ir::Regex::ByteSet& set : regex.sets) {
     sets += fmt::format(" {{ {{ {:#x}ULL, {:#x}ULL, {:#x}ULL, {:#x}ULL }} }},", set[0], set[1], set[2], set[3]);
   }
-  largest_regex_ = std::max(largest_regex_, regex.instructions.size());
-  most_groups_ = std::max(most_groups_, groups);
   const std::string step_table = intern("steps", "static const struct stp_regex_instruction ", "[] = {" + steps + " }");
   const std::string set_table =
       sets.empty() ? "STP_NULL" : intern("sets", "static const struct stp_byte_set ", "[] = {" + sets + " }");
   return "&" + intern("regex", "static const struct stp_regex ",
-                      fmt::format(" = {{ {}, {}, {}, {} }}", step_table, set_table, regex.instructions.size(), groups));
+                      fmt::format(" = {{ {}, {}, {}, {} }}", step_table, set_table, regex.instructions.size(),
+                                  regex.group_count));
 }
 
 std::string Unit::anchor(const ir::Anchor& anchor) {

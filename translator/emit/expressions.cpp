@@ -17,17 +17,6 @@ using ir::Type;
 /// A routine's keys and arguments for formats, all told. The compiler need not let them share their places.
 constexpr size_t max_packed_on_stack = 24;
 constexpr size_t max_temporaries_held = 12;
-/// A key is hashed, which counts double, compared and stored.
-constexpr size_t passes_over_key = 4;
-
-bool may_change_variables(const Node& node, const ir::CallGraph& calls) {
-  bool changes = false;
-  ir::walk(node, [&](const Node& part) {
-    changes =
-        changes || ir::is_assignment(part.op) || (part.op == Op::call && calls.summary(part.index()).writes_globals);
-  });
-  return changes;
-}
 
 }  // namespace
 
@@ -83,13 +72,8 @@ std::string RoutineWriter::written_variable(const Node& node) {
   return variable(node);
 }
 
-/// A string variable is passed by address, so it is copied if something evaluated after it might change it.
 RoutineWriter::Values RoutineWriter::values(const std::vector<Node>& nodes, bool must_copy, const Node* then) {
-  size_t unchanged_from = nodes.size();
-  if (!must_copy && !(then && may_change_variables(*then, unit_.calls()))) {
-    while (unchanged_from > 1 && !may_change_variables(nodes[unchanged_from - 1], unit_.calls())) unchanged_from--;
-    unchanged_from -= unchanged_from > 0 ? 1 : 0;
-  }
+  const size_t unchanged_from = first_unchanged_operand(nodes, must_copy, then, unit_.calls());
   Values result;
   for (size_t i = 0; i < nodes.size(); i++) {
     const Value operand = value(nodes[i]);
@@ -115,12 +99,6 @@ std::string RoutineWriter::pack(const std::vector<Node>& nodes, const Values& va
     if (nodes.size() > max_packed_on_stack) settle_frame();
   }
   return name;
-}
-
-unsigned RoutineWriter::wildcards(const std::vector<Node>& keys) {
-  unsigned mask = 0;
-  for (size_t i = 0; i < keys.size(); i++) mask |= keys[i].op == Op::any_key ? 1U << i : 0;
-  return mask;
 }
 
 RoutineWriter::Value RoutineWriter::value(const Node& node) {

@@ -35,10 +35,8 @@ void RoutineWriter::pay_if_due(const Node& node) {
 
 void RoutineWriter::finish(const Node& node, const Value& result) {
   const bool is_call = node.op == Op::call;
-  const bool tests_itself = node.op == Op::binary || ir::is_assignment(node.op) || node.op >= Op::block;
   std::vector<std::string> failures;
-  // Any function can run out of its budget.
-  if (is_call || (!tests_itself && (ir::own_effects(node) & ir::may_fail) != 0)) failures.emplace_back("STP_FAILED(c)");
+  if (is_checked_afterwards(node)) failures.emplace_back("STP_FAILED(c)");
 
   owe(own_cost(node, unit_) + (is_call ? callees_[node.index()].unpaid_work : 0));
   if (has_open_cost(node)) {

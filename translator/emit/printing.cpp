@@ -66,12 +66,7 @@ void RoutineWriter::print_generally(const Node& node, const std::vector<FormatPi
 }
 
 RoutineWriter::Value RoutineWriter::format(const Node& node) {
-  std::vector<FormatPiece> pieces = node.get<ir::Format>().pieces;
-  for (size_t i = 0; i < pieces.size(); i++) {
-    // Pieces that go by type have one argument each.
-    if (pieces[i].conversion == FormatPiece::by_type)
-      pieces[i].conversion = node.operands[i].type == ir::Type::string ? 's' : 'd';
-  }
+  const std::vector<FormatPiece> pieces = typed_pieces(node);
   const bool is_to_string = node.number != 0;
   Value result = is_to_string ? new_string() : Value{"STP_NULL"};
   const size_t frame_before = frame_used_;

@@ -20,14 +20,6 @@ using Kind = ir::Routine::Kind;
 
 constexpr size_t max_numbers_on_stack = 16;
 constexpr size_t max_indent = 20;
-constexpr size_t longest_quoted_token = 40;
-
-std::string describe(const Location& where) {
-  const std::string_view token = where.text().substr(0, longest_quoted_token);
-  const bool is_word = !token.empty() &&
-                       (std::isalpha(static_cast<unsigned char>(token[0])) != 0 || contains("_$@", token.substr(0, 1)));
-  return fmt::format("{} '{}' at {}", is_word ? "identifier" : "operator", token, where.describe());
-}
 
 }  // namespace
 
@@ -66,10 +58,8 @@ void RoutineWriter::settle_frame() {
 std::string RoutineWriter::failure(const Node& node) const {
   std::string jump = "goto " + on_failure_ + ";";
   if (!node.where) return jump;
-  const bool is_users = node.where.in_user_code();
-  const bool needs_no_place = is_users && (ir::own_effects(node) & ir::speaks_for_script) != 0;
-  return fmt::format("stp_place_error(c, {}, {}); {}", c_quote(needs_no_place ? "" : describe(node.where.outermost())),
-                     is_users ? 1 : 0, jump);
+  return fmt::format("stp_place_error(c, {}, {:d}); {}", c_quote(place_of_error(node)), node.where.in_user_code(),
+                     jump);
 }
 
 void RoutineWriter::fail_if(const std::string& condition, const std::string& raise, const Node& node) {
@@ -126,19 +116,9 @@ void RoutineWriter::declare_locals(const Node& body) {
   }
 }
 
-/// The saved locals are those that the entry sets and the return reads.
 void RoutineWriter::transfer_saved_locals(bool is_at_entry) {
-  std::vector<bool> is_read(routine_.locals.size());
-  std::vector<bool> is_set(routine_.locals.size());
-  ir::for_each_access(routine_.body, [&](const ir::Access& access) {
-    if (!access.is_global) is_read[access.index] = true;
-  });
-  ir::for_each_access(routine_.entry_body, [&](const ir::Access& access) {
-    if (!access.is_global) is_set[access.index] = true;
-  });
-  for (size_t i = 0; i < routine_.locals.size(); i++) {
+  for (const size_t i : saved_locals(routine_)) {
     const ir::Local& local = routine_.locals[i];
-    if (!local.is_saved || !is_read[i] || !is_set[i]) continue;
     const std::string address = fmt::format("((char *)c->entry_data + {})", entry_bytes_);
     if (local.type == Type::string) {
       line(fmt::format("stp_{}_string((void *){}, {});", is_at_entry ? "keep" : "take_kept", address, locals_[i]));

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "emit/routine_facts.hpp"
 #include "emit/unit.hpp"
 
 namespace spile::emit {
@@ -111,7 +112,6 @@ class RoutineWriter {
   std::string written_variable(const ir::Node& node);
   /// An array of union stp_value.
   std::string pack(const std::vector<ir::Node>& nodes, const Values& values);
-  static unsigned wildcards(const std::vector<ir::Node>& keys);
   /// These give a C call that returns a pointer to the element's value.
   std::string find(size_t array, const std::string& keys);
   std::string insert(size_t array, const std::string& keys);

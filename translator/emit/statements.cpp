@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <span>
 #include <utility>
 
 #include "abi/sizes.h"
@@ -8,33 +7,16 @@
 #include "ir/whole_arrays.hpp"
 
 namespace spile::emit {
-namespace {
 
 using ir::Node;
 using ir::Op;
 using ir::Type;
 
-/// Whether the statement after it is sure to run, errors aside.
-bool is_straight(const Node& statement) {
-  return statement.op < Op::block || statement.op == Op::erase;
-}
-
-}  // namespace
-
-/// The user's statements are charged for a straight run at a time. A tapset pays only for its loops and recursion.
 void RoutineWriter::statements(const Node& body) {
-  const std::span<const Node> list = body.op == Op::block ? std::span(body.operands) : std::span(&body, 1);
-  size_t charged = 0;
-  for (size_t i = 0; i < list.size(); i++) {
-    if (i == charged) {
-      size_t actions = 0;
-      do {
-        actions += list[charged].where.in_user_code() && list[charged].op != Op::set_condition ? 1 : 0;
-      } while (is_straight(list[charged++]) && charged < list.size());
-      charge(actions, list[i]);
-    }
+  for (const auto& [next, actions] : charged_statements(body)) {
+    if (actions) charge(*actions, *next);
     const size_t frame_before = frame_used_;
-    statement(list[i]);
+    statement(*next);
     frame_used_ = frame_before;
   }
 }

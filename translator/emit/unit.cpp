@@ -43,6 +43,11 @@ unsigned Unit::string_keys(size_t global) const {
   return mask;
 }
 
+bool Unit::grows(size_t global) const {
+  const ir::Global& array = program_.globals[global];
+  return options_.limits.arrays_grow && !array.keys.empty() && !array.capacity && !array.wraps;
+}
+
 void Unit::measure_size(size_t index) {
   const ir::Routine& routine = program_.routines[index];
   size_t size = routine.locals.size();

@@ -23,6 +23,8 @@ class Unit {
   const ir::CallGraph& calls() const { return plan_.calls(); }
   /// A bit for each key of the array that is a string.
   unsigned string_keys(size_t global) const;
+  /// Whether the array may pass its first size.
+  bool grows(size_t global) const;
   /// As STP_STRING_BYTES.
   size_t string_bytes() const;
   bool allows_long_strings() const { return options_.limits.string_bytes > options_.limits.usual_string_bytes; }
@@ -53,9 +55,12 @@ class Unit {
   std::string format(const std::vector<ir::FormatPiece>& pieces);
   /// The prefix of the functions that STP_DEFINE_LOOKUP makes for the array's keys.
   std::string lookup(size_t global);
-  std::string regex(const ir::Regex& regex);
+  std::string regex(const ir::Regex& whole);
   std::string anchor(const ir::Anchor& anchor);
   void declare(const ir::Native& native);
+
+  /// Notes its size, and gives it without the groups that nothing reads.
+  ir::Regex use_regex(ir::Regex regex);
 
   /// The definitions made so far.
   std::string constants() const;

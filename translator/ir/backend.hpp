@@ -7,10 +7,11 @@
 namespace spile::ir {
 
 struct Backend {
-  const char* name;      ///< As --runtime and %( runtime == ... %) have it.
-  const char* platform;  ///< Its folder in runtime/.
-  bool has_kernel;       ///< For the natives and probes that need one.
-  bool is_module;        ///< Otherwise the result is a program.
+  const char* name;         ///< As --runtime and %( runtime == ... %) have it.
+  const char* platform;     ///< Its folder in runtime/.
+  bool has_kernel;          ///< For the natives and probes that need one.
+  bool is_module;           ///< Otherwise the result is a program.
+  bool is_compiled = true;  ///< From C. Otherwise it is portable code.
   bool runs_handlers_at_once;
   int64_t deepest_calls;
 };
@@ -23,6 +24,12 @@ inline constexpr Backend kernel_backend{.name = "kernel",
                                         .runs_handlers_at_once = true,
                                         .deepest_calls = 1000};
 inline constexpr Backend user_backend{.name = "user", .platform = "user", .deepest_calls = INT64_MAX};
-inline constexpr std::array backends{kernel_backend, user_backend};
+inline constexpr Backend bpf_backend{.name = "bpf",
+                                     .platform = "bpf",
+                                     .has_kernel = true,
+                                     .is_compiled = false,
+                                     .runs_handlers_at_once = true,
+                                     .deepest_calls = 1000};
+inline constexpr std::array backends{kernel_backend, user_backend, bpf_backend};
 
 }  // namespace spile::ir

@@ -25,7 +25,7 @@ constexpr const char* always_parse = "!";
 bool folder_applies(const std::string& name, const syntax::Environment& environment) {
   constexpr std::array others{"examples", "bpf",  "dyninst", "arm",   "arm64", "i386",      "i686",
                               "ia64",     "mips", "powerpc", "riscv", "s390",  "loongarch", "x86_64"};
-  if (name == environment.architecture) return true;
+  if (name == environment.architecture || (name == "bpf" && name == environment.runtime)) return true;
   if (std::find(others.begin(), others.end(), name) != others.end() || name.starts_with('.')) return false;
   const std::string first_part = name.substr(0, name.find('.'));
   if (first_part.find_first_not_of("0123456789") != std::string::npos) return true;

@@ -85,7 +85,7 @@ void Plan::plan_sharing(bool arrays_grow) {
   }
   for (size_t i = 0; i < facts_.size(); i++) facts_[i].is_tally = is_tally[i];
   // A limit on an array's elements would need a count that every thread shares.
-  if (arrays_grow) plan_stripes();
+  if (arrays_grow && backend_.is_compiled) plan_stripes();
   plan_shares();
   for (size_t i = 0; i < facts_.size(); i++) {
     if (facts_[i].is_gathered() && is_used_rarely[i]) is_gathering_ = true;

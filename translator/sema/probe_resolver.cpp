@@ -177,7 +177,7 @@ void ProbeResolver::resolve_builtin(probes::PatternTree::Match match, bool is_op
       throw Error("needs-kernel", fmt::format("{} needs a kernel, and --runtime=user has none", match.request.point()),
                   "leave out --runtime=user; --vm runs the script in a guest kernel");
     }
-    if (options_.backend.has_kernel && !match.part.empty())
+    if (options_.backend.is_module && !match.part.empty())
       targets_.settings().require_part(match.part, match.request.point());
     resolutions_.push_back({path_, path_.size() > 1 ? name_ : "", (*match.resolver)(match.request, targets_)});
   } catch (const Error& error) {

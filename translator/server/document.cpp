@@ -62,6 +62,7 @@ Document::Document(std::string uri, std::string text, driver::Options options)
        source_.text().starts_with("#!") ? split(source_.line_text(1), " \t") : split("", "")) {
     if (word == "-g") options_.sema.guru_mode = true;
     if (word == "--runtime=user") options_.sema.backend = ir::user_backend;
+    if (word == "--runtime=bpf" || word == "--bpf") options_.sema.backend = ir::bpf_backend;
   }
 }
 

@@ -23,12 +23,12 @@ bool is_readable(const std::string& path) {
   return access(path.c_str(), R_OK) == 0;
 }
 
-std::optional<Flaw> flaw_of(const target::KernelFiles& kernel) {
+std::optional<Flaw> flaw_of(const target::KernelFiles& kernel, bool needs_headers) {
   if (!is_readable(kernel.image())) {
     return Flaw{target::why_image_is_unreadable(kernel),
                 file_exists(kernel.image()) ? target::how_to_get_readable_image(kernel) : ""};
   }
-  if (!is_directory(kernel.build_directory))
+  if (needs_headers && !is_directory(kernel.build_directory))
     return Flaw{"its headers are missing", target::how_to_install(target::Need::kernel_headers, kernel)};
   const std::string config = kernel.config();
   for (const char* option : {"CONFIG_MODULES", "CONFIG_DEVTMPFS", "CONFIG_VIRTIO_PCI", "CONFIG_VIRTIO_CONSOLE",
@@ -57,7 +57,7 @@ void put_default_first(std::vector<target::KernelFiles>& kernels, const std::str
 }  // namespace
 
 target::KernelFiles choose_guest_kernel(const std::string& wanted, const std::string& sysroot,
-                                        const target::Architecture* architecture) {
+                                        const target::Architecture* architecture, bool needs_headers) {
   const std::string fetching = how_to_fetch(architecture ? *architecture : target::own_architecture());
   std::vector<target::KernelFiles> kernels = target::matching_kernels(wanted, sysroot, architecture);
   if (wanted.empty()) {
@@ -68,10 +68,10 @@ target::KernelFiles choose_guest_kernel(const std::string& wanted, const std::st
   for (target::KernelFiles& kernel : kernels) {
     // Even with this machine's release, the guest has its own modules and addresses.
     kernel.is_running = false;
-    if (!flaw_of(kernel)) return kernel;
+    if (!flaw_of(kernel, needs_headers)) return kernel;
   }
   for (const target::KernelFiles& kernel : kernels) {
-    const Flaw flaw = flaw_of(kernel).value_or(Flaw());
+    const Flaw flaw = flaw_of(kernel, needs_headers).value_or(Flaw());
     if (wanted.empty() && flaw.remedy.empty()) continue;
     throw Error("no-guest-kernel", fmt::format("a guest cannot boot Linux {}: {}", kernel.release, flaw.cause),
                 flaw.remedy.empty() ? fetching : flaw.remedy + "; or " + fetching);

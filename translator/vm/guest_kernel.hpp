@@ -10,6 +10,6 @@ namespace spile::vm {
 /// `wanted` is as for target::find_kernel, among the kernels with an image, headers and the drivers that a guest needs.
 /// Empty means the distribution's own series, or else the oldest. Throws, saying how to get one, if there is none.
 target::KernelFiles choose_guest_kernel(const std::string& wanted, const std::string& sysroot,
-                                        const target::Architecture* architecture = nullptr);
+                                        const target::Architecture* architecture = nullptr, bool needs_headers = true);
 
 }  // namespace spile::vm

@@ -1,0 +1,43 @@
+# The runtime for --runtime=bpf. It is compiled for RISC-V only as a way to get portable code: see doc/internals/bpf.md.
+find_program(CLANG NAMES clang clang-19 clang-14)
+if(NOT CLANG)
+  message(WARNING "There is no clang, so this Spile will refuse --runtime=bpf")
+  return()
+endif()
+
+set(runtime ${PROJECT_SOURCE_DIR}/runtime)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${runtime} ${runtime}/bpf/*.c ${runtime}/core/*.c)
+list(REMOVE_ITEM sources core/locks.c)
+set(flags --target=riscv64-none-elf -march=rv64ima -mabi=lp64 -mcmodel=medlow -mno-relax -msmall-data-limit=0 -std=gnu11 -O2
+    -ffreestanding -fno-pic -fno-jump-tables -fno-strict-aliasing -fsigned-char -fno-unroll-loops -ffunction-sections
+    -fdata-sections -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $<$<BOOL:${SPILE_WERROR}>:-Werror>
+    -I${runtime})
+
+set(objects)
+foreach(architecture x86_64 arm64)
+  set(folder ${PROJECT_BINARY_DIR}/${SPILE_DATA_DIR}/bpf/${architecture})
+  file(MAKE_DIRECTORY ${folder})
+  file(GLOB stale ${folder}/*.o)
+  foreach(source ${sources})
+    string(REGEX REPLACE "\\.c$" "" name ${source})
+    string(REPLACE "/" "-" name ${name})
+    set(object ${folder}/${name}.o)
+    set(dependencies ${CMAKE_CURRENT_BINARY_DIR}/${architecture}-${name}.d)
+    add_custom_command(
+      OUTPUT ${object}
+      COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${CLANG} ${flags} -DSTP_BPF_TARGET=${architecture} -MD -MF ${dependencies}
+              -c ${runtime}/${source} -o ${object}
+      DEPENDS ${runtime}/${source}
+      DEPFILE ${dependencies}
+      COMMENT "Building ${source} for BPF on ${architecture}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND objects ${object})
+    list(REMOVE_ITEM stale ${object})
+    install(FILES ${object} DESTINATION ${SPILE_DATA_DIR}/bpf/${architecture})
+  endforeach()
+  if(stale)
+    file(REMOVE ${stale})
+  endif()
+endforeach()
+add_custom_target(bpf-runtime ALL DEPENDS ${objects})
+add_dependencies(stap bpf-runtime)

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the core asks of its surroundings. */
+#include "../abi/services.h"
+#include "hit.h"
+
+#define CACHE_LINE 64
+/* The supply of blocks takes this part of the free memory; see core/supply.c. */
+#define MEMORY_SHARE 4
+
+struct stp_bpf_shared stp_bpf_shared;
+
+/* Nothing is freed before the end, so the heap is handed out from its front, in any handler. */
+void *stp_platform_allocate(stp_size bytes)
+{
+	stp_u64 used = __atomic_load_n(&stp_bpf_shared.heap_used, __ATOMIC_RELAXED), start;
+
+	do {
+		start = (used + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+		if (start > stp_bpf_shared.heap_bytes || bytes > stp_bpf_shared.heap_bytes - start)
+			return STP_NULL;
+	} while (!__atomic_compare_exchange_n(&stp_bpf_shared.heap_used, &used, start + bytes, 0,
+					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+	return stp_memory_charge(bytes) ? (void *)start : STP_NULL;
+}
+
+void stp_platform_free(void *memory)
+{
+}
+
+stp_size stp_platform_free_memory(void)
+{
+	return MEMORY_SHARE * stp_bpf_shared.room_to_grow;
+}
+
+_Bool stp_platform_pause(struct stp_context *c, void (*work)(void))
+{
+	if (stp_runner->is_host && work)
+		work();
+	return stp_runner->is_host;
+}
+
+void stp_platform_request_refill(void)
+{
+	stp_supply_refill();
+}
+
+_Bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length)
+{
+	if (stp_likely(!bpf_output(0, bytes, length, STP_BPF_NO_WAKEUP)))
+		return 1;
+	stp_count_loss(STP_BPF_LOSS_OUTPUT);
+	return 0;
+}
+
+void stp_platform_send(enum stp_message_type type, const char *payload, stp_u32 length)
+{
+	char *message = stp_runner->message;
+
+	*(stp_u32 *)message = type;
+	bpf_copy(message + sizeof(stp_u32), length, payload);
+	if (bpf_message(0, message, sizeof(stp_u32) + length, STP_BPF_NO_WAKEUP))
+		stp_count_loss(STP_BPF_LOSS_MESSAGE);
+}
+
+void stp_platform_request_exit(void)
+{
+	__atomic_store_n(&stp_bpf_shared.wants_exit, 1, __ATOMIC_RELAXED);
+}
+
+_Bool stp_platform_load(enum stp_space space, void *to, stp_u64 from, stp_size bytes)
+{
+	if (bytes > STP_BPF_MOST_HELPER_BYTES)
+		return 0;
+	return !(space == STP_USER_SPACE ? bpf_read_user(to, bytes, from)
+					 : bpf_read_kernel(to, bytes, from));
+}
+
+_Bool stp_platform_store(enum stp_space space, stp_u64 to, const void *from, stp_size bytes)
+{
+	return space == STP_USER_SPACE && bytes <= STP_BPF_MOST_HELPER_BYTES &&
+	       !bpf_write_user(to, from, bytes);
+}
+
+/* Interrupts stay on, and a hit's budget bounds its time. */
+void stp_platform_end_slice(struct stp_context *c, _Bool is_first)
+{
+}
+
+void stp_platform_end_long_hit(struct stp_context *c)
+{
+}
+
+stp_u64 stp_platform_thread(void)
+{
+	return bpf_task();
+}
+
+stp_u64 stp_platform_monotonic_ns(void)
+{
+	return bpf_monotonic_ns();
+}
+
+stp_u64 stp_platform_realtime_ns(void)
+{
+	return bpf_monotonic_ns() + stp_bpf_shared.realtime_offset;
+}
+
+const char *stp_platform_script_name(void)
+{
+	return stp_bpf_shared.name;
+}
+
+/* The host puts the value after the anchor. */
+stp_s64 stp_anchor_address(struct stp_context *c, const struct stp_anchor *anchor)
+{
+	stp_s64 value = *(const stp_s64 *)(anchor + 1);
+
+	if (stp_unlikely(!value))
+		stp_fail(c, "module %s is not loaded", anchor->image);
+	return value;
+}

@@ -1,0 +1,33 @@
+#include "staprun/bpf/family.hpp"
+
+namespace spile::staprun::bpf {
+namespace {
+
+struct Row {
+  const char* name;
+  std::unique_ptr<Family> (*attach)(const Services&, const Sites&);
+};
+
+const std::array rows{
+    Row{"timer", attach_timers},
+};
+
+}  // namespace
+
+ProgramPlan Services::plan(const std::string& root, const Sites& sites) const {
+  ProgramPlan plan{.root = &script.functions.at(script.symbol(root))};
+  for (const portable::Record* site : sites) plan.handlers.insert(site->number("handler"));
+  return plan;
+}
+
+std::vector<std::unique_ptr<Family>> attach_families(const Services& services) {
+  std::map<std::string, Sites> sites;
+  for (const portable::Record& site : services.script.sites) sites[site.text("family")].push_back(&site);
+  std::vector<std::unique_ptr<Family>> families;
+  for (const Row& row : rows) {
+    if (sites.contains(row.name)) families.push_back(row.attach(services, sites[row.name]));
+  }
+  return families;
+}
+
+}  // namespace spile::staprun::bpf

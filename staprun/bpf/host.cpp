@@ -1,0 +1,168 @@
+#include "staprun/bpf/host.hpp"
+
+#include <bpf/libbpf.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "abi/sites.h"
+#include "base/diagnostics.hpp"
+#include "staprun/load/host_facts.hpp"
+
+namespace spile::staprun::bpf {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int tick_milliseconds = 10;
+constexpr uint64_t megabyte = 1 << 20;
+constexpr uint64_t usual_room_to_grow = 16 * megabyte, usual_output_bytes = 4 * megabyte;
+/// For what is allocated after the start, other than arrays.
+constexpr uint64_t spare_room = 64 << 10;
+
+uint64_t realtime_offset() {
+  const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::nanoseconds(since_1970 - std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+Host::Host(portable::Script script, const Options& options, std::vector<Setting> settings, Channels channels)
+    : script_(std::move(script)),
+      options_(options),
+      settings_(std::move(settings)),
+      channels_(std::move(channels)),
+      heap_(script_),
+      helpers_(script_, heap_, channels_),
+      interpreter_(script_, heap_, [this](size_t helper, Interpreter::Arguments arguments) {
+        return helpers_.run(helper, arguments);
+      }) {
+  stp_bpf_shared& shared = heap_.shared();
+  base_name(options.module).copy(shared.name, sizeof shared.name - 1);
+  shared.controller = getpid();
+  shared.remote.id = -1;
+  shared.cpu_count = std::max(libbpf_num_possible_cpus(), 1);
+  shared.runs_life_in_kernel = script_.symbols.count("macro STP_BPF_ALL_IN_KERNEL");
+  constexpr uint64_t bytes_of_cpu = uint64_t{STP_BPF_RUNNER_BYTES} * STP_BPF_RUNNERS_PER_CPU;
+  shared.runners = heap_.allocate(shared.cpu_count * bytes_of_cpu, bytes_of_cpu);
+}
+
+void Host::serve() {
+  channels_.send(STP_TRANSPORT);
+  try {
+    for (std::optional<Message> message; !message || message->type != STP_EXIT;) {
+      if ((message = channels_.receive(has_begun_ ? tick_milliseconds : -1))) take(*message);
+      if (has_begun_) tick();
+    }
+    if (has_begun_) end();
+  } catch (const Error& error) {
+    channels_.send(STP_OOB_DATA, render(error.diagnostic(), "ERROR", false));
+  }
+  channels_.send(STP_EXIT);
+  families_.clear();
+}
+
+void Host::take(const Message& message) {
+  stp_bpf_shared& shared = heap_.shared();
+  if (message.type == STP_TZINFO) shared.timezone = message.as<stp_timezone_message>().value_or(shared.timezone);
+  if (message.type == STP_REMOTE_ID) shared.remote = message.as<stp_remote_id_message>().value_or(shared.remote);
+  if (const auto form = message.as<stp_record_form_message>(); form && message.type == STP_RECORD_FORM)
+    shared.record_form = form->form;
+  if (const auto request = message.as<stp_start_message>();
+      request && message.type == STP_START && !std::exchange(has_started_, true))
+    start(*request);
+  if (message.type == STP_STOP && has_begun_) shared.wants_exit = 1;
+}
+
+uint64_t Host::room_to_grow() const {
+  if (fact("limits.memory_bytes") != 0) return fact("limits.memory_bytes");
+  return usual_room_to_grow;
+}
+
+bool Host::prepare() {
+  heap_.shared().realtime_offset = realtime_offset();
+  heap_.shared().room_to_grow = room_to_grow();
+  if (interpreter_.call("stp_bpf_host_equip") == 0) return false;
+  for (const Setting& setting : settings_)
+    interpreter_.call("stp_bpf_host_set", {script_.symbol("global " + setting.name), heap_.add(setting.value)});
+  if (interpreter_.call("stp_bpf_host_prepare") == 0) return false;
+  heap_.share(interpreter_.call("stp_bpf_host_room_wanted") + spare_room);
+  const uint64_t megabytes =
+      options_.buffer_megabytes != 0 ? options_.buffer_megabytes : fact("limits.buffer_megabytes");
+  kernel_.emplace(
+      script_, heap_, megabytes != 0 ? megabytes * megabyte : usual_output_bytes,
+      [this](std::string_view record) { channels_.write(record); },
+      [this](std::string_view message) { forward_message(channels_, message); });
+  helpers_.use(*kernel_);
+  find_anchors();
+  families_ = attach_families(services_.emplace(
+      Services{script_, heap_, *kernel_, interpreter_, [this](const std::string& text) { channels_.warn(text); }}));
+  return true;
+}
+
+void Host::find_anchors() {
+  for (const portable::Record& anchor : script_.anchors) {
+    if (anchor.number("kind") != STP_ANCHOR_KERNEL) continue;
+    const uint64_t value = find_kernel_symbol("/proc/kallsyms", anchor.text("symbol")).value_or(0);
+    if (value == 0) {
+      throw Error("hidden-addresses", "cannot tell where the kernel is loaded",
+                  "set the sysctl kernel.kptr_restrict below 2, and give this process CAP_SYSLOG");
+    }
+    heap_.at<uint64_t>(anchor.number("value_at")) = value;
+  }
+}
+
+void Host::start(stp_start_message message) {
+  heap_.shared().target = message.target;
+  message.result = -EINVAL;
+  try {
+    has_begun_ = prepare();
+  } catch (const Error& error) {
+    channels_.send(STP_OOB_DATA, render(error.diagnostic(), "ERROR", false));
+  }
+  if (has_begun_) {
+    interpreter_.call("stp_bpf_host_begin");
+    for (const std::unique_ptr<Family>& family : families_) family->begun();
+    message.result = 0;
+  }
+  channels_.send(STP_START, bytes_of(message));
+}
+
+void Host::tick() {
+  // What was sent before the request comes before it.
+  const bool wants_exit = std::atomic_ref(heap_.shared().wants_exit).load() != 0;
+  heap_.shared().realtime_offset = realtime_offset();
+  for (const std::unique_ptr<Family>& family : families_) family->tick();
+  kernel_->drain();
+  if (wants_exit && !std::exchange(has_asked_to_exit_, true)) channels_.send(STP_REQUEST_EXIT);
+}
+
+void Host::end() {
+  interpreter_.call("stp_bpf_host_stop");
+  for (const std::unique_ptr<Family>& family : families_) family->stop();
+  for (uint64_t i = 0; i < uint64_t{heap_.shared().cpu_count} * STP_BPF_RUNNERS_PER_CPU; i++) {
+    const std::atomic_ref is_busy(heap_.at<stp_runner>(heap_.shared().runners + i * STP_BPF_RUNNER_BYTES).is_busy);
+    while (is_busy.load() != 0) std::this_thread::sleep_for(50us);
+  }
+  kernel_->drain();
+  interpreter_.call("stp_bpf_host_end");
+  report_losses();
+}
+
+void Host::report_losses() {
+  constexpr std::array causes{
+      "probe hits were skipped because they interrupted a handler that held what they needed",
+      "probe hits were skipped because a handler on another CPU held a global for over a second",
+      "records of output were dropped because a buffer was full; print less, or raise -s",
+      "warnings or system() commands were dropped because they came too fast",
+      "returns were missed because too many calls were pending; raise .maxactive(N) or -DKRETACTIVE"};
+  for (size_t loss = 0; loss < causes.size(); loss++) {
+    if (const uint64_t count = heap_.shared().losses[loss]; count != 0)
+      channels_.warn(fmt::format("{} {}", count, causes[loss]));
+  }
+}
+
+}  // namespace spile::staprun::bpf

@@ -1,0 +1,118 @@
+#include "staprun/bpf/kernel.hpp"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "base/text.hpp"
+#include "elf/architecture.hpp"
+#include "staprun/bpf/refusals.hpp"
+
+namespace spile::staprun::bpf {
+namespace {
+
+constexpr size_t message_bytes = size_t{256} << 10;
+
+int receive(void* receiver, void* record, size_t size) {
+  (*static_cast<Kernel::Receiver*>(receiver))({static_cast<const char*>(record), size});
+  return 0;
+}
+
+}  // namespace
+
+Kernel::Kernel(const portable::Script& script, const Heap& heap, size_t output_bytes, Receiver on_output,
+               Receiver on_message)
+    : script_(script),
+      heap_(heap),
+      on_output_(std::move(on_output)),
+      on_message_(std::move(on_message)),
+      output_(add_ring("spile_output", std::bit_ceil(output_bytes), on_output_)),
+      messages_(add_ring("spile_messages", message_bytes, on_message_)),
+      types_(btf__new_empty()) {
+  libbpf_set_print(nullptr);
+  // The verifier checks a global function once, whoever calls it.
+  const int number = btf__add_int(types_, "long", sizeof(int64_t), BTF_INT_SIGNED);
+  const int signature = btf__add_func_proto(types_, number);
+  btf__add_func_param(types_, "runner", number);
+  btf__add_func_param(types_, "piece", number);
+  chunk_type_ = btf__add_func(types_, "spile_chunk", BTF_FUNC_GLOBAL, signature);
+  callback_type_ = btf__add_func(types_, "spile_hit", BTF_FUNC_STATIC, btf__add_func_proto(types_, number));
+  if (btf__load_into_kernel(types_) != 0) throw refusal("cannot describe the script's functions to the kernel");
+}
+
+Kernel::~Kernel() {
+  btf__free(types_);
+  ring_buffer__free(reader_);
+}
+
+FileDescriptor Kernel::add_ring(const char* name, size_t bytes, Receiver& receiver) {
+  FileDescriptor ring(bpf_map_create(BPF_MAP_TYPE_RINGBUF, name, 0, 0, bytes, nullptr));
+  if (!ring) throw refusal("cannot make a buffer for the script's output");
+  const bool is_read = reader_ ? ring_buffer__add(reader_, ring.get(), receive, &receiver) == 0
+                               : (reader_ = ring_buffer__new(ring.get(), receive, &receiver, nullptr)) != nullptr;
+  if (!is_read) throw system_error("cannot read the script's output");
+  return ring;
+}
+
+void Kernel::drain() {
+  ring_buffer__consume(reader_);
+}
+
+FileDescriptor Kernel::load(const ProgramPlan& plan) const {
+  const Memory memory{heap_.map(), output_.get(), messages_.get(), heap_.mask(),
+                      target::own_architecture().elf_machine != EM_X86_64};
+  const Program program = write_program(script_, plan, heap_, memory);
+  std::vector<bpf_func_info> functions;
+  for (const uint32_t start : program.functions)
+    functions.push_back(
+        {start, static_cast<uint32_t>(functions.size() < Program::first_chunk ? callback_type_ : chunk_type_)});
+  const auto load = [&](char* log, size_t log_bytes) {
+    bpf_prog_load_opts options{};
+    options.sz = sizeof options;
+    options.expected_attach_type = plan.attach_type;
+    options.prog_btf_fd = btf__fd(types_);
+    options.prog_flags = plan.flags;
+    options.attach_btf_id = plan.attach_btf_id;
+    options.attach_btf_obj_fd = plan.attach_btf_object;
+    options.func_info = functions.data();
+    options.func_info_cnt = functions.size();
+    options.func_info_rec_size = sizeof(bpf_func_info);
+    // Only the verdict, and the figures.
+    constexpr int statistics = 4;
+    options.log_level = statistics;
+    options.log_buf = log;
+    options.log_size = log_bytes;
+    return bpf_prog_load(plan.type, "spile", "GPL", program.code.data(), program.code.size(), &options);
+  };
+  std::string log(STP_MAX_PAYLOAD, '\0');
+  FileDescriptor loaded(load(log.data(), log.size()));
+  const int cause = errno;
+  log.resize(log.find('\0'));
+  if (!environment_variable("SPILE_SHOW_VERIFIER").empty())
+    fmt::print(stderr, "{}: {} instructions; {}", plan.root->name, program.code.size(), log);
+  if (loaded) return loaded;
+  errno = cause;
+  if (log.empty()) throw refusal("cannot load the script");
+  if (cause == E2BIG) {
+    throw Error("bpf-too-large", "the script is too large for this kernel's BPF verifier",
+                "split it into smaller scripts, probe fewer kinds of place, or run it as a module");
+  }
+  throw Error("bpf-refused", fmt::format("the kernel refused the script's BPF: {}", split(log, "\n").front()),
+              "on Linux 6.1 or later this is a bug in Spile; run the script as a module meanwhile");
+}
+
+std::optional<uint32_t> Kernel::run(int program, std::span<const uint64_t> words, std::optional<int> cpu) {
+  bpf_test_run_opts options{};
+  options.sz = sizeof options;
+  options.ctx_in = words.data();
+  options.ctx_size_in = words.size_bytes();
+  options.flags = cpu ? BPF_F_TEST_RUN_ON_CPU : 0;
+  options.cpu = cpu.value_or(0);
+  if (bpf_prog_test_run_opts(program, &options) != 0) return std::nullopt;
+  return options.retval;
+}
+
+}  // namespace spile::staprun::bpf

@@ -1,0 +1,44 @@
+// A script's maps and programs in the kernel. All go when this process does.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "staprun/bpf/program.hpp"
+
+struct btf;
+struct ring_buffer;
+
+namespace spile::staprun::bpf {
+
+class Kernel {
+ public:
+  using Receiver = std::function<void(std::string_view)>;
+
+  /// The heap has been shared.
+  Kernel(const portable::Script& script, const Heap& heap, size_t output_bytes, Receiver on_output,
+         Receiver on_message);
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+  ~Kernel();
+
+  /// Throws if the kernel refuses it.
+  FileDescriptor load(const ProgramPlan& plan) const;
+  /// Runs a raw tracepoint's program with these words as its context, here or on another CPU. Nothing if it could not.
+  static std::optional<uint32_t> run(int program, std::span<const uint64_t> words, std::optional<int> cpu = {});
+  /// Hands the receivers all that programs have sent.
+  void drain();
+
+ private:
+  FileDescriptor add_ring(const char* name, size_t bytes, Receiver& receiver);
+
+  const portable::Script& script_;
+  const Heap& heap_;
+  Receiver on_output_, on_message_;
+  ring_buffer* reader_ = nullptr;
+  FileDescriptor output_, messages_;
+  btf* types_;
+  int callback_type_ = 0, chunk_type_ = 0;
+};
+
+}  // namespace spile::staprun::bpf

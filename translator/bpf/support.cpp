@@ -1,0 +1,63 @@
+// What --runtime=bpf refuses, and why.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "bpf/generate.hpp"
+#include "bpf/writer.hpp"
+#include "ir/build.hpp"
+
+namespace spile::bpf {
+namespace {
+
+constexpr const char* use_a_module = "leave out --runtime=bpf, to run the script as a module";
+
+Diagnostic refusal(const std::string& what, const std::string& why, const Location& where) {
+  return {"bpf-lacks", fmt::format("--runtime=bpf cannot {}: {}", what, why), where, use_a_module};
+}
+
+std::string why_not(const ir::Native& native) {
+  if ((native.effects & ir::needs_guru) != 0) return "the kernel lets no BPF program do that";
+  return "that runtime does not have it";
+}
+
+std::optional<Diagnostic> check(const ir::Node& node, const Linker& linker) {
+  const ir::Native* operation = ir::operation_of(node);
+  if (!operation) return std::nullopt;
+  const bool writes_kernel =
+      node.is(ir::Primitive::store) && node.operands[0].number != static_cast<int64_t>(ir::Space::user);
+  if (writes_kernel || node.is(ir::Primitive::write_register) || node.is(ir::Primitive::write_argument))
+    return refusal("change this variable", "BPF may write to no register, and to none of the kernel's memory",
+                   node.where);
+  if (linker.has(symbol_for(node, linker))) return std::nullopt;
+  return refusal(operation->is_implicit ? "compute this expression" : fmt::format("call {}()", operation->name),
+                 why_not(*operation), node.where);
+}
+
+}  // namespace
+
+void check_support(const ir::Program& program, const emit::Options& options, const std::string& runtime,
+                   Diagnostics& diagnostics) {
+  const Linker linker(runtime, nullptr);
+  if (options.privilege == STP_PRIVILEGE_STAPUSR)
+    diagnostics.error(refusal("keep to --privilege=stapusr", "it does not check who owns a process", {}));
+  for (const ir::EmbeddedCode& block : program.embedded_blocks)
+    diagnostics.error(refusal("run embedded C", "it has no C compiler", block.where));
+  std::set<std::string> families;
+  for (const ir::Probe& probe : program.probes) {
+    const char* family = probe.site.family().name;
+    if (family && families.insert(family).second && linker.symbols_like(fmt::format("stp_bpf_on_{}", family)).empty())
+      diagnostics.error(refusal("probe " + probe.site.point, fmt::format("it has no {} probes", family), probe.where));
+  }
+  for (const ir::Routine& routine : program.routines) {
+    if (!routine.is_used) continue;
+    if (routine.kind == ir::Routine::Kind::embedded_function)
+      diagnostics.error(program.with_trail(refusal("run embedded C", "it has no C compiler", routine.where), routine));
+    ir::walk_routine(routine, [&](const ir::Node& node) {
+      if (const std::optional<Diagnostic> refused = check(node, linker))
+        diagnostics.error(program.with_trail(*refused, routine));
+    });
+  }
+}
+
+}  // namespace spile::bpf
