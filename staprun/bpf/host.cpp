@@ -10,6 +10,7 @@
 
 #include "abi/sites.h"
 #include "base/diagnostics.hpp"
+#include "staprun/bpf/tasks.hpp"
 #include "staprun/load/host_facts.hpp"
 
 namespace spile::staprun::bpf {
@@ -63,6 +64,7 @@ void Host::serve() {
   }
   channels_.send(STP_EXIT);
   families_.clear();
+  tasks_.reset();
 }
 
 void Host::take(const Message& message) {
@@ -74,6 +76,8 @@ void Host::take(const Message& message) {
   if (const auto request = message.as<stp_start_message>();
       request && message.type == STP_START && !std::exchange(has_started_, true))
     start(*request);
+  if (const auto cgroup = message.as<stp_cgroup_message>(); cgroup && message.type == STP_TARGET_CGROUP)
+    cgroup_ = cgroup->descriptor;
   if (message.type == STP_STOP && has_begun_) shared.wants_exit = 1;
 }
 
@@ -88,7 +92,13 @@ bool Host::prepare() {
   if (interpreter_.call("stp_bpf_host_equip") == 0) return false;
   for (const Setting& setting : settings_)
     interpreter_.call("stp_bpf_host_set", {script_.symbol("global " + setting.name), heap_.add(setting.value)});
+  if (cgroup_ >= 0) describe_cgroup(interpreter_, cgroup_);
   if (interpreter_.call("stp_bpf_host_prepare") == 0) return false;
+  // A family's tables are made while the heap can still grow.
+  for (const auto& [name, function] : script_.symbols) {
+    if (name.starts_with("stp_bpf_on_") && name.ends_with("_prepare") && interpreter_.call(name) == 0)
+      throw Error("no-memory", "there is no memory for the probes' tables", "raise -DSTP_MAXMEMORY=KB");
+  }
   heap_.share(interpreter_.call("stp_bpf_host_room_wanted") + spare_room);
   const uint64_t megabytes =
       options_.buffer_megabytes != 0 ? options_.buffer_megabytes : fact("limits.buffer_megabytes");
@@ -98,8 +108,10 @@ bool Host::prepare() {
       [this](std::string_view message) { forward_message(channels_, message); });
   helpers_.use(*kernel_);
   find_anchors();
-  families_ = attach_families(services_.emplace(
-      Services{script_, heap_, *kernel_, interpreter_, [this](const std::string& text) { channels_.warn(text); }}));
+  services_.emplace(
+      Services{script_, heap_, *kernel_, interpreter_, [this](const std::string& text) { channels_.warn(text); }});
+  tasks_ = follow_tasks(*services_, cgroup_);
+  families_ = attach_families(*services_);
   return true;
 }
 
@@ -135,6 +147,7 @@ void Host::tick() {
   // What was sent before the request comes before it.
   const bool wants_exit = std::atomic_ref(heap_.shared().wants_exit).load() != 0;
   heap_.shared().realtime_offset = realtime_offset();
+  tasks_->tick();
   for (const std::unique_ptr<Family>& family : families_) family->tick();
   kernel_->drain();
   if (wants_exit && !std::exchange(has_asked_to_exit_, true)) channels_.send(STP_REQUEST_EXIT);

@@ -34,6 +34,8 @@ class Host {
   Interpreter interpreter_;
   std::optional<Kernel> kernel_;
   std::optional<Services> services_;
+  int cgroup_ = -1;
+  std::unique_ptr<Family> tasks_;
   std::vector<std::unique_ptr<Family>> families_;
   bool has_started_ = false, has_begun_ = false, has_asked_to_exit_ = false;
 };

@@ -111,6 +111,11 @@ class Generator {
   void publish_entries() {
     std::set<std::string> prefixes{"stp_bpf_shared", "stp_bpf_host_", "stp_bpf_on_life"};
     for (const portable::Record& site : linker_.script().sites) prefixes.insert("stp_bpf_on_" + site.text("family"));
+    const std::map<std::string, uint64_t>& facts = linker_.script().symbols;
+    if (facts.at("stp_script.thread_bytes") != 0) prefixes.insert("stp_bpf_on_task_free");
+    if (facts.at("stp_script.asks_for_target_set") != 0 || prefixes.contains("stp_bpf_on_process") ||
+        prefixes.contains("stp_bpf_on_uprobe"))
+      prefixes.insert("stp_bpf_on_target_");
     for (const std::string& prefix : prefixes) {
       for (const std::string& name : linker_.symbols_like(prefix)) linker_.publish(name);
     }
