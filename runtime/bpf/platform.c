@@ -2,6 +2,7 @@
 /* What the core asks of its surroundings. */
 #include "../abi/services.h"
 #include "hit.h"
+#include "programs.h"
 
 #define CACHE_LINE 64
 /* The supply of blocks takes this part of the free memory; see core/supply.c. */
@@ -115,6 +116,8 @@ stp_s64 stp_anchor_address(struct stp_context *c, const struct stp_anchor *ancho
 {
 	stp_s64 value = *(const stp_s64 *)(anchor + 1);
 
+	if (anchor->kind == STP_ANCHOR_PROGRAM)
+		return stp_program_bias(c, anchor);
 	if (stp_unlikely(!value))
 		stp_fail(c, "module %s is not loaded", anchor->image);
 	return value;

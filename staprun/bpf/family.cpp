@@ -10,6 +10,7 @@ struct Row {
 
 const std::array rows{
     Row{"timer", attach_timers},
+    Row{"uprobe", attach_uprobes},
 };
 
 }  // namespace
@@ -23,6 +24,8 @@ ProgramPlan Services::plan(const std::string& root, const Sites& sites) const {
 std::vector<std::unique_ptr<Family>> attach_families(const Services& services) {
   std::map<std::string, Sites> sites;
   for (const portable::Record& site : services.script.sites) sites[site.text("family")].push_back(&site);
+  // That family looks after programs' files, whose variables any handler may read.
+  if (services.script.symbols.contains("stp_bpf_programs_mapped_inode")) sites.try_emplace("uprobe");
   std::vector<std::unique_ptr<Family>> families;
   for (const Row& row : rows) {
     if (sites.contains(row.name)) families.push_back(row.attach(services, sites[row.name]));

@@ -36,6 +36,7 @@ class Family {
   virtual void stop() {}
 };
 
+std::unique_ptr<Family> attach_uprobes(const Services& services, const Sites& sites);
 std::unique_ptr<Family> attach_timers(const Services& services, const Sites& sites);
 
 /// Attaches every site but the begin, end and error probes.

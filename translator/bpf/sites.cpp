@@ -6,6 +6,7 @@
 
 #include "base/overloaded.hpp"
 #include "bpf/abi.hpp"
+#include "bpf/user_returns.hpp"
 #include "emit/description.hpp"
 
 namespace spile::bpf {
@@ -86,6 +87,7 @@ class SiteWriter {
     add_text(row.place, "place", probe.where.outermost().describe());
     linker_.write(address, bytes_of(row));
     write_members(site.members(), family, address, record, "");
+    if (needs_breakpoint_in_caller(site)) record.numbers["is_left_out"] = 1;
     linker_.script().sites.push_back(std::move(record));
   }
 

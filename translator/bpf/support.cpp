@@ -4,6 +4,7 @@
 #include <set>
 
 #include "bpf/generate.hpp"
+#include "bpf/user_returns.hpp"
 #include "bpf/writer.hpp"
 #include "ir/build.hpp"
 
@@ -41,6 +42,7 @@ void check_support(const ir::Program& program, const emit::Options& options, con
   const Linker linker(runtime, nullptr);
   if (options.privilege == STP_PRIVILEGE_STAPUSR)
     diagnostics.error(refusal("keep to --privilege=stapusr", "it does not check who owns a process", {}));
+  check_user_returns(program, diagnostics);
   for (const ir::EmbeddedCode& block : program.embedded_blocks)
     diagnostics.error(refusal("run embedded C", "it has no C compiler", block.where));
   std::set<std::string> families;

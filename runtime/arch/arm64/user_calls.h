@@ -3,8 +3,10 @@
 #ifndef STP_ARCH_USER_CALLS_H
 #define STP_ARCH_USER_CALLS_H
 
+#ifndef STP_BPF_TARGET
 #include <linux/sched.h>
 #include <linux/uaccess.h>
+#endif
 
 #include "uprobe_hazards.h"
 
@@ -26,10 +28,12 @@ static inline unsigned long stp_user_word(const struct pt_regs *regs, unsigned l
 	return get_user(word, (unsigned long __user *)address) ? 0 : word;
 }
 
+#ifndef STP_BPF_TARGET
 static inline unsigned long stp_user_thread_pointer(const struct pt_regs *regs)
 {
 	return read_sysreg(tpidr_el0);
 }
+#endif
 
 static inline unsigned long stp_goroutine_in_register(const struct pt_regs *regs)
 {

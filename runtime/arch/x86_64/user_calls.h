@@ -3,9 +3,13 @@
 #ifndef STP_ARCH_USER_CALLS_H
 #define STP_ARCH_USER_CALLS_H
 
+#ifndef STP_BPF_TARGET
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 #include <asm/desc.h>
+
+#define STP_CURRENT_FS_BASE current->thread.fsbase
+#endif
 
 #include "uprobe_hazards.h"
 
@@ -42,6 +46,7 @@ static inline unsigned long stp_user_word(const struct pt_regs *regs, unsigned l
 	return get_user(narrow, (u32 __user *)(unsigned long)(u32)address) ? 0 : narrow;
 }
 
+#ifndef STP_BPF_TARGET
 static inline unsigned long stp_user_thread_pointer(const struct pt_regs *regs)
 {
 	unsigned int selector, entry;
@@ -52,6 +57,7 @@ static inline unsigned long stp_user_thread_pointer(const struct pt_regs *regs)
 	entry = (u16)selector / sizeof(struct desc_struct) - GDT_ENTRY_TLS_MIN;
 	return entry < GDT_ENTRY_TLS_ENTRIES ? get_desc_base(&current->thread.tls_array[entry]) : 0;
 }
+#endif
 
 static inline unsigned long stp_goroutine_in_register(const struct pt_regs *regs)
 {
@@ -61,7 +67,7 @@ static inline unsigned long stp_goroutine_in_register(const struct pt_regs *regs
 /* Go's assembly need not keep r14, as the goroutine is also in the thread's local storage. */
 static inline unsigned long stp_goroutine_in_memory(const struct pt_regs *regs)
 {
-	return stp_user_word(regs, current->thread.fsbase - sizeof(long));
+	return stp_user_word(regs, STP_CURRENT_FS_BASE - sizeof(long));
 }
 
 /* Those that a callee must keep. */

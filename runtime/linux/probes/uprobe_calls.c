@@ -2,7 +2,10 @@
 /*
  * Nothing sees an exception or longjmp() leave a call, so it stays in its slot. The rules here keep
  * such an abandoned call from being taken for a later one.
+ *
+ * The runtime for BPF includes this file, and brings its own of what is left out for it here.
  */
+#ifndef STP_BPF_TARGET
 #include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/uaccess.h>
@@ -19,6 +22,7 @@ void stp_follow_calls_of(const struct stp_uprobe_sites *given)
 {
 	sites = given;
 }
+#endif
 
 /* A cycle of tail calls may go on for ever. */
 #define MAX_CALLS_IN_SLOT 1024
@@ -305,6 +309,7 @@ static void pass_jump(struct stp_visit *visit, const struct stp_uprobe_state *st
 	}
 }
 
+#ifndef STP_BPF_TARGET
 /*
  * All calls below a catch are over. Coroutines' stacks may lie side by side, so this serves only
  * on a thread's own: the first thread's, or one that has the thread's local storage at its top.
@@ -325,6 +330,7 @@ static void forget_calls_below(const struct pt_regs *regs)
 	mmap_read_unlock(mm);
 	stp_forget_departed_calls(bottom, address);
 }
+#endif
 
 void stp_pass_waypoint(struct stp_visit *visit, const struct stp_uprobe_state *state,
 		       const struct stp_waypoint *waypoint)

@@ -7,6 +7,9 @@
 #define STP_LINUX_UPROBE_CALLS_H
 
 #include "../userspace/landings.h"
+
+/* The runtime for BPF has its own, in abi/bpf_uprobes.h. */
+#ifndef STP_BPF_TARGET
 #include "../userspace/programs.h"
 
 struct stp_uprobe_state {
@@ -15,6 +18,7 @@ struct stp_uprobe_state {
 	/* Odd while the site's entry and all its waypoints are armed. It never repeats. */
 	unsigned int arming;
 };
+#endif
 
 struct stp_visit {
 	struct pt_regs *regs;

@@ -6,8 +6,10 @@
 #ifndef STP_LINUX_CALLS_H
 #define STP_LINUX_CALLS_H
 
+#ifndef STP_BPF_TARGET
 #include <linux/list.h>
 #include <linux/rbtree.h>
+#endif
 
 struct stp_site;
 
@@ -32,8 +34,12 @@ struct stp_call {
 
 	/* The table's own, and only in the first call of a slot. */
 	struct stp_slot slot;
+#ifdef STP_BPF_TARGET
+	pid_t process;
+#else
 	struct rb_node by_slot;
 	struct list_head by_age;
+#endif
 
 	u64 entry_data[];
 };

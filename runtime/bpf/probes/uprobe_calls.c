@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Follows calls from their entries, past their waypoints, to their returns, by the module's own
+ * rules. But a program cannot make a thread wait for a new breakpoint, so there are no landings.
+ */
+#include "uprobe_terms.h"
+
+#include "../../linux/probes/uprobe_calls.h"
+#include STP_ARCH_FILE(user_calls.h)
+
+#define SMALLEST_PAGE 4096
+#define MOST_URETPROBES 64
+
+static const struct stp_uprobe_state *state_of(const struct stp_site *site)
+{
+	return &stp_bpf_on_uprobe_tables.states[site - stp_script.sites];
+}
+
+static STP_NOT_INLINE bool run_handler(const struct stp_site *site, stp_handler handler,
+				       struct pt_regs *regs, unsigned long address,
+				       void *entry_data)
+{
+	bool is_return = site->uprobe.return_catch && handler == site->handler;
+
+	/* A call may have begun in a parent. */
+	if (is_return && !stp_filter_takes_current(&state_of(site)->filter))
+		return false;
+	return stp_run_uprobe_handler(site, handler, is_return, address, entry_data);
+}
+
+static const struct stp_uprobe_sites own_sites = { run_handler, state_of };
+static const struct stp_uprobe_sites *const sites = &own_sites;
+
+/* Another tracer's return probe puts the kernel's trampoline there. It starts a page. */
+static bool stp_may_be_trampoline(unsigned long address)
+{
+	return address && address % SMALLEST_PAGE == 0;
+}
+
+static STP_COLD STP_NOT_INLINE unsigned long replaced_address(unsigned long address,
+							      unsigned long slot)
+{
+	stp_u64 task = STP_WORD_OF(bpf_task(), task_struct, utask);
+	stp_u64 call = STP_WORD_OF(task, uprobe_task, return_instances);
+
+	for (int depth = 0; call && depth < MOST_URETPROBES; depth++) {
+		if (STP_WORD_OF(call, return_instance, stack) == slot)
+			return STP_WORD_OF(call, return_instance, orig_ret_vaddr);
+		call = STP_WORD_OF(call, return_instance, next);
+	}
+	return address;
+}
+
+static unsigned long stp_unreplaced_return_address(unsigned long address, unsigned long slot)
+{
+	return stp_may_be_trampoline(address) ? replaced_address(address, slot) : address;
+}
+
+/* Coroutines' stacks may lie side by side, so this serves only on a thread's own. */
+static STP_COLD void forget_calls_below(const struct pt_regs *regs)
+{
+	stp_u64 ids = bpf_pid_and_tid(), memory = stp_current_memory();
+	stp_u64 top = ids >> 32 == (u32)ids ? STP_WORD_OF(memory, mm_struct, start_stack)
+					    : stp_user_thread_pointer(regs);
+	stp_u64 area = stp_area_at(memory, regs->sp);
+
+	if (area && regs->sp < top && top <= STP_WORD_OF(area, vm_area_struct, vm_end))
+		stp_forget_departed_calls(STP_WORD_OF(area, vm_area_struct, vm_start), regs->sp);
+}
+
+#define stp_ask_for_landing(awaited) ((void)(awaited), false)
+#define stp_count_loss(loss, site, count) stp_count_for_uprobes(returns_without_room)
+
+#include "../../linux/probes/uprobe_calls.c"
+
+void stp_bpf_on_uprobe_visit(void)
+{
+	const struct stp_uprobe_instruction *instruction = stp_instruction_of_cookie();
+	struct pt_regs *regs = (struct pt_regs *)stp_runner->shared.words;
+	struct stp_visit visit;
+	bool has_begun = false;
+
+	stp_for_each_member(member) {
+		const struct stp_uprobe_state *state = member->state;
+		const struct stp_site *site = state->site;
+
+		/* Processes that the script is not for have the breakpoint too. */
+		if (!stp_filter_takes_current(&state->filter))
+			continue;
+		if (!has_begun)
+			stp_begin_visit(&visit, regs, instruction->is_in_goroutine);
+		if (!has_begun && instruction->is_followed_entry)
+			stp_visit_entry(&visit);
+		has_begun = true;
+		if (member->waypoint)
+			stp_pass_waypoint(&visit, state, member->waypoint);
+		else if ((!stp_follows_calls(site) || stp_note_call(&visit, state)) &&
+			 !site->uprobe.return_catch)
+			run_handler(site, site->handler, regs, instruction_pointer(regs), NULL);
+	}
+	if (has_begun)
+		stp_end_visit(&visit);
+}

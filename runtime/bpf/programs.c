@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "programs.h"
+
+#include "../abi/services.h"
+
+static stp_u64 page_bytes;
+
+/* The host calls these three, about its own process. */
+
+stp_u64 stp_bpf_programs_opened_inode(stp_u32 descriptor)
+{
+	stp_u64 table = STP_WORD_OF(STP_WORD_OF(bpf_task(), task_struct, files), files_struct, fdt);
+	stp_u64 file = stp_kernel_word(STP_WORD_OF(table, fdtable, fd) + descriptor * sizeof(file));
+
+	return STP_WORD_OF(file, file, f_inode);
+}
+
+/* On a stacked file system it is another than the one that was opened. */
+stp_u64 stp_bpf_programs_mapped_inode(stp_u64 page, stp_u64 bytes)
+{
+	stp_u64 area = stp_area_at(stp_current_memory(), page);
+
+	page_bytes = bytes;
+	return STP_WORD_OF(STP_WORD_OF(area, vm_area_struct, vm_file), file, f_inode);
+}
+
+/* The ID outside any container, or 0 if there is no such process. */
+stp_u32 stp_bpf_programs_process(stp_u32 own_pid)
+{
+	return (stp_u32)STP_WORD_OF(stp_task_of_own_pid(own_pid), task_struct, tgid);
+}
+
+static STP_COLD STP_NOT_INLINE stp_s64 search_for_bias(struct stp_context *c,
+						       const struct stp_anchor *anchor)
+{
+	stp_u64 inode = ((const struct stp_program_value *)(anchor + 1))->mapped_inode, area;
+	stp_u32 visited = 0;
+
+	if (!inode) {
+		stp_fail(c, "%s has been overwritten; translate the script again", anchor->image);
+		return 0;
+	}
+	area = stp_code_area_of(stp_current_memory(), inode, &visited);
+	stp_owe_work(c, visited);
+	if (area)
+		return STP_WORD_OF(area, vm_area_struct, vm_start) -
+		       STP_WORD_OF(area, vm_area_struct, vm_pgoff) * page_bytes -
+		       anchor->text_delta;
+	stp_fail(c, "%s is not mapped in the current process (%d)", anchor->image,
+		 (int)(bpf_pid_and_tid() >> 32));
+	return 0;
+}
+
+stp_s64 stp_program_bias(struct stp_context *c, const struct stp_anchor *anchor)
+{
+	const struct stp_site *site = c->site;
+
+	if (site->family == STP_FAMILY_UPROBE && site->uprobe.anchor == anchor)
+		return c->state.code.address - site->uprobe.address;
+	return search_for_bias(c, anchor);
+}

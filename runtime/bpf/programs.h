@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files that a script names, and which processes its sites are for. */
+#ifndef STP_BPF_PROGRAMS_H
+#define STP_BPF_PROGRAMS_H
+
+#include "../abi/bpf_uprobes.h"
+#include "areas.h"
+#include "target_set.h"
+
+/* What the host puts after a program's anchor. */
+struct stp_program_value {
+	stp_u64 mapped_inode; /* 0 while the file holds something else than was translated. */
+};
+
+stp_s64 stp_program_bias(struct stp_context *c, const struct stp_anchor *anchor);
+
+STP_INLINE _Bool stp_filter_takes_current(const struct stp_process_filter *filter)
+{
+	if (!stp_takes_current_process(filter->pid))
+		return 0;
+	return !filter->program ||
+	       STP_WORD_OF(STP_WORD_OF(stp_current_memory(), mm_struct, exe_file), file, f_inode) ==
+		       filter->program;
+}
+
+#endif
