@@ -21,6 +21,7 @@ struct stp_whole_runner {
 	const struct stp_lock_use *held;
 	stp_size held_count;
 	stp_u32 waits;
+	stp_u32 skips; /* Handlers that gave up on a lock. */
 	_Bool is_host;
 	char *message;
 } __attribute__((aligned(STP_BPF_RUNNER_BYTES)));

@@ -32,6 +32,7 @@ STP_COLD _Bool stp_wait_for_lock(struct stp_context *c, const struct stp_lock_us
 		if (tries % BRIEF_WAIT || (!stp_is_nested() && bpf_monotonic_ns() < deadline))
 			continue;
 		stp_unlock_all(c, uses, index);
+		stp_runner->skips++;
 		stp_count_loss(stp_is_nested() ? STP_BPF_LOSS_REENTRY : STP_BPF_LOSS_LOCK);
 		return 0;
 	}

@@ -8,10 +8,16 @@ struct Row {
   std::unique_ptr<Family> (*attach)(const Services&, const Sites&);
 };
 
+// clang-format off
 const std::array rows{
     Row{"timer", attach_timers},
+    Row{"kprobe", attach_functions},
+    Row{"tracepoint", attach_tracepoints},
+    Row{"perf", attach_perf_events},
+    Row{"watchpoint", attach_perf_events},
     Row{"uprobe", attach_uprobes},
 };
+// clang-format on
 
 }  // namespace
 

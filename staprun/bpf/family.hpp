@@ -36,6 +36,9 @@ class Family {
   virtual void stop() {}
 };
 
+std::unique_ptr<Family> attach_functions(const Services& services, const Sites& sites);
+std::unique_ptr<Family> attach_tracepoints(const Services& services, const Sites& sites);
+std::unique_ptr<Family> attach_perf_events(const Services& services, const Sites& sites);
 std::unique_ptr<Family> attach_uprobes(const Services& services, const Sites& sites);
 std::unique_ptr<Family> attach_timers(const Services& services, const Sites& sites);
 

@@ -10,8 +10,9 @@
 
 #include "abi/sites.h"
 #include "base/diagnostics.hpp"
+#include "staprun/bpf/kernel_anchors.hpp"
+#include "staprun/bpf/probes/pending_calls.hpp"
 #include "staprun/bpf/tasks.hpp"
-#include "staprun/load/host_facts.hpp"
 
 namespace spile::staprun::bpf {
 namespace {
@@ -99,7 +100,7 @@ bool Host::prepare() {
     if (name.starts_with("stp_bpf_on_") && name.ends_with("_prepare") && interpreter_.call(name) == 0)
       throw Error("no-memory", "there is no memory for the probes' tables", "raise -DSTP_MAXMEMORY=KB");
   }
-  heap_.share(interpreter_.call("stp_bpf_host_room_wanted") + spare_room);
+  heap_.share(interpreter_.call("stp_bpf_host_room_wanted") + room_for_pending_calls(script_) + spare_room);
   const uint64_t megabytes =
       options_.buffer_megabytes != 0 ? options_.buffer_megabytes : fact("limits.buffer_megabytes");
   kernel_.emplace(
@@ -107,24 +108,12 @@ bool Host::prepare() {
       [this](std::string_view record) { channels_.write(record); },
       [this](std::string_view message) { forward_message(channels_, message); });
   helpers_.use(*kernel_);
-  find_anchors();
+  find_kernel_anchors(script_, heap_);
   services_.emplace(
       Services{script_, heap_, *kernel_, interpreter_, [this](const std::string& text) { channels_.warn(text); }});
   tasks_ = follow_tasks(*services_, cgroup_);
   families_ = attach_families(*services_);
   return true;
-}
-
-void Host::find_anchors() {
-  for (const portable::Record& anchor : script_.anchors) {
-    if (anchor.number("kind") != STP_ANCHOR_KERNEL) continue;
-    const uint64_t value = find_kernel_symbol("/proc/kallsyms", anchor.text("symbol")).value_or(0);
-    if (value == 0) {
-      throw Error("hidden-addresses", "cannot tell where the kernel is loaded",
-                  "set the sysctl kernel.kptr_restrict below 2, and give this process CAP_SYSLOG");
-    }
-    heap_.at<uint64_t>(anchor.number("value_at")) = value;
-  }
 }
 
 void Host::start(stp_start_message message) {
@@ -149,6 +138,9 @@ void Host::tick() {
   heap_.shared().realtime_offset = realtime_offset();
   tasks_->tick();
   for (const std::unique_ptr<Family>& family : families_) family->tick();
+  for (const std::string& module : forget_departed_modules(script_, heap_))
+    channels_.warn(
+        fmt::format("module {} was unloaded, and --runtime=bpf will not follow it if it comes back", module));
   kernel_->drain();
   if (wants_exit && !std::exchange(has_asked_to_exit_, true)) channels_.send(STP_REQUEST_EXIT);
 }

@@ -19,7 +19,6 @@ class Host {
   void start(stp_start_message message);
   bool prepare();
   uint64_t room_to_grow() const;
-  void find_anchors();
   void tick();
   void end();
   void report_losses();

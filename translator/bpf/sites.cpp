@@ -6,6 +6,7 @@
 
 #include "base/overloaded.hpp"
 #include "bpf/abi.hpp"
+#include "bpf/function_sites.hpp"
 #include "bpf/user_returns.hpp"
 #include "emit/description.hpp"
 
@@ -128,9 +129,12 @@ class SiteWriter {
 int64_t write_sites(Tables& tables, const std::vector<Handler>& handlers) {
   const std::vector<const ir::Probe*> probes = emit::probes_in_order(tables.unit().program());
   const int64_t first = tables.linker().reserve(probes.size() * sizeof(stp_site));
-  for (size_t i = 0; i < probes.size(); i++)
+  const FunctionSites function_sites(tables);
+  for (size_t i = 0; i < probes.size(); i++) {
     SiteWriter(tables).write(*probes[i], handlers[probes[i]->handler],
                              first + static_cast<int64_t>(i * sizeof(stp_site)));
+    function_sites.describe(*probes[i], tables.linker().script().sites.back());
+  }
   return first;
 }
 

@@ -51,6 +51,15 @@ void check_support(const ir::Program& program, const emit::Options& options, con
     if (family && families.insert(family).second && linker.symbols_like(fmt::format("stp_bpf_on_{}", family)).empty())
       diagnostics.error(refusal("probe " + probe.site.point, fmt::format("it has no {} probes", family), probe.where));
   }
+  for (const ir::Probe& probe : program.probes) {
+    const auto* perf = probe.site.as<ir::PerfSite>();
+    if (perf && perf->counter)
+      diagnostics.error(refusal("probe " + probe.site.point, "it has no counters for @perf", probe.where));
+    if (perf && perf->process && !perf->process->empty()) {
+      diagnostics.error(refusal("probe " + probe.site.point,
+                                "it keeps a perf event only to the target, with .process and no path", probe.where));
+    }
+  }
   for (const ir::Routine& routine : program.routines) {
     if (!routine.is_used) continue;
     if (routine.kind == ir::Routine::Kind::embedded_function)

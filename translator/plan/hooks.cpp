@@ -1,17 +1,13 @@
 #include "plan/hooks.hpp"
 
 #include <algorithm>
-#include <bitset>
 #include <map>
 #include <span>
 
-#include "ir/analysis.hpp"
+#include "plan/register_use.hpp"
 
 namespace spile::plan {
 namespace {
-
-constexpr size_t most_registers = 64;
-using Registers = std::bitset<most_registers>;
 
 /// Removing an image's hooks takes a long grace period, where kprobes share a short one.
 constexpr size_t most_small_images = 4;
@@ -22,43 +18,6 @@ Registers set_of(std::span<const int> members) {
   for (const int member : members) registers.set(member);
   return registers;
 }
-
-/// The registers that code needs from its hook.
-class RegisterUse {
- public:
-  explicit RegisterUse(const ir::Program& program) : by_routine_(program.routines.size()) {
-    const ir::CallGraph calls(program);
-    for (const std::vector<size_t>& component : calls.components()) {
-      Registers whole;
-      for (const size_t index : component) {
-        const ir::Routine& routine = program.routines[index];
-        if (routine.kind == ir::Routine::Kind::embedded_function) whole.set();
-        whole |= of(routine.body);
-        for (const size_t callee : calls.callees(index)) whole |= by_routine_[callee];
-      }
-      for (const size_t index : component) by_routine_[index] = whole;
-    }
-  }
-
-  Registers of(const ir::Node& code) const {
-    Registers used;
-    ir::walk(code, [&](const ir::Node& node) {
-      const bool is_read = node.is(ir::Primitive::read_register);
-      if (is_read && node.operands[0].op == ir::Op::number) {
-        used.set(node.operands[0].index());
-      } else if (is_read || node.is(ir::Primitive::write_register) ||
-                 (node.op == ir::Op::native && (node.get<ir::Native>().needs & ir::all_registers) != 0)) {
-        used.set();
-      } else if (node.op == ir::Op::call) {
-        used |= by_routine_[node.index()];
-      }
-    });
-    return used;
-  }
-
- private:
-  std::vector<Registers> by_routine_;
-};
 
 bool needs_kprobe(const ir::Probe& probe, const ir::Routine& handler, const RegisterUse& use,
                   const target::HookRegisters& kept, bool has_pools) {
@@ -84,7 +43,7 @@ struct Function {
 void choose_hooks(ir::Program& program, const target::HookRegisters& kept, bool has_pools) {
   const auto is_kprobe = [](const ir::Probe& probe) { return probe.site.as<ir::KprobeSite>() != nullptr; };
   if (std::ranges::none_of(program.probes, is_kprobe)) return;
-  const RegisterUse use(program);
+  const RegisterUse use(program, [](const ir::Native& native) { return (native.needs & ir::all_registers) != 0; });
   // The sites of one function share a hook, which keeps their handlers in the script's order.
   std::map<std::pair<std::string, std::string>, std::map<int64_t, Function>> images;
   for (ir::Probe& probe : program.probes) {

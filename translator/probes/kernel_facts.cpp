@@ -28,6 +28,10 @@ std::optional<int64_t> kernel_fact(Targets& targets, const std::string& symbol) 
   const std::vector<std::string> words = split(symbol, "$");
   if (words.size() < 2 || !symbol.starts_with("stp_fact_")) return std::nullopt;
   Kernel& kernel = targets.images().kernel();
+  if (words[0] == "stp_fact_function") {
+    const std::vector<target::Symbol> found = kernel.symbols().named(words[1]);
+    return found.size() == 1 ? kernel.position_of(found.front().address).offset : absent;
+  }
   const debuginfo::Btf* types = kernel.btf();
   if (!types) {
     throw Error("bpf-lacks", "--runtime=bpf needs BTF, and " + kernel.description() + " has none",
