@@ -77,7 +77,7 @@ ImagePlan plan_images(const target::ModuleFile& file, const Options& options, co
                       const std::optional<Sampling>& sampling) {
   if (sampling)
     return {.needs = needs_of(file), .tables_socket = sampling->tables_socket(), .is_outside = sampling->is_outside()};
-  if (file.is_program()) return {};
+  if (file.is_program() && !file.is_for_bpf()) return {};
   ImagePlan plan{needs_of(file), file.info("spile_program"), options.symbol_files, options.pid,
                  command || options.pid != 0 || options.cgroup};
   if (command) plan.programs.push_back(command->program());

@@ -92,7 +92,8 @@ struct Helper {
   std::string_view name;
   int kernel_number;  ///< 0 if only the host has it.
   /// A letter for each argument. `n` is a number, `p` an address in the heap, and `s` its size. The rest stand for
-  /// what the caller cannot give: `c` the hook's context, `k` the size of a task's name, `o` and `m` the rings.
+  /// what the caller cannot give: `c` the hook's context, `k` the size of a task's name, `o` and `m` the rings,
+  /// `f` the format of a symbol, `w` the size of a word and `t` the current task.
   std::string_view arguments;
 };
 
@@ -117,6 +118,8 @@ inline constexpr std::array helpers{
     Helper{"bpf_send_signal", 117, "n"},
     Helper{"bpf_stack", 67, "cpsn"},
     Helper{"bpf_ask_host", 0, "nnnnn"},
+    Helper{"bpf_name_address", 165, "psfpw"},
+    Helper{"bpf_task_registers", 175, "t"},
 };
 
 /// Below this the heap is empty, so that a null pointer and small offsets from any object stay within it.

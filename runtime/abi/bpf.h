@@ -59,7 +59,8 @@ struct stp_bpf_shared {
 
 /* For bpf_ask_host(). */
 enum stp_bpf_request {
-	STP_BPF_RUN_IN_KERNEL = 1, /* A function and its argument, for stp_bpf_on_life(). */
+	STP_BPF_RUN_IN_KERNEL = 1,   /* A function and its argument, for stp_bpf_on_life(). */
+	STP_BPF_STACK_OF_THREAD = 8, /* Its ID, and room for so many frames. Gives their count. */
 };
 
 /* A timer's program gives this back if the CPU was in a handler, and the tick is still due. */

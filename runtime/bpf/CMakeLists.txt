@@ -8,6 +8,8 @@ endif()
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${runtime} ${runtime}/bpf/*.c ${runtime}/core/*.c)
 list(REMOVE_ITEM sources core/locks.c)
+list(APPEND sources stacks/natives.c stacks/source_frames.c stacks/tables.c stacks/text.c stacks/values.c
+     linux/natives/kernel_names.c linux/natives/stack_of_text.c linux/natives/user_stack_printing.c)
 set(flags --target=riscv64-none-elf -march=rv64ima -mabi=lp64 -mcmodel=medlow -mno-relax -msmall-data-limit=0 -std=gnu11 -O2
     -ffreestanding -fno-pic -fno-jump-tables -fno-strict-aliasing -fsigned-char -fno-unroll-loops -ffunction-sections
     -fdata-sections -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $<$<BOOL:${SPILE_WERROR}>:-Werror>

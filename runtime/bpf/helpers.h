@@ -35,6 +35,11 @@ stp_u64 bpf_cgroup(void);
 long bpf_send_signal(long signal);
 /* Gives the bytes of addresses that it wrote. */
 long bpf_stack(long unused, void *to, stp_size bytes, stp_u64 flags);
+/* Writes it as "name+0x10/0x80 [module]". */
+long bpf_name_address(char *to, stp_size bytes, long unused, const stp_u64 *address,
+		      long also_unused);
+/* Where the current thread's registers of user space are saved. Store it before any other use. */
+stp_u64 bpf_task_registers(long unused);
 
 /* Only where staprun interprets the code. In the kernel it gives 0. */
 long bpf_ask_host(long request, long first, long second, long third, long fourth);

@@ -3,6 +3,7 @@
 #include "../core/records.h"
 #include "../core/supply.h"
 #include "hit.h"
+#include "stacks/space.h"
 
 enum {
 	STACK_POINTER = 2,
@@ -22,6 +23,9 @@ static _Bool equip(struct stp_whole_runner *runner, int cpu)
 	char *memory = stp_platform_allocate(stack_bytes + sizeof(stp_u32) + STP_MAX_PAYLOAD);
 
 	if (!c || !memory)
+		return 0;
+	c->platform = stp_stack_space_create();
+	if (!c->platform)
 		return 0;
 	runner->message = memory + stack_bytes;
 	runner->shared.registers[CONTEXT] = (stp_u64)c;

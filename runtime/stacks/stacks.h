@@ -27,6 +27,9 @@ struct stp_user_place {
 unsigned long stp_user_address(struct stp_context *c);
 /* Unwinds at most once in a hit. */
 const struct stp_user_stack *stp_user_stack(struct stp_context *c);
+/* From other registers than the thread's. Valid until the next stack is asked for. Not in user/. */
+const struct stp_user_stack *stp_user_stack_from(struct stp_context *c, unsigned long pc,
+						 unsigned long sp, unsigned long fp);
 /* Leaves `place` alone if the address is in no program or library. */
 _Bool stp_find_user_place(struct stp_context *c, unsigned long address,
 			  struct stp_user_place *place);

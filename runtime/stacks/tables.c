@@ -2,6 +2,7 @@
 #include "tables.h"
 #include "../core/platform.h"
 
+/* staprun/bpf/images.cpp lays one out too. */
 struct stp_image_tables {
 	const struct stp_unwind_row *unwind;
 	const struct stp_symbol_row *symbols;

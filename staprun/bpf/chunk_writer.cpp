@@ -49,6 +49,12 @@ void call_helper(Instructions& out, const Memory& memory, const portable::Helper
     }
     if (kind == 's') out.compute(BPF_AND, argument, I::number(STP_BPF_MOST_HELPER_BYTES), BPF_ALU);
     if (kind == 'k') out.set(argument, task_name_bytes);
+    if (kind == 'w') out.set(argument, sizeof(uint64_t));
+    if (kind == 'f') out.set_to_map(argument, BPF_PSEUDO_MAP_VALUE, memory.symbol_format);
+    if (kind == 't') {
+      out.call_kernel(BPF_FUNC_get_current_task_btf);
+      out.move(argument, BPF_REG_0);
+    }
     if (kind == 'o' || kind == 'm')
       out.set_to_map(argument, BPF_PSEUDO_MAP_FD, kind == 'o' ? memory.output : memory.messages);
     argument++;

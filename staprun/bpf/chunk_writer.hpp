@@ -11,7 +11,7 @@ namespace spile::staprun::bpf {
 
 /// The maps that a program uses.
 struct Memory {
-  int heap, output, messages;
+  int heap, output, messages, symbol_format;
   uint64_t mask;
   /// Whether the processor may reorder one CPU's loads, or its stores.
   bool is_weakly_ordered;

@@ -63,6 +63,7 @@ void Host::serve() {
   } catch (const Error& error) {
     channels_.send(STP_OOB_DATA, render(error.diagnostic(), "ERROR", false));
   }
+  if (const std::string warning = images_->close(); !warning.empty()) channels_.warn(warning);
   channels_.send(STP_EXIT);
   families_.clear();
   tasks_.reset();
@@ -100,7 +101,8 @@ bool Host::prepare() {
     if (name.starts_with("stp_bpf_on_") && name.ends_with("_prepare") && interpreter_.call(name) == 0)
       throw Error("no-memory", "there is no memory for the probes' tables", "raise -DSTP_MAXMEMORY=KB");
   }
-  heap_.share(interpreter_.call("stp_bpf_host_room_wanted") + room_for_pending_calls(script_) + spare_room);
+  images_->share_heap(interpreter_.call("stp_bpf_host_room_wanted") + room_for_pending_calls(script_) + spare_room);
+  if (options_.pid != 0) images_->remember_mappings_of(options_.pid);
   const uint64_t megabytes =
       options_.buffer_megabytes != 0 ? options_.buffer_megabytes : fact("limits.buffer_megabytes");
   kernel_.emplace(
@@ -141,6 +143,7 @@ void Host::tick() {
   for (const std::string& module : forget_departed_modules(script_, heap_))
     channels_.warn(
         fmt::format("module {} was unloaded, and --runtime=bpf will not follow it if it comes back", module));
+  images_->tick();
   kernel_->drain();
   if (wants_exit && !std::exchange(has_asked_to_exit_, true)) channels_.send(STP_REQUEST_EXIT);
 }

@@ -3,6 +3,7 @@
 
 #include "staprun/bpf/family.hpp"
 #include "staprun/bpf/host_helpers.hpp"
+#include "staprun/bpf/images.hpp"
 #include "staprun/options.hpp"
 
 namespace spile::staprun::bpf {
@@ -13,6 +14,7 @@ class Host {
 
   /// Returns once the script has ended.
   void serve();
+  std::shared_ptr<Images> images() const { return images_; }
 
  private:
   void take(const Message& message);
@@ -29,6 +31,7 @@ class Host {
   std::vector<Setting> settings_;
   Channels channels_;
   Heap heap_;
+  std::shared_ptr<Images> images_ = std::make_shared<Images>(script_, heap_);
   HostHelpers helpers_;
   Interpreter interpreter_;
   std::optional<Kernel> kernel_;

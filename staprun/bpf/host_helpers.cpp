@@ -31,6 +31,9 @@ uint64_t HostHelpers::run(size_t helper, Interpreter::Arguments arguments) {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   } else if (name == "bpf_ask_host" && arguments[0] == STP_BPF_RUN_IN_KERNEL) {
     run_life_probe_in_kernel(arguments[1], arguments[2]);
+  } else if (name == "bpf_ask_host" && arguments[0] == STP_BPF_STACK_OF_THREAD) {
+    return thread_stacks_.unwind(static_cast<int64_t>(arguments[1]),
+                                 {&heap_.at<uint64_t>(arguments[2]), arguments[3] % UINT8_MAX});
   } else {
     return run_in_kernel(helper, arguments);
   }

@@ -4,6 +4,7 @@
 #include "staprun/bpf/channels.hpp"
 #include "staprun/bpf/interpreter.hpp"
 #include "staprun/bpf/kernel.hpp"
+#include "staprun/bpf/thread_stacks.hpp"
 
 namespace spile::staprun::bpf {
 
@@ -27,6 +28,7 @@ class HostHelpers {
   std::map<size_t, FileDescriptor> proxies_;
   std::map<uint64_t, FileDescriptor> life_programs_;
   uint64_t result_ = 0;
+  ThreadStacks thread_stacks_;
 };
 
 /// Forwards one of the runtime's messages, which starts with its type.

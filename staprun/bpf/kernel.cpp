@@ -21,6 +21,16 @@ int receive(void* receiver, void* record, size_t size) {
   return 0;
 }
 
+/// The verifier takes a format only from a map that nothing can change.
+FileDescriptor constant_map(const std::string& text) {
+  const bpf_map_create_opts options{.sz = sizeof options, .map_flags = BPF_F_RDONLY_PROG};
+  const uint32_t index = 0;
+  FileDescriptor map(bpf_map_create(BPF_MAP_TYPE_ARRAY, "spile_format", sizeof index, text.size() + 1, 1, &options));
+  if (!map || bpf_map_update_elem(map.get(), &index, text.c_str(), BPF_ANY) != 0 || bpf_map_freeze(map.get()) != 0)
+    throw refusal("cannot give the kernel the script's constants");
+  return map;
+}
+
 }  // namespace
 
 Kernel::Kernel(const portable::Script& script, const Heap& heap, size_t output_bytes, Receiver on_output,
@@ -31,6 +41,7 @@ Kernel::Kernel(const portable::Script& script, const Heap& heap, size_t output_b
       on_message_(std::move(on_message)),
       output_(add_ring("spile_output", std::bit_ceil(output_bytes), on_output_)),
       messages_(add_ring("spile_messages", message_bytes, on_message_)),
+      symbol_format_(constant_map("%pS")),
       types_(btf__new_empty()) {
   libbpf_set_print(nullptr);
   // The verifier checks a global function once, whoever calls it.
@@ -62,8 +73,8 @@ void Kernel::drain() {
 }
 
 FileDescriptor Kernel::load(const ProgramPlan& plan) const {
-  const Memory memory{heap_.map(), output_.get(), messages_.get(), heap_.mask(),
-                      target::own_architecture().elf_machine != EM_X86_64};
+  const Memory memory{heap_.map(),          output_.get(), messages_.get(),
+                      symbol_format_.get(), heap_.mask(),  target::own_architecture().elf_machine != EM_X86_64};
   const Program program = write_program(script_, plan, heap_, memory);
   std::vector<bpf_func_info> functions;
   for (const uint32_t start : program.functions)

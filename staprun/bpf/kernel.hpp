@@ -36,7 +36,7 @@ class Kernel {
   const Heap& heap_;
   Receiver on_output_, on_message_;
   ring_buffer* reader_ = nullptr;
-  FileDescriptor output_, messages_;
+  FileDescriptor output_, messages_, symbol_format_;
   btf* types_;
   int callback_type_ = 0, chunk_type_ = 0;
 };

@@ -62,9 +62,19 @@ std::vector<std::string> mapped_code_of(pid_t process) {
 
 }  // namespace
 
+bool ImageSender::send(uint32_t type, std::string_view payload) const {
+  return plan_.receiver ? plan_.receiver->take(type, payload) : control_.send(type, payload);
+}
+
+uint64_t ImageSender::key_of(int descriptor) const {
+  if (descriptor == STP_VDSO_DESCRIPTOR) return STP_VDSO_KEY;
+  if (plan_.receiver) return plan_.receiver->key_of(descriptor);
+  return plan_.tables_socket >= 0 ? key_in_program(descriptor) : key_in_module(control_.descriptor(), descriptor);
+}
+
 void ImageSender::send_planned() {
   if (plan_.tables_socket >= 0) return;
-  if (!control_.send(STP_IMAGE_TABLES, vdso_tables().encode(STP_VDSO_DESCRIPTOR))) {
+  if (!send(STP_IMAGE_TABLES, vdso_tables().encode(STP_VDSO_DESCRIPTOR))) {
     throw system_error("the module refused the tables of the vDSO");
   }
   for (const std::string& path : plan_.files) {
@@ -89,7 +99,7 @@ bool ImageSender::send_wanted() {
   if (plan_.tables_socket >= 0) return answer_program();
   int descriptor = -1;
   const stp_open_image_message request{reinterpret_cast<uintptr_t>(&descriptor)};
-  while (control_.send(STP_OPEN_IMAGE, bytes_of(request))) {
+  while (send(STP_OPEN_IMAGE, bytes_of(request))) {
     const FileDescriptor file(descriptor);
     // A process may be waiting.
     send_file(file.get(), false);
@@ -102,7 +112,7 @@ bool ImageSender::send_wanted() {
 void ImageSender::take_generated_code() {
   stp_generated_code code{};
   const auto address = static_cast<uint64_t>(reinterpret_cast<uintptr_t>(&code));
-  while (control_.send(STP_TAKE_GENERATED_CODE, bytes_of(address))) {
+  while (send(STP_TAKE_GENERATED_CODE, bytes_of(address))) {
     plan_.generated->add(code);
     plan_.generated->forget_sending(code.key);
   }
@@ -115,7 +125,7 @@ void ImageSender::send_generated(bool is_final) {
     if (!plan_.needs.symbols) {
       plan_.generated->settle(key);
     } else if (const std::optional<ImageTables> tables = plan_.generated->fresh_tables(key, is_final)) {
-      control_.send(STP_GENERATED_TABLES, std::string(bytes_of(key)) + tables->encode(STP_GENERATED_DESCRIPTOR));
+      send(STP_GENERATED_TABLES, std::string(bytes_of(key)) + tables->encode(STP_GENERATED_DESCRIPTOR));
     }
   }
 }
@@ -135,7 +145,7 @@ void ImageSender::announce_python(const target::ElfFile& file, int descriptor, c
   if (python->message && plan_.tables_socket < 0) {
     stp_interpreter_message message = *python->message;
     message.descriptor = descriptor;
-    control_.send(STP_INTERPRETER, bytes_of(message));
+    send(STP_INTERPRETER, bytes_of(message));
   } else if ((!python->message || plan_.is_outside) && pythons_warned_of_.insert(python->name).second) {
     messages_.warning(fmt::format("{} is {}, and its stacks have only native frames; {}", name, python->name,
                                   python->message ? "for Python's, set SPILE_SAMPLER=inside"
@@ -176,10 +186,7 @@ TableNeeds ImageSender::needs_of_both() const {
 
 ImageTables ImageSender::after_keeping_names(ImageTables tables, int descriptor) const {
   if (!plan_.needs.places || !plan_.names) return tables;
-  uint64_t key = STP_VDSO_KEY;
-  if (descriptor != STP_VDSO_DESCRIPTOR)
-    key = plan_.tables_socket >= 0 ? key_in_program(descriptor) : key_in_module(control_.descriptor(), descriptor);
-  plan_.names->keep(key, tables);
+  plan_.names->keep(key_of(descriptor), tables);
   if (!plan_.needs.symbols) tables.symbols.clear();
   if (!plan_.needs.symbols && !plan_.needs.lines) tables.text.resize(tables.text.find('\0') + 1);
   return tables;
@@ -259,8 +266,9 @@ ImageTables ImageSender::tables_of(int descriptor, bool waits_for_download) {
 void ImageSender::send_file(int descriptor, bool waits_for_download) {
   const std::string name = name_of(descriptor);
   const ImageTables tables = tables_of(descriptor, waits_for_download);
-  if (!control_.send(STP_IMAGE_TABLES, tables.encode(descriptor)) && errno != EEXIST) {
-    messages_.warning(system_error(fmt::format("the module refused the tables of {}", name)).what());
+  const char* taker = plan_.receiver ? "script" : "module";
+  if (!send(STP_IMAGE_TABLES, tables.encode(descriptor)) && errno != EEXIST) {
+    messages_.warning(system_error(fmt::format("the {} refused the tables of {}", taker, name)).what());
     return;
   }
   messages_.progress(fmt::format("sent {}, {} and {} of {}", count_of(tables.unwind.size(), "unwind row"),

@@ -12,6 +12,7 @@
 #include "staprun/images/debug_downloads.hpp"
 #include "staprun/images/function_names.hpp"
 #include "staprun/images/generated_code.hpp"
+#include "staprun/images/image_receiver.hpp"
 #include "staprun/load/control_channel.hpp"
 
 namespace spile::staprun {
@@ -27,7 +28,8 @@ struct ImagePlan {
   bool is_outside = false;               ///< Its samples come from outside their programs.
   std::shared_ptr<FunctionNames> names;  ///< Gets the symbols too, if the script sends stacks.
   std::shared_ptr<GeneratedCode> generated = std::make_shared<GeneratedCode>();
-  std::vector<int> members;  ///< Of the target cgroup. All the code that they have mapped.
+  std::vector<int> members;                 ///< Of the target cgroup. All the code that they have mapped.
+  std::shared_ptr<ImageReceiver> receiver;  ///< Of a --runtime=bpf script.
 };
 
 class ImageSender {
@@ -57,6 +59,8 @@ class ImageSender {
     std::string build_id;
   };
 
+  bool send(uint32_t type, std::string_view payload) const;
+  uint64_t key_of(int descriptor) const;
   ImageTables vdso_tables() const;
   TableNeeds needs_of_both() const;
   /// Returns what the script needs of them.

@@ -88,11 +88,11 @@ class ImageServer::Worker {
                               post({false, std::move(text)});
                             }});
     // A module that refuses this sends STP_IMAGES_WANTED.
-    if (!tables_socket_) channel.send(STP_SERVE_IMAGES);
+    if (!tables_socket_ && !plan_.receiver) channel.send(STP_SERVE_IMAGES);
     if (sends_planned) sender.send_planned();
     finish_jobs(first_job);
-    const pollfd requests =
-        tables_socket_ ? pollfd{tables_socket_.get(), POLLIN, 0} : pollfd{control.get(), POLLRDBAND, 0};
+    const int asker = plan_.receiver ? plan_.receiver->requests() : tables_socket_.get();
+    const pollfd requests = asker >= 0 ? pollfd{asker, POLLIN, 0} : pollfd{control.get(), POLLRDBAND, 0};
     bool takes_requests = true;
     bool has_request = false;
     while (!is_closed) {

@@ -25,6 +25,7 @@ class BpfScript : public Script {
     host_.emplace(portable::Script::from_file(file.bytes(), file.path()), options,
                   checked_settings(options.settings, file.info("parmtype"), reporter),
                   bpf::Channels(std::move(its_control), std::move(trace.write_end)));
+    image_receiver = host_->images();
     thread_ = std::jthread([this] {
       host_->serve();
       host_.reset();

@@ -11,6 +11,7 @@
 
 namespace spile::staprun {
 
+class ImageReceiver;
 class Sampling;
 
 /// Its descriptors are non-blocking.
@@ -35,6 +36,8 @@ class Script {
   std::string procfs_folder;
   FileDescriptor control;
   std::vector<FileDescriptor> traces;
+  /// If set, the tables of images go here, and not over the control channel.
+  std::shared_ptr<ImageReceiver> image_receiver;
 };
 
 std::unique_ptr<Script> load_kernel_module(target::ModuleFile file, const Options& options, Reporter& reporter);

@@ -69,6 +69,7 @@ void drop_messages_at_signal(Reporter& reporter, const SignalQueue& signals) {
 }
 
 Session::Session(const SessionParts& parts) : parts_(parts), control_(parts.script.control.get()) {
+  parts_.images.receiver = parts.script.image_receiver;
   if (parts.script.sends_stacks()) parts_.images.names = std::make_shared<FunctionNames>();
   if (parts.options.record_form() != STP_FORM_TEXT) parts.reporter.keep_records();
   parts.reporter.watch(parts.signals.descriptor(), [this] { return handle_signals_while_stalled(); });
@@ -241,7 +242,7 @@ void Session::report_on_images() {
 
 /// The end probes may name addresses in images that were met a moment ago. The probes are off meanwhile.
 void Session::send_last_images() {
-  if (!images_ || !parts_.script.is_in_kernel()) return;
+  if (!images_ || (!parts_.script.is_in_kernel() && !parts_.images.receiver)) return;
   const Clock::time_point deadline = Clock::now() + patience_with_last_images;
   const int earlier_signals = stops_.count();
   control_.send(STP_STOP);
@@ -261,6 +262,7 @@ void Session::open_output() {
   output_.emplace(parts_.script.traces, parts_.output, is_bulk, parts_.reporter, [this] { request_exit(); });
   if (parts_.images.names) {
     const auto identify = [this](int file) {
+      if (parts_.images.receiver) return parts_.images.receiver->key_of(file);
       return parts_.script.is_in_kernel() ? key_in_module(control_.descriptor(), file) : key_in_program(file);
     };
     output_->read_stacks_with(

@@ -34,6 +34,13 @@ static inline bool stp_frame_knows(const struct stp_frame *frame, unsigned int n
 	return number < STP_REGISTER_COUNT && frame->known & 1ULL << number;
 }
 
+#ifdef STP_BPF_TARGET
+/* BPF has no instruction for it. A process gets no address above 48 bits unless it asks. */
+static inline unsigned long stp_without_signature(unsigned long address)
+{
+	return address << 16 >> 16;
+}
+#else
 /* The instruction is xpaclri, which does nothing on a processor that cannot sign pointers. */
 static inline unsigned long stp_without_signature(unsigned long address)
 {
@@ -42,6 +49,7 @@ static inline unsigned long stp_without_signature(unsigned long address)
 	__asm__("hint #7" : "+r"(link));
 	return link;
 }
+#endif
 
 /* The frame pointer is already the caller's. */
 static inline bool stp_enter_caller(struct stp_frame *frame, unsigned long return_address,

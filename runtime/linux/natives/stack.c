@@ -10,7 +10,7 @@
 #include "../source_lines.h"
 #include "core/native.h"
 #include "kernel_walk.h"
-#include "stacks/stacks.h"
+#include "stacks/kernel_names.h"
 
 /* Unwinding */
 
@@ -31,14 +31,6 @@ struct stp_kernel_stack stp_kernel_stack(struct stp_context *c)
 	const struct stp_cpu_state *cpu = unwound(c);
 
 	return (struct stp_kernel_stack){ cpu->frames, cpu->frame_count, cpu->stack_is_cut };
-}
-
-/* 0 beyond the last frame. */
-STP_LONG_NATIVE(__stack_address, stp_s64 level)
-{
-	const struct stp_cpu_state *cpu = unwound(c);
-
-	return level >= 0 && level < cpu->frame_count ? cpu->frames[level] : 0;
 }
 
 /* An address that was cut short would name some other place, so it is left out. */
@@ -98,115 +90,32 @@ STP_LONG_NATIVE(stack_used)
 
 /* Symbols */
 
-/* Parts of the kernel's "name+0x10/0x80 [module]". */
-struct symbol {
-	const char *name, *offset, *size, *module;
-};
-
-static bool look_up(struct stp_context *c, unsigned long address, struct symbol *symbol)
+char *stp_kernel_symbol_text(struct stp_context *c, unsigned long address)
 {
 	char *text = stp_cpu_state(c)->symbol;
 	u64 start;
 
 	/* Lower addresses would be taken for the offsets of per-CPU variables. */
 	if (address < TASK_SIZE_MAX)
-		return false;
+		return NULL;
 	/* A module's symbols are searched one by one, and there may be any number. */
 	stp_owe_work(c, STP_COST_OF_SYMBOL);
 	start = stp_start_opaque_work();
 	sprint_symbol(text, address);
 	stp_owe_opaque_work(c, start);
-	symbol->name = strsep(&text, "+");
-	symbol->offset = strsep(&text, "/");
-	symbol->size = strsep(&text, " ");
-	symbol->module = text ? strsep(&text, "]") + 1 : "kernel";
-	return symbol->size;
-}
-
-const char *stp_kernel_function_at(struct stp_context *c, unsigned long address)
-{
-	struct symbol symbol;
-
-	return look_up(c, address, &symbol) ? symbol.name : NULL;
-}
-
-enum detail {
-	NAME_ONLY,
-	WITH_OFFSET,
-	WITH_SIZE
-};
-
-static void put_symbol(struct stp_context *c, struct stp_sink *sink, unsigned long address,
-		       enum detail detail)
-{
-	struct symbol symbol;
-
-	if (!look_up(c, address, &symbol))
-		stp_put_format(sink, "0x%lx", address);
-	else if (detail == NAME_ONLY)
-		stp_put_text(sink, symbol.name);
-	else if (detail == WITH_OFFSET)
-		stp_put_format(sink, "%s+%s [%s]", symbol.name, symbol.offset, symbol.module);
-	else
-		stp_put_format(sink, "%s+%s/%s [%s]", symbol.name, symbol.offset, symbol.size,
-			       symbol.module);
-}
-
-static void set_to_symbol(struct stp_context *c, struct stp_string *result, unsigned long address,
-			  enum detail detail)
-{
-	struct stp_sink sink = stp_sink_for_string(result);
-
-	put_symbol(c, &sink, address, detail);
-	stp_sink_finish_string(&sink, result);
-}
-
-STP_STRING_NATIVE(symname, stp_s64 address)
-{
-	set_to_symbol(c, result, address, NAME_ONLY);
-}
-
-STP_STRING_NATIVE(symdata, stp_s64 address)
-{
-	set_to_symbol(c, result, address, WITH_SIZE);
-}
-
-STP_STRING_NATIVE(modname, stp_s64 address)
-{
-	struct symbol symbol;
-
-	if (look_up(c, address, &symbol))
-		stp_string_set(result, symbol.module);
-	else
-		stp_fail(c, "address 0x%llx is not in the kernel or any module", address);
-}
-
-STP_STRING_NATIVE(probemod)
-{
-	const struct stp_site *site = c->site;
-	const char *module = NULL;
-	struct symbol symbol;
-
-	if (site->family == STP_FAMILY_TRACEPOINT)
-		module = site->tracepoint.module ?: "kernel";
-	else if (site->family == STP_FAMILY_KPROBE && look_up(c, c->state.code.address, &symbol))
-		module = symbol.module;
-	if (module)
-		stp_string_set(result, module);
-	else
-		stp_fail(c, "%s is not in the kernel or any module", site->point);
+	return text;
 }
 
 /* Source lines */
 
 static bool find_line(struct stp_context *c, unsigned long address, struct stp_source_line *found)
 {
-	struct symbol symbol;
+	struct stp_kernel_symbol symbol;
 
 	stp_owe_work(c, STP_COST_OF_SYMBOL);
 	if (stp_find_source_line(address, found))
 		return true;
-	if (look_up(c, address, &symbol))
+	if (stp_find_kernel_symbol(c, address, &symbol))
 		stp_check_lines_of_module(symbol.module);
 	return false;
 }
@@ -226,53 +135,6 @@ SOURCE_NATIVE(symfile, "%s", source.file)
 SOURCE_NATIVE(symline, "%u", source.line)
 SOURCE_NATIVE(symfileline, "%s:%u", source.file, source.line)
 
-/* Backtraces */
-
-enum layout {
-	BRIEF,
-	FULL,
-	FULL_INDENTED
-};
-
-static void put_frame(struct stp_context *c, struct stp_sink *sink, unsigned long address,
-		      enum layout layout)
-{
-	if (layout != BRIEF)
-		stp_put_format(sink, layout == FULL ? "0x%lx : " : " 0x%lx : ", address);
-	put_symbol(c, sink, address, layout == BRIEF ? WITH_OFFSET : WITH_SIZE);
-}
-
-static void put_current_stack(struct stp_context *c, struct stp_sink *sink, enum layout layout)
-{
-	const struct stp_cpu_state *cpu = unwound(c);
-
-	for (u32 i = 0; i < cpu->frame_count && stp_sink_takes_more(c, sink); i++) {
-		put_frame(c, sink, cpu->frames[i], layout);
-		stp_put_text(sink, "\n");
-	}
-}
-
-/* `text` holds hexadecimal addresses, with spaces between. */
-static void put_saved_stack(struct stp_context *c, struct stp_sink *sink, const char *text,
-			    enum layout layout)
-{
-	stp_owe_work(c, (s64)strlen(text) * 4 * STP_COST_OF_SCANNED_BYTE);
-	for (text = skip_spaces(text); *text && stp_sink_takes_more(c, sink);
-	     text = skip_spaces(text + strcspn(text, " \t\n"))) {
-		stp_owe_work(c, 2 * STP_COST_OF_CONVERSION);
-		put_frame(c, sink, simple_strtoull(text, NULL, 16), layout);
-		stp_put_text(sink, "\n");
-	}
-}
-
-STP_VOID_NATIVE(print_backtrace)
-{
-	struct stp_sink sink = stp_sink_for_output(c);
-
-	put_current_stack(c, &sink, FULL_INDENTED);
-	stp_sink_finish_output(&sink);
-}
-
 STP_VOID_NATIVE(print_backtrace_fileline)
 {
 	const struct stp_cpu_state *cpu = unwound(c);
@@ -282,34 +144,10 @@ STP_VOID_NATIVE(print_backtrace_fileline)
 	for (u32 i = 0; i < cpu->frame_count && stp_sink_takes_more(c, &sink); i++) {
 		bool is_return_address = i > 0 || !c->regs;
 
-		put_frame(c, &sink, cpu->frames[i], FULL_INDENTED);
+		stp_put_kernel_frame(c, &sink, cpu->frames[i]);
 		if (find_line(c, cpu->frames[i] - is_return_address, &source))
 			stp_put_format(&sink, " at %s:%u", source.file, source.line);
 		stp_put_text(&sink, "\n");
 	}
 	stp_sink_finish_output(&sink);
-}
-
-STP_STRING_NATIVE(sprint_backtrace)
-{
-	struct stp_sink sink = stp_sink_for_string(result);
-
-	put_current_stack(c, &sink, BRIEF);
-	stp_sink_finish_string(&sink, result);
-}
-
-STP_VOID_NATIVE(print_syms, const struct stp_string *stack)
-{
-	struct stp_sink sink = stp_sink_for_output(c);
-
-	put_saved_stack(c, &sink, stack->text, FULL_INDENTED);
-	stp_sink_finish_output(&sink);
-}
-
-STP_STRING_NATIVE(__sprint_stack, const struct stp_string *stack, stp_s64 is_brief)
-{
-	struct stp_sink sink = stp_sink_for_string(result);
-
-	put_saved_stack(c, &sink, stack->text, is_brief ? BRIEF : FULL);
-	stp_sink_finish_string(&sink, result);
 }

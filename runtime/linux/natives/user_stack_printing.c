@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Prints a user stack from registers that the script gives. */
-#include "../userspace/unwind.h"
 #include "core/native.h"
+#include "stacks/stacks.h"
 
 /* With a `pc` of 0 it starts from the thread's own registers. */
 static const struct stp_user_stack *stack_from(struct stp_context *c, stp_s64 pc, stp_s64 sp,
@@ -12,10 +12,10 @@ static const struct stp_user_stack *stack_from(struct stp_context *c, stp_s64 pc
 
 STP_VOID_NATIVE(__print_user_stack, stp_s64 pc, stp_s64 sp, stp_s64 fp)
 {
-	stp_print_user_stack(c, stack_from(c, pc, sp, fp), false);
+	stp_print_user_stack(c, stack_from(c, pc, sp, fp), 0);
 }
 
 STP_VOID_NATIVE(__print_user_stack_lines, stp_s64 pc, stp_s64 sp, stp_s64 fp)
 {
-	stp_print_user_stack(c, stack_from(c, pc, sp, fp), true);
+	stp_print_user_stack(c, stack_from(c, pc, sp, fp), 1);
 }

@@ -7,14 +7,9 @@
 #include "core/native.h"
 #include "mappings.h"
 #include "python.h"
-#include "stacks/python_walk.h"
+#include "stacks/python_thread.h"
 #include "unwind.h"
 #include STP_ARCH_FILE(user_thread.h)
-
-/* How far apart glibc's thread descriptor has the values of the first keys. */
-#define GLIBC_VALUE_BYTES 16
-#define GLIBC_FIRST_KEYS 32
-#define MOST_THREADS_SEARCHED 8192
 
 struct python_state {
 	struct stp_python_walk walk;
@@ -23,8 +18,7 @@ struct python_state {
 	struct stp_source_frame described;
 	struct stp_python_frame *frames;
 	u32 *levels;
-	u64 thread_pointer;
-	u64 self_distance; /* From pthread_self() up to the thread pointer, when last found. */
+	struct stp_python_thread thread;
 };
 
 static void *python_states;
@@ -97,65 +91,18 @@ static u64 find_runtime(struct python_state *state, const struct stp_user_stack 
 	return runtime;
 }
 
-/* A thread's ID is pthread_self(), which is at its thread pointer or just below. */
-static bool is_current_thread(struct python_state *state, u64 thread)
-{
-	const u64 distance = state->thread_pointer -
-			     stp_python_word(&state->walk, thread, state->walk.layout->thread_id);
-
-	if (!thread || distance > STP_MOST_BYTES_BELOW_THREAD_POINTER)
-		return false;
-	state->self_distance = distance;
-	return true;
-}
-
-static u64 find_thread_state(struct python_state *state, u64 runtime)
-{
-	struct stp_python_walk *walk = &state->walk;
-	const struct stp_python_layout *layout = walk->layout;
-	const u64 self = state->thread_pointer - state->self_distance;
-	u64 key = stp_python_number(walk, runtime, layout->runtime_thread_key, sizeof(u32));
-	u64 thread = 0, interpreter;
-
-	if (key < GLIBC_FIRST_KEYS)
-		thread = stp_python_word(walk, self,
-					 STP_GLIBC_FIRST_VALUE + key * GLIBC_VALUE_BYTES);
-	if (is_current_thread(state, thread))
-		return thread;
-	interpreter = stp_python_word(walk, runtime, layout->runtime_interpreters);
-	thread = stp_python_word(walk, interpreter, layout->interpreter_threads);
-	for (int left = MOST_THREADS_SEARCHED; interpreter && left; left--) {
-		if (is_current_thread(state, thread))
-			return thread;
-		if (thread) {
-			thread = stp_python_word(walk, thread, layout->thread_next);
-		} else {
-			interpreter = stp_python_word(walk, interpreter, layout->interpreter_next);
-			thread = stp_python_word(walk, interpreter, layout->interpreter_threads);
-		}
-	}
-	return 0;
-}
-
 static void walk_python(struct python_state *state, const struct stp_user_stack *native)
 {
-	const unsigned long *bottoms = stp_frame_bottoms(native);
 	struct stp_python_walk *walk = &state->walk;
 	u64 runtime = find_runtime(state, native);
-	u32 count = 0, level = 0;
 
 	if (!runtime)
 		return;
-	state->thread_pointer = stp_user_thread_pointer(task_pt_regs(current));
-	stp_python_start(walk, find_thread_state(state, runtime), 2 * stp_stack_depth());
-	while (stp_python_has_more(walk) && count < stp_stack_depth()) {
-		while (level < native->count &&
-		       (level + 1 == native->count || bottoms[level + 1] <= walk->anchor))
-			level++;
-		state->levels[count] = level;
-		state->frames[count++] = stp_python_take(walk);
-	}
-	state->stack = (struct stp_source_stack){ count, walk->frame != 0, state->levels };
+	state->thread.pointer = stp_user_thread_pointer(task_pt_regs(current));
+	stp_python_start(walk, stp_python_find_thread(walk, &state->thread, runtime),
+			 2 * stp_stack_depth());
+	state->stack = stp_python_take_all(walk, native, stp_frame_bottoms(native), state->frames,
+					   state->levels, stp_stack_depth());
 }
 
 struct stp_source_stack stp_source_stack(struct stp_context *c)
