@@ -15,6 +15,8 @@ set(flags --target=riscv64-none-elf -march=rv64ima -mabi=lp64 -mcmodel=medlow -m
     -fdata-sections -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $<$<BOOL:${SPILE_WERROR}>:-Werror>
     -I${runtime})
 
+include(syscalls/sources.cmake)
+
 set(objects)
 foreach(architecture x86_64 arm64)
   set(folder ${PROJECT_BINARY_DIR}/${SPILE_DATA_DIR}/bpf/${architecture})
@@ -27,8 +29,8 @@ foreach(architecture x86_64 arm64)
     set(dependencies ${CMAKE_CURRENT_BINARY_DIR}/${architecture}-${name}.d)
     add_custom_command(
       OUTPUT ${object}
-      COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${CLANG} ${flags} -DSTP_BPF_TARGET=${architecture} -MD -MF ${dependencies}
-              -c ${runtime}/${source} -o ${object}
+      COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${CLANG} ${flags_of_${source}} ${flags} -DSTP_BPF_TARGET=${architecture}
+              -MD -MF ${dependencies} -c ${runtime}/${source} -o ${object}
       DEPENDS ${runtime}/${source}
       DEPFILE ${dependencies}
       COMMENT "Building ${source} for BPF on ${architecture}"

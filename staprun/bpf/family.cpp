@@ -10,6 +10,7 @@ struct Row {
 
 // clang-format off
 const std::array rows{
+    Row{"syscall", attach_syscalls},
     Row{"timer", attach_timers},
     Row{"kprobe", attach_functions},
     Row{"tracepoint", attach_tracepoints},

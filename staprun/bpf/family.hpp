@@ -40,6 +40,8 @@ std::unique_ptr<Family> attach_functions(const Services& services, const Sites& 
 std::unique_ptr<Family> attach_tracepoints(const Services& services, const Sites& sites);
 std::unique_ptr<Family> attach_perf_events(const Services& services, const Sites& sites);
 std::unique_ptr<Family> attach_uprobes(const Services& services, const Sites& sites);
+std::unique_ptr<Family> attach_syscalls(const Services& services, const Sites& sites);
+std::unique_ptr<Family> attach_processes(const Services& services, const Sites& sites);
 std::unique_ptr<Family> attach_timers(const Services& services, const Sites& sites);
 
 /// Attaches every site but the begin, end and error probes.
