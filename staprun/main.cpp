@@ -44,9 +44,8 @@ void check_options_suit_program(const Options& options) {
 }
 
 void check_options_suit_bpf(const Options& options) {
-  if (!options.detaches && !options.user && options.namespaces_pid == 0) return;
-  throw Error("usage",
-              "-L, -N and --user are for kernel modules, and this script was built with --runtime=bpf",
+  if (!options.detaches && !options.user) return;
+  throw Error("usage", "-L and --user are for kernel modules, and this script was built with --runtime=bpf",
               "leave the option out");
 }
 

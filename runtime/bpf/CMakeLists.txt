@@ -10,10 +10,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${runtime} ${runtime}/bpf/*
 list(REMOVE_ITEM sources core/locks.c)
 list(APPEND sources stacks/natives.c stacks/source_frames.c stacks/tables.c stacks/text.c stacks/values.c
      linux/natives/kernel_names.c linux/natives/stack_of_text.c linux/natives/user_stack_printing.c)
+# These of the module's files need only what stand_ins has of the kernel's headers.
+list(APPEND sources linux/natives/cgroup.c linux/natives/kernel_constants.c linux/natives/registers.c)
 set(flags --target=riscv64-none-elf -march=rv64ima -mabi=lp64 -mcmodel=medlow -mno-relax -msmall-data-limit=0 -std=gnu11 -O2
     -ffreestanding -fno-pic -fno-jump-tables -fno-strict-aliasing -fsigned-char -fno-unroll-loops -ffunction-sections
     -fdata-sections -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $<$<BOOL:${SPILE_WERROR}>:-Werror>
-    -I${runtime})
+    -I${runtime} -I${runtime}/bpf/stand_ins)
 
 include(syscalls/sources.cmake)
 

@@ -13,6 +13,7 @@
 #include "staprun/bpf/kernel_anchors.hpp"
 #include "staprun/bpf/probes/pending_calls.hpp"
 #include "staprun/bpf/tasks.hpp"
+#include "staprun/bpf/viewer.hpp"
 
 namespace spile::staprun::bpf {
 namespace {
@@ -91,6 +92,7 @@ uint64_t Host::room_to_grow() const {
 bool Host::prepare() {
   heap_.shared().realtime_offset = realtime_offset();
   heap_.shared().room_to_grow = room_to_grow();
+  viewer_ = describe_viewer(script_, heap_, options_.namespaces_pid);
   if (interpreter_.call("stp_bpf_host_equip") == 0) return false;
   for (const Setting& setting : settings_)
     interpreter_.call("stp_bpf_host_set", {script_.symbol("global " + setting.name), heap_.add(setting.value)});

@@ -32,6 +32,7 @@ class Host {
   Channels channels_;
   Heap heap_;
   std::shared_ptr<Images> images_ = std::make_shared<Images>(script_, heap_);
+  FileDescriptor viewer_;
   HostHelpers helpers_;
   Interpreter interpreter_;
   std::optional<Kernel> kernel_;

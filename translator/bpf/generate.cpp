@@ -23,7 +23,10 @@ class Generator {
       : program_(plan.program()),
         unit_(plan, options),
         linker_(runtime,
-                [&](const std::string& name) { return name == "stp_script" ? descriptor_ : kernel_facts(name); }),
+                [&](const std::string& name) -> std::optional<int64_t> {
+                  if (name == "stp_bpf_kernel_text") return kernel_text();
+                  return name == "stp_script" ? descriptor_ : kernel_facts(name);
+                }),
         descriptor_(linker_.reserve(sizeof(struct stp_script))),
         tables_(unit_, linker_),
         callees_(program_.routines.size()),
@@ -48,6 +51,15 @@ class Generator {
   }
 
  private:
+  /// A word in which the host puts the address of _stext.
+  int64_t kernel_text() {
+    if (kernel_text_ != 0) return kernel_text_;
+    kernel_text_ = linker_.reserve(sizeof(uint64_t));
+    linker_.script().anchors.push_back({.numbers = {{"value_at", kernel_text_}, {"kind", STP_ANCHOR_KERNEL}},
+                                        .texts = {{"image", "kernel"}, {"symbol", "_stext"}}});
+    return kernel_text_;
+  }
+
   /// Handlers that came out the same are kept once.
   int64_t add_handler(portable::Function function) {
     const std::string_view code(reinterpret_cast<const char*>(function.code.data()),
@@ -133,6 +145,7 @@ class Generator {
   std::vector<Handler> handlers_;
   std::map<std::string, int64_t> handler_numbers_;
   size_t most_stack_bytes_ = 0;
+  int64_t kernel_text_ = 0;
 };
 
 }  // namespace

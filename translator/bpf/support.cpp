@@ -1,6 +1,7 @@
 // What --runtime=bpf refuses, and why.
 #include <fmt/core.h>
 
+#include <map>
 #include <set>
 
 #include "bpf/generate.hpp"
@@ -18,6 +19,15 @@ Diagnostic refusal(const std::string& what, const std::string& why, const Locati
 }
 
 std::string why_not(const ir::Native& native) {
+  static const std::map<std::string_view, const char*> reasons{
+      {"__ftrace", "BPF cannot write a plain line to the kernel's trace"},
+      {"__set_argument", "BPF may write to no register"},
+      {"__thread_pointer", "BPF cannot read this processor's thread register"},
+      {"__vector_register", "BPF cannot read the vector registers"},
+      {"addr_to_node", "BPF cannot look up the page of an address"},
+      {"get_cycles", "BPF cannot read the processor's cycle counter"},
+      {"module_size", "there is no module"}};
+  if (const auto reason = reasons.find(native.name); reason != reasons.end()) return reason->second;
   if ((native.effects & ir::needs_guru) != 0) return "the kernel lets no BPF program do that";
   return "that runtime does not have it";
 }
@@ -25,8 +35,9 @@ std::string why_not(const ir::Native& native) {
 std::optional<Diagnostic> check(const ir::Node& node, const Linker& linker) {
   const ir::Native* operation = ir::operation_of(node);
   if (!operation) return std::nullopt;
-  const bool writes_kernel =
-      node.is(ir::Primitive::store) && node.operands[0].number != static_cast<int64_t>(ir::Space::user);
+  const std::string_view name = operation->name;
+  const bool writes = node.is(ir::Primitive::store) || name == "__write_integer" || name == "__write_string";
+  const bool writes_kernel = writes && node.operands[0].number != static_cast<int64_t>(ir::Space::user);
   if (writes_kernel || node.is(ir::Primitive::write_register) || node.is(ir::Primitive::write_argument))
     return refusal("change this variable", "BPF may write to no register, and to none of the kernel's memory",
                    node.where);

@@ -1,5 +1,7 @@
 #include "probes/kernel_facts.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "probes/images.hpp"
 #include "probes/kernel_images.hpp"
@@ -22,6 +24,39 @@ int64_t offset_of(const TypePtr& structure, const std::string& name) {
   return absent;
 }
 
+int64_t configured(const Kernel& kernel, const std::string& option) {
+  const std::string config = kernel.files().config();
+  if (config.empty()) {
+    throw Error("bpf-lacks", fmt::format("this script needs the configuration of {}", kernel.description()),
+                fmt::format("put it in /boot/config-{}", kernel.files().release));
+  }
+  const std::string value = target::config_value(config, "CONFIG_" + option);
+  return value == "y" || value == "m" ? 1 : std::strtoll(value.c_str(), nullptr, 0);
+}
+
+bool is_at_least(const Kernel& kernel, const std::string& major, const std::string& minor) {
+  const std::vector<std::string> own = split(kernel.files().series(), ".");
+  return std::pair(std::stoi(own.at(0)), std::stoi(own.at(1))) >= std::pair(std::stoi(major), std::stoi(minor));
+}
+
+/// Its distance from _stext, if it moves with that; or else its address.
+std::pair<int64_t, bool> place_of(Kernel& kernel, const std::string& name) {
+  const auto address_of = [&](const std::string& symbol) -> std::optional<uint64_t> {
+    const auto found = kernel.symbols().find(symbol);
+    return found ? std::optional(found->address) : std::nullopt;
+  };
+  std::optional<uint64_t> address = address_of(name);
+  // The runtime asks for both of these, which are the same variable in different releases.
+  if (!address && (name == "pcpu_hot" || name == "__preempt_count"))
+    address = address_of(name == "pcpu_hot" ? "__preempt_count" : "pcpu_hot");
+  if (!address) {
+    throw Error("bpf-lacks", fmt::format("this script needs {}, which {} does not list", name, kernel.description()),
+                "leave out --runtime=bpf, to run the script as a module");
+  }
+  if (*address < address_of("_stext")) return {*address, false};
+  return {kernel.position_of(*address).offset, true};
+}
+
 }  // namespace
 
 std::optional<int64_t> kernel_fact(Targets& targets, const std::string& symbol) {
@@ -32,6 +67,10 @@ std::optional<int64_t> kernel_fact(Targets& targets, const std::string& symbol) 
     const std::vector<target::Symbol> found = kernel.symbols().named(words[1]);
     return found.size() == 1 ? kernel.position_of(found.front().address).offset : absent;
   }
+  if (words[0] == "stp_fact_config") return configured(kernel, words[1]);
+  if (words[0] == "stp_fact_since") return is_at_least(kernel, words[1], words.at(2)) ? 1 : 0;
+  if (words[0] == "stp_fact_symbol") return place_of(kernel, words[1]).first;
+  if (words[0] == "stp_fact_moves") return place_of(kernel, words[1]).second ? 1 : 0;
   const debuginfo::Btf* types = kernel.btf();
   if (!types) {
     throw Error("bpf-lacks", "--runtime=bpf needs BTF, and " + kernel.description() + " has none",

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The constants and flags that tapsets need and that, being macros, are not in a kernel's BTF. */
+#ifdef STP_BPF_TARGET
+#include "bpf/constants.h"
+#else
 #include <linux/interrupt.h>
 #include <linux/mm.h>
 #include <linux/skbuff.h>
 #include <linux/sunrpc/sched.h>
 
 #include "abi/processor.h"
-#include "core/native.h"
 #include STP_ARCH_FILE(page_tables.h)
+#endif
+#include "core/native.h"
 
 #define CONSTANT_NATIVE(name, value)                                                               \
 	STP_LONG_NATIVE(name)                                                                      \
@@ -55,7 +59,7 @@ static void name_flags(struct stp_context *c, struct stp_string *result, const s
 
 STP_STRING_NATIVE(__gfp_flag_str, stp_s64 value)
 {
-	static const struct flag flags[] = {
+	const struct flag flags[] = {
 		FLAG(GFP_KERNEL),   FLAG(GFP_NOFS),	 FLAG(GFP_NOIO),
 		FLAG(GFP_ATOMIC),   FLAG(GFP_NOWAIT),	 FLAG(__GFP_ZERO),
 		FLAG(__GFP_NOWARN), FLAG(__GFP_ACCOUNT), {},

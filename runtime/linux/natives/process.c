@@ -6,39 +6,17 @@
 
 #include "abi/services.h"
 #include "core/native.h"
+#include "process_text.h"
 
-/* These bound the time that one call can take. */
-#define MOST_ENVIRONMENT_BYTES (128UL * 1024)
+/* This bounds the time that one call can take. */
 #define MOST_BITS (1LL << 20)
 
-/* It stops at memory that is not paged in. */
 STP_STRING_NATIVE(env_var, const struct stp_string *name)
 {
 	const struct mm_struct *memory = current->mm;
-	unsigned long at = memory ? memory->env_start : 0;
-	unsigned long end = memory ? min(memory->env_end, at + MOST_ENVIRONMENT_BYTES) : 0;
-	/* How much of "name=" this entry has matched, or -1. */
-	long matched = 0;
-	char piece[64];
 
-	stp_string_clear(result);
-	while (at < end) {
-		size_t length = min(sizeof(piece) - at % sizeof(piece), end - at);
-
-		if (!stp_spend_work(c, STP_COST_OF_LOAD + length * STP_COST_OF_COMPARISON) ||
-		    !stp_platform_load(STP_USER_SPACE, piece, at, length))
-			return;
-		for (size_t i = 0; i < length; i++, at++) {
-			if (matched == name->length && piece[i] == '=') {
-				stp_load_string(STP_USER_SPACE, result, at + 1, end - at - 1);
-				return;
-			}
-			if (!piece[i])
-				matched = 0;
-			else if (matched >= 0)
-				matched = piece[i] == name->text[matched] ? matched + 1 : -1;
-		}
-	}
+	stp_find_variable(c, result, memory ? memory->env_start : 0, memory ? memory->env_end : 0,
+			  name);
 }
 
 /* In hundredths, rounded as in /proc/loadavg. */

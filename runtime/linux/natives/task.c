@@ -11,6 +11,7 @@
 #include "../compat/tasks.h"
 #include "abi/services.h"
 #include "core/native.h"
+#include "process_text.h"
 
 /* The current task. Handlers are never preempted, which keeps what RCU protects alive. */
 
@@ -212,41 +213,13 @@ STP_STRING_NATIVE(d_name, stp_s64 pointer)
 
 /* The command line, as far as it is in memory */
 
-/* Puts the NUL-separated words from `first` to `last`. */
-static void put_words(struct stp_context *c, struct stp_sink *sink, unsigned long at,
-		      unsigned long end, s64 first, s64 last, const struct stp_string *separator)
-{
-	/* Bounds the time spent on words that are passed over. */
-	const unsigned long most_bytes = 64 * 1024;
-	char piece[64];
-	s64 word = 0;
-
-	end = min(end, at + most_bytes);
-	while (at < end && word <= last && stp_sink_takes_more(c, sink)) {
-		size_t length = min(sizeof(piece) - at % sizeof(piece), end - at);
-
-		stp_owe_work(c, STP_COST_OF_LOAD + length * 2 * STP_COST_OF_SCANNED_BYTE);
-		if (!stp_platform_load(STP_USER_SPACE, piece, at, length))
-			return;
-		for (size_t i = 0; i < length && word <= last; i++) {
-			bool is_wanted = word >= first;
-
-			if (piece[i] && is_wanted)
-				stp_put_bytes(sink, &piece[i], 1);
-			else if (!piece[i] && ++word <= last && is_wanted && at + i + 1 < end)
-				stp_put_bytes(sink, separator->text, separator->length);
-		}
-		at += length;
-	}
-}
-
 STP_STRING_NATIVE(cmdline_args, stp_s64 first, stp_s64 last, const struct stp_string *separator)
 {
 	struct stp_sink sink = stp_sink_for_string(result);
 	struct mm_struct *memory = current->mm;
 
 	if (memory)
-		put_words(c, &sink, memory->arg_start, memory->arg_end, first,
-			  last < 0 ? S64_MAX : last, separator);
+		stp_put_words(c, &sink, memory->arg_start, memory->arg_end, first,
+			      last < 0 ? S64_MAX : last, separator);
 	stp_sink_finish_string(&sink, result);
 }
