@@ -50,7 +50,7 @@ void check_options_suit_bpf(const Options& options) {
 }
 
 void check_has_metrics(const target::ModuleFile& file) {
-  if (file.is_program()) {
+  if (file.is_program() && !file.is_for_bpf()) {
     throw Error("usage", "--metrics is for kernel modules, and this script was built with --runtime=user",
                 "build it without --runtime=user");
   }
@@ -199,7 +199,8 @@ class Launcher {
     } else {
       reporter_.progress(news);
     }
-    metrics_.emplace(std::move(listener), script.procfs_folder + metrics_file);
+    metrics_.emplace(std::move(listener),
+                     script.read_metrics ? script.read_metrics : reader_of(script.procfs_folder + metrics_file));
   }
 
   void note_running(const Script& script) {

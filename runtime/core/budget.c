@@ -4,6 +4,8 @@
 
 /* By default, MAXACTION_INTERRUPTIBLE is MAXACTION times this. */
 #define LIFE_ACTION_FACTOR 10
+/* BPF cannot run a long read in pieces, so its one hit gets the budgets of this many. */
+#define PIECES_OF_READ 32
 
 static _Bool is_life_probe(const struct stp_context *c)
 {
@@ -20,6 +22,11 @@ static stp_s64 all_actions(const struct stp_context *c)
 {
 	if (is_life_probe(c))
 		return stp_session.life_actions;
+#ifdef STP_BPF_TARGET
+	if (is_procfs_probe(c) && c->site->procfs.is_unbounded)
+		return STP_SMALLER(stp_script.limits.life_actions, STP_NO_LIMIT / PIECES_OF_READ) *
+		       PIECES_OF_READ;
+#endif
 	return is_procfs_probe(c) ? stp_script.limits.life_actions : stp_script.limits.actions;
 }
 

@@ -65,6 +65,7 @@ void Host::serve() {
     channels_.send(STP_OOB_DATA, render(error.diagnostic(), "ERROR", false));
   }
   if (const std::string warning = images_->close(); !warning.empty()) channels_.warn(warning);
+  procfs_->close();
   channels_.send(STP_EXIT);
   families_.clear();
   tasks_.reset();
@@ -81,7 +82,17 @@ void Host::take(const Message& message) {
     start(*request);
   if (const auto cgroup = message.as<stp_cgroup_message>(); cgroup && message.type == STP_TARGET_CGROUP)
     cgroup_ = cgroup->descriptor;
+  if (message.type == STP_INPUT && has_begun_) take_input(message.payload);
   if (message.type == STP_STOP && has_begun_) shared.wants_exit = 1;
+}
+
+/// An empty one ends a batch, and is answered by asking for the next.
+void Host::take_input(std::string_view payload) {
+  if (!payload.empty()) {
+    procfs_->take_input(payload[0], payload.substr(1));
+  } else if (const char kinds = procfs_->kinds_of_input(); kinds != 0) {
+    channels_.send(STP_INPUT, bytes_of(kinds));
+  }
 }
 
 uint64_t Host::room_to_grow() const {
@@ -117,6 +128,7 @@ bool Host::prepare() {
       Services{script_, heap_, *kernel_, interpreter_, [this](const std::string& text) { channels_.warn(text); }});
   tasks_ = follow_tasks(*services_, cgroup_);
   families_ = attach_families(*services_);
+  procfs_->attach(*services_);
   return true;
 }
 
@@ -134,6 +146,7 @@ void Host::start(stp_start_message message) {
     message.result = 0;
   }
   channels_.send(STP_START, bytes_of(message));
+  if (has_begun_) take_input({});
 }
 
 void Host::tick() {

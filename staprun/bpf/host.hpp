@@ -4,6 +4,7 @@
 #include "staprun/bpf/family.hpp"
 #include "staprun/bpf/host_helpers.hpp"
 #include "staprun/bpf/images.hpp"
+#include "staprun/bpf/probes/procfs.hpp"
 #include "staprun/options.hpp"
 
 namespace spile::staprun::bpf {
@@ -15,11 +16,13 @@ class Host {
   /// Returns once the script has ended.
   void serve();
   std::shared_ptr<Images> images() const { return images_; }
+  std::shared_ptr<Procfs> procfs() const { return procfs_; }
 
  private:
   void take(const Message& message);
   void start(stp_start_message message);
   bool prepare();
+  void take_input(std::string_view payload);
   uint64_t room_to_grow() const;
   void tick();
   void end();
@@ -32,6 +35,7 @@ class Host {
   Channels channels_;
   Heap heap_;
   std::shared_ptr<Images> images_ = std::make_shared<Images>(script_, heap_);
+  std::shared_ptr<Procfs> procfs_ = std::make_shared<Procfs>();
   FileDescriptor viewer_;
   HostHelpers helpers_;
   Interpreter interpreter_;

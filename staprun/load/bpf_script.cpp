@@ -26,6 +26,7 @@ class BpfScript : public Script {
                   checked_settings(options.settings, file.info("parmtype"), reporter),
                   bpf::Channels(std::move(its_control), std::move(trace.write_end)));
     image_receiver = host_->images();
+    read_metrics = [procfs = host_->procfs()] { return procfs->read_metrics(); };
     thread_ = std::jthread([this] {
       host_->serve();
       host_.reset();

@@ -1,6 +1,7 @@
 // A loaded script, whether it is a kernel module or a program.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -34,6 +35,8 @@ class Script {
   bool is_ours_to_unload = true;
   /// Where its procfs files are; empty if it can have none.
   std::string procfs_folder;
+  /// If set, it takes the place of a read of the prometheus probe's file. It may outlive this object.
+  std::function<std::optional<std::string>()> read_metrics;
   FileDescriptor control;
   std::vector<FileDescriptor> traces;
   /// If set, the tables of images go here, and not over the control channel.

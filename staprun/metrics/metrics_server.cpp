@@ -44,14 +44,14 @@ std::string explain(int cause) {
     case EAGAIN: return "the script is ending";
     case EIO: return "the script's prometheus probe failed; see its messages";
     case EFBIG: return "the text is over 255 MB, or one element's is over 896 kB; give fewer series or shorter labels";
+    case ENOBUFS: return "the text is longer than its buffer; raise -DSTP_PROCFS_BUFSIZE=BYTES";
     default: return std::strerror(cause);
   }
 }
 
 /// A part of the text would pass for all of it, so a failure gives none.
-Answer scrape(const std::string& path) {
-  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::optional<std::string> text = file ? read_all(file.get()) : std::nullopt;
+Answer scrape(const MetricsReader& read) {
+  std::optional<std::string> text = read();
   if (text) return answer_with(http::status::ok, std::move(*text));
   return answer_with(http::status::service_unavailable, fmt::format("cannot read the metrics: {}\n", explain(errno)));
 }
@@ -75,8 +75,8 @@ using ClientPtr = std::shared_ptr<Client>;
 /// All but scrape() runs in one thread.
 class MetricsServer::Service {
  public:
-  Service(Listener listener, std::string path)
-      : path_(std::move(path)),
+  Service(Listener listener, MetricsReader read)
+      : read_(std::move(read)),
         acceptor_(events_, listener.address.is_ipv6() ? tcp::v6() : tcp::v4(), listener.socket.release()) {
     accept();
     thread_ = std::thread([this] { events_.run(); });
@@ -136,7 +136,7 @@ class MetricsServer::Service {
     if (!served_.empty() || waiting_.empty()) return;
     served_.swap(waiting_);
     asio::post(scraper_, [this] {
-      asio::post(events_, [this, answer = scrape(path_)] {
+      asio::post(events_, [this, answer = scrape(read_)] {
         for (const ClientPtr& client : std::exchange(served_, {})) reply(client, answer);
         scrape_for_waiting();
       });
@@ -153,7 +153,7 @@ class MetricsServer::Service {
     http::async_write(client->socket, client->response, [this, client](const error_code&, size_t) { drop(client); });
   }
 
-  std::string path_;
+  MetricsReader read_;
   asio::io_context events_;
   tcp::acceptor acceptor_;
   asio::steady_timer accept_timer_{events_};
@@ -163,8 +163,15 @@ class MetricsServer::Service {
   std::thread thread_;
 };
 
-MetricsServer::MetricsServer(Listener listener, std::string path)
-    : service_(std::make_unique<Service>(std::move(listener), std::move(path))) {}
+MetricsReader reader_of(std::string path) {
+  return [path = std::move(path)] {
+    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    return file ? read_all(file.get()) : std::nullopt;
+  };
+}
+
+MetricsServer::MetricsServer(Listener listener, MetricsReader read)
+    : service_(std::make_unique<Service>(std::move(listener), std::move(read))) {}
 
 MetricsServer::~MetricsServer() = default;
 

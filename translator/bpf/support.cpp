@@ -32,6 +32,11 @@ std::string why_not(const ir::Native& native) {
   return "that runtime does not have it";
 }
 
+/// staprun itself uses the others.
+bool needs_file(const ir::ProcfsSite& file) {
+  return file.is_write ? file.path != "__stdin" && file.path != "__stdin_line" : file.path != "__prometheus";
+}
+
 std::optional<Diagnostic> check(const ir::Node& node, const Linker& linker) {
   const ir::Native* operation = ir::operation_of(node);
   if (!operation) return std::nullopt;
@@ -63,6 +68,10 @@ void check_support(const ir::Program& program, const emit::Options& options, con
       diagnostics.error(refusal("probe " + probe.site.point, fmt::format("it has no {} probes", family), probe.where));
   }
   for (const ir::Probe& probe : program.probes) {
+    if (const auto* file = probe.site.as<ir::ProcfsSite>(); file && needs_file(*file)) {
+      diagnostics.error(
+          refusal("probe " + probe.site.point, "BPF can make no file in /proc; use input.line or prometheus", probe.where));
+    }
     const auto* perf = probe.site.as<ir::PerfSite>();
     if (perf && perf->counter)
       diagnostics.error(refusal("probe " + probe.site.point, "it has no counters for @perf", probe.where));

@@ -23,5 +23,6 @@ typedef stp_size size_t;
 #define offsetof __builtin_offsetof
 #define static_assert(condition) _Static_assert(condition, #condition)
 #define min(left, right) ((left) < (right) ? (left) : (right))
+#define min_t(type, left, right) min((type)(left), (type)(right))
 
 #endif
