@@ -11,6 +11,7 @@ struct Row {
 // clang-format off
 const std::array rows{
     Row{"syscall", attach_syscalls},
+    Row{"process", attach_processes},
     Row{"timer", attach_timers},
     Row{"kprobe", attach_functions},
     Row{"tracepoint", attach_tracepoints},

@@ -128,6 +128,7 @@ class Generator {
     if (facts.at("stp_script.asks_for_target_set") != 0 || prefixes.contains("stp_bpf_on_process") ||
         prefixes.contains("stp_bpf_on_uprobe"))
       prefixes.insert("stp_bpf_on_target_");
+    if (prefixes.contains("stp_bpf_on_process")) prefixes.insert("stp_bpf_programs_");
     for (const portable::Record& anchor : linker_.script().anchors) {
       if (anchor.number("kind") == STP_ANCHOR_PROGRAM) prefixes.insert("stp_bpf_programs_");
     }

@@ -72,6 +72,9 @@ void check_support(const ir::Program& program, const emit::Options& options, con
       diagnostics.error(
           refusal("probe " + probe.site.point, "BPF can make no file in /proc; use input.line or prometheus", probe.where));
     }
+    const auto* process = probe.site.as<ir::ProcessSite>();
+    if (process && (process->event == STP_PROCESS_INSTRUCTION || process->event == STP_PROCESS_BLOCK))
+      diagnostics.error(refusal("probe " + probe.site.point, "BPF cannot make a thread take single steps", probe.where));
     const auto* perf = probe.site.as<ir::PerfSite>();
     if (perf && perf->counter)
       diagnostics.error(refusal("probe " + probe.site.point, "it has no counters for @perf", probe.where));
