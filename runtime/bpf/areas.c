@@ -38,15 +38,21 @@ static int descend(stp_u64 memory, stp_u64 address, struct node *leaf)
 	leaf->last = LAST_ADDRESS;
 	for (int depth = 0; depth < DEEPEST_TREE; depth++) {
 		stp_s64 type = entry >> TYPE_SHIFT & TYPE_MASK;
-		unsigned int slot = 0;
+		unsigned int slot;
 
 		if (bpf_read_kernel(leaf->words, sizeof(leaf->words),
 				    (entry & ~NODE_MASK) + sizeof(entry)))
 			break;
 		leaf->slot_count =
 			type == STP_ENUMERATOR(maple_arange_64) ? SLOTS_WITH_GAPS : MOST_SLOTS;
-		while (slot < leaf->slot_count - 1 && last_in_slot(leaf, slot) < address)
-			slot++;
+		slot = leaf->slot_count - 1;
+		/* The first that reaches the address, or is unused. A loop would cost far more. */
+#pragma unroll
+		for (int i = MOST_SLOTS - 2; i >= 0; i--) {
+			if ((i < SLOTS_WITH_GAPS - 1 || leaf->slot_count == MOST_SLOTS) &&
+			    (leaf->words[i] >= address || (i && !leaf->words[i])))
+				slot = i;
+		}
 		if (type == STP_ENUMERATOR(maple_leaf_64))
 			return (int)slot;
 		entry = entry_in_slot(leaf, slot);

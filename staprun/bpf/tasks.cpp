@@ -7,16 +7,40 @@
 
 #include <cctype>
 
+#include "abi/processor.h"
+#include "staprun/bpf/probes/hooks.hpp"
 #include "staprun/bpf/refusals.hpp"
 
 namespace spile::staprun::bpf {
 namespace {
+
+FileDescriptor open_kprobe_at(const char* function) {
+  const std::string type = try_read_file("/sys/bus/event_source/devices/kprobe/type").value_or("");
+  if (type.empty()) return {};
+  perf_event_attr event{};
+  event.type = std::stoul(type);
+  event.kprobe_func = reinterpret_cast<uintptr_t>(function);
+  return open_perf_event(event, 0);
+}
+
+/// Without this kprobe, tables come a moment after the first stack that lacks them.
+FileDescriptor follow_mappings(const Services& services) {
+  constexpr std::array arguments{STP_CALL_REGISTERS};
+  const FileDescriptor event = open_kprobe_at("perf_event_mmap");
+  if (!event) return {};
+  ProgramPlan plan = services.plan("stp_bpf_on_mapping", {});
+  plan.type = BPF_PROG_TYPE_KPROBE;
+  plan.words = {{arguments[0], 0}};
+  return link_to_event(services.kernel.load(plan), event, 0);
+}
 
 class Tasks : public Family {
  public:
   Tasks(const Services& services, int cgroup) : interpreter_(services.interpreter), cgroup_(cgroup) {
     if (services.script.symbols.contains("stp_bpf_on_task_free"))
       frees_ = hook_tracepoint(services, "sched_process_free", services.plan("stp_bpf_on_task_free", {}), 1);
+    if ((cgroup >= 0 || services.heap.shared().target != 0) && services.script.symbols.contains("stp_bpf_on_mapping"))
+      mappings_ = follow_mappings(services);
     if (cgroup >= 0 || services.heap.shared().target == 0 ||
         !services.script.symbols.contains("stp_bpf_on_target_fork"))
       return;
@@ -33,7 +57,7 @@ class Tasks : public Family {
  private:
   Interpreter& interpreter_;
   int cgroup_;
-  FileDescriptor frees_, forks_;
+  FileDescriptor frees_, forks_, mappings_;
 };
 
 }  // namespace

@@ -41,8 +41,8 @@ class Generator {
       }
     }
     write_descriptor(write_sites(tables_, handlers_));
-    publish_entries();
     linker_.script().info = emit::module_info(unit_);
+    publish_entries();
     portable::Script script = linker_.finish();
     const uint64_t stack_bytes = most_stack_bytes_ + runtime_stack_bytes;
     script.data.replace(script.symbol("stp_bpf_shared") + offsetof(stp_bpf_shared, stack_bytes), sizeof stack_bytes,
@@ -125,6 +125,9 @@ class Generator {
     for (const portable::Record& site : linker_.script().sites) prefixes.insert("stp_bpf_on_" + site.text("family"));
     const std::map<std::string, uint64_t>& facts = linker_.script().symbols;
     if (facts.at("stp_script.thread_bytes") != 0) prefixes.insert("stp_bpf_on_task_free");
+    const auto is_of_tables = [](const std::string& entry) { return entry.starts_with("spile_tables="); };
+    if (std::ranges::any_of(linker_.script().info, is_of_tables))
+      prefixes.insert({"stp_bpf_on_mapping", "stp_bpf_on_target_"});
     if (facts.at("stp_script.asks_for_target_set") != 0 || prefixes.contains("stp_bpf_on_process") ||
         prefixes.contains("stp_bpf_on_uprobe"))
       prefixes.insert("stp_bpf_on_target_");

@@ -20,8 +20,8 @@ static stp_u64 key_of(stp_u64 file)
 	}
 	return stp_bpf_key_of_file(STP_WORD_OF(inode, inode, i_ino),
 				   STP_WORD_OF(inode, inode, i_size),
-				   stp_number_at(inode + seconds, sizeof(stp_u64)),
-				   stp_number_at(inode + nanoseconds, sizeof(stp_u32)));
+				   stp_peek(inode + seconds, sizeof(stp_u64)),
+				   stp_peek(inode + nanoseconds, sizeof(stp_u32)));
 }
 
 /* As the process would name it, since that may have gone by the time that the host looks. */
@@ -36,7 +36,7 @@ static void write_path(struct stp_bpf_image *image, stp_u64 file)
 
 	for (int step = 0; step < MOST_PATH_STEPS && entry != root_entry; step++) {
 		const stp_u64 name = entry + STP_OFFSET(dentry, d_name);
-		const stp_u64 length = stp_number_at(name + STP_OFFSET(qstr, len), sizeof(stp_u32));
+		const stp_u64 length = stp_peek(name + STP_OFFSET(qstr, len), sizeof(stp_u32));
 		const stp_u64 parent = STP_WORD_OF(entry, dentry, d_parent);
 
 		if (entry == STP_WORD_OF(mount + STP_OFFSET(mount, mnt), vfsmount, mnt_root)) {

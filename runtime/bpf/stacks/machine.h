@@ -63,7 +63,7 @@ static inline bool stp_stopped_narrow_code(const unsigned long *registers)
 
 static inline unsigned long stp_caller_at_entry(const unsigned long *registers)
 {
-	return stp_number_at(registers[STP_SP], sizeof(long));
+	return stp_peek(registers[STP_SP], sizeof(long));
 }
 
 static inline stp_u64 stp_saved_thread_pointer(stp_u64 thread)

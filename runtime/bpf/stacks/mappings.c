@@ -1,64 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Searches the kernel's own tree of a process's areas. It takes no lock, so it works in any hit;
- * the tree may change meanwhile, so what it finds is checked.
- */
+/* Finds mappings in the kernel's own tree of areas, and remembers those that it has found. */
 #include "mappings.h"
+#include "../target_set.h"
 #include "core/internal.h"
-
-/* The layout of a maple tree, whose nodes start with their parent, their pivots and their slots. */
-#define NODE_BYTES 256UL
-#define NODE_TYPE(pointer) ((pointer) >> 3 & 0xf)
-#define MOST_LEVELS 12
-#define LEAF_SLOTS 16
-#define SLOTS_BESIDE_GAPS 10
 
 #define VM_EXEC 0x4
 #define VM_MAYSHARE 0x80
 #define PF_KTHREAD 0x00200000
 #define VDSO_NAME 0x5d6f7364765bULL /* "[vdso]" */
 
-static stp_u64 find_area(stp_u64 memory, unsigned long address)
-{
-	stp_u64 entry = STP_WORD_OF(memory + STP_OFFSET(mm_struct, mm_mt), maple_tree, ma_root);
-	stp_u64 node[NODE_BYTES / sizeof(stp_u64)];
-
-	for (int level = 0; level < MOST_LEVELS; level++) {
-		const stp_s64 type = NODE_TYPE(entry);
-		const stp_u64 slots =
-			type == STP_ENUMERATOR(maple_arange_64) ? SLOTS_BESIDE_GAPS : LEAF_SLOTS;
-		const stp_u64 *pivots = node + 1;
-		stp_u64 index = slots - 1;
-
-		if (bpf_read_kernel(node, NODE_BYTES, entry / NODE_BYTES * NODE_BYTES))
-			return 0;
-			/* A pivot is the last address of its slot. Those of unused slots may be 0.
-			 */
-#pragma unroll
-		for (int i = LEAF_SLOTS - 2; i >= 0; i--) {
-			if ((stp_u64)i < slots - 1 && pivots[i] - 1 >= address - 1)
-				index = i;
-		}
-		entry = node[slots + index];
-		if (type == STP_ENUMERATOR(maple_leaf_64))
-			return entry;
-	}
-	return 0;
-}
-
 /* The host has the tables of its own, and a 32-bit program has another. */
 static bool is_known_vdso(stp_u64 area, stp_u64 start)
 {
 	const stp_u64 special = STP_WORD_OF(area, vm_area_struct, vm_private_data);
 
-	return start >> 32 && stp_number_at(STP_WORD_OF(special, vm_special_mapping, name),
-					    sizeof("[vdso]")) == VDSO_NAME;
+	return start >> 32 && stp_peek(STP_WORD_OF(special, vm_special_mapping, name),
+				       sizeof("[vdso]")) == VDSO_NAME;
 }
 
 /* The data of a program or library counts, but not a file that is mapped as shared memory. */
-static bool describe(stp_u64 memory, unsigned long address, struct stp_bpf_mapping *mapping)
+static bool describe(stp_u64 area, unsigned long address, struct stp_bpf_mapping *mapping)
 {
-	const stp_u64 area = find_area(memory, address);
 	const stp_u64 file = STP_WORD_OF(area, vm_area_struct, vm_file);
 	const stp_u64 flags = STP_WORD_OF(area, vm_area_struct, vm_flags);
 	const stp_u64 window = address / STP_GENERATED_WINDOW * STP_GENERATED_WINDOW;
@@ -68,7 +30,6 @@ static bool describe(stp_u64 memory, unsigned long address, struct stp_bpf_mappi
 	mapping->end = STP_WORD_OF(area, vm_area_struct, vm_end);
 	mapping->file_offset = 0;
 	if (!stp_mapping_holds(mapping, address) ||
-	    STP_WORD_OF(area, vm_area_struct, vm_mm) != memory ||
 	    (!(flags & VM_EXEC) && (!file || flags & VM_MAYSHARE)))
 		return false;
 	if (file) {
@@ -133,7 +94,20 @@ static const struct stp_bpf_mapping *recall(const struct stp_bpf_remembered *rin
 	return found;
 }
 
-stp_u64 stp_current_memory(struct stp_context *c)
+/* The kernel tells perf of each new mapping. So tables are asked for before a stack needs them. */
+void stp_bpf_on_mapping(void)
+{
+	const stp_u64 area = stp_runner->shared.words[0];
+	const stp_u64 start = STP_WORD_OF(area, vm_area_struct, vm_start);
+	struct stp_bpf_mapping mapping;
+
+	if (stp_bpf_host_images && STP_WORD_OF(area, vm_area_struct, vm_flags) & VM_EXEC &&
+	    STP_WORD_OF(area, vm_area_struct, vm_ops) && stp_takes_current_process(0) &&
+	    describe(area, start, &mapping))
+		remember(&mapping);
+}
+
+stp_u64 stp_memory_of_hit(struct stp_context *c)
 {
 	struct stp_stack_space *space = stp_stack_space(c);
 	stp_u64 task;
@@ -152,7 +126,7 @@ stp_u64 stp_current_memory(struct stp_context *c)
 const struct stp_bpf_mapping *stp_find_mapping(struct stp_context *c, unsigned long address)
 {
 	struct stp_stack_space *space = stp_stack_space(c);
-	const stp_u64 memory = stp_current_memory(c);
+	const stp_u64 memory = stp_memory_of_hit(c);
 	struct stp_bpf_mapping found, *kept;
 
 #pragma unroll
@@ -160,7 +134,8 @@ const struct stp_bpf_mapping *stp_find_mapping(struct stp_context *c, unsigned l
 		if (i < space->mapping_count && stp_mapping_holds(&space->mappings[i], address))
 			return &space->mappings[i];
 	}
-	if (!memory || !stp_bpf_host_images || !describe(memory, address, &found))
+	if (!memory || !stp_bpf_host_images ||
+	    !describe(stp_area_at(memory, address), address, &found))
 		return STP_NULL;
 	remember(&found);
 	kept = &space->mappings[space->mapping_count++ % STP_MAPPINGS_IN_HAND];

@@ -9,7 +9,7 @@
 extern struct stp_bpf_images *stp_bpf_host_images;
 
 /* The current process's mm_struct, or 0. From here on the hit is about that process. */
-stp_u64 stp_current_memory(struct stp_context *c);
+stp_u64 stp_memory_of_hit(struct stp_context *c);
 /* In the current process. NULL if it is in no image. Valid until the next call. */
 const struct stp_bpf_mapping *stp_find_mapping(struct stp_context *c, unsigned long address);
 

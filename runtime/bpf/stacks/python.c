@@ -35,7 +35,7 @@ static void walk_python(struct stp_context *c, const struct stp_user_stack *nati
 	struct stp_python_walk *walk = &space->python;
 	/* In the program, or in a library that is on the stack. */
 	stp_u64 runtime =
-		runtime_beside(c, STP_WORD_OF(stp_current_memory(c), mm_struct, start_code));
+		runtime_beside(c, STP_WORD_OF(stp_memory_of_hit(c), mm_struct, start_code));
 
 	for (stp_u32 i = 0; i < native->count && !runtime; i++)
 		runtime = runtime_beside(c, native->frames[i]);

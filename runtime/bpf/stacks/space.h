@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-#include "../hit.h"
-#include "../kernel.h"
+#include "../areas.h"
+#include "../peek.h"
 #include "abi/bpf_images.h"
 #include "stacks/python_thread.h"
 
@@ -51,17 +51,5 @@ static inline stp_u32 stp_stack_depth(void)
 {
 	return stp_script.limits.backtrace < 2 ? 2 : (stp_u32)stp_script.limits.backtrace;
 }
-
-/* 0 if it cannot be read. */
-static inline stp_u64 stp_number_at(stp_u64 address, stp_size bytes)
-{
-	stp_u64 number = 0;
-
-	bpf_read_kernel(&number, bytes, address);
-	return number;
-}
-
-#define STP_WORD_OF(object, structure, member)                                                     \
-	stp_number_at((object) + STP_OFFSET(structure, member), sizeof(stp_u64))
 
 #endif

@@ -82,7 +82,7 @@ static unsigned long true_address(unsigned long pc)
 /* False in a thread that has no user space. */
 static bool start_frame(struct stp_context *c, struct stp_frame *frame)
 {
-	const bool has_memory = stp_current_memory(c);
+	const bool has_memory = stp_memory_of_hit(c);
 
 	if (c->regs && stp_stopped_user_code((const unsigned long *)c->regs))
 		bpf_copy(frame->registers, sizeof(frame->registers), c->regs);
