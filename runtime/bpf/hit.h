@@ -46,6 +46,7 @@ STP_INLINE struct stp_context *stp_hit_begin(const struct stp_site *site, int pr
 {
 	struct stp_context *c = stp_own_context;
 
+	__builtin_assume(c);
 	if (stp_unlikely(!stp_session_is_running()))
 		return STP_NULL;
 	c->site = site;

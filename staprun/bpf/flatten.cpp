@@ -23,6 +23,28 @@ bool ends_flow(Op op) {
   return op == Op::jump || op == Op::leave || op == Op::halt;
 }
 
+bool is_kept_by_callee(portable::Register number) {
+  constexpr portable::Register s0 = 8, s1 = 9, s2 = 18, s11 = 27;
+  return number == s0 || number == s1 || (number >= s2 && number <= s11);
+}
+
+/// A root has no caller whose registers it must keep. It would save them as soon as it has its frame.
+Function without_saves(Function root) {
+  std::map<int64_t, portable::Register> saved;
+  bool is_in_prologue = false;
+  std::erase_if(root.code, [&](const Instruction& step) {
+    const bool saves = is_in_prologue && step.op == Op::store && step.a == reg::stack &&
+                       (step.b == reg::link || is_kept_by_callee(step.b));
+    is_in_prologue = saves || (step.op == Op::add && step.d == reg::stack && step.number < 0 && saved.empty());
+    if (saves) saved[step.number] = step.b;
+    return saves;
+  });
+  std::erase_if(root.code, [&](const Instruction& step) {
+    return step.op == Op::load && step.a == reg::stack && saved.contains(step.number) && saved[step.number] == step.d;
+  });
+  return root;
+}
+
 class Flattener {
  public:
   Flattener(const std::vector<Function>& functions, const std::set<int64_t>& handlers)
@@ -198,7 +220,7 @@ class Flattener {
 }  // namespace
 
 FlatCode flatten(const std::vector<Function>& functions, const Function& root, const std::set<int64_t>& handlers) {
-  return Flattener(functions, handlers).run(root);
+  return Flattener(functions, handlers).run(without_saves(root));
 }
 
 }  // namespace spile::staprun::bpf
