@@ -55,7 +55,16 @@ STP_INLINE struct stp_context *stp_hit_begin(const struct stp_site *site, int pr
 	return c;
 }
 
-#define stp_hit_run stp_run_handler
+STP_COLD void stp_hit_run_timed(struct stp_context *c, stp_handler handler);
+
+/* staprun inlines a lone handler at the first indirect call that is not cold. */
+STP_INLINE void stp_hit_run(struct stp_context *c, stp_handler handler)
+{
+	if (stp_unlikely(stp_script.time_handlers))
+		stp_hit_run_timed(c, handler);
+	else
+		stp_call_handler(c, handler, 0);
+}
 
 /* The site, for a family whose cookies are its sites' addresses. */
 #define stp_site_of_cookie() ((const struct stp_site *)stp_runner->shared.cookie)

@@ -33,6 +33,11 @@ stp_size stp_platform_free_memory(void)
 	return MEMORY_SHARE * stp_bpf_shared.room_to_grow;
 }
 
+void stp_hit_run_timed(struct stp_context *c, stp_handler handler)
+{
+	stp_call_handler(c, handler, 1);
+}
+
 _Bool stp_platform_pause(struct stp_context *c, void (*work)(void))
 {
 	if (stp_runner->is_host && work)

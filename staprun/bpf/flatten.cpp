@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "staprun/bpf/block_order.hpp"
+
 namespace spile::staprun::bpf {
 namespace {
 
@@ -82,9 +84,10 @@ class Flattener {
   /// With an `end` it is inlined, and goes there in place of returning.
   void expand(const Function& function, std::optional<int64_t> end, bool is_hot) {
     const auto first_label = static_cast<int64_t>(label_count_);
-    label_count_ += function.label_count;
+    const Function ordered = in_forward_order(function);
+    label_count_ += ordered.label_count;
     expanding_.push_back(&function);
-    for (Instruction step : function.code) {
+    for (Instruction step : ordered.code) {
       const bool keeps_link = step.a == reg::stack && (step.op == Op::load ? step.d : step.b) == reg::link;
       if (end && keeps_link) continue;
       if (step.op == Op::label || step.op == Op::jump || step.op == Op::branch) step.target += first_label;
