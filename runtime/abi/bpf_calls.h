@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the host lays out in the heap for probes of the kernel's functions. */
+/* What the host lays out in the heap for probes of the kernel's functions and perf events. */
 #ifndef STP_ABI_BPF_CALLS_H
 #define STP_ABI_BPF_CALLS_H
 
@@ -20,6 +20,13 @@ struct stp_function_step {
 	stp_u64 site, handler, address;
 	stp_u64 calls; /* The site's struct stp_pending_calls, or 0. */
 	stp_u64 next;
+};
+
+/* What a perf event's cookie leads to. */
+struct stp_perf_source {
+	stp_u64 site;
+	stp_u64 program; /* The inode of the program that it is for, in the kernel's memory, or 0.
+			  */
 };
 
 #endif

@@ -12,6 +12,7 @@ struct stp_program_value {
 	stp_u64 mapped_inode; /* 0 while the file holds something else than was translated. */
 };
 
+stp_u64 stp_bpf_programs_opened_inode(stp_u32 descriptor);
 stp_s64 stp_program_bias(struct stp_context *c, const struct stp_anchor *anchor);
 
 STP_INLINE _Bool stp_filter_takes_current(const struct stp_process_filter *filter)

@@ -272,8 +272,15 @@ void ChunkWriter::write_step(const Step& step, size_t place) {
       break;
     case Op::set_if: set_if(step); break;
     case Op::load: {
-      const auto [base, offset] = reach(step.a, step.number);
-      out_.load(result, base, offset, step.size);
+      if (step.a == reg::zero) {
+        // r9 keeps what it points to, which is mostly the context.
+        out_.set_to_map(result, BPF_PSEUDO_MAP_VALUE, memory_.heap,
+                        guard_before + static_cast<int64_t>(step.number & memory_.mask));
+        out_.load(result, result, 0, step.size);
+      } else {
+        const auto [base, offset] = reach(step.a, step.number);
+        out_.load(result, base, offset, step.size);
+      }
       if (step.is_signed) extend_sign(result, step.size);
       write_back(step.d, result);
       break;

@@ -78,10 +78,6 @@ void check_support(const ir::Program& program, const emit::Options& options, con
     const auto* perf = probe.site.as<ir::PerfSite>();
     if (perf && perf->counter)
       diagnostics.error(refusal("probe " + probe.site.point, "it has no counters for @perf", probe.where));
-    if (perf && perf->process && !perf->process->empty()) {
-      diagnostics.error(refusal("probe " + probe.site.point,
-                                "it keeps a perf event only to the target, with .process and no path", probe.where));
-    }
   }
   for (const ir::Routine& routine : program.routines) {
     if (!routine.is_used) continue;

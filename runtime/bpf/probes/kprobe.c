@@ -36,7 +36,19 @@ void stp_bpf_on_kprobe(void)
 	}
 }
 
-/* The same where some of the sites wait for the return. */
+/* Where no site keeps its calls. Only a handler that has a kretprobe can ask for the address. */
+void stp_bpf_on_kprobe_bare_return(void)
+{
+	for_each_step(step)
+	{
+		if (!begin_step(step, _STP_PROBE_HANDLER_KRETPROBE))
+			return;
+		stp_own_context->state.code.return_address = REGISTERS[STP_PC];
+		stp_hit_run(stp_own_context, (stp_handler)step->handler);
+	}
+}
+
+/* An entry where some of the sites wait for the return. */
 STP_INLINE void enter(stp_u64 key)
 {
 	for_each_step(step)

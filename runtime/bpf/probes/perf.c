@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Perf events, timer.profile and watchpoints. The cookie is the site, and the words registers. */
-#include "../hit.h"
-#include "../kernel.h"
+/* Perf events, timer.profile and watchpoints. The cookie is a source, and the words registers. */
+#include "../../abi/bpf_calls.h"
+#include "../programs.h"
+
+#define SOURCE ((const struct stp_perf_source *)stp_runner->shared.cookie)
+#define SITE ((const struct stp_site *)SOURCE->site)
 
 STP_INLINE void run(const struct stp_site *site, int type)
 {
@@ -14,28 +17,45 @@ STP_INLINE _Bool is_in_process(stp_s32 pid)
 	return (stp_s32)(bpf_pid_and_tid() >> 32) == (pid ?: stp_session.target);
 }
 
+static _Bool is_for_current_task(void)
+{
+	stp_u64 program;
+
+	if (stp_target_cgroup && !stp_is_in_target_cgroup(bpf_task()))
+		return 0;
+	if (!SOURCE->program)
+		return stp_target_cgroup || is_in_process(0);
+	program = STP_WORD_OF(stp_current_memory(), mm_struct, exe_file);
+	return STP_WORD_OF(program, file, f_inode) == SOURCE->program;
+}
+
 void stp_bpf_on_perf(void)
 {
-	const struct stp_site *site = stp_site_of_cookie();
+	if (!SITE->perf.process || is_for_current_task())
+		run(SITE, _STP_PROBE_HANDLER_PERF);
+}
 
-	if (!site->perf.process || is_in_process(0))
-		run(site, _STP_PROBE_HANDLER_PERF);
+/* These two are for the host. */
+
+stp_u64 stp_bpf_on_perf_opened_inode(stp_u32 descriptor)
+{
+	return stp_bpf_programs_opened_inode(descriptor);
+}
+
+_Bool stp_bpf_on_perf_has_cgroup(void)
+{
+	return stp_target_cgroup;
 }
 
 /* execve clears the new program's memory before it says where the code ends. */
 static _Bool is_being_loaded(void)
 {
-	stp_u64 memory, end_of_code;
-
-	bpf_read_kernel(&memory, sizeof(memory), bpf_task() + STP_OFFSET(task_struct, mm));
-	bpf_read_kernel(&end_of_code, sizeof(end_of_code),
-			memory + STP_OFFSET(mm_struct, end_code));
-	return !end_of_code;
+	return !STP_WORD_OF(stp_current_memory(), mm_struct, end_code);
 }
 
 void stp_bpf_on_watchpoint(void)
 {
-	const struct stp_site *site = stp_site_of_cookie();
+	const struct stp_site *site = SITE;
 
 	if (!site->watchpoint.in_process ||
 	    (is_in_process(site->watchpoint.pid) && !is_being_loaded()))

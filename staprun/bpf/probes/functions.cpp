@@ -198,8 +198,8 @@ class Functions : public Family {
   }
 
   ProgramPlan plan_for(const Side& side, bool is_return, const std::string& roots) const {
-    ProgramPlan plan = services_.plan(
-        is_return || side.keeps_calls ? roots + (is_return ? "_return" : "_call") : "stp_bpf_on_kprobe", {});
+    const char* bare_root = is_return ? "stp_bpf_on_kprobe_bare_return" : "stp_bpf_on_kprobe";
+    ProgramPlan plan = services_.plan(side.keeps_calls ? roots + (is_return ? "_return" : "_call") : bare_root, {});
     for (const stp_function_step& step : side.steps) {
       if (step.handler != 0) plan.handlers.insert(static_cast<int64_t>(step.handler));
     }

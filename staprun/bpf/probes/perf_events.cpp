@@ -6,7 +6,9 @@
 #include <bit>
 #include <ctime>
 
+#include "abi/bpf_calls.h"
 #include "staprun/bpf/probes/hooks.hpp"
+#include "staprun/bpf/probes/program_file.hpp"
 
 namespace spile::staprun::bpf {
 namespace {
@@ -50,7 +52,8 @@ class PerfEvents : public Family {
     program_ = services.kernel.load(plan);
     for (const portable::Record* site : sites) {
       check_process(*site);
-      sources_.push_back({site, is_watchpoint(*site) ? describe_watchpoint(*site) : describe_event(*site)});
+      sources_.push_back(
+          {site, cookie_for(*site), is_watchpoint(*site) ? describe_watchpoint(*site) : describe_event(*site)});
       sources_.back().cpus.resize(services.heap.shared().cpu_count);
       open_missing(sources_.back());
     }
@@ -80,6 +83,7 @@ class PerfEvents : public Family {
   };
   struct Source {
     const portable::Record* site;
+    uint64_t cookie;
     perf_event_attr event;
     std::vector<OnCpu> cpus;
   };
@@ -93,9 +97,22 @@ class PerfEvents : public Family {
     if (site.number("in_process") != 0 && site.number("anchor") != 0)
       throw cannot_attach(site, EINVAL, "a process's watchpoint needs an address");
     const bool is_for_target = is_watchpoint(site) ? site.number("in_process") != 0 && site.number("pid") == 0
-                                                   : site.number("process") != 0 && site.text("process").empty();
+                                                   : site.number("process") != 0 && site.text("process").empty() &&
+                                                         services_.interpreter.call("stp_bpf_on_perf_has_cgroup") == 0;
     if (is_for_target && services_.heap.shared().target == 0)
       throw cannot_attach(site, ESRCH, "there is no target; use -c or -x");
+  }
+
+  uint64_t cookie_for(const portable::Record& site) {
+    const uint64_t cookie = services_.heap.allocate(sizeof(stp_perf_source));
+    auto& source = services_.heap.at<stp_perf_source>(cookie);
+    source.site = site.number("self");
+    if (site.text("process").empty()) return cookie;
+    const int file = programs_.emplace_back(open_program(services_, site.text("process"))).get();
+    if (file < 0) throw cannot_attach(site, errno, "its program cannot be opened");
+    source.program = services_.interpreter.call("stp_bpf_on_perf_opened_inode", {static_cast<uint64_t>(file)});
+    if (source.program == 0) throw cannot_attach(site, EFAULT, "its program's inode cannot be read");
+    return cookie;
   }
 
   static perf_event_attr describe_event(const portable::Record& site) {
@@ -125,7 +142,7 @@ class PerfEvents : public Family {
       OnCpu& own = source.cpus[cpu];
       if (own.link) continue;
       own.event = open_perf_event(source.event, static_cast<int>(cpu));
-      if (own.event) own.link = link_to_event(program_, own.event, source.site->number("self"));
+      if (own.event) own.link = link_to_event(program_, own.event, source.cookie);
       const int error = errno;
       if (!own.link && !is_offline(cpu)) throw cannot_attach(*source.site, error, explain(*source.site, error));
     }
@@ -151,6 +168,8 @@ class PerfEvents : public Family {
 
   const Services& services_;
   std::string online_;
+  /// They keep the inodes in memory.
+  std::vector<FileDescriptor> programs_;
   FileDescriptor program_;
   std::vector<Source> sources_;
 };
