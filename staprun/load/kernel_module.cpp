@@ -47,16 +47,18 @@ Error signature_refusal(const target::ModuleFile& file) {
                                                                        : "was changed after it was signed";
   return {"signature",
           fmt::format("this kernel loads only modules with a valid signature, and '{}' {}", file.path(), cause),
-          "build it with 'stap --sign-module=KEY,CERTIFICATE', and enrol the certificate with 'mokutil --import'"};
+          "use 'stap --runtime=bpf', which loads no module; or build it with 'stap --sign-module=KEY,CERTIFICATE', and "
+          "enrol the certificate with 'mokutil --import'"};
 }
 
 std::string hint_for_refusal(int cause) {
   switch (cause) {
     case EPERM:
       return geteuid() != 0 ? "run staprun as root, or try the script in a guest with 'stap --vm'"
-                            : "a container, lockdown or kernel.modules_disabled forbids modules here; try 'stap --vm'";
+                            : "a container, lockdown or kernel.modules_disabled forbids modules here; try "
+                              "'stap --runtime=bpf' or 'stap --vm'";
     case EACCES: return "a security policy, such as IMA's or SELinux's, refuses the file; 'dmesg' has the details";
-    case ENOSYS: return "this kernel was built without module support; try 'stap --vm'";
+    case ENOSYS: return "this kernel was built without module support; try 'stap --runtime=bpf' or 'stap --vm'";
     case EEXIST: return "a module of this name is loaded; give -R to take another name";
     case ENOMEM: return "there is too little memory for its buffers; give stap a smaller -s, or staprun a smaller -b";
     case ENOEXEC:

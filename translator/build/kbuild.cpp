@@ -34,7 +34,7 @@ Kbuild::Kbuild(const Job& job, const target::KernelFiles& kernel)
   throw Error("no-kernel-headers",
               fmt::format("the headers of kernel {} are missing: there is no {}/Makefile", kernel_.release, tree),
               target::how_to_install(target::Need::kernel_headers, kernel_) +
-                  ", choose another kernel with -r, or run in a guest with --vm");
+                  ", choose another kernel with -r, use --runtime=bpf, or run in a guest with --vm");
 }
 
 std::string Kbuild::file_for(std::string_view name, const std::vector<std::string>& stems) {

@@ -82,7 +82,7 @@ std::string KernelRuntime::build(const RuntimeUnits& units, const RuntimeUnits::
     throw Error("no-compiler",
                 fmt::format("Linux {} was built with {}, and PATH has nothing like it", kbuild_.kernel().release,
                             compiler.wanted),
-                target::how_to_install_compiler(compiler.wanted));
+                target::how_to_install_compiler(compiler.wanted) + ", or use --runtime=bpf, which needs no compiler");
   }
   const std::string directory = job_.work_directory + (earlier ? "/whole-specimen" : "/specimen");
   sources_.copy_to(directory + "/runtime");

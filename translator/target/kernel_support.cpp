@@ -124,7 +124,7 @@ void KernelSupport::require_core() const {
   if (config_value(config_, "CONFIG_ARM64") == "y") core.options.emplace_back("CONFIG_VMAP_STACK");
   if (const std::optional<std::string> lack = lack_of(core)) {
     throw Error("kernel-lacks", fmt::format("Linux {} {}, which every script needs", release_, *lack),
-                fmt::format("boot a kernel that has it, {}", other_places));
+                fmt::format("boot a kernel that has it, use --runtime=bpf, {}", other_places));
   }
 }
 
