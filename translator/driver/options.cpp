@@ -64,7 +64,7 @@ void set_script(Parsed& options, Text text, Action action) {
 }
 
 void set_module_name(Parsed& options, Text text) {
-  const std::string name = text.ends_with(".ko") ? text.substr(0, text.size() - 3) : text;
+  const std::string name = text.ends_with(".ko") || text.ends_with(".bo") ? text.substr(0, text.size() - 3) : text;
   if (name.empty() || !is_identifier("_" + name) || name.size() > target::ModuleFile::max_name_length) {
     throw misuse(fmt::format("'{}' cannot name a module", text),
                  fmt::format("give -m up to {} letters, digits and underscores", target::ModuleFile::max_name_length));
@@ -194,7 +194,7 @@ const std::vector<Flag> flags{
     {"bpf", nullptr, "--runtime=bpf", [](Parsed& o, Text) { o.sema.backend = ir::bpf_backend; }},
     {",p", "N", "stop after pass N: 1 parse, 2 analyze, 3 translate, 4 compile, 5 run", [](Parsed& o, Text v) { o.last_pass = static_cast<int>(number_in("-p", v, 1, pass_count)); }},
     {",r", "RELEASE", "build for this kernel release or build tree", [](Parsed& o, Text v) { o.kernel = v; }},
-    {",m", "NAME", "name the module, and save it here as NAME.ko", set_module_name},
+    {",m", "NAME", "name the module, and save it here as NAME.ko, or for BPF NAME.bo", set_module_name},
     {",g", nullptr, "guru mode: allow embedded C and changes to the system", [](Parsed& o, Text) { o.sema.guru_mode = true; }},
     {",I", "DIR", "look for tapsets here first", [](Parsed& o, Text v) { o.include_path.push_back(v); }},
     {",D", "NAME=VALUE", "set a limit, or a macro for embedded C", [](Parsed& o, Text v) { o.emit.macros.push_back(parse_macro(v)); }},

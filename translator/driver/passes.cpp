@@ -397,11 +397,10 @@ class Pipeline {
         .reuse_result = !options_.keep_temporaries,
         .progress = [this](const std::string& text) { console_.progress(text); },
         .log = [this](const std::string& text) { console_.say(text, 2); }};
-    const bool is_module = options_.sema.backend.is_module;
     Blob built = build(job);
 
-    const std::string file = is_module ? job.name + ".ko" : job.name;
-    const int mode = is_module ? 0666 : 0777;
+    const std::string file = built_file_name(options_.sema.backend, job.name);
+    const int mode = file == job.name ? 0777 : 0666;
     std::string path = work.path() + "/out/" + file;
     make_directories(directory_name(path));
     write_file(path, built.bytes(), mode);
