@@ -14,6 +14,7 @@ long bpf_read_user(void *to, stp_size bytes, stp_u64 from);
 /* These give the length with the NUL. */
 long bpf_read_kernel_text(char *to, stp_size bytes, stp_u64 from);
 long bpf_read_user_text(char *to, stp_size bytes, stp_u64 from);
+/* `bytes` is not 0. */
 long bpf_write_user(stp_u64 to, const void *from, stp_size bytes);
 /* Within the heap, from the front. */
 long bpf_copy(void *to, stp_size bytes, const void *from);

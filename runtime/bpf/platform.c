@@ -84,7 +84,7 @@ _Bool stp_platform_load(enum stp_space space, void *to, stp_u64 from, stp_size b
 _Bool stp_platform_store(enum stp_space space, stp_u64 to, const void *from, stp_size bytes)
 {
 	return space == STP_USER_SPACE && bytes <= STP_BPF_MOST_HELPER_BYTES &&
-	       !bpf_write_user(to, from, bytes);
+	       (!bytes || !bpf_write_user(to, from, bytes));
 }
 
 /* Interrupts stay on, and a hit's budget bounds its time. */

@@ -47,7 +47,13 @@ void call_helper(Instructions& out, const Memory& memory, const portable::Helper
       point_into_heap(out, memory, pointer, argument);
       out.move(argument, pointer);
     }
-    if (kind == 's') out.compute(BPF_AND, argument, I::number(STP_BPF_MOST_HELPER_BYTES), BPF_ALU);
+    if (kind == 's') {
+      // The verifier must see that this one's size is not 0.
+      const bool is_positive = helper.kernel_number == BPF_FUNC_probe_write_user;
+      if (is_positive) out.compute(BPF_SUB, argument, I::number(1));
+      out.compute(BPF_AND, argument, I::number(STP_BPF_MOST_HELPER_BYTES), BPF_ALU);
+      if (is_positive) out.compute(BPF_ADD, argument, I::number(1));
+    }
     if (kind == 'k') out.set(argument, task_name_bytes);
     if (kind == 'w') out.set(argument, sizeof(uint64_t));
     if (kind == 'f') out.set_to_map(argument, BPF_PSEUDO_MAP_VALUE, memory.symbol_format);

@@ -111,6 +111,8 @@ FileDescriptor Kernel::load(const ProgramPlan& plan) const {
     throw Error("bpf-too-large", "the script is too large for this kernel's BPF verifier",
                 "split it into smaller scripts, probe fewer kinds of place, or run it as a module");
   }
+  // The reason follows the name of the function that has the fault.
+  if (log.starts_with("Validating")) log.erase(0, log.find('\n') + 1);
   throw Error("bpf-refused", fmt::format("the kernel refused the script's BPF: {}", split(log, "\n").front()),
               "on Linux 6.1 or later this is a bug in Spile; run the script as a module meanwhile");
 }
