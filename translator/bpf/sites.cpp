@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "abi/syscall_formats.h"
 #include "base/overloaded.hpp"
 #include "bpf/abi.hpp"
 #include "bpf/function_sites.hpp"
@@ -124,12 +125,30 @@ class SiteWriter {
   Linker& linker_;
 };
 
+/// Fetching a system call's arguments is a fifth of a plain hit, so a script that looks at none is spared it.
+bool may_read_syscall_arguments(const ir::Program& program) {
+  bool reads = false;
+  for (const ir::Routine& routine : program.routines) {
+    if (!routine.is_used) continue;
+    ir::walk_routine(routine, [&](const ir::Node& node) {
+      if (node.is(ir::Primitive::read_argument)) {
+        reads |= node.operands[0].op != ir::Op::number || node.operands[0].number < STP_SYSCALL_ARGUMENTS;
+      } else if (node.op == ir::Op::native) {
+        const std::string_view name = node.get<ir::Native>().name;
+        reads |= name == "__argument" || name == "__syscall_argument" || name == "__syscall_argstr";
+      }
+    });
+  }
+  return reads;
+}
+
 }  // namespace
 
 int64_t write_sites(Tables& tables, const std::vector<Handler>& handlers) {
   const std::vector<const ir::Probe*> probes = emit::probes_in_order(tables.unit().program());
   const int64_t first = tables.linker().reserve(probes.size() * sizeof(stp_site));
   const FunctionSites function_sites(tables);
+  tables.linker().script().symbols["reads arguments"] = may_read_syscall_arguments(tables.unit().program()) ? 1 : 0;
   for (size_t i = 0; i < probes.size(); i++) {
     SiteWriter(tables).write(*probes[i], handlers[probes[i]->handler],
                              first + static_cast<int64_t>(i * sizeof(stp_site)));

@@ -37,7 +37,8 @@ static u64 threads_missed;
 
 STP_INLINE u64 program_of(u64 task)
 {
-	return STP_PEEK(u64, STP_PEEK(u64, STP_PEEK(u64, task, task_struct, mm), mm_struct, exe_file),
+	return STP_PEEK(u64,
+			STP_PEEK(u64, STP_PEEK(u64, task, task_struct, mm), mm_struct, exe_file),
 			file, f_inode);
 }
 
@@ -120,7 +121,8 @@ static struct thread *follow_if_probed(u64 task)
 	if (thread)
 		stp_release_row(&threads, &thread->row);
 	if (!program ||
-	    STP_PEEK(u32, task, task_struct, flags) & (STP_PF_KTHREAD | PF_IO_WORKER | PF_EXITING) ||
+	    STP_PEEK(u32, task, task_struct, flags) &
+		    (STP_PF_KTHREAD | PF_IO_WORKER | PF_EXITING) ||
 	    !is_probed(STP_PEEK(s32, task, task_struct, tgid), program))
 		return NULL;
 	thread = stp_claim_row(&threads, task);

@@ -44,6 +44,7 @@ static struct watch watches[UNKNOWN + 1][2];
 /* In either ABI. Most calls are turned away by this, before the kernel is asked which it is. */
 static bool is_watched[UNKNOWN + 1];
 static struct stp_thread_table notes;
+static bool skips_arguments;
 
 static const struct {
 	u16 number, argument_count;
@@ -105,7 +106,7 @@ STP_INLINE struct stp_context *begin_hit(const struct call *call, const struct s
 		return NULL;
 	if (call->is_32_bit)
 		read_32_bit_arguments(call, site->syscall.formats, c->state.arguments);
-	else
+	else if (!skips_arguments)
 		stp_read_syscall_arguments(c->state.arguments, false);
 	c->state.arguments[STP_SYSCALL_NUMBER] = call->number;
 	c->state.arguments[STP_SYSCALL_IS_32_BIT] = call->is_32_bit;
@@ -278,6 +279,12 @@ static bool make_room_for_notes(void)
 	while (count < MOST_NOTES && (count < 2 * wanted || 2 * count * bytes <= usual_bytes))
 		count *= 2;
 	return stp_create_thread_table(&notes, count, bytes);
+}
+
+/* For a script that looks at none. */
+void stp_bpf_on_syscall_skip_arguments(void)
+{
+	skips_arguments = true;
 }
 
 bool stp_bpf_on_syscall_prepare(void)

@@ -41,7 +41,7 @@ typedef _Bool bool;
 /* In an interrupt, numbers are those of the call that it came in. */
 #define in_task() 1
 
-#include STP_ARCH_FILE(bpf/syscalls.h)
+#include STP_ARCH_FILE(bpf_syscalls.h)
 
 struct sockaddr_in {
 	sa_family_t sin_family;

@@ -77,7 +77,8 @@ class Processes : public Family {
     if (const std::string path = site.text("process"); !path.empty()) {
       FileDescriptor& file = programs_[path];
       if (!file) file = open_program(services_, path);
-      if (file) inode = services_.interpreter.call("stp_bpf_programs_opened_inode", {static_cast<uint64_t>(file.get())});
+      if (file)
+        inode = services_.interpreter.call("stp_bpf_programs_opened_inode", {static_cast<uint64_t>(file.get())});
       if (inode == 0) throw refuse("its program cannot be opened");
     }
     if (pid != 0) {

@@ -7,6 +7,7 @@ namespace {
 class Syscalls : public Family {
  public:
   Syscalls(const Services& services, const Sites& sites) {
+    if (services.script.symbol("reads arguments") == 0) services.interpreter.call("stp_bpf_on_syscall_skip_arguments");
     Sites entries;
     Sites returns;
     for (const portable::Record* site : sites) (site->number("is_return") != 0 ? returns : entries).push_back(site);

@@ -1,5 +1,5 @@
 # --cgroup probes the container's own file, in the processes that are under the cgroup at each moment.
-# needs: CONFIG_CGROUPS
+# needs: module CONFIG_CGROUPS
 # stderr: build ID mismatch
 # shellcheck source=/dev/null
 source "$SOURCE_DIR/testsuite/run/kernel/data/background.sh"

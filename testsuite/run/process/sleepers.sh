@@ -1,4 +1,5 @@
 # Threads that are asleep at the start run their begin probes, and no call of theirs fails or is cut short.
+# needs: module
 # shellcheck source=testsuite/run/kernel/data/background.sh
 source "$SOURCE_DIR/testsuite/run/kernel/data/background.sh"
 has_lines() { [[ -e output ]] && (($(wc -l <output) >= $1)); }

@@ -1,4 +1,5 @@
 # Which processes a probe takes, with -c, with -x, in another mount namespace, and when the program has changed.
+# needs: module
 knocker=$FIXTURES/knocker
 mkfifo ready go
 
