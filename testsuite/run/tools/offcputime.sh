@@ -1,4 +1,5 @@
 # example: offcputime
+# needs: module
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
 check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.+;wait_for_lock;.*;(do_syscall_64|do_el0_svc);.*futex.*;schedule;__schedule / { all += $NF }
