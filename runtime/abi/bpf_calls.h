@@ -13,6 +13,7 @@ struct stp_pending_calls {
 	/* Calls whose place on a stack was taken by a later one, so that their return was missed.
 	 */
 	stp_u64 abandoned;
+	stp_u64 pending, most_pending;
 };
 
 /* An attachment's cookie leads to a list of these: all that is done at one address, in order. */

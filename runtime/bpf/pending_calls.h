@@ -29,6 +29,15 @@ STP_INLINE struct stp_pending_call *stp_first_slot(const struct stp_pending_call
 	for (stp_u64 left = ((call) = stp_first_slot(calls, key), (calls)->reach); left;           \
 	     left--, (call) = (void *)((char *)(call) + (calls)->slot_bytes))
 
+/* A race can only leave the most too low. */
+STP_INLINE void stp_count_pending_call(struct stp_pending_calls *calls)
+{
+	stp_u64 pending = __atomic_add_fetch(&calls->pending, 1, __ATOMIC_RELAXED);
+
+	if (pending > __atomic_load_n(&calls->most_pending, __ATOMIC_RELAXED))
+		__atomic_store_n(&calls->most_pending, pending, __ATOMIC_RELAXED);
+}
+
 /* NULL, and counted, if there is no room. */
 STP_INLINE struct stp_pending_call *stp_begin_call(struct stp_pending_calls *calls, stp_u64 key)
 {
@@ -41,8 +50,10 @@ STP_INLINE struct stp_pending_call *stp_begin_call(struct stp_pending_calls *cal
 
 		/* Its acquire pairs with the release in stp_end_call(). */
 		if (__atomic_compare_exchange_n(&call->key, &found, unfinished, 0, __ATOMIC_ACQUIRE,
-						__ATOMIC_RELAXED))
+						__ATOMIC_RELAXED)) {
+			stp_count_pending_call(calls);
 			return call;
+		}
 		if ((found | STP_CALL_IS_UNFINISHED) == unfinished) {
 			__atomic_fetch_add(&calls->abandoned, found == key, __ATOMIC_RELAXED);
 			__atomic_store_n(&call->key, unfinished, __ATOMIC_RELAXED);
@@ -73,8 +84,9 @@ STP_INLINE struct stp_pending_call *stp_find_call(const struct stp_pending_calls
 	return STP_NULL;
 }
 
-STP_INLINE void stp_end_call(struct stp_pending_call *call)
+STP_INLINE void stp_end_call(struct stp_pending_calls *calls, struct stp_pending_call *call)
 {
+	__atomic_fetch_sub(&calls->pending, 1, __ATOMIC_RELAXED);
 	__atomic_store_n(&call->key, 0, __ATOMIC_RELEASE);
 }
 

@@ -13,8 +13,16 @@
 #define POPPED_ON_EXPANDED(architecture) POPPED_ON(architecture)
 #define POPPED_BY_RETURN POPPED_ON_EXPANDED(STP_BPF_TARGET)
 
+STP_INLINE const struct stp_function_step *first_step(void)
+{
+	const struct stp_function_step *step = (const void *)stp_runner->shared.cookie;
+
+	__builtin_assume(step);
+	return step;
+}
+
 #define for_each_step(step)                                                                        \
-	for (const struct stp_function_step *step = (const void *)stp_runner->shared.cookie; step; \
+	for (const struct stp_function_step *step = first_step(); step;                            \
 	     step = (const void *)step->next)
 
 STP_INLINE struct stp_context *begin_step(const struct stp_function_step *step, int type)
@@ -71,7 +79,7 @@ STP_INLINE void enter(stp_u64 key)
 		if (call && stp_runner->skips == skips)
 			stp_await_return(call, key);
 		else if (call)
-			stp_end_call(call);
+			stp_end_call((void *)step->calls, call);
 	}
 }
 
@@ -92,7 +100,7 @@ STP_INLINE void leave(stp_u64 key, stp_u64 return_address)
 		stp_own_context->state.code.return_address = return_address;
 		stp_hit_run(stp_own_context, (stp_handler)step->handler);
 		if (call)
-			stp_end_call(call);
+			stp_end_call((void *)step->calls, call);
 	}
 }
 

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <ranges>
 
 #include "abi/bpf_calls.h"
 #include "abi/processor.h"
@@ -115,16 +114,24 @@ class Functions : public Family {
     report_kept_hits(services_, skipped, "kernel functions");
     uint64_t missed = 0;
     for (const FileDescriptor& link : links_[1]) missed += missed_by(link);
-    uint64_t abandoned = 0;
-    for (const auto& [site, table] : tables_) abandoned += services_.heap.at<stp_pending_calls>(table).abandoned;
-    if (missed == 0 && abandoned == 0) return;
+    uint64_t at_least = 0;
+    for (const uint64_t table : kretprobe_tables_)
+      at_least += fewest_missed(services_.heap.at<stp_pending_calls>(table));
+    if (missed == 0 && at_least == 0) return;
     services_.warn(
         fmt::format("{}{} returns were missed because too many calls were pending for the kernel's kretprobe, which "
                     "BPF cannot enlarge; run the script as a module",
-                    missed == 0 ? "at least " : "", missed != 0 ? missed : abandoned));
+                    missed == 0 ? "at least " : "", missed != 0 ? missed : at_least));
   }
 
  private:
+  /// For a kernel that does not say. Its pool has this size when perf makes the kretprobe.
+  uint64_t fewest_missed(const stp_pending_calls& calls) const {
+    constexpr uint64_t smallest_pool = 10;
+    const uint64_t pool = std::max(smallest_pool, uint64_t{2} * services_.heap.shared().cpu_count);
+    return std::max<uint64_t>(calls.abandoned, calls.most_pending > pool ? calls.most_pending - pool : 0);
+  }
+
   static bool may_be_left_out(const portable::Record& site) {
     return site.number("may_be_refused") != 0 || site.number("is_optional") != 0;
   }
@@ -182,6 +189,7 @@ class Functions : public Family {
     for (const portable::Record* site : place.sites) {
       if (site->number("is_return") == 0) continue;
       const bool keeps_calls = pending_.are_needed_by(*site) || (is_kretprobe && site->number("may_be_refused") == 0);
+      if (keeps_calls && is_kretprobe) kretprobe_tables_.insert(table_of(*site));
       if (keeps_calls) add_step(sides[0], *site, "entry_", table_of(*site));
       add_step(sides[1], *site, "", keeps_calls ? table_of(*site) : 0);
     }
@@ -190,7 +198,8 @@ class Functions : public Family {
 
   uint64_t cookie_for(const Side& side) const {
     uint64_t next = 0;
-    for (stp_function_step step : std::views::reverse(side.steps)) {
+    for (size_t i = side.steps.size(); i-- > 0;) {
+      stp_function_step step = side.steps[i];
       step.next = std::exchange(next, services_.heap.allocate(sizeof step));
       services_.heap.at<stp_function_step>(next) = step;
     }
@@ -281,12 +290,13 @@ class Functions : public Family {
     if (chosen.size() > most_trampolines)
       std::erase_if(chosen, [](const Place* place) { return place->all_are("may_be_refused"); });
     // Returns gain most, since a kretprobe has room for few pending calls.
-    std::ranges::stable_partition(chosen, [](const Place* place) {
+    std::stable_partition(chosen.begin(), chosen.end(), [](const Place* place) {
       return std::ranges::any_of(place->sites,
                                  [](const portable::Record* site) { return site->number("is_return") != 0; });
     });
+    chosen.resize(std::min(chosen.size(), most_trampolines));
     Prototypes prototypes;
-    for (Place* place : chosen | std::views::take(most_trampolines)) {
+    for (Place* place : chosen) {
       const std::optional<Prototypes::Prototype> prototype = prototype_at(*place, prototypes);
       place->is_attached = prototype && attach_trampoline(*place, *prototype);
     }
@@ -415,6 +425,7 @@ class Functions : public Family {
   PendingCalls pending_;
   std::map<uint64_t, Place> places_;
   std::map<const portable::Record*, uint64_t> tables_;
+  std::set<uint64_t> kretprobe_tables_;
   Sites refused_;
   std::set<std::string> absent_modules_;
   std::vector<FileDescriptor> programs_;
