@@ -69,12 +69,13 @@ void check_support(const ir::Program& program, const emit::Options& options, con
   }
   for (const ir::Probe& probe : program.probes) {
     if (const auto* file = probe.site.as<ir::ProcfsSite>(); file && needs_file(*file)) {
-      diagnostics.error(
-          refusal("probe " + probe.site.point, "BPF can make no file in /proc; use input.line or prometheus", probe.where));
+      diagnostics.error(refusal("probe " + probe.site.point,
+                                "BPF can make no file in /proc; use input.line or prometheus", probe.where));
     }
     const auto* process = probe.site.as<ir::ProcessSite>();
     if (process && (process->event == STP_PROCESS_INSTRUCTION || process->event == STP_PROCESS_BLOCK))
-      diagnostics.error(refusal("probe " + probe.site.point, "BPF cannot make a thread take single steps", probe.where));
+      diagnostics.error(
+          refusal("probe " + probe.site.point, "BPF cannot make a thread take single steps", probe.where));
     const auto* perf = probe.site.as<ir::PerfSite>();
     if (perf && perf->counter)
       diagnostics.error(refusal("probe " + probe.site.point, "it has no counters for @perf", probe.where));
