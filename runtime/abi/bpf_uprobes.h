@@ -13,7 +13,7 @@
 
 /* With neither member set it takes the target set or, if there is none, all. */
 struct stp_process_filter {
-	stp_u64 program; /* An inode, in the kernel's memory. */
+	STP_HEAP_POINTER(const stp_u64) programs; /* Mapped inodes, and then a 0. */
 	stp_s32 pid;
 };
 

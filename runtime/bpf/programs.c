@@ -5,7 +5,35 @@
 
 static stp_u64 page_bytes;
 
-/* The host calls these three, about its own process. */
+/* On a stacked file system it is another than the one that was opened, and the same in each mount.
+ */
+static stp_u64 inode_mapped_at(stp_u64 memory, stp_u64 address)
+{
+	stp_u64 area = stp_area_at(memory, address);
+
+	return STP_WORD_OF(STP_WORD_OF(area, vm_area_struct, vm_file), file, f_inode);
+}
+
+stp_u64 stp_program_in(stp_u64 memory)
+{
+	stp_u64 inode = inode_mapped_at(memory, STP_WORD_OF(memory, mm_struct, start_code));
+
+	return inode ?: STP_WORD_OF(STP_WORD_OF(memory, mm_struct, exe_file), file, f_inode);
+}
+
+_Bool stp_is_among_inodes(stp_u64 inode, const stp_u64 *inodes)
+{
+	while (*inodes && *inodes != inode)
+		inodes++;
+	return *inodes;
+}
+
+_Bool stp_runs_any_of(const stp_u64 *inodes)
+{
+	return stp_is_among_inodes(stp_program_in(stp_current_memory()), inodes);
+}
+
+/* The host calls these four. */
 
 stp_u64 stp_bpf_programs_opened_inode(stp_u32 descriptor)
 {
@@ -15,13 +43,15 @@ stp_u64 stp_bpf_programs_opened_inode(stp_u32 descriptor)
 	return STP_WORD_OF(file, file, f_inode);
 }
 
-/* On a stacked file system it is another than the one that was opened. */
-stp_u64 stp_bpf_programs_mapped_inode(stp_u64 page, stp_u64 bytes)
+stp_u64 stp_bpf_programs_mapped_inode(stp_u64 own_page, stp_u64 bytes)
 {
-	stp_u64 area = stp_area_at(stp_current_memory(), page);
-
 	page_bytes = bytes;
-	return STP_WORD_OF(STP_WORD_OF(area, vm_area_struct, vm_file), file, f_inode);
+	return inode_mapped_at(stp_current_memory(), own_page);
+}
+
+_Bool stp_bpf_programs_is_mapped(stp_u64 inode)
+{
+	return STP_WORD_OF(STP_WORD_OF(inode, inode, i_mapping), address_space, i_mmap);
 }
 
 /* The ID outside any container, or 0 if there is no such process. */

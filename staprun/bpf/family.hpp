@@ -18,6 +18,8 @@ struct Services {
   /// Only for the host's own thread.
   Interpreter& interpreter;
   std::function<void(const std::string&)> warn;
+  /// The folder that --cgroup names, or -1.
+  int cgroup = -1;
 
   /// A plan with this root, and these sites' handlers.
   ProgramPlan plan(const std::string& root, const Sites& sites) const;

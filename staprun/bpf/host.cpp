@@ -126,6 +126,7 @@ bool Host::prepare() {
   find_kernel_anchors(script_, heap_);
   services_.emplace(
       Services{script_, heap_, *kernel_, interpreter_, [this](const std::string& text) { channels_.warn(text); }});
+  services_->cgroup = cgroup_;
   tasks_ = follow_tasks(*services_, cgroup_);
   families_ = attach_families(*services_);
   procfs_->attach(*services_);

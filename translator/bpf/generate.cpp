@@ -132,6 +132,9 @@ class Generator {
         prefixes.contains("stp_bpf_on_uprobe"))
       prefixes.insert("stp_bpf_on_target_");
     if (prefixes.contains("stp_bpf_on_process")) prefixes.insert("stp_bpf_programs_");
+    for (const portable::Record& site : linker_.script().sites) {
+      if (!site.text("process").empty()) prefixes.insert("stp_bpf_programs_");
+    }
     for (const portable::Record& anchor : linker_.script().anchors) {
       if (anchor.number("kind") == STP_ANCHOR_PROGRAM) prefixes.insert("stp_bpf_programs_");
     }

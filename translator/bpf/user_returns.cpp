@@ -33,11 +33,13 @@ void warn_of(const std::vector<const ir::Probe*>& probes, Diagnostics& diagnosti
   for (const ir::Probe* probe : probes) names.insert(probe->site.function);
   std::vector<std::string> examples(names.begin(), names.end());
   examples.resize(std::min(names.size(), most_examples));
-  const std::string rest = names.size() > most_examples ? fmt::format(" and {} more", names.size() - most_examples) : "";
-  diagnostics.warning({"bpf-lacks",
-                       fmt::format("--runtime=bpf leaves out the returns of {}{}, which take a breakpoint in the caller",
-                                   join(examples, ", "), rest),
-                       probes.front()->where, use_a_module});
+  const std::string rest =
+      names.size() > most_examples ? fmt::format(" and {} more", names.size() - most_examples) : "";
+  diagnostics.warning(
+      {"bpf-lacks",
+       fmt::format("--runtime=bpf leaves out the returns of {}{}, which take a breakpoint in the caller",
+                   join(examples, ", "), rest),
+       probes.front()->where, use_a_module});
 }
 
 }  // namespace
@@ -53,15 +55,15 @@ void check_user_returns(const ir::Program& program, Diagnostics& diagnostics) {
   std::set<std::string> kept;
   for (const ir::Probe& probe : program.probes) {
     if (needs_breakpoint_in_caller(probe.site)) {
-      left_out[probe.name].push_back(&probe);
+      left_out[probe.where.outermost().describe()].push_back(&probe);
     } else if (const auto* uprobe = std::get_if<ir::UprobeSite>(&probe.site.details);
                uprobe && (uprobe->return_catch == STP_RETURN_NOT_CAUGHT || !uprobe->waypoints.empty())) {
-      kept.insert(probe.name);
+      kept.insert(probe.where.outermost().describe());
     }
   }
-  for (const auto& [name, probes] : left_out) {
+  for (const auto& [place, probes] : left_out) {
     const ir::Probe& first = *probes.front();
-    if (kept.contains(name) && std::get<ir::UprobeSite>(first.site.details).may_be_refused) {
+    if (kept.contains(place) && std::get<ir::UprobeSite>(first.site.details).may_be_refused) {
       warn_of(probes, diagnostics);
       continue;
     }

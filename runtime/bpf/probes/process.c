@@ -37,14 +37,12 @@ static u64 threads_missed;
 
 STP_INLINE u64 program_of(u64 task)
 {
-	return STP_PEEK(u64,
-			STP_PEEK(u64, STP_PEEK(u64, task, task_struct, mm), mm_struct, exe_file),
-			file, f_inode);
+	return stp_program_in(STP_PEEK(u64, task, task_struct, mm));
 }
 
 STP_INLINE bool takes_program(const struct member *member, u64 program)
 {
-	return !member->filter.program || member->filter.program == program;
+	return !member->filter.programs || stp_is_among_inodes(program, member->filter.programs);
 }
 
 /* They take the place of the tracepoint's arguments. */
@@ -218,13 +216,13 @@ bool stp_bpf_on_process_prepare(void)
 	       stp_create_thread_table(&threads, MOST_THREADS, sizeof(struct thread));
 }
 
-void stp_bpf_on_process_filter(const struct stp_site *site, u64 program, s32 pid)
+void stp_bpf_on_process_filter(const struct stp_site *site, const stp_u64 *programs, s32 pid)
 {
 	struct member *member = members[site->process.event];
 
 	while (member->site != site)
 		member = member->next;
-	member->filter.program = program;
+	member->filter.programs = programs;
 	member->filter.pid = pid;
 }
 

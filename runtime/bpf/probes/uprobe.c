@@ -33,7 +33,8 @@ _Bool stp_bpf_on_uprobe_prepare(void)
 
 void stp_bpf_on_uprobe(void)
 {
-	stp_for_each_member(member) {
+	stp_for_each_member(member)
+	{
 		const struct stp_site *site = member->state->site;
 
 		if (stp_filter_takes_current(&member->state->filter))
@@ -49,7 +50,8 @@ void stp_bpf_on_uprobe(void)
  */
 void stp_bpf_on_uprobe_init(void)
 {
-	stp_for_each_member(member) {
+	stp_for_each_member(member)
+	{
 		stp_u64 real = stp_runner->shared.words[STP_PC] + member->waypoint->displacement;
 		stp_u16 count, stray_count;
 

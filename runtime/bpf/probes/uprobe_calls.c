@@ -80,7 +80,8 @@ void stp_bpf_on_uprobe_visit(void)
 	struct stp_visit visit;
 	bool has_begun = false;
 
-	stp_for_each_member(member) {
+	stp_for_each_member(member)
+	{
 		const struct stp_uprobe_state *state = member->state;
 		const struct stp_site *site = state->site;
 

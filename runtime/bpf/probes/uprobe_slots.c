@@ -23,7 +23,7 @@ static u64 *table;
 /* The slots of the processes with some hash, so that few of them need a search of the table. */
 static struct census {
 	u32 slots, departed;
-} *censuses;
+} * censuses;
 
 static char *pool;
 static u32 call_bytes, pool_bytes, pool_used;
@@ -236,7 +236,8 @@ void stp_forget_departed_calls(unsigned long start, unsigned long end)
 
 	if (!census_of(process)->departed)
 		return;
-	for_each_word_of(place, process) {
+	for_each_word_of(place, process)
+	{
 		u64 word = READ_ONCE(*place);
 		const struct stp_call *calls = calls_in(word);
 
@@ -281,7 +282,8 @@ void stp_bpf_on_uprobe_fork(void)
 	heir = (pid_t)STP_WORD_OF(child, task_struct, tgid);
 	if (heir == process)
 		return;
-	for_each_word_of(place, process) {
+	for_each_word_of(place, process)
+	{
 		const struct stp_call *calls = calls_in(READ_ONCE(*place));
 
 		if (calls && calls->thread == (pid_t)ids)
@@ -295,8 +297,7 @@ void stp_bpf_on_uprobe_exec(void)
 
 	if (!census_of(process)->slots)
 		return;
-	for_each_word_of(place, process)
-		forget_word(place, READ_ONCE(*place));
+	for_each_word_of(place, process) forget_word(place, READ_ONCE(*place));
 }
 
 void stp_bpf_on_uprobe_exit(void)

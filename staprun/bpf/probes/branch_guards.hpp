@@ -1,6 +1,6 @@
-// On arm64 the kernel simulates a probed branch, and leaves the note that a jump through a pointer has just been made. If
-// the next instruction is in a page that checks the targets of such jumps (BTI), the program dies. A module clears the
-// note, but BPF may change no register.
+// On arm64 the kernel simulates a probed branch, and leaves the note that a jump through a pointer has just been made.
+// If the next instruction is in a page that checks the targets of such jumps (BTI), the program dies. A module clears
+// the note, but BPF may change no register.
 #pragma once
 
 #include <cstdint>

@@ -87,8 +87,9 @@ void link_event(const std::string& path, Breakpoint& breakpoint, std::vector<Fil
   attributes.uprobe_path = as_number(path.c_str());
   attributes.probe_offset = breakpoint.offset;
   const bool is_for_all = breakpoint.pid == 0;
-  const FileDescriptor event(static_cast<int>(syscall(
-      SYS_perf_event_open, &attributes, is_for_all ? -1 : breakpoint.pid, is_for_all ? 0 : -1, -1, PERF_FLAG_FD_CLOEXEC)));
+  const FileDescriptor event(
+      static_cast<int>(syscall(SYS_perf_event_open, &attributes, is_for_all ? -1 : breakpoint.pid, is_for_all ? 0 : -1,
+                               -1, PERF_FLAG_FD_CLOEXEC)));
   bpf_link_create_opts options{};
   options.sz = sizeof options;
   options.perf_event.bpf_cookie = breakpoint.cookie;

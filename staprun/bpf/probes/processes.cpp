@@ -72,20 +72,18 @@ class Processes : public Family {
     const auto refuse = [&](const char* why) {
       return Error("cannot-probe", fmt::format("cannot probe {}: {}", site.text("point"), why));
     };
-    uint64_t inode = 0;
+    uint64_t inodes = 0;
     uint64_t pid = site.number("pid");
     if (const std::string path = site.text("process"); !path.empty()) {
-      FileDescriptor& file = programs_[path];
-      if (!file) file = open_program(services_, path);
-      if (file)
-        inode = services_.interpreter.call("stp_bpf_programs_opened_inode", {static_cast<uint64_t>(file.get())});
-      if (inode == 0) throw refuse("its program cannot be opened");
+      if (!inode_lists_.contains(path)) inode_lists_[path] = list_programs(services_, path, programs_);
+      inodes = inode_lists_[path];
+      if (inodes == 0) throw refuse("its program cannot be opened");
     }
     if (pid != 0) {
       pid = services_.interpreter.call("stp_bpf_programs_process", {pid});
       if (pid == 0) throw refuse("there is no such process");
     }
-    services_.interpreter.call("stp_bpf_on_process_filter", {static_cast<uint64_t>(site.number("self")), inode, pid});
+    services_.interpreter.call("stp_bpf_on_process_filter", {static_cast<uint64_t>(site.number("self")), inodes, pid});
   }
 
   bool is_dormant(const Thread& thread) const {
@@ -105,7 +103,8 @@ class Processes : public Family {
 
   const Services& services_;
   /// Each stays open, so that its inode stays where it is.
-  std::map<std::string, FileDescriptor> programs_;
+  std::vector<FileDescriptor> programs_;
+  std::map<std::string, uint64_t> inode_lists_;
   std::vector<Thread> awaited_;
   std::vector<FileDescriptor> links_;
 };

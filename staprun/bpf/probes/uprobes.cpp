@@ -23,7 +23,8 @@ constexpr const char *plain_root = "stp_bpf_on_uprobe", *visit_root = "stp_bpf_o
 constexpr int not_supported = 524, trips_branch_guard = EILSEQ;
 
 bool follows_calls(const Record& site) {
-  return site.number("return_catch") != 0 || (site.number("waypoint_count") != 0 && site.number("stray_semaphore") == 0);
+  return site.number("return_catch") != 0 ||
+         (site.number("waypoint_count") != 0 && site.number("stray_semaphore") == 0);
 }
 
 std::string explain(int error) {
@@ -68,7 +69,7 @@ class Uprobes : public Family {
     allow_many_open_files();
     for (const Record& anchor : services.script.anchors) {
       if (anchor.number("kind") != STP_ANCHOR_PROGRAM) continue;
-      File& file = files_.emplace_back(File{ProgramFile(services, anchor)});
+      File& file = files_.emplace_back(File{ProgramFile(services, anchor, candidates_for(anchor))});
       std::ranges::copy_if(sites, std::back_inserter(file.sites), [&](const Record* site) {
         return site->number("anchor") == anchor.number("self") && site->number("is_left_out") == 0;
       });
@@ -88,11 +89,14 @@ class Uprobes : public Family {
 
   void tick() override {
     for (File& file : files_) {
-      if (!file.program.is_intact()) {
+      if (file.program.descriptor() < 0) continue;
+      if (file.program.is_abandoned()) {
+        disarm(file);
+        file.program.close();
+      } else if (!file.program.is_intact()) {
         if (file.program.check_again()) arm(file);
       } else if (file.program.is_changing()) {
-        for (const Record* site : file.sites) state_of(*site).arming += state_of(*site).arming % 2;
-        file.links.clear();
+        disarm(file);
         file.program.give_way();
       }
     }
@@ -103,13 +107,30 @@ class Uprobes : public Family {
     const auto report = [&](uint64_t count, const char* what) {
       if (count != 0) services_.warn(fmt::format("{} {}", count, what));
     };
-    report(tables_->returns_without_room, "returns of programs' functions were missed because too many calls were pending");
+    report(tables_->returns_without_room,
+           "returns of programs' functions were missed because too many calls were pending");
     report(tables_->returns_elsewhere,
            "returns were missed because their functions left by a jump through a pointer, which only a module follows");
-    report(tables_->semaphores_not_raised, "markers' semaphores could not be raised, so those markers may not have fired");
+    report(tables_->semaphores_not_raised,
+           "markers' semaphores could not be raised, so those markers may not have fired");
   }
 
  private:
+  /// A cgroup's containers may each have a file at one path, and each file has an anchor.
+  std::vector<OpenProgram> candidates_for(const Record& anchor) const {
+    const std::string path = anchor.text("image");
+    std::vector<OpenProgram> candidates = open_programs(services_, path);
+    if (candidates.empty()) {
+      throw system_error("cannot open the probed file " + path,
+                         "it must be where it was when the script was translated");
+    }
+    for (const File& other : files_) {
+      if (services_.cgroup >= 0 && other.program.path() == path)
+        std::erase_if(candidates, [&](const OpenProgram& one) { return one.inode == other.program.inode(); });
+    }
+    return candidates;
+  }
+
   stp_uprobe_state& state_of(const Record& site) const {
     const uint64_t index = (site.number("self") - services_.script.sites.front().number("self")) / sizeof(stp_site);
     return heap_.at<stp_uprobe_state>(tables_->states + index * sizeof(stp_uprobe_state));
@@ -157,11 +178,11 @@ class Uprobes : public Family {
   }
 
   Breakpoint lay_out(const Instruction& instruction) {
-    Breakpoint breakpoint{.offset = instruction.offset,
-                          .cookie = std::exchange(tables_->instructions,
-                                                  tables_->instructions + sizeof(stp_uprobe_instruction)),
-                          .program = programs_.at(instruction.root).get(),
-                          .pid = static_cast<int>(instruction.members.front().site->number("pid"))};
+    Breakpoint breakpoint{
+        .offset = instruction.offset,
+        .cookie = std::exchange(tables_->instructions, tables_->instructions + sizeof(stp_uprobe_instruction)),
+        .program = programs_.at(instruction.root).get(),
+        .pid = static_cast<int>(instruction.members.front().site->number("pid"))};
     auto& row = heap_.at<stp_uprobe_instruction>(breakpoint.cookie);
     row.first = tables_->members;
     for (const auto& [site, waypoint] : instruction.members) {
@@ -179,7 +200,7 @@ class Uprobes : public Family {
   void describe(const Record& site, const File& file) {
     stp_uprobe_state& state = state_of(site);
     state.site = site.number("self");
-    if (!site.text("process").empty()) state.filter.program = inode_of_program(site);
+    if (!site.text("process").empty()) state.filter.programs = programs_of(site, file);
     if (const uint64_t pid = site.number("pid"); pid != 0) {
       state.filter.pid = static_cast<int32_t>(services_.interpreter.call("stp_bpf_programs_process", {pid}));
       if (state.filter.pid == 0) throw cannot_probe(site, "there is no such process");
@@ -190,13 +211,16 @@ class Uprobes : public Family {
     });
   }
 
-  uint64_t inode_of_program(const Record& site) {
-    auto& [file, inode] = named_programs_[site.text("process")];
-    if (file) return inode;
-    file = open_program(services_, site.text("process"));
-    if (file) inode = services_.interpreter.call("stp_bpf_programs_opened_inode", {static_cast<uint64_t>(file.get())});
-    if (inode == 0) throw cannot_probe(site, "its program cannot be opened");
-    return inode;
+  /// The list of inodes that the site's filter takes.
+  uint64_t programs_of(const Record& site, const File& file) {
+    const std::string path = site.text("process");
+    const bool is_own = path == file.program.path();
+    uint64_t& list = inode_lists_[{path, is_own ? &file : nullptr}];
+    if (list != 0) return list;
+    list = is_own ? heap_.allocate(2 * sizeof(uint64_t)) : list_programs(services_, path, named_programs_);
+    if (list == 0) throw cannot_probe(site, "its program cannot be opened");
+    if (is_own) heap_.at<uint64_t>(list) = file.program.inode();
+    return list;
   }
 
   static void keep_off_branch_guards(File& file) {
@@ -219,6 +243,11 @@ class Uprobes : public Family {
       for (const Member& member : file.instructions[i].members) whole.erase(member.site);
     }
     for (const Record* site : whole) state_of(*site).arming++;
+  }
+
+  void disarm(File& file) const {
+    for (const Record* site : file.sites) state_of(*site).arming += state_of(*site).arming % 2;
+    file.links.clear();
   }
 
   void report_refusals() const {
@@ -245,9 +274,8 @@ class Uprobes : public Family {
   Heap& heap_;
   stp_uprobe_tables* tables_ = nullptr;
   std::map<const char*, FileDescriptor> programs_;
-  /// Each stays open, so that its inode stays where it is.
-  std::map<std::string, std::pair<FileDescriptor, uint64_t>> named_programs_;
-  std::vector<FileDescriptor> hooks_;
+  std::map<std::pair<std::string, const File*>, uint64_t> inode_lists_;
+  std::vector<FileDescriptor> named_programs_, hooks_;
   std::list<File> files_;
 };
 
