@@ -5,7 +5,7 @@
  */
 #include "uprobe_terms.h"
 
-#include "../../linux/probes/uprobe_calls.h"
+#include "../../linux/probes/visits.h"
 #include STP_ARCH_FILE(user_calls.h)
 
 #define SMALLEST_PAGE 4096
@@ -71,7 +71,7 @@ static STP_COLD void forget_calls_below(const struct pt_regs *regs)
 #define stp_ask_for_landing(awaited) ((void)(awaited), false)
 #define stp_count_loss(loss, site, count) stp_count_for_uprobes(returns_without_room)
 
-#include "../../linux/probes/uprobe_calls.c"
+#include "../../linux/probes/visit_rules.h"
 
 void stp_bpf_on_uprobe_visit(void)
 {

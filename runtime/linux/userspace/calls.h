@@ -6,10 +6,8 @@
 #ifndef STP_LINUX_CALLS_H
 #define STP_LINUX_CALLS_H
 
-#ifndef STP_BPF_TARGET
 #include <linux/list.h>
 #include <linux/rbtree.h>
-#endif
 
 struct stp_site;
 
@@ -33,13 +31,10 @@ struct stp_call {
 	bool is_unwatched; /* Nothing may see it return. */
 
 	/* The table's own, and only in the first call of a slot. */
+	pid_t process; /* Under BPF, where all processes share one table. */
 	struct stp_slot slot;
-#ifdef STP_BPF_TARGET
-	pid_t process;
-#else
 	struct rb_node by_slot;
 	struct list_head by_age;
-#endif
 
 	u64 entry_data[];
 };

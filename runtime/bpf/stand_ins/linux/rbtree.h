@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* For structures that the module links in this way, and BPF does not. */
+#ifndef STP_BPF_LINUX_RBTREE_H
+#define STP_BPF_LINUX_RBTREE_H
+
+struct rb_node {
+};
+
+#endif
