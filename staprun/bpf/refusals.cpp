@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <linux/capability.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,6 +26,12 @@ void check_permissions() {
   if (!missing.empty()) {
     throw Error("not-root", fmt::format("tracing with BPF needs {}, which this process lacks", join(missing, " and ")),
                 "run it with sudo, or add --vm to run the script in a throw-away guest");
+  }
+  // The kernel gives its first namespace this number always.
+  constexpr ino_t first_pid_namespace = 0xEFFFFFFC;
+  if (struct stat own = {}; stat("/proc/self/ns/pid", &own) == 0 && own.st_ino != first_pid_namespace) {
+    throw Error("bpf-lacks", "--runtime=bpf cannot run inside a PID namespace: it would take other processes for these",
+                "run it outside the container, or in one that shares the host's processes");
   }
   if (contains(try_read_file("/sys/kernel/security/lockdown").value_or(""), "[confidentiality]")) {
     throw Error("locked-down", "the kernel is in confidentiality lockdown, which lets no BPF program read its memory",
