@@ -1,4 +1,4 @@
-# needs: bpf
+# needs: bpf x86_64
 # may-warn: leaves out the returns of
 # may-warn: the kernel refused \d+ of the uprobes
 # stderr: returns were missed because their functions left by a jump through a pointer
