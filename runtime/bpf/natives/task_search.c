@@ -34,7 +34,8 @@ static stp_u64 find_id(stp_u64 pid, int *shift)
 	stp_u64 entry = STP_PEEK(stp_u64, tree, xarray, xa_head);
 
 	*shift = 32;
-	if (!is_node(entry) || pid >> STP_PEEK(stp_u8, entry - INTERNAL, xa_node, shift) >> SLOT_BITS)
+	if (!is_node(entry) ||
+	    pid >> STP_PEEK(stp_u8, entry - INTERNAL, xa_node, shift) >> SLOT_BITS)
 		return 0;
 	*shift = STP_PEEK(stp_u8, entry - INTERNAL, xa_node, shift) + SLOT_BITS;
 	while (is_node(entry) && *shift >= SLOT_BITS) {
