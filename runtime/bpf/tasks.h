@@ -4,7 +4,7 @@
 #define STP_BPF_TASKS_H
 
 #include "peek.h"
-#include STP_ARCH_FILE(bpf / machine.h)
+#include STP_ARCH_FILE(bpf_machine.h)
 
 #define STP_PF_KTHREAD 0x200000
 

@@ -21,4 +21,5 @@ kill -TERM "$script"
 cat <&3
 wait "$script"
 
+# shellcheck disable=SC2016
 exits 1 stap --bpf --vm -p2 -e 'probe procfs("state").read { $value = "x" }' 2>&1 | grep -o 'BPF can make no file'

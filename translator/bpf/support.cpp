@@ -46,7 +46,8 @@ std::optional<Diagnostic> check(const ir::Node& node, const Linker& linker) {
   if (writes_kernel || node.is(ir::Primitive::write_register) || node.is(ir::Primitive::write_argument))
     return refusal("change this variable", "BPF may write to no register, and to none of the kernel's memory",
                    node.where);
-  if (linker.has(symbol_for(node, linker))) return std::nullopt;
+  // The runtime shares that one with modules, but here it would change only a copy.
+  if (name != "__set_argument" && linker.has(symbol_for(node, linker))) return std::nullopt;
   return refusal(operation->is_implicit ? "compute this expression" : fmt::format("call {}()", operation->name),
                  why_not(*operation), node.where);
 }

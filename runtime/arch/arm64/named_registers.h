@@ -8,6 +8,9 @@
 #include <asm/ptrace.h>
 
 #include "registers.h"
+#ifndef STP_BPF_TARGET
+#include "syscalls.h"
+#endif
 
 /* X(index without its prefix, name), in the order of print_regs(). */
 /* clang-format off */

@@ -3,6 +3,9 @@
 #ifndef STP_LINUX_COMPAT_CGROUPS_H
 #define STP_LINUX_COMPAT_CGROUPS_H
 
+#ifdef STP_BPF_TARGET
+#include "bpf/cgroups.h"
+#else
 #include <linux/cgroup.h>
 
 #include "kernel_features.h"
@@ -35,6 +38,7 @@ struct cgroup;
 #define stp_cgroup_name(group) ""
 #define stp_cgroup_is_under(group, ancestor) false
 #define stp_cgroup_is_removed(group) false
+#endif
 #endif
 
 #endif

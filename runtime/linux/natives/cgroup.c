@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The current task's cgroup. The kernel's own functions for its path take a lock. */
-#ifdef STP_BPF_TARGET
-#include "bpf/cgroups.h"
-#else
 #include "../compat/cgroups.h"
-#endif
 #include "core/native.h"
 
 #define USUAL_MOUNT "/sys/fs/cgroup"

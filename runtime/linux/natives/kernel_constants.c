@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The constants and flags that tapsets need and that, being macros, are not in a kernel's BTF. */
-#ifdef STP_BPF_TARGET
-#include "bpf/constants.h"
-#else
-#include <linux/interrupt.h>
-#include <linux/mm.h>
-#include <linux/skbuff.h>
-#include <linux/sunrpc/sched.h>
-
-#include "abi/processor.h"
-#include STP_ARCH_FILE(page_tables.h)
-#endif
+#include "../compat/constants.h"
 #include "core/native.h"
 
 #define CONSTANT_NATIVE(name, value)                                                               \

@@ -9,9 +9,6 @@
 #include "abi/syscall_formats.h"
 #include "core/native.h"
 #include STP_ARCH_FILE(named_registers.h)
-#ifndef STP_BPF_TARGET
-#include STP_ARCH_FILE(syscalls.h)
-#endif
 
 #define DESCRIBE(ours, theirs) { #theirs, STP_##ours },
 static const struct {
@@ -234,8 +231,6 @@ STP_LONG_NATIVE(__argument, stp_s64 number, stp_s64 bytes, stp_s64 is_signed)
 	return is_signed ? (s64)(s32)value : (s64)(u32)value;
 }
 
-/* BPF has only a copy of the registers. */
-#ifndef STP_BPF_TARGET
 STP_VOID_NATIVE(__set_argument, stp_s64 number, stp_s64 bytes, stp_s64 value)
 {
 	struct slot slot;
@@ -249,4 +244,3 @@ STP_VOID_NATIVE(__set_argument, stp_s64 number, stp_s64 bytes, stp_s64 value)
 	else
 		stp_store(c, slot.space, slot.address, bytes ?: (s64)slot.size, value);
 }
-#endif

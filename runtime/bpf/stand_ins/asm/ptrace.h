@@ -5,6 +5,6 @@
 
 #include <linux/kernel.h>
 
-#include STP_ARCH_FILE(bpf / ptrace.h)
+#include STP_ARCH_FILE(bpf_ptrace.h)
 
 #endif
