@@ -66,3 +66,12 @@ list(TRANSFORM arm64_slice PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/run/process/)
 add_test(NAME dejagnu.arm64
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR} -a arm64 -k 6.12 -r slice-arm64 ${arm64_slice})
 set_tests_properties(dejagnu.arm64 PROPERTIES RUN_SERIAL ON)
+
+# The slice of --runtime=bpf: the whole language through the older verifier, and a test or two of each kind of probe.
+set(bpf_slice kernel/bpf-addresses kernel/bpf-many-returns kernel/bpf-refusals kernel/kernel-backtrace kernel/tracepoints
+    process/chosen-in-bpf process/marker-semaphores process/returns-under-bpf process/stack-formats process/life-cycle)
+list(TRANSFORM bpf_slice REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/run/\\0.stp")
+set(run_tests ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR})
+add_test(NAME dejagnu.bpf.language COMMAND ${run_tests} -bb -k 6.1 ${CMAKE_CURRENT_SOURCE_DIR}/run/language)
+add_test(NAME dejagnu.bpf.probes COMMAND ${run_tests} -b -k 6.12 -r slice-bpf ${bpf_slice})
+set_tests_properties(dejagnu.bpf.language dejagnu.bpf.probes PROPERTIES RUN_SERIAL ON)
