@@ -1,4 +1,5 @@
 # example: dstate
+# needs: module
 # stap: --interval=0 --threshold=250ms
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
