@@ -1,4 +1,5 @@
 # Under BPF a script needs no cache, no headers, no debug package and no compiler.
+# may-warn: probe hits were skipped because they interrupted a handler
 gcc -O2 -o program "$TEST_DIR/data/story/program.c"
 mkdir tools
 ln -s "$(command -v qemu-system-x86_64)" "$(command -v sh)" tools/

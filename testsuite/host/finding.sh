@@ -37,6 +37,6 @@ list -L 'kernel.trace("block_rq_issue")' | grep -oE '\$(bytes|cmd):[a-z]+'
 # Only a script that reads a field pays for any.
 for value in '$prev->pid' '$$vars' '$prev_pid'; do
   list -p3 -e "probe kernel.trace(\"sched_switch\") { println($value) }" >script.c
-  if grep -q trace_record script.c; then echo "$value makes a record"; fi
+  if grep -q stp_fn___trace_record script.c; then echo "$value makes a record"; fi
 done
 exits 1 list -g -p2 -e 'probe kernel.trace("sched_switch") { $prev_pid = 1 }' 2>&1 | grep -c 'semantic error'

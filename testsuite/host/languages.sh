@@ -24,7 +24,7 @@ with_map "node --no-turbo-inlining --perf-basic-prof --no-logfile-per-isolate $L
 javac -d . "$LANGUAGES/Split.java"
 with_map "java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-Inline Split 1.5"
 
-profile "node $LANGUAGES/split.js 0.2" >/dev/null
+profile "node $LANGUAGES/split.js 1.5" >/dev/null
 SPILE_SAMPLER=outside profile "/usr/bin/python3 -I -S $LANGUAGES/shop.py 0.1" | grep -c Shop || true
 
 cc -rdynamic -o future "$LANGUAGES/future-python.c"
