@@ -1,5 +1,6 @@
 # A flight recorder keeps the format that it was started with, through any number of readers.
 # stderr: runs on, detached
+# needs: program:babeltrace2
 name=$(basename "$MODULE" .ko)
 say() { printf %s "$1" >"/proc/systemtap/$name/event"; }
 # read_until SIGNAL PATTERN FILE OPTION...: attaches, and sends the signal once the file has the pattern.
