@@ -52,26 +52,28 @@ set_target_properties(record-rules PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 target_link_libraries(record-rules PRIVATE stap-rules)
 add_dependencies(in-guest record-rules)
 
-foreach(suite parse semantic build host run/language run/kernel run/process run/tools run/tapsets run/stress)
-  string(REPLACE "/" "." name ${suite})
-  add_test(NAME dejagnu.${name}
-    COMMAND ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+# The arguments after the name are for scripts/run-tests, in this folder.
+function(spile_dejagnu_test name)
+  add_test(NAME dejagnu.${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR} -r ${name} ${ARGN}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   # Each suite keeps all the cores busy by itself.
   set_tests_properties(dejagnu.${name} PROPERTIES RUN_SERIAL ON)
+endfunction()
+
+foreach(suite parse semantic build host)
+  spile_dejagnu_test(${suite} ${suite})
 endforeach()
 
-# The slice of arm64 that CI has time for, besides host/vm-arm64.
-set(arm64_slice arm64-exits.stp stacks-signed.stp)
-list(TRANSFORM arm64_slice PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/run/process/)
-add_test(NAME dejagnu.arm64
-  COMMAND ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR} -a arm64 -k 6.12 -r slice-arm64 ${arm64_slice})
-set_tests_properties(dejagnu.arm64 PROPERTIES RUN_SERIAL ON)
+# What follows is the slice that CI has time for. "scripts/test --matrix" runs every test in every place.
+foreach(suite language kernel process tools tapsets stress)
+  spile_dejagnu_test(run.${suite} -1 run/${suite})
+endforeach()
 
-# The slice of --runtime=bpf: the whole language through the older verifier, and a test or two of each kind of probe.
+spile_dejagnu_test(arm64 -a arm64 -k 6.12 run/process/arm64-exits.stp run/process/stacks-signed.stp)
+
+# The whole language through the older verifier, and a test or two of each kind of probe.
+spile_dejagnu_test(bpf.language -bb -k 6.1 run/language)
 set(bpf_slice kernel/bpf-addresses kernel/bpf-many-returns kernel/bpf-refusals kernel/kernel-backtrace kernel/tracepoints
     process/chosen-in-bpf process/marker-semaphores process/returns-under-bpf process/stack-formats process/life-cycle)
-list(TRANSFORM bpf_slice REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/run/\\0.stp")
-set(run_tests ${PROJECT_SOURCE_DIR}/scripts/run-tests -B ${PROJECT_BINARY_DIR})
-add_test(NAME dejagnu.bpf.language COMMAND ${run_tests} -bb -k 6.1 ${CMAKE_CURRENT_SOURCE_DIR}/run/language)
-add_test(NAME dejagnu.bpf.probes COMMAND ${run_tests} -b -k 6.12 -r slice-bpf ${bpf_slice})
-set_tests_properties(dejagnu.bpf.language dejagnu.bpf.probes PROPERTIES RUN_SERIAL ON)
+list(TRANSFORM bpf_slice REPLACE ".+" "run/\\0.stp")
+spile_dejagnu_test(bpf.probes -b -k 6.12 ${bpf_slice})

@@ -17,8 +17,10 @@ with_map() {
 for python in /usr/bin/python3 "$PYTHON_313"; do
   profile "$python -I -S $LANGUAGES/shop.py 1" --pprof python.pb.gz -o folded
   check_shares <folded
-  sort -t' ' -k1,1 folded | grep -m1 heavy | tr ';' '\n' | sed -n "s|$LANGUAGES/\(.*\):[0-9]*)\( [0-9]*\)\?$|\1)|p" | paste -sd';'
-  go tool pprof -top -lines -cum python.pb.gz 2>/dev/null | grep -o ' heavy .*' | sed "s|$LANGUAGES/||"
+  # A sample may fall on any line, so only the commonest is certain.
+  awk '/heavy/ && $NF > most { most = $NF; stack = $0 } END { print stack }' folded | tr ';' '\n' |
+    sed -n "s|$LANGUAGES/\(.*\):[0-9]*)\( [0-9]*\)\?$|\1)|p" | paste -sd';'
+  go tool pprof -top -lines -cum python.pb.gz 2>/dev/null | grep -o ' heavy .*' | sed -n "1s|$LANGUAGES/||p"
 done
 with_map "node --no-turbo-inlining --perf-basic-prof --no-logfile-per-isolate $LANGUAGES/split.js 1.5"
 javac -d . "$LANGUAGES/Split.java"
