@@ -32,25 +32,16 @@ struct stp_runner {
 	stp_u64 words[STP_BPF_HOOK_WORDS];
 };
 
-enum stp_bpf_loss {
-	STP_BPF_LOSS_REENTRY, /* It interrupted a holder of what it needed, or found no runner. */
-	STP_BPF_LOSS_LOCK,    /* A holder on another CPU stood still. */
-	STP_BPF_LOSS_OUTPUT,
-	STP_BPF_LOSS_MESSAGE,
-	STP_BPF_LOSS_RETURN,
-	STP_BPF_LOSS_COUNT = 16,
-};
-
 struct stp_bpf_shared {
 	stp_u64 heap_used, heap_bytes;
 	stp_u64 room_to_grow; /* For arrays and the like. */
 	stp_u64 stack_bytes;
 	stp_u64 runners;
 	stp_u64 realtime_offset;
-	stp_u64 losses[STP_BPF_LOSS_COUNT];
+	stp_u64 hits_without_runner;
 	stp_u32 cpu_count;
 	stp_u32 wants_exit;
-	stp_u32 runs_life_in_kernel;
+	stp_u32 runs_life_in_kernel, is_emulated;
 	stp_s32 target, controller, record_form;
 	struct stp_timezone_message timezone;
 	struct stp_remote_id_message remote;

@@ -43,7 +43,7 @@ struct stp_uprobe_tables {
 	STP_HEAP_POINTER(struct stp_uprobe_state) states;
 	STP_HEAP_POINTER(struct stp_uprobe_member) members;
 	STP_HEAP_POINTER(struct stp_uprobe_instruction) instructions;
-	stp_u64 returns_without_room, returns_elsewhere, semaphores_not_raised;
+	stp_u64 returns_elsewhere, semaphores_not_raised;
 };
 
 #endif

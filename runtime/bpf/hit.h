@@ -13,7 +13,10 @@
 
 #include "../abi/bpf.h"
 #include "../abi/locks.h"
+#include "../core/losses.h"
 #include "../core/native.h"
+#include "../core/overload.h"
+#include "helpers.h"
 
 struct stp_whole_runner {
 	struct stp_runner shared;
@@ -24,6 +27,9 @@ struct stp_whole_runner {
 	stp_u32 skips; /* Handlers that gave up on a lock. */
 	_Bool is_host;
 	char *message;
+	/* In nanoseconds, which stand for cycles. */
+	struct stp_overload overload;
+	stp_u64 measured_since;
 } __attribute__((aligned(STP_BPF_RUNNER_BYTES)));
 
 /* These two registers keep their values for the whole run. */
@@ -31,11 +37,6 @@ register struct stp_whole_runner *stp_runner __asm__("gp");
 register struct stp_context *stp_own_context __asm__("tp");
 
 extern struct stp_bpf_shared stp_bpf_shared;
-
-static inline void stp_count_loss(enum stp_bpf_loss loss)
-{
-	__atomic_fetch_add(&stp_bpf_shared.losses[loss], 1, __ATOMIC_RELAXED);
-}
 
 /* Whether this hit has interrupted or preempted another. */
 _Bool stp_is_nested(void);
@@ -56,14 +57,30 @@ STP_INLINE struct stp_context *stp_hit_begin(const struct stp_site *site, int pr
 }
 
 STP_COLD void stp_hit_run_timed(struct stp_context *c, stp_handler handler);
+STP_COLD void stp_hit_end_measured(struct stp_context *c, stp_u64 now);
 
-/* staprun inlines a lone handler at the first indirect call that is not cold. */
+/*
+ * staprun inlines a lone handler at the first indirect call that is not cold. A measured hit takes
+ * that call too, since a small handler would seem several times as dear by any other.
+ */
 STP_INLINE void stp_hit_run(struct stp_context *c, stp_handler handler)
 {
-	if (stp_unlikely(stp_script.time_handlers))
-		stp_hit_run_timed(c, handler);
+	stp_start_budget(c);
+	if (stp_unlikely(--c->hits_until_measured < 0)) {
+		if (stp_script.time_handlers) {
+			stp_hit_run_timed(c, handler);
+			return;
+		}
+		stp_runner->measured_since = bpf_monotonic_ns();
+		stp_own_context->cached = STP_CACHED_MEASURED;
+	}
+	handler(stp_own_context);
+	if (stp_likely(!stp_is_unfinished(stp_own_context)))
+		return;
+	if (stp_own_context->cached & STP_CACHED_MEASURED)
+		stp_hit_end_measured(stp_own_context, bpf_monotonic_ns());
 	else
-		stp_call_handler(c, handler, 0);
+		stp_finish_hit(stp_own_context);
 }
 
 /* The site, for a family whose cookies are its sites' addresses. */

@@ -63,7 +63,8 @@ _Bool stp_bpf_host_prepare(void)
 			return 0;
 		}
 	}
-	is_prepared = stp_session_prepare();
+	stp_overload_prepare(stp_bpf_shared.is_emulated);
+	is_prepared = stp_losses_create() && stp_session_prepare();
 	return is_prepared;
 }
 
@@ -87,6 +88,8 @@ void stp_bpf_host_end(void)
 {
 	if (is_prepared)
 		stp_session_end();
+	stp_count_loss(STP_LOSS_HELD_BELOW, STP_NULL, stp_bpf_shared.hits_without_runner);
+	stp_report_losses();
 }
 
 void stp_platform_run_serial(void (*work)(struct stp_context *c, const void *argument),

@@ -33,7 +33,8 @@ STP_COLD _Bool stp_wait_for_lock(struct stp_context *c, const struct stp_lock_us
 			continue;
 		stp_unlock_all(c, uses, index);
 		stp_runner->skips++;
-		stp_count_loss(stp_is_nested() ? STP_BPF_LOSS_REENTRY : STP_BPF_LOSS_LOCK);
+		stp_count_loss(stp_is_nested() ? STP_LOSS_HELD_BELOW : STP_LOSS_HELD_NEARBY,
+			       c->site, 1);
 		return 0;
 	}
 	return 1;
@@ -48,7 +49,7 @@ void stp_relax(void)
 		return;
 	stp_unlock_all(c, stp_runner->held, stp_runner->held_count);
 	stp_runner->held_count = 0;
-	stp_count_loss(STP_BPF_LOSS_REENTRY);
+	stp_count_loss(STP_LOSS_HELD_BELOW, c->site, 1);
 	c->print_at = c->print_start;
 	c->nesting = 0;
 	bpf_halt();

@@ -60,7 +60,7 @@ STP_INLINE struct stp_pending_call *stp_begin_call(struct stp_pending_calls *cal
 			return call;
 		}
 	}
-	stp_count_loss(STP_BPF_LOSS_RETURN);
+	stp_count_loss(STP_LOSS_RETURN, stp_own_context->site, 1);
 	return STP_NULL;
 }
 

@@ -33,11 +33,6 @@ stp_size stp_platform_free_memory(void)
 	return MEMORY_SHARE * stp_bpf_shared.room_to_grow;
 }
 
-void stp_hit_run_timed(struct stp_context *c, stp_handler handler)
-{
-	stp_call_handler(c, handler, 1);
-}
-
 _Bool stp_platform_pause(struct stp_context *c, void (*work)(void))
 {
 	if (stp_runner->is_host && work)
@@ -54,7 +49,7 @@ _Bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 lengt
 {
 	if (stp_likely(!bpf_output(0, bytes, length, STP_BPF_NO_WAKEUP)))
 		return 1;
-	stp_count_loss(STP_BPF_LOSS_OUTPUT);
+	stp_count_loss(STP_LOSS_OUTPUT, STP_NULL, 1);
 	return 0;
 }
 
@@ -65,7 +60,7 @@ void stp_platform_send(enum stp_message_type type, const char *payload, stp_u32 
 	*(stp_u32 *)message = type;
 	bpf_copy(message + sizeof(stp_u32), length, payload);
 	if (bpf_message(0, message, sizeof(stp_u32) + length, STP_BPF_NO_WAKEUP))
-		stp_count_loss(STP_BPF_LOSS_MESSAGE);
+		stp_count_loss(STP_LOSS_MESSAGE, STP_NULL, 1);
 }
 
 void stp_platform_request_exit(void)
@@ -85,15 +80,6 @@ _Bool stp_platform_store(enum stp_space space, stp_u64 to, const void *from, stp
 {
 	return space == STP_USER_SPACE && bytes <= STP_BPF_MOST_HELPER_BYTES &&
 	       (!bytes || !bpf_write_user(to, from, bytes));
-}
-
-/* Interrupts stay on, and a hit's budget bounds its time. */
-void stp_platform_end_slice(struct stp_context *c, _Bool is_first)
-{
-}
-
-void stp_platform_end_long_hit(struct stp_context *c)
-{
 }
 
 stp_u64 stp_platform_thread(void)

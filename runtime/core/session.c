@@ -91,7 +91,7 @@ void stp_session_begin(void)
 				    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
-static void report_losses(void)
+static void report_shortages(void)
 {
 	stp_u64 cuts = stp_session.cut_strings, hits = stp_session.hits_without_memory;
 
@@ -121,7 +121,7 @@ void stp_session_end(void)
 		stp_report_warning("--suppress-handler-errors hid %d error%s",
 				   stp_session.error_count,
 				   stp_session.error_count == 1 ? "" : "s");
-	report_losses();
+	report_shortages();
 	stp_records_end();
 }
 

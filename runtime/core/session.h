@@ -83,6 +83,13 @@ static inline void stp_start_budget(struct stp_context *c)
 /* Whether the hit is past its first slice, and past one of that many shares of its budget. */
 _Bool stp_has_spent_share(const struct stp_context *c, stp_s64 shares);
 
+/* Whether a handler that has returned left anything to do. */
+static inline _Bool stp_is_unfinished(const struct stp_context *c)
+{
+	return ((stp_size)c->last_error | (stp_size)(c->print_at - c->print_start)) ||
+	       (c->cached & (STP_CACHED_LONG_HIT | STP_CACHED_MEASURED));
+}
+
 /* The caller has claimed `c`, and has set its site, probe_type, regs, state and stack_floor. */
 static inline void stp_call_handler(struct stp_context *c, stp_handler handler, _Bool is_timed)
 {
@@ -91,8 +98,7 @@ static inline void stp_call_handler(struct stp_context *c, stp_handler handler, 
 		stp_run_timed(c, handler);
 	else
 		handler(c);
-	if (stp_unlikely(((stp_size)c->last_error | (stp_size)(c->print_at - c->print_start)) ||
-			 (c->cached & STP_CACHED_LONG_HIT)))
+	if (stp_unlikely(stp_is_unfinished(c)))
 		stp_finish_hit(c);
 }
 

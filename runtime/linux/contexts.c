@@ -4,6 +4,7 @@
 
 #include "frame.h"
 #include "transport/transport.h"
+#include STP_ARCH_KERNEL_FILE(machine.h)
 
 static struct stp_cpu_state *create_cpu_state(unsigned int cpu)
 {
@@ -23,7 +24,7 @@ int stp_contexts_create(void)
 {
 	unsigned int cpu;
 
-	stp_overload_prepare();
+	stp_overload_prepare(stp_is_emulated());
 	for_each_possible_cpu(cpu) {
 		struct stp_context *c = stp_context_create(cpu);
 
@@ -38,7 +39,7 @@ int stp_contexts_create(void)
 		if (!c->platform)
 			return -ENOMEM;
 	}
-	return stp_losses_create() ?: stp_refillers_create();
+	return stp_losses_create() ? stp_refillers_create() : -ENOMEM;
 }
 
 void stp_contexts_destroy(void)

@@ -60,12 +60,6 @@ unsigned long stp_stack_for_a_hit(void);
 /* Within a hit. */
 bool stp_stack_is_half_free(const struct stp_context *c);
 
-/* losses.c */
-int stp_losses_create(void);
-void stp_losses_destroy(void);
-unsigned long stp_total_loss(enum stp_loss loss);
-void stp_report_losses(void);
-
 /* refill.c */
 int stp_refillers_create(void);
 /* Once no handler is running. It waits for the refills that are. */

@@ -19,25 +19,9 @@
 #include <linux/irqflags.h>
 #include <linux/percpu.h>
 
+#include "core/losses.h"
 #include "core/session.h"
 #include "overload.h"
-
-enum stp_loss {
-	STP_LOSS_REENTRY, /* The CPU was in a handler already. */
-	STP_LOSS_LOW_STACK,
-	STP_LOSS_IDLE,	    /* RCU was not watching the CPU. */
-	STP_LOSS_THROTTLE,  /* The kernel stopped a perf event's sampling until its next tick. */
-	STP_LOSS_RETURN,    /* A return probe had no room to remember the call. */
-	STP_LOSS_DEEP_CALL, /* Or none on the stack. */
-	STP_LOSS_USER_RETURN,
-	STP_LOSS_OUTPUT,  /* A record did not fit in the CPU's buffer. */
-	STP_LOSS_MESSAGE, /* A warning or system() did not fit in the control queue. */
-	STP_LOSS_IMAGE,	  /* The table of images had no room for an address's file. */
-	STP_LOSS_COUNT,
-};
-
-/* Counts towards the report at exit. Safe anywhere. `site` may be NULL. */
-void stp_count_loss(enum stp_loss loss, const struct stp_site *site, unsigned long count);
 
 struct stp_hit {
 	struct stp_context *c;

@@ -5,18 +5,8 @@
 
 #include <linux/types.h>
 
-#include "abi/context.h"
+#include "core/overload.h"
 
-/* Of one CPU, in cycles. */
-struct stp_overload {
-	u64 interval_start, spent;
-	u32 hits_per_sample;
-	u64 last_stretch;
-	/* Of a hit that has gone past its first slice. */
-	u64 first_slice_end, slice_start, since_first_slice;
-};
-
-void stp_overload_prepare(void);
 /* Runs a handler, and times it on behalf of those since the last that was. */
 void stp_run_measured(struct stp_context *c, stp_handler handler);
 /*

@@ -6,10 +6,12 @@
 
 #include <atomic>
 #include <chrono>
+#include <fstream>
 #include <thread>
 
 #include "abi/sites.h"
 #include "base/diagnostics.hpp"
+#include "base/text.hpp"
 #include "staprun/bpf/kernel_anchors.hpp"
 #include "staprun/bpf/probes/pending_calls.hpp"
 #include "staprun/bpf/tasks.hpp"
@@ -31,6 +33,13 @@ uint64_t realtime_offset() {
   return std::chrono::nanoseconds(since_1970 - std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+/// QEMU names its own processor so on x86-64, and on arm64 gives it no implementer.
+bool is_emulated() {
+  std::string first_processor(1024, '\0');
+  std::ifstream("/proc/cpuinfo").read(first_processor.data(), std::ssize(first_processor));
+  return contains(first_processor, "QEMU TCG") || contains(first_processor, "CPU implementer\t: 0x00");
+}
+
 }  // namespace
 
 Host::Host(portable::Script script, const Options& options, std::vector<Setting> settings, Channels channels)
@@ -49,6 +58,7 @@ Host::Host(portable::Script script, const Options& options, std::vector<Setting>
   shared.remote.id = -1;
   shared.cpu_count = std::max(libbpf_num_possible_cpus(), 1);
   shared.runs_life_in_kernel = script_.symbols.count("macro STP_BPF_ALL_IN_KERNEL");
+  shared.is_emulated = is_emulated() ? 1 : 0;
   constexpr uint64_t bytes_of_cpu = uint64_t{STP_BPF_RUNNER_BYTES} * STP_BPF_RUNNERS_PER_CPU;
   shared.runners = heap_.allocate(shared.cpu_count * bytes_of_cpu, bytes_of_cpu);
 }
@@ -173,20 +183,6 @@ void Host::end() {
   }
   kernel_->drain();
   interpreter_.call("stp_bpf_host_end");
-  report_losses();
-}
-
-void Host::report_losses() {
-  constexpr std::array causes{
-      "probe hits were skipped because they interrupted a handler that held what they needed",
-      "probe hits were skipped because a handler on another CPU held a global for over a second",
-      "records of output were dropped because a buffer was full; print less, or raise -s",
-      "warnings or system() commands were dropped because they came too fast",
-      "returns were missed because too many calls were pending; raise .maxactive(N) or -DKRETACTIVE"};
-  for (size_t loss = 0; loss < causes.size(); loss++) {
-    if (const uint64_t count = heap_.shared().losses[loss]; count != 0)
-      channels_.warn(fmt::format("{} {}", count, causes[loss]));
-  }
 }
 
 }  // namespace spile::staprun::bpf

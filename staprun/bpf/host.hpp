@@ -26,7 +26,6 @@ class Host {
   uint64_t room_to_grow() const;
   void tick();
   void end();
-  void report_losses();
   uint64_t fact(const std::string& member) const { return script_.symbol("stp_script." + member); }
 
   portable::Script script_;

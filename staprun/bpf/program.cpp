@@ -71,7 +71,7 @@ class ProgramWriter {
       out_.atomic(BPF_XCHG, runner, offsetof(stp_runner, is_busy), BPF_REG_0, sizeof(uint32_t));
       out_.jump_if(BPF_JEQ, BPF_REG_0, I::number(0), claimed);
     }
-    const auto losses = static_cast<int64_t>(heap_.address_of(&heap_.shared().losses[STP_BPF_LOSS_REENTRY]));
+    const auto losses = static_cast<int64_t>(heap_.address_of(&heap_.shared().hits_without_runner));
     out_.set_to_map(BPF_REG_1, BPF_PSEUDO_MAP_VALUE, memory_.heap, guard_before + losses);
     out_.set(BPF_REG_0, 1);
     out_.atomic(BPF_ADD, BPF_REG_1, 0, BPF_REG_0, sizeof(uint64_t));

@@ -82,6 +82,10 @@ get --check 5.10
 get 5.10-generic 5.10
 get 5.10-cloud
 get 7.3
+get --bpf 7.3
+get --check --bpf 7.3
+get --check 7.3
+rm -r "$XDG_DATA_HOME"/spile/kernels/7.3*
 get 7.2
 (cd "$XDG_DATA_HOME/spile/kernels/7.2.1+deb14-cloud-amd64" && find . -type f ! -name 'modules.*' | sort)
 rm -r "$XDG_DATA_HOME/spile/kernels/5.10.0-2-cloud-amd64"

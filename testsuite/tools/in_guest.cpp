@@ -24,7 +24,7 @@ int main(int argc, char** argv) {
   }
   try {
     const spile::target::KernelFiles kernel = spile::vm::choose_guest_kernel(
-        argv[1], "", spile::target::architecture_named(spile::environment_variable("SPILE_ARCHITECTURE")));
+        argv[1], "", spile::target::architecture_named(spile::environment_variable("SPILE_ARCHITECTURE")), false);
     if (argc == 2) {
       fmt::print("{}\n{}\n", kernel.release, kernel.build_directory);
       return 0;

@@ -35,7 +35,12 @@ void stp_bpf_on_perf(void)
 		run(SITE, _STP_PROBE_HANDLER_PERF);
 }
 
-/* These two are for the host. */
+/* These three are for the host. */
+
+void stp_bpf_on_perf_throttled(const struct stp_site *site, unsigned long count)
+{
+	stp_count_loss(STP_LOSS_THROTTLE, site, count);
+}
 
 stp_u64 stp_bpf_on_perf_opened_inode(stp_u32 descriptor)
 {

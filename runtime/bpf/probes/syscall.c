@@ -123,7 +123,7 @@ STP_INLINE void note_call(const struct call *call, const struct link *returns)
 	u64 *data;
 
 	if (!note) {
-		stp_count_loss(STP_BPF_LOSS_RETURN);
+		stp_count_loss(STP_LOSS_RETURN, NULL, 1);
 		return;
 	}
 	note->returns = NULL;

@@ -69,7 +69,6 @@ static STP_COLD void forget_calls_below(const struct pt_regs *regs)
 }
 
 #define stp_ask_for_landing(awaited) ((void)(awaited), false)
-#define stp_count_loss(loss, site, count) stp_count_for_uprobes(returns_without_room)
 
 #include "../../linux/probes/visit_rules.h"
 

@@ -172,7 +172,7 @@ static void put_in(pid_t process, struct stp_slot slot, struct stp_call *calls)
 	}
 	count_slot(calls, -1);
 	for (; calls; calls = stp_forget_call(calls))
-		stp_count_for_uprobes(returns_without_room);
+		stp_count_loss(STP_LOSS_USER_RETURN, NULL, 1);
 }
 
 /* Nothing will see an unwatched call return, and it must not be taken for a later one. */
@@ -258,7 +258,7 @@ static void inherit(pid_t heir, const struct stp_call *calls)
 		struct stp_call *copy = allocate_call();
 
 		if (!copy) {
-			stp_count_for_uprobes(returns_without_room);
+			stp_count_loss(STP_LOSS_USER_RETURN, NULL, 1);
 			continue;
 		}
 		__builtin_memcpy(copy, calls, call_bytes);

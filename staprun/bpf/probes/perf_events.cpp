@@ -9,6 +9,7 @@
 #include "abi/bpf_calls.h"
 #include "staprun/bpf/probes/hooks.hpp"
 #include "staprun/bpf/probes/program_file.hpp"
+#include "staprun/bpf/probes/throttles.hpp"
 
 namespace spile::staprun::bpf {
 namespace {
@@ -61,6 +62,7 @@ class PerfEvents : public Family {
 
   /// An event does not come back with its CPU.
   void tick() override {
+    count_throttles();
     std::string online = online_cpus();
     if (online == online_) return;
     online_ = std::move(online);
@@ -73,6 +75,7 @@ class PerfEvents : public Family {
   }
 
   void stop() override {
+    count_throttles();
     for (const Source& source : sources_) report_turns_taken(source);
     sources_.clear();
   }
@@ -80,6 +83,7 @@ class PerfEvents : public Family {
  private:
   struct OnCpu {
     FileDescriptor event, link;
+    std::optional<Throttles> throttles;
   };
   struct Source {
     const portable::Record* site;
@@ -145,6 +149,17 @@ class PerfEvents : public Family {
       if (own.event) own.link = link_to_event(program_, own.event, source.cookie);
       const int error = errno;
       if (!own.link && !is_offline(cpu)) throw cannot_attach(*source.site, error, explain(*source.site, error));
+      if (own.link && !is_watchpoint(*source.site)) own.throttles.emplace(own.event);
+    }
+  }
+
+  void count_throttles() {
+    for (Source& source : sources_) {
+      uint64_t count = 0;
+      for (OnCpu& own : source.cpus) count += own.throttles ? own.throttles->take() : 0;
+      if (count != 0)
+        services_.interpreter.call("stp_bpf_on_perf_throttled",
+                                   {static_cast<uint64_t>(source.site->number("self")), count});
     }
   }
 

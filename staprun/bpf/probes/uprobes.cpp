@@ -107,8 +107,6 @@ class Uprobes : public Family {
     const auto report = [&](uint64_t count, const char* what) {
       if (count != 0) services_.warn(fmt::format("{} {}", count, what));
     };
-    report(tables_->returns_without_room,
-           "returns of programs' functions were missed because too many calls were pending");
     report(tables_->returns_elsewhere,
            "returns were missed because their functions left by a jump through a pointer, which only a module follows");
     report(tables_->semaphores_not_raised,

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What was lost, counted by cause and by probe, and reported at exit. */
-#include <linux/atomic.h>
+#include "losses.h"
 
-#include "frame.h"
+#include "internal.h"
 
 /* A wildcard can lose hits at thousands of sites. */
 #define MOST_SITES_LISTED 20
@@ -12,6 +11,12 @@ static const struct {
 } causes[STP_LOSS_COUNT] = {
 	[STP_LOSS_REENTRY] = { "probe hits were skipped because they came from within a handler",
 			       "skipped within a handler" },
+	[STP_LOSS_HELD_BELOW] = { "probe hits were skipped because they interrupted a handler that "
+				  "held what they needed",
+				  "skipped within a handler" },
+	[STP_LOSS_HELD_NEARBY] = { "probe hits were skipped because a handler on another CPU held "
+				   "a global for over a second",
+				   "skipped for a lock" },
 	[STP_LOSS_LOW_STACK] = { "probe hits were skipped because the kernel's stack was nearly "
 				 "full",
 				 "skipped for lack of stack" },
@@ -43,64 +48,77 @@ static const struct {
 			     "not named" },
 };
 
-static atomic_long_t totals[STP_LOSS_COUNT];
-static atomic_long_t (*by_site)[STP_LOSS_COUNT];
+static unsigned long totals[STP_LOSS_COUNT];
+static unsigned long (*by_site)[STP_LOSS_COUNT];
 
-int stp_losses_create(void)
+_Bool stp_losses_create(void)
 {
-	by_site = stp_allocate_table(stp_script.site_count, sizeof(*by_site));
-	return by_site ? 0 : -ENOMEM;
+	stp_size bytes = STP_LARGER(stp_script.site_count, 1) * sizeof(*by_site);
+
+	by_site = stp_platform_allocate(bytes);
+	if (!by_site) {
+		stp_report_error("there is no memory for a table of %zu bytes", bytes);
+		return 0;
+	}
+	__builtin_memset(by_site, 0, bytes);
+	return 1;
 }
 
 void stp_losses_destroy(void)
 {
 	stp_platform_free(by_site);
-	by_site = NULL;
+	by_site = STP_NULL;
 }
 
 void stp_count_loss(enum stp_loss loss, const struct stp_site *site, unsigned long count)
 {
-	atomic_long_add(count, &totals[loss]);
+	__atomic_fetch_add(&totals[loss], count, __ATOMIC_RELAXED);
 	if (site && site != stp_script.update_conditions && by_site)
-		atomic_long_add(count, &by_site[site - stp_script.sites][loss]);
+		__atomic_fetch_add(&by_site[site - stp_script.sites][loss], count,
+				   __ATOMIC_RELAXED);
 }
 
 unsigned long stp_total_loss(enum stp_loss loss)
 {
-	return atomic_long_read(&totals[loss]);
+	return __atomic_load_n(&totals[loss], __ATOMIC_RELAXED);
+}
+
+static unsigned long lost_at(stp_u32 site, enum stp_loss loss)
+{
+	return __atomic_load_n(&by_site[site][loss], __ATOMIC_RELAXED);
 }
 
 /* Takes the count of the site that lost the most. 0 if none is left. */
-static long take_worst(enum stp_loss loss, const struct stp_site **site)
+static unsigned long take_worst(enum stp_loss loss, const struct stp_site **site)
 {
-	u32 worst = 0;
+	stp_u32 worst = 0;
 
-	for (u32 i = 1; i < stp_script.site_count; i++)
-		if (atomic_long_read(&by_site[i][loss]) > atomic_long_read(&by_site[worst][loss]))
+	for (stp_u32 i = 1; i < stp_script.site_count; i++)
+		if (lost_at(i, loss) > lost_at(worst, loss))
 			worst = i;
 	*site = &stp_script.sites[worst];
-	return atomic_long_xchg(&by_site[worst][loss], 0);
+	return __atomic_exchange_n(&by_site[worst][loss], 0, __ATOMIC_RELAXED);
 }
 
 static void report_sites(enum stp_loss loss)
 {
-	long others = 0, other_sites = 0;
+	unsigned long others = 0, other_sites = 0;
 
 	for (int listed = 0; listed < MOST_SITES_LISTED; listed++) {
 		const struct stp_site *site;
-		long count = take_worst(loss, &site);
+		unsigned long count = take_worst(loss, &site);
 
 		if (!count)
 			return;
-		stp_report_warning("  %ld %s at %s, from %s", count, causes[loss].summary,
+		stp_report_warning("  %lu %s at %s, from %s", count, causes[loss].summary,
 				   site->point, site->place);
 	}
-	for (u32 i = 0; i < stp_script.site_count; i++) {
-		others += atomic_long_read(&by_site[i][loss]);
-		other_sites += atomic_long_read(&by_site[i][loss]) != 0;
+	for (stp_u32 i = 0; i < stp_script.site_count; i++) {
+		others += lost_at(i, loss);
+		other_sites += lost_at(i, loss) != 0;
 	}
 	if (others)
-		stp_report_warning("  %ld %s at %ld other sites", others, causes[loss].summary,
+		stp_report_warning("  %lu %s at %lu other sites", others, causes[loss].summary,
 				   other_sites);
 }
 
