@@ -147,8 +147,8 @@ STP_STRING_NATIVE(__thread_backtrace, stp_s64 thread)
 				  STP_SMALLER(stp_stack_depth(), STP_COUNT_OF(frames)), 0);
 
 	if (!stp_runner->is_host)
-		stp_report_warning("with --runtime=bpf, task_backtrace() of another task is empty "
-				   "except in begin, end and error probes");
+		stp_fail(c, "with --runtime=bpf, only a begin, end or error probe can take "
+			    "task_backtrace() of another task");
 	/* An address that was cut short would name some other place, so it is left out. */
 	for (long i = 0; i < count && (stp_size)(sink.end - sink.at) >= room_for_one; i++)
 		stp_put_format(&sink, i ? " %#lx" : "%#lx", frames[i]);

@@ -10,6 +10,8 @@ namespace {
 
 /// A site with a program of its own has its handler inlined, but each program must be verified.
 constexpr size_t most_with_own_programs = 8;
+/// The kernel skips a hit that interrupts its own program, which another subsystem's is far likelier to do.
+constexpr size_t most_subsystems_apart = 16;
 constexpr int few_arguments = 3;
 
 FileDescriptor open_tracepoint(const std::string& name, const FileDescriptor& program, uint64_t cookie) {
@@ -28,7 +30,7 @@ class Tracepoints : public Family {
     allow_many_open_files();
     if (sites.size() > most_with_own_programs) load_shared_programs(sites);
     for (const portable::Record* site : sites) {
-      const auto shared = shared_.find(site->number("argument_count"));
+      const auto shared = shared_.find(site);
       const bool is_shared = shared != shared_.end();
       if (!is_shared) programs_.push_back(load({site}, site->number("self")));
       links_.push_back(open_tracepoint(site->text("label"), is_shared ? programs_[shared->second] : programs_.back(),
@@ -55,12 +57,17 @@ class Tracepoints : public Family {
   }
 
   void load_shared_programs(const Sites& sites) {
-    std::map<int64_t, Sites> by_count;
-    for (const portable::Record* site : sites) by_count[site->number("argument_count")].push_back(site);
+    std::set<std::string> subsystems;
+    for (const portable::Record* site : sites) subsystems.insert(site->text("group"));
+    std::map<std::pair<int64_t, std::string>, Sites> kinds;
+    for (const portable::Record* site : sites) {
+      const std::string subsystem = subsystems.size() <= most_subsystems_apart ? site->text("group") : "";
+      kinds[{site->number("argument_count"), subsystem}].push_back(site);
+    }
     try {
-      for (const auto& [count, alike] : by_count) {
+      for (const auto& [kind, alike] : kinds) {
         programs_.push_back(load(alike, std::nullopt));
-        shared_[count] = programs_.size() - 1;
+        for (const portable::Record* site : alike) shared_[site] = programs_.size() - 1;
       }
     } catch (const Error&) {
       // The kernel has no cookies here, or the handlers are too large together.
@@ -81,8 +88,8 @@ class Tracepoints : public Family {
 
   const Services& services_;
   std::vector<FileDescriptor> programs_, links_;
-  /// Places in `programs_`, by the number of arguments.
-  std::map<int64_t, size_t> shared_;
+  /// Places in `programs_`.
+  std::map<const portable::Record*, size_t> shared_;
 };
 
 }  // namespace

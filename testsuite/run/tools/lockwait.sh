@@ -1,7 +1,8 @@
 # example: lockwait
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
-check() { awk -v most=$((SECONDS + 1))000000 '/^task-chores;.+;wait_for_lock;/ { all += $NF } /nanosleep|pause/ { print }
+frame=wait_for_lock
+check() { awk -v most=$((SECONDS + 1))000000 -v frame=$frame '$0 ~ "^task-chores;.+;" frame "[; ]" { all += $NF } /nanosleep|pause/ { print }
   END { print "between 0.3 s and the whole run:", (all >= 300000 && all < most) }'; }
 each_way "$FIXTURES/task-chores lock"
 events "$FIXTURES/task-chores lock" wait_for_lock | sed -E 's/"stack":".*;(wait_for_lock);[^"]*"/"stack":"\1"/; s/:[0-9]+/:N/' | sort -u
@@ -14,7 +15,12 @@ switches() { cat "/proc/$sleeper"/task/*/status | awk '/^voluntary/ { all += $2 
 set +f
 before=$(switches)
 start -x "$sleeper"
-until (($(switches) >= before + 2)); do sleep 0.05; done
+if [[ $MODULE == *.bo ]]; then
+  # BPF wakes no thread, and gets only the kernel's frames.
+  frame=do_futex
+else
+  until (($(switches) >= before + 2)); do sleep 0.05; done
+fi
 sleep 0.3
 stop
 check <output

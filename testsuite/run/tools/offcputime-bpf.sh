@@ -11,10 +11,8 @@ rm -f stuck
 "$FIXTURES/task-chores" lock for-ever &
 sleeper=$!
 wait_for stuck
-# It warns that those threads ran no begin probe.
-start -x "$sleeper" 2>warnings
+start -x "$sleeper"
 sleep 0.3
 stop
 kill "$sleeper"
 awk '/futex/ { all += $NF } END { print "was asleep:", (all >= 300000) }' output
-grep -v 'ran no begin probe' warnings || true
