@@ -111,6 +111,8 @@ FileDescriptor Kernel::load(const ProgramPlan& plan) const {
     throw Error("bpf-too-large", "the script is too large for this kernel's BPF verifier",
                 "split it into smaller scripts, probe fewer kinds of place, or run it as a module");
   }
+  // Lockdown hides this helper from the verifier.
+  if (contains(log, "bpf_probe_read_kernel#")) throw locked_down();
   // The reason follows the name of the function that has the fault.
   if (log.starts_with("Validating")) log.erase(0, log.find('\n') + 1);
   throw Error("bpf-refused", fmt::format("the kernel refused the script's BPF: {}", split(log, "\n").front()),

@@ -8,12 +8,17 @@
 
 #include <array>
 
-#include "base/files.hpp"
 #include "base/text.hpp"
+#include "staprun/load/lockdown.hpp"
 
 namespace spile::staprun::bpf {
 
-void check_permissions() {
+Error locked_down() {
+  return {"locked-down", "the kernel is in confidentiality lockdown, which lets no BPF program read its memory",
+          "boot with lockdown=integrity, or add --vm to run the script in a throw-away guest"};
+}
+
+void check_surroundings() {
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
   syscall(SYS_capget, &header, sets.data());
@@ -33,10 +38,7 @@ void check_permissions() {
     throw Error("bpf-lacks", "--runtime=bpf cannot run inside a PID namespace: it would take other processes for these",
                 "run it outside the container, or in one that shares the host's processes");
   }
-  if (contains(try_read_file("/sys/kernel/security/lockdown").value_or(""), "[confidentiality]")) {
-    throw Error("locked-down", "the kernel is in confidentiality lockdown, which lets no BPF program read its memory",
-                "boot with lockdown=integrity, or add --vm to run the script in a throw-away guest");
-  }
+  if (lockdown_level() == "confidentiality") throw locked_down();
 }
 
 Error refusal(const std::string& what) {

@@ -6,7 +6,8 @@
 namespace spile::staprun::bpf {
 
 /// Throws if this process may not trace with BPF at all.
-void check_permissions();
+void check_surroundings();
+Error locked_down();
 /// For a system call that has just failed.
 Error refusal(const std::string& what);
 

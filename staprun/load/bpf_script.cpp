@@ -54,7 +54,7 @@ class BpfScript : public Script {
 }  // namespace
 
 std::unique_ptr<Script> start_bpf_script(const target::ModuleFile& file, const Options& options, Reporter& reporter) {
-  bpf::check_permissions();
+  bpf::check_surroundings();
   return std::make_unique<BpfScript>(file, options, reporter);
 }
 

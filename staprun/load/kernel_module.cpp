@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "elf/elf_file.hpp"
 #include "staprun/load/control_channel.hpp"
+#include "staprun/load/lockdown.hpp"
 #include "staprun/load/script.hpp"
 #include "staprun/load/settings.hpp"
 #include "staprun/load/unread_output.hpp"
@@ -37,14 +38,11 @@ bool demands_signatures() {
   return trim(try_read_file("/sys/module/module/parameters/sig_enforce").value_or("")) == "Y";
 }
 
-bool is_locked_down() {
-  return !contains(try_read_file("/sys/kernel/security/lockdown").value_or("[none]"), "[none]");
-}
-
 Error signature_refusal(const target::ModuleFile& file) {
-  const std::string cause = !file.is_signed()                          ? "is not signed"
-                            : demands_signatures() || is_locked_down() ? "is signed with a key that it does not trust"
-                                                                       : "was changed after it was signed";
+  const std::string cause = !file.is_signed() ? "is not signed"
+                            : demands_signatures() || lockdown_level() != "none"
+                                ? "is signed with a key that it does not trust"
+                                : "was changed after it was signed";
   return {"signature",
           fmt::format("this kernel loads only modules with a valid signature, and '{}' {}", file.path(), cause),
           "use 'stap --runtime=bpf', which loads no module; or build it with 'stap --sign-module=KEY,CERTIFICATE', and "
@@ -100,7 +98,7 @@ bool try_insert(const target::ModuleFile& file, const std::string& parameters) {
 /// A new name would spoil a signature, so the module keeps its own for as long as that is free.
 void insert(target::ModuleFile& file, const std::string& parameters, bool may_rename) {
   if (try_insert(file, parameters)) return;
-  if (errno == EEXIST && may_rename && file.is_signed() && (demands_signatures() || is_locked_down())) {
+  if (errno == EEXIST && may_rename && file.is_signed() && (demands_signatures() || lockdown_level() != "none")) {
     throw Error("signature",
                 fmt::format("a module named '{}' is loaded, and a signed one cannot be renamed", file.name()),
                 "stop the other script, or build this one under another name with -m");
@@ -111,7 +109,7 @@ void insert(target::ModuleFile& file, const std::string& parameters, bool may_re
     if (try_insert(file, parameters)) return;
   }
   const int cause = errno;
-  if (cause == ENOKEY || cause == EKEYREJECTED || (cause == EPERM && geteuid() == 0 && is_locked_down())) {
+  if (cause == ENOKEY || cause == EKEYREJECTED || (cause == EPERM && geteuid() == 0 && lockdown_level() != "none")) {
     throw signature_refusal(file);
   }
   const std::string what = fmt::format("the kernel refused to load '{}'", file.path());

@@ -26,6 +26,8 @@ std::string unit_of(const std::string& stem) {
 /// The symbol whose definition begins on this line, if any. The sources are formatted, so that starts in column 0.
 std::string symbol_defined_on(const std::string& line) {
   if (line.empty() || !is_identifier(line.substr(0, 1)) || line.starts_with("static ")) return "";
+  const bool only_declares = line.starts_with("extern ") || (line.ends_with(");") && !contains(line, "="));
+  if (only_declares) return "";
   const std::vector<std::string> words = split(line, punctuation);
   if (words.size() > 1 && words[0].ends_with("_NATIVE")) return "stp_fn_" + words[1];
   const size_t end = line.find_first_of("(=;");

@@ -37,17 +37,12 @@ bool is_built_script(const std::string& path) {
 
 }  // namespace
 
-std::string built_file_name(const ir::Backend& backend, const std::string& name) {
-  if (backend.is_module) return name + ".ko";
-  return backend.is_compiled ? name : name + ".bo";
-}
-
 void check_outputs(const Options& options, const Sources& sources, const ir::Program& program) {
   const ProfileFiles profiles{options.flame_graph, options.pprof_file};
   if (!options.output_file && !profiles.any() && !options.module_name) return;
   std::vector<std::string> inputs = inputs_of(options, sources, program);
   if (options.module_name && options.last_pass >= pass_count - 1) {
-    const std::string file = built_file_name(options.sema.backend, *options.module_name);
+    const std::string file = *options.module_name + options.sema.backend.file_ending;
     check_is_no_input(file, "-m", inputs);
     if (file_exists(file) && !is_built_script(file)) {
       throw Error("usage", fmt::format("-m would write over '{}', which stap did not make", file),

@@ -8,8 +8,6 @@
 
 namespace spile::driver {
 
-std::string built_file_name(const ir::Backend& backend, const std::string& name);
-
 /// Throws if -o, --flamegraph, --pprof or -m names an input, or if -m names a file that is not a built script.
 void check_outputs(const Options& options, const Sources& sources, const ir::Program& program);
 

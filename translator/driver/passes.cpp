@@ -399,8 +399,9 @@ class Pipeline {
         .log = [this](const std::string& text) { console_.say(text, 2); }};
     Blob built = build(job);
 
-    const std::string file = built_file_name(options_.sema.backend, job.name);
-    const int mode = file == job.name ? 0777 : 0666;
+    const std::string ending = options_.sema.backend.file_ending;
+    const std::string file = job.name + ending;
+    const int mode = ending.empty() ? 0777 : 0666;
     std::string path = work.path() + "/out/" + file;
     make_directories(directory_name(path));
     write_file(path, built.bytes(), mode);
