@@ -57,6 +57,10 @@ struct stp_anchor {
 	 * st_size over the named STT_FUNC and STT_OBJECT symbols of the anchor's section.
 	 */
 	stp_u64 layout_checksum;
+	/* Module: where a symbol of data is, for a kernel that keeps only those of code. Or NULL.
+	 */
+	const char *data_section;
+	stp_s64 offset_in_section;
 	/* Module: its section is freed once the module's init function has returned. */
 	stp_u8 is_in_init;
 	/* In hexadecimal, or "". */

@@ -129,27 +129,42 @@ static bool module_has_build_id(const struct stp_anchor *anchor, const struct mo
 	return is_found;
 }
 
+static unsigned long locate_by_section(const struct stp_anchor *anchor, struct module *module)
+{
+	unsigned long start;
+
+	if (STP_KEEPS_DATA_SYMBOLS || !anchor->data_section)
+		return 0;
+	start = stp_module_section(module, anchor->data_section);
+	return start ? start + anchor->offset_in_section : 0;
+}
+
 /* 0 if the build is another. */
 static unsigned long locate(const struct stp_anchor *anchor, struct module *module)
 {
 	const struct mod_kallsyms *table;
 	const Elf_Sym *symbol;
 	unsigned long value = 0;
+	bool has_same_layout = true;
 
 	/* The table is replaced, and the old one freed, when the module's init returns. */
 	preempt_disable();
 	table = rcu_dereference_sched(module->kallsyms);
 	symbol = find_symbol_named(table, anchor->symbol);
-	if (!symbol || (!stp_script.skip_build_id_check &&
-			(layout_checksum(table, symbol) != anchor->layout_checksum ||
-			 !module_has_build_id(anchor, module))))
-		stp_report_error("the loaded module %s is not the build that the script was "
-				 "translated for; reload it, or translate the script again",
-				 anchor->image);
-	else
+	if (symbol) {
 		value = symbol->st_value;
+		has_same_layout = layout_checksum(table, symbol) == anchor->layout_checksum;
+	}
 	preempt_enable();
-	return value;
+	if (!symbol)
+		value = locate_by_section(anchor, module);
+	if (value && (stp_script.skip_build_id_check ||
+		      (has_same_layout && module_has_build_id(anchor, module))))
+		return value;
+	stp_report_error("the loaded module %s is not the build that the script was "
+			 "translated for; reload it, or translate the script again",
+			 anchor->image);
+	return 0;
 }
 
 static bool is_in_module(const struct stp_anchor *anchor, const struct module *module)

@@ -59,7 +59,12 @@ uint64_t locate_kernel(const portable::Script& script, const portable::Record& a
 uint64_t locate_in_module(const portable::Script& script, const portable::Record& anchor) {
   const std::string module = anchor.text("image");
   if (anchor.number("is_in_init") != 0 || !is_loaded(module)) return 0;
-  const std::vector<uint64_t> found = module_symbols_named(module, anchor.text("symbol"));
+  std::vector<uint64_t> found = module_symbols_named(module, anchor.text("symbol"));
+  // Some kernels keep only the symbols of code.
+  if (const std::string section = anchor.text("data_section"); found.empty() && !section.empty()) {
+    const std::string start = try_read_file(fmt::format("/sys/module/{}/sections/{}", module, section)).value_or("0");
+    found.push_back(shown(std::stoull(start, nullptr, 0)) + anchor.number("offset_in_section"));
+  }
   if (found.empty() || is_other_build(script, anchor, fmt::format("/sys/module/{}/notes/.note.gnu.build-id", module))) {
     throw Error("wrong-build", fmt::format("the loaded module {} is not the build that the script was translated for; "
                                            "reload it, or translate the script again",

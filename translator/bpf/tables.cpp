@@ -157,8 +157,12 @@ int64_t Tables::anchor(const ir::Anchor& anchor) {
                                       {"kind", row.kind},
                                       {"is_in_init", anchor.is_in_init ? 1 : 0},
                                       {"build_id_offset", anchor.build_id_offset},
+                                      {"offset_in_section", anchor.offset_in_section},
                                       {"text_delta", anchor.text_delta}},
-                          .texts = {{"image", anchor.image}, {"symbol", anchor.symbol}, {"build_id", anchor.build_id}}};
+                          .texts = {{"image", anchor.image},
+                                    {"symbol", anchor.symbol},
+                                    {"data_section", anchor.data_section},
+                                    {"build_id", anchor.build_id}}};
   for (const auto& [offset, bytes, crc] : anchor.parts)
     record.texts["parts"] += fmt::format("{} {} {} ", offset, bytes, crc);
   linker_.script().anchors.push_back(std::move(record));

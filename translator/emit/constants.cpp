@@ -29,14 +29,20 @@ std::string file_parts(const ir::Anchor& anchor) {
   return fmt::format(", .parts = (const struct stp_file_part[]){{{} }}, .part_count = {}", rows, anchor.parts.size());
 }
 
+std::string data_section(const ir::Anchor& anchor) {
+  if (anchor.data_section.empty()) return "";
+  return fmt::format(", .data_section = {}, .offset_in_section = {}", c_quote(anchor.data_section),
+                     anchor.offset_in_section);
+}
+
 std::string anchor_row(const ir::Anchor& anchor) {
   constexpr std::array kinds{"STP_ANCHOR_KERNEL", "STP_ANCHOR_MODULE", "STP_ANCHOR_PROGRAM"};
   return fmt::format(
       "\t{{ .kind = {}, .image = {}, .symbol = {}, .layout_checksum = {:#x}ULL, .build_id = {}, "
-      ".build_id_offset = {}, .text_delta = {}{}{} }},\n",
+      ".build_id_offset = {}, .text_delta = {}{}{}{} }},\n",
       kinds[static_cast<size_t>(anchor.kind)], c_quote(anchor.image), c_quote(anchor.symbol), anchor.layout_checksum,
       c_quote(anchor.build_id), c_number(anchor.build_id_offset), c_number(anchor.text_delta),
-      anchor.is_in_init ? ", .is_in_init = 1" : "", file_parts(anchor));
+      anchor.is_in_init ? ", .is_in_init = 1" : "", data_section(anchor), file_parts(anchor));
 }
 
 }  // namespace

@@ -89,6 +89,8 @@ struct Anchor {
   std::string image;
   std::string symbol;
   uint64_t layout_checksum = 0;
+  std::string data_section;
+  int64_t offset_in_section = 0;
   bool is_in_init = false;
   std::string build_id;
   int64_t build_id_offset = 0;

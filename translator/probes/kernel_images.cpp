@@ -252,6 +252,10 @@ Module::SectionAnchor Module::anchor_of(const target::Section& section) const {
                     .symbol = std::string(origin->name),
                     .is_in_init = section.name.starts_with(".init"),
                     .build_id = file_.build_id()};
+  if (!section.is_code()) {
+    anchor.data_section = section.name;
+    anchor.offset_in_section = static_cast<int64_t>(origin->address - section.address);
+  }
   constexpr uint64_t offset_weight = 31;
   for (const Symbol& symbol : placed)
     anchor.layout_checksum += (symbol.address - origin->address) * offset_weight + symbol.size;

@@ -23,6 +23,9 @@
 /* Whether a callback can ask for every register. */
 #define STP_FTRACE_SAVES_ALL IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 
+/* If not, a kprobe at a function's start is a breakpoint, which comes before ftrace's call. */
+#define STP_KPROBES_USE_FTRACE IS_ENABLED(CONFIG_KPROBES_ON_FTRACE)
+
 /* clang may add to a static function's arguments, and nothing tells of that. */
 #if defined(CONFIG_CC_IS_CLANG) ||                                                                 \
 	!(STP_EXPORTS_register_ftrace_direct_multi || STP_HAS_TRAMPOLINES_BY_FILTER)

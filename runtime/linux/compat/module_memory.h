@@ -5,6 +5,8 @@
 
 #include <linux/module.h>
 
+#define STP_KEEPS_DATA_SYMBOLS IS_ENABLED(CONFIG_KALLSYMS_ALL)
+
 static inline void stp_measure_module(const struct module *module, size_t *text, size_t *data)
 {
 #ifdef for_each_mod_mem_type
@@ -27,6 +29,26 @@ static inline const u8 *stp_module_constants(const struct module *module, size_t
 	*size = module->core_layout.ro_size - module->core_layout.text_size;
 	return module->core_layout.base + module->core_layout.text_size;
 #endif
+}
+
+/* From its file in /sys/module/NAME/sections, which a module has once it is live. 0 if none. */
+static inline unsigned long stp_module_section(const struct module *module, const char *name)
+{
+#ifdef CONFIG_SYSFS
+	/* The type is private, and starts with its group. */
+	const struct attribute_group *group = (const void *)module->sect_attrs;
+
+	for (unsigned int i = 0; group && group->bin_attrs[i]; i++) {
+		const struct bin_attribute *file = group->bin_attrs[i];
+		/* Before Linux 6.14 the address follows the file. */
+		unsigned long address = file->private ? (unsigned long)file->private
+						      : *(const unsigned long *)(file + 1);
+
+		if (!strcmp(file->attr.name, name) && within_module(address, module))
+			return address;
+	}
+#endif
+	return 0;
 }
 
 #endif

@@ -89,7 +89,7 @@ static int add_probe(struct probe *probe, struct refusals *refusals)
 		return 0;
 	if (stp_attach_is_interrupted())
 		return -EINTR;
-	if (bulk && site->may_be_refused && !site->is_return)
+	if (bulk && !site->is_return && (site->may_be_refused || !STP_KPROBES_USE_FTRACE))
 		kprobe->addr = (kprobe_opcode_t *)ftrace_call_of(probe);
 	probe->is_in_bulk = kprobe->addr;
 	if (!probe->is_in_bulk) {
@@ -129,6 +129,7 @@ static int add_probes(struct batch *batch, struct refusals *refusals)
 static int load_batch(struct batch *batch, struct refusals *refusals)
 {
 	unsigned int count = 0, ftrace_count = 0;
+	bool keeps_order_in_bulk = true;
 	int error = 0;
 
 	batch->is_loaded = true;
@@ -146,8 +147,11 @@ static int load_batch(struct batch *batch, struct refusals *refusals)
 		stp_kprobe_set_up(&probe->single);
 		count++;
 		ftrace_count += ftrace_call_of(probe) != 0;
+		if (!STP_KPROBES_USE_FTRACE && probe->single.site->entry_handler)
+			keeps_order_in_bulk = false;
 	}
-	if (STP_HAS_BULK_PART && STP_FTRACE_SAVES_ALL && ftrace_count >= FEWEST_IN_BULK) {
+	if (STP_HAS_BULK_PART && STP_FTRACE_SAVES_ALL && keeps_order_in_bulk &&
+	    ftrace_count >= FEWEST_IN_BULK) {
 		batch->bulk = stp_bulk_create(count);
 		if (!batch->bulk)
 			return -ENOMEM;

@@ -198,6 +198,8 @@ int stp_kprobe_register(struct stp_kprobe *probe, unsigned int return_count)
 	if (within_module(probe->address, THIS_MODULE) ||
 	    (site->kprobe.may_be_refused && !is_traceable(probe)))
 		return -EINVAL;
+	if (probe->address % sizeof(kprobe_opcode_t))
+		return -EILSEQ;
 	if (is_hazardous(probe))
 		return -EPERM;
 	kernel->kp.addr = (kprobe_opcode_t *)probe->address;

@@ -7,7 +7,8 @@ source "$TEST_DIR/data/events.sh"
 source "$TEST_DIR/data/addresses.sh"
 offset=$(grep -q ^CONFIG_X86_KERNEL_IBT=y "$KERNEL_CONFIG" && echo 9 || echo 5)
 record() {
-  stap -m "$MODULE_NAME" --kprobe __x64_sys_getppid --kprobe "group=__x64_sys_getpgrp+$offset" \
+  # shellcheck disable=SC2086
+  stap $STAP_OPTIONS -m "$MODULE_NAME" --kprobe __x64_sys_getppid --kprobe "group=__x64_sys_getpgrp+$offset" \
     -c "$FIXTURES/rule-calls 10000" "$@"
 }
 getppid=$(address_of __x64_sys_getppid)

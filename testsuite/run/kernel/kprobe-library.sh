@@ -1,4 +1,4 @@
-# needs: translator
+# needs: translator module
 # A program records itself and its child through libstap-rules. It is too slow for their 80,001 events.
 # timeout: 600
 # stderr: events lost on CPU

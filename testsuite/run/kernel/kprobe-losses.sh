@@ -1,4 +1,4 @@
-# needs: translator
+# needs: translator module
 # With staprun stopped, each CPU makes 20,000 events for a buffer of 1 MB. Those kept and those lost add up.
 # timeout: 600
 # stderr: events lost on CPU

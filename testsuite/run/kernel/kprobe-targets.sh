@@ -15,7 +15,8 @@ wait
 echo "with a target: $(grep -c ' group ' output)"
 
 # Once an event shows, staprun has written something while the probes were armed.
-stap -m "$MODULE_NAME" --kprobe group=__x64_sys_getpgrp --kprobe write=ksys_write --format=json -o json &
+# shellcheck disable=SC2086
+stap $STAP_OPTIONS -m "$MODULE_NAME" --kprobe group=__x64_sys_getpgrp --kprobe write=ksys_write --format=json -o json &
 has_an_event() { echo >/dev/null && grep -qs '"name":"write"' json; }
 until has_an_event || ! kill -0 $!; do sleep 0.2; done
 "$calls" 100 >/dev/null

@@ -1,3 +1,4 @@
+# needs: module
 # The kernel gets the module's own file, which IMA can appraise, and a copy only once that must be renamed.
 cp "$MODULE" script.ko
 exec 5< <(exec staprun "$MODULE" reports=1)

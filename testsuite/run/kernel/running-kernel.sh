@@ -1,4 +1,4 @@
-# needs: translator
+# needs: translator module
 # With no file of the kernel's to be found, its own symbols and BTF describe it.
 export SYSTEMTAP_DEBUGINFO_PATH='' DEBUGINFOD_URLS='' SYSTEMTAP_DIR=$PWD/cache
 unshare --mount bash <<'END'

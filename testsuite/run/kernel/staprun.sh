@@ -1,3 +1,4 @@
+# needs: module
 # staprun against a real module: settings, names, refusals, signals and output that cannot be written.
 try() {
   echo "- $1"

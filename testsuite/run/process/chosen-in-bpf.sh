@@ -54,3 +54,5 @@ run_in pod 6
 run_in outside 7
 run_in pod/web 8
 finish
+rmdir groups/{pod/web,pod,outside}
+umount groups

@@ -1,3 +1,4 @@
+# needs: module
 # module: ledger saboteur
 # Whichever allocation or registration fails, staprun says so and everything before it is undone.
 # shellcheck source=/dev/null

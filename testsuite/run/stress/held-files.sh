@@ -1,3 +1,4 @@
+# needs: module
 # module: ledger
 # Readers that poll and read every file are killed, or outlive the module, and nothing breaks.
 # shellcheck source=/dev/null

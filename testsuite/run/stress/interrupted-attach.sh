@@ -1,3 +1,4 @@
+# needs: module
 # module: ledger saboteur
 # SIGINT in the middle of a long attach ends it there. No probe runs, and the module goes.
 # shellcheck source=/dev/null

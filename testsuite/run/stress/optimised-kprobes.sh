@@ -1,3 +1,4 @@
+# needs: module
 # module: ledger
 # Statement probes, which the kernel turns into jumps, are armed and disarmed again and again under load.
 # shellcheck source=/dev/null
