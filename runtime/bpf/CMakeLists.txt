@@ -16,6 +16,8 @@ set(flags --target=riscv64-none-elf -march=rv64ima -mabi=lp64 -mcmodel=medlow -m
     -ffreestanding -fno-pic -fno-jump-tables -fno-strict-aliasing -fsigned-char -fno-unroll-loops -ffunction-sections
     -fdata-sections -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $<$<BOOL:${SPILE_WERROR}>:-Werror>
     -I${runtime} -I${runtime}/bpf/stand_ins)
+# Most registers end up in memory, so a constant is cheaper where it is used than before a loop.
+list(APPEND flags -mllvm -disable-machine-licm)
 
 include(syscalls/sources.cmake)
 

@@ -47,6 +47,21 @@ Function without_saves(Function root) {
   return root;
 }
 
+/// Inlined, it has no return address to keep, and then often no use for a frame.
+Function for_inlining(Function function) {
+  const auto moves_frame = [](const Instruction& step) {
+    return step.op == Op::add && step.d == reg::stack && step.a == reg::stack && step.b == reg::immediate;
+  };
+  std::erase_if(function.code, [](const Instruction& step) {
+    return step.a == reg::stack && (step.op == Op::load ? step.d : step.b) == reg::link;
+  });
+  const bool uses_frame = std::ranges::any_of(function.code, [&](const Instruction& step) {
+    return !moves_frame(step) && (step.a == reg::stack || step.b == reg::stack || step.d == reg::stack);
+  });
+  if (!uses_frame) std::erase_if(function.code, moves_frame);
+  return function;
+}
+
 class Flattener {
  public:
   Flattener(const std::vector<Function>& functions, const std::set<int64_t>& handlers)
@@ -84,12 +99,10 @@ class Flattener {
   /// With an `end` it is inlined, and goes there in place of returning.
   void expand(const Function& function, std::optional<int64_t> end, bool is_hot) {
     const auto first_label = static_cast<int64_t>(label_count_);
-    const Function ordered = in_forward_order(function);
+    const Function ordered = in_forward_order(end ? for_inlining(function) : function);
     label_count_ += ordered.label_count;
     expanding_.push_back(&function);
     for (Instruction step : ordered.code) {
-      const bool keeps_link = step.a == reg::stack && (step.op == Op::load ? step.d : step.b) == reg::link;
-      if (end && keeps_link) continue;
       if (step.op == Op::label || step.op == Op::jump || step.op == Op::branch) step.target += first_label;
       if (step.op == Op::function_address) indirect_targets_.insert(step.target);
       if (step.op == Op::call || step.op == Op::call_indirect || (step.op == Op::tail_call && end)) {
