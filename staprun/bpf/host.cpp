@@ -24,7 +24,7 @@ using namespace std::chrono_literals;
 
 constexpr int tick_milliseconds = 10;
 constexpr uint64_t megabyte = 1 << 20;
-constexpr uint64_t usual_room_to_grow = 16 * megabyte, usual_output_bytes = 4 * megabyte;
+constexpr uint64_t usual_room_to_grow = 16 * megabyte, usual_output_bytes = 16 * megabyte;
 /// For what is allocated after the start, other than arrays.
 constexpr uint64_t spare_room = 64 << 10;
 

@@ -4,6 +4,7 @@
  * way the words are registers, of which the host has asked for those that the handlers use.
  */
 #include "../pending_calls.h"
+#include "../stack_room.h"
 
 #define REGISTERS (stp_runner->shared.words)
 
@@ -27,8 +28,11 @@ STP_INLINE const struct stp_function_step *first_step(void)
 
 STP_INLINE struct stp_context *begin_step(const struct stp_function_step *step, int type)
 {
-	struct stp_context *c = stp_hit_begin((const void *)step->site, type, REGISTERS);
+	struct stp_context *c;
 
+	if (!stp_has_stack_room((const void *)step->site))
+		return STP_NULL;
+	c = stp_hit_begin((const void *)step->site, type, REGISTERS);
 	if (c)
 		stp_own_context->state.code.address = step->address;
 	return c;

@@ -2,13 +2,14 @@
 /* Perf events, timer.profile and watchpoints. The cookie is a source, and the words registers. */
 #include "../../abi/bpf_calls.h"
 #include "../programs.h"
+#include "../stack_room.h"
 
 #define SOURCE ((const struct stp_perf_source *)stp_runner->shared.cookie)
 #define SITE ((const struct stp_site *)SOURCE->site)
 
 STP_INLINE void run(const struct stp_site *site, int type)
 {
-	if (stp_hit_begin(site, type, stp_runner->shared.words))
+	if (stp_has_stack_room(site) && stp_hit_begin(site, type, stp_runner->shared.words))
 		stp_hit_run(stp_own_context, site->handler);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Raw tracepoints. The cookie is the site, and the words are its arguments. */
-#include "../hit.h"
+#include "../stack_room.h"
 
 #define COPY(index) (stp_own_context->state.arguments[index] = stp_runner->shared.words[index])
 #define COPY_THREE(first) (COPY(first), COPY((first) + 1), COPY((first) + 2))
@@ -11,7 +11,8 @@ STP_INLINE void run(_Bool has_many)
 {
 	const struct stp_site *site = stp_site_of_cookie();
 
-	if (!stp_hit_begin(site, _STP_PROBE_HANDLER_TRACEPOINT, STP_NULL))
+	if (!stp_has_stack_room(site) ||
+	    !stp_hit_begin(site, _STP_PROBE_HANDLER_TRACEPOINT, STP_NULL))
 		return;
 	/* A loop would leave the chunk at each turn. */
 	COPY_THREE(0);

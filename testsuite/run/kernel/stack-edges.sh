@@ -1,3 +1,4 @@
+# needs: module
 # module: depths
 # stderr: WARNING: [0-9]+ probe hits were skipped because the kernel's stack was nearly full
 # However little of a task's, an interrupt's or the NMI's stack is left, a handler stays within it.
