@@ -25,6 +25,7 @@ struct stp_runner {
 	stp_u32 next_piece, piece_after_request;
 	stp_u32 result; /* What the kernel's hook is given back. */
 	stp_u64 stack_top;
+	stp_u64 kernel_stack; /* Where the program's own frame is. */
 	/* From the hook: which of its attachments fired, and its context, in the kernel's memory.
 	 */
 	stp_u64 cookie, hook_context;

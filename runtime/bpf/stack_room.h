@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A hit's frames are in the heap, but the kernel's helpers take up to about 2 KB of its stack. So
- * none runs in the last 4 KB of one. A hook's context is on the stack, and tells where the hit is.
+ * none runs in the last 4 KB of one.
  */
 #ifndef STP_BPF_STACK_ROOM_H
 #define STP_BPF_STACK_ROOM_H
@@ -19,7 +19,7 @@ STP_COLD _Bool stp_look_for_stack_room(const struct stp_site *site);
 
 STP_INLINE _Bool stp_has_stack_room(const struct stp_site *site)
 {
-	stp_u64 part = stp_runner->shared.hook_context / STP_STACK_PART_BYTES;
+	stp_u64 part = stp_runner->shared.kernel_stack / STP_STACK_PART_BYTES;
 
 	return stp_likely(stp_roomy_stack_parts[part % STP_KNOWN_STACK_PARTS] == part) ||
 	       stp_look_for_stack_room(site);

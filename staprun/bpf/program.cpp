@@ -87,6 +87,8 @@ class ProgramWriter {
     out_.store(runner, offsetof(stp_runner, cookie),
                plan_.cookie ? I::number(static_cast<int64_t>(*plan_.cookie)) : I::in(BPF_REG_0));
     out_.store(runner, offsetof(stp_runner, hook_context), I::in(context));
+    // The frame is too small for the kernel to move it to a private stack.
+    out_.store(runner, offsetof(stp_runner, kernel_stack), I::in(BPF_REG_10));
     for (const auto& [from, to] : plan_.words) {
       out_.load(BPF_REG_0, context, from * int64_t{sizeof(uint64_t)});
       out_.store(runner, static_cast<int64_t>(offsetof(stp_runner, words) + to * sizeof(uint64_t)), I::in(BPF_REG_0));

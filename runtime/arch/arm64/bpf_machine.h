@@ -23,4 +23,7 @@ static inline stp_u64 stp_user_registers_end(void)
 #define stp_saved_syscall_number(regs) STP_PEEK(stp_s32, regs, pt_regs, syscallno)
 #define stp_preempt_count() STP_PEEK(stp_u32, bpf_task(), thread_info, preempt_count)
 
+/* Its lowest address is a multiple of this, which is twice its usual size. */
+#define STP_INTERRUPT_STACK_ALIGNMENT 32768
+
 #endif

@@ -41,4 +41,7 @@ static inline stp_u64 stp_thread_pointer(_Bool is_32_bit)
 	return (segment >> 16 & 0xffffff) | segment >> 56 << 24;
 }
 
+/* Its lowest address is a multiple of this. */
+#define STP_INTERRUPT_STACK_ALIGNMENT 4096
+
 #endif
