@@ -138,17 +138,18 @@ void check_this_kernel_can_run(const target::KernelFiles& kernel) {
     refuse("other-kernel", fmt::format("it is Linux {}, not {}", running_release(), kernel.release),
            "add -p4 to build the module only, or ");
   }
-  if (!file_exists("/proc/modules")) refuse("no-module-support", "it has no module support", "");
+  const std::string use_bpf = "use --runtime=bpf, which needs neither modules nor headers, or ";
+  if (!file_exists("/proc/modules")) refuse("no-module-support", "it has no module support", use_bpf);
   if (trim(try_read_file("/proc/sys/kernel/modules_disabled").value_or("")) == "1") {
-    refuse("no-module-support", "loading modules is switched off until the next boot", "");
+    refuse("no-module-support", "loading modules is switched off until the next boot", use_bpf);
   }
   if (!is_directory(kernel.build_directory)) {
     refuse("no-kernel-headers", fmt::format("there are no headers in '{}'", kernel.build_directory),
-           target::how_to_install(target::Need::kernel_headers, kernel) + ", or ");
+           target::how_to_install(target::Need::kernel_headers, kernel) + ", or " + use_bpf);
   }
   if (may_load_modules()) return;
   if (geteuid() != 0) refuse("not-root", "only root may load a module", "run stap with sudo, or ");
-  refuse("not-root", "root has no right to load modules here (CAP_SYS_MODULE)", "");
+  refuse("not-root", "root has no right to load modules here (CAP_SYS_MODULE)", use_bpf);
 }
 
 int run_module(const RunRequest& request) {

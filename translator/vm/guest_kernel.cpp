@@ -29,7 +29,8 @@ std::optional<Flaw> flaw_of(const target::KernelFiles& kernel, bool needs_header
                 file_exists(kernel.image()) ? target::how_to_get_readable_image(kernel) : ""};
   }
   if (needs_headers && !is_directory(kernel.build_directory))
-    return Flaw{"its headers are missing", target::how_to_install(target::Need::kernel_headers, kernel)};
+    return Flaw{"its headers are missing",
+                target::how_to_install(target::Need::kernel_headers, kernel) + "; or use --runtime=bpf"};
   const std::string config = kernel.config();
   for (const char* option : {"CONFIG_MODULES", "CONFIG_DEVTMPFS", "CONFIG_VIRTIO_PCI", "CONFIG_VIRTIO_CONSOLE",
                              "CONFIG_VIRTIO_FS", "CONFIG_OVERLAY_FS"}) {
