@@ -3,6 +3,7 @@
 #include "../core/records.h"
 #include "../core/supply.h"
 #include "hit.h"
+#include "kernel.h"
 #include "stacks/space.h"
 
 enum {
@@ -72,6 +73,12 @@ _Bool stp_bpf_host_prepare(void)
 stp_size stp_bpf_host_room_wanted(void)
 {
 	return stp_supply_is_expected() ? stp_supply_most() : 0;
+}
+
+/* This spares the host a search of the kernel's types. */
+_Bool stp_bpf_host_may_mask_interrupts(void)
+{
+	return STP_OFFSET(bpf_verifier_state, active_irq_id) >= 0;
 }
 
 void stp_bpf_host_begin(void)

@@ -132,6 +132,7 @@ bool Host::prepare() {
       script_, heap_, megabytes != 0 ? megabytes * megabyte : usual_output_bytes,
       [this](std::string_view record) { channels_.write(record); },
       [this](std::string_view message) { forward_message(channels_, message); });
+  if (interpreter_.call("stp_bpf_host_may_mask_interrupts") != 0) kernel_->mask_interrupts_if_possible();
   helpers_.use(*kernel_);
   find_kernel_anchors(script_, heap_);
   services_.emplace(

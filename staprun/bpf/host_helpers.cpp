@@ -70,7 +70,8 @@ void HostHelpers::run_life_probe_in_kernel(uint64_t function, uint64_t argument)
   if (!program) {
     ProgramPlan plan{.root = &script_.functions.at(script_.symbol("stp_bpf_on_life")),
                      .handlers = {0, static_cast<int64_t>(function)},
-                     .words = {{0, 0}, {1, 1}}};
+                     .words = {{0, 0}, {1, 1}},
+                     .is_long = true};
     for (const portable::Record& site : script_.sites) {
       if (site.text("family") == "life") plan.handlers.insert(site.number("handler"));
     }

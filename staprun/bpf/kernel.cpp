@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "elf/architecture.hpp"
+#include "staprun/bpf/probes/prototypes.hpp"
 #include "staprun/bpf/refusals.hpp"
 
 namespace spile::staprun::bpf {
@@ -72,10 +73,25 @@ void Kernel::drain() {
   ring_buffer__consume(reader_);
 }
 
+void Kernel::mask_interrupts_if_possible() {
+  Prototypes prototypes;
+  const auto save = prototypes.find("", "bpf_local_irq_save");
+  const auto restore = prototypes.find("", "bpf_local_irq_restore");
+  if (!save || !restore) return;
+  mask_ = {save->id, restore->id};
+  // The first kernel that has them allows no call of a global function between the two.
+  const portable::Function nothing{.name = "nothing"};
+  try {
+    load({.root = &nothing});
+  } catch (const Error&) {
+    mask_.reset();
+  }
+}
+
 FileDescriptor Kernel::load(const ProgramPlan& plan) const {
   const Memory memory{heap_.map(),          output_.get(), messages_.get(),
                       symbol_format_.get(), heap_.mask(),  target::own_architecture().elf_machine != EM_X86_64};
-  const Program program = write_program(script_, plan, heap_, memory);
+  const Program program = write_program(script_, plan, heap_, memory, plan.is_long ? std::nullopt : mask_);
   std::vector<bpf_func_info> functions;
   for (const uint32_t start : program.functions)
     functions.push_back(

@@ -22,6 +22,8 @@ class Kernel {
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
+  /// From now on hits run with interrupts off, if the kernel lets them.
+  void mask_interrupts_if_possible();
   /// Throws if the kernel refuses it.
   FileDescriptor load(const ProgramPlan& plan) const;
   /// Runs a raw tracepoint's program with these words as its context, here or on another CPU. Nothing if it could not.
@@ -37,6 +39,7 @@ class Kernel {
   Receiver on_output_, on_message_;
   ring_buffer* reader_ = nullptr;
   FileDescriptor output_, messages_, symbol_format_;
+  std::optional<InterruptMask> mask_;
   btf* types_;
   int callback_type_ = 0, chunk_type_ = 0;
 };

@@ -18,8 +18,8 @@ constexpr size_t most_functions = 256;
 /// The verifier gives up at a million steps, and takes more than one for some instructions.
 constexpr size_t most_instructions = 400'000;
 constexpr int64_t most_turns = 1 << 23;
-/// On the program's stack, where neither changes during the loops.
-constexpr int64_t runner_slot = -16, context_slot = -8;
+/// On the program's stack, where none changes during the loops.
+constexpr int64_t runner_slot = -16, context_slot = -8, flags_slot = -24;
 constexpr int context = BPF_REG_6, runner = BPF_REG_7, runner_address = BPF_REG_8;
 
 int64_t slot_of(portable::Register number) {
@@ -28,8 +28,13 @@ int64_t slot_of(portable::Register number) {
 
 class ProgramWriter {
  public:
-  ProgramWriter(const portable::Script& script, const ProgramPlan& plan, const Heap& heap, const Memory& memory)
-      : plan_(plan), heap_(heap), memory_(memory), pieces_(flatten(script.functions, *plan.root, plan.handlers)) {
+  ProgramWriter(const portable::Script& script, const ProgramPlan& plan, const Heap& heap, const Memory& memory,
+                std::optional<InterruptMask> mask)
+      : plan_(plan),
+        heap_(heap),
+        memory_(memory),
+        mask_(mask),
+        pieces_(flatten(script.functions, *plan.root, plan.handlers)) {
     for (size_t i = 0; i < Program::first_chunk + pieces_.chunks().size(); i++) functions_.push_back(out_.new_label());
     for (size_t i = 0; i < pieces_.label_count(); i++) labels_.push_back(out_.new_label());
   }
@@ -57,6 +62,22 @@ class ProgramWriter {
   }
 
  private:
+  void call_with_flags(uint32_t function) {
+    out_.move(BPF_REG_1, BPF_REG_10);
+    out_.compute(BPF_ADD, BPF_REG_1, I::number(flags_slot));
+    out_.put(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, function);
+  }
+
+  /// With the result in r0.
+  void end_hit() {
+    if (mask_) {
+      out_.move(context, BPF_REG_0);
+      call_with_flags(mask_->restore);
+      out_.move(BPF_REG_0, context);
+    }
+    out_.exit();
+  }
+
   void claim_runner() {
     const I::Label claimed = out_.new_label();
     out_.call_kernel(BPF_FUNC_get_smp_processor_id);
@@ -75,7 +96,8 @@ class ProgramWriter {
     out_.set_to_map(BPF_REG_1, BPF_PSEUDO_MAP_VALUE, memory_.heap, guard_before + losses);
     out_.set(BPF_REG_0, 1);
     out_.atomic(BPF_ADD, BPF_REG_1, 0, BPF_REG_0, sizeof(uint64_t));
-    give(0);
+    out_.set(BPF_REG_0, 0);
+    end_hit();
     out_.place(claimed);
   }
 
@@ -99,6 +121,7 @@ class ProgramWriter {
     const I::Label done = out_.new_label();
     out_.place(functions_[0]);
     out_.move(context, BPF_REG_1);
+    if (mask_) call_with_flags(mask_->save);
     claim_runner();
     describe_hit();
     out_.move(BPF_REG_1, runner_address);
@@ -126,7 +149,7 @@ class ProgramWriter {
     } else {
       out_.store(runner, offsetof(stp_runner, is_busy), I::number(0), sizeof(uint32_t));
     }
-    out_.exit();
+    end_hit();
   }
 
   /// r3 points to the slots.
@@ -201,6 +224,7 @@ class ProgramWriter {
   const ProgramPlan& plan_;
   const Heap& heap_;
   const Memory& memory_;
+  std::optional<InterruptMask> mask_;
   Pieces pieces_;
   Instructions out_;
   std::vector<I::Label> functions_, labels_;
@@ -208,8 +232,9 @@ class ProgramWriter {
 
 }  // namespace
 
-Program write_program(const portable::Script& script, const ProgramPlan& plan, const Heap& heap, const Memory& memory) {
-  return ProgramWriter(script, plan, heap, memory).write();
+Program write_program(const portable::Script& script, const ProgramPlan& plan, const Heap& heap, const Memory& memory,
+                      std::optional<InterruptMask> mask) {
+  return ProgramWriter(script, plan, heap, memory, mask).write();
 }
 
 }  // namespace spile::staprun::bpf

@@ -24,12 +24,19 @@ struct ProgramPlan {
   std::vector<std::pair<int, int>> words;
   /// Whether it gives back the runner's result, and not 0.
   bool has_result = false;
+  /// Whether it may run for so long that interrupts must stay on.
+  bool is_long = false;
 
   // As bpf_prog_load() takes them.
   bpf_attach_type attach_type{};
   uint32_t attach_btf_id = 0;
   int attach_btf_object = 0;
   uint32_t flags = 0;
+};
+
+/// The BTF numbers of the kernel's functions that turn interrupts off, and on again.
+struct InterruptMask {
+  uint32_t save, restore;
 };
 
 struct Program {
@@ -40,6 +47,7 @@ struct Program {
 };
 
 /// Throws if the kernel could not take so much code.
-Program write_program(const portable::Script& script, const ProgramPlan& plan, const Heap& heap, const Memory& memory);
+Program write_program(const portable::Script& script, const ProgramPlan& plan, const Heap& heap, const Memory& memory,
+                      std::optional<InterruptMask> mask);
 
 }  // namespace spile::staprun::bpf

@@ -33,6 +33,7 @@ void Procfs::attach(const Services& services) {
   ProgramPlan plan = services.plan("stp_bpf_on_procfs", sites_);
   plan.words = {{0, 0}};
   plan.has_result = true;
+  plan.is_long = true;
   program_ = services.kernel.load(plan);
   file_ = &services.heap.at<stp_bpf_file>(services.script.symbol("stp_bpf_on_procfs_file"));
   text_ = services.heap.bytes(file_->text);
