@@ -177,6 +177,8 @@ void Host::tick() {
 
 void Host::end() {
   interpreter_.call("stp_bpf_host_stop");
+  if (const uint64_t count = kernel_->hits_kept_back(); count != 0)
+    channels_.warn(fmt::format("{} probe hits were skipped by the kernel because they interrupted a handler", count));
   for (const std::unique_ptr<Family>& family : families_) family->stop();
   for (uint64_t i = 0; i < uint64_t{heap_.shared().cpu_count} * STP_BPF_RUNNERS_PER_CPU; i++) {
     const std::atomic_ref is_busy(heap_.at<stp_runner>(heap_.shared().runners + i * STP_BPF_RUNNER_BYTES).is_busy);

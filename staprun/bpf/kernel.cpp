@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <bit>
@@ -88,7 +89,7 @@ void Kernel::mask_interrupts_if_possible() {
   }
 }
 
-FileDescriptor Kernel::load(const ProgramPlan& plan) const {
+FileDescriptor Kernel::load(const ProgramPlan& plan) {
   const Memory memory{heap_.map(),          output_.get(), messages_.get(),
                       symbol_format_.get(), heap_.mask(),  target::own_architecture().elf_machine != EM_X86_64};
   const Program program = write_program(script_, plan, heap_, memory, plan.is_long ? std::nullopt : mask_);
@@ -120,7 +121,10 @@ FileDescriptor Kernel::load(const ProgramPlan& plan) const {
   log.resize(log.find('\0'));
   if (!environment_variable("SPILE_SHOW_VERIFIER").empty())
     fmt::print(stderr, "{}: {} instructions; {}", plan.root->name, program.code.size(), log);
-  if (loaded) return loaded;
+  if (loaded) {
+    programs_.emplace_back(fcntl(loaded.get(), F_DUPFD_CLOEXEC, 0));
+    return loaded;
+  }
   errno = cause;
   if (log.empty()) throw refusal("cannot load the script");
   if (cause == E2BIG) {
@@ -133,6 +137,16 @@ FileDescriptor Kernel::load(const ProgramPlan& plan) const {
   if (log.starts_with("Validating")) log.erase(0, log.find('\n') + 1);
   throw Error("bpf-refused", fmt::format("the kernel refused the script's BPF: {}", split(log, "\n").front()),
               "on Linux 6.1 or later this is a bug in Spile; run the script as a module meanwhile");
+}
+
+uint64_t Kernel::hits_kept_back() const {
+  uint64_t count = 0;
+  for (const FileDescriptor& program : programs_) {
+    bpf_prog_info info{};
+    uint32_t size = sizeof info;
+    if (bpf_obj_get_info_by_fd(program.get(), &info, &size) == 0) count += info.recursion_misses;
+  }
+  return count;
 }
 
 std::optional<uint32_t> Kernel::run(int program, std::span<const uint64_t> words, std::optional<int> cpu) {

@@ -24,8 +24,11 @@ class Kernel {
 
   /// From now on hits run with interrupts off, if the kernel lets them.
   void mask_interrupts_if_possible();
+  bool masks_interrupts() const { return mask_.has_value(); }
   /// Throws if the kernel refuses it.
-  FileDescriptor load(const ProgramPlan& plan) const;
+  FileDescriptor load(const ProgramPlan& plan);
+  /// The hits for which the kernel did not run a program, because it or another was running on that CPU.
+  uint64_t hits_kept_back() const;
   /// Runs a raw tracepoint's program with these words as its context, here or on another CPU. Nothing if it could not.
   static std::optional<uint32_t> run(int program, std::span<const uint64_t> words, std::optional<int> cpu = {});
   /// Hands the receivers all that programs have sent.
@@ -40,6 +43,7 @@ class Kernel {
   ring_buffer* reader_ = nullptr;
   FileDescriptor output_, messages_, symbol_format_;
   std::optional<InterruptMask> mask_;
+  std::vector<FileDescriptor> programs_;
   btf* types_;
   int callback_type_ = 0, chunk_type_ = 0;
 };

@@ -44,7 +44,7 @@ static struct watch watches[UNKNOWN + 1][2];
 /* In either ABI. Most calls are turned away by this, before the kernel is asked which it is. */
 static bool is_watched[UNKNOWN + 1];
 static struct stp_thread_table notes;
-static bool skips_arguments;
+static bool skips_arguments, is_given_no_registers;
 
 static const struct {
 	u16 number, argument_count;
@@ -56,6 +56,12 @@ STP_INLINE size_t entry_words(const struct stp_site *site)
 }
 
 /* Arguments */
+
+STP_INLINE void find_registers(void)
+{
+	if (is_given_no_registers)
+		stp_saved_registers_of_call() = bpf_task_registers(0);
+}
 
 static bool load_socket_arguments(const struct call *call, u32 *words)
 {
@@ -160,6 +166,7 @@ STP_INLINE void enter(bool has_entries, bool has_returns)
 
 	if (!is_watched[number])
 		return;
+	find_registers();
 	call.number = (s32)given;
 	call.is_32_bit = stp_in_32_bit_syscall();
 	call.socket_argument_count = 0;
@@ -201,6 +208,7 @@ void stp_bpf_on_syscall_return(void)
 
 	if (!note)
 		return;
+	find_registers();
 	link = note->returns;
 	note->returns = NULL;
 	for (data = note->entry_data; link; link = link->next) {
@@ -289,6 +297,12 @@ static bool make_room_for_notes(void)
 void stp_bpf_on_syscall_skip_arguments(void)
 {
 	skips_arguments = true;
+}
+
+/* For programs that get a tracepoint's record, and not its arguments. */
+void stp_bpf_on_syscall_use_records(void)
+{
+	is_given_no_registers = true;
 }
 
 bool stp_bpf_on_syscall_prepare(void)

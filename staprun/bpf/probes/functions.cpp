@@ -109,9 +109,11 @@ class Functions : public Family {
 
   void stop() override {
     uint64_t skipped = 0;
-    for (const FileDescriptor& program : programs_) skipped += hits_kept_from(program);
     for (const FileDescriptor& link : links_[0]) skipped += missed_by(link);
-    report_kept_hits(services_, skipped, "kernel functions");
+    if (skipped != 0) {
+      services_.warn(
+          fmt::format("{} hits of kprobes were skipped by the kernel because they interrupted a handler", skipped));
+    }
     uint64_t missed = 0;
     for (const FileDescriptor& link : links_[1]) missed += missed_by(link);
     uint64_t at_least = 0;
@@ -269,10 +271,7 @@ class Functions : public Family {
       links.at(side) = FileDescriptor(bpf_raw_tracepoint_open(nullptr, programs.at(side).get()));
       if (!links.at(side)) return false;
     }
-    for (const size_t side : {1, 0}) {
-      programs_.push_back(std::move(programs.at(side)));
-      links_.at(side).push_back(std::move(links.at(side)));
-    }
+    for (const size_t side : {1, 0}) links_.at(side).push_back(std::move(links.at(side)));
     return true;
   }
 
@@ -366,7 +365,7 @@ class Functions : public Family {
     });
     if (chosen.size() < fewest_in_bulk) return;
     std::map<const Place*, std::array<uint64_t, 2>> cookies;
-    std::array programs = load_kprobes(chosen, BPF_TRACE_KPROBE_MULTI, cookies);
+    const std::array programs = load_kprobes(chosen, BPF_TRACE_KPROBE_MULTI, cookies);
     // The kernel does not say which place it cannot trace, so the rest are found by halves.
     const std::function<void(std::span<Place* const>)> link_what_it_takes = [&](std::span<Place* const> places) {
       if (places.empty() || link_in_bulk(places, programs, cookies) == 0 || places.size() == 1) return;
@@ -384,7 +383,6 @@ class Functions : public Family {
       });
       link_what_it_takes(chosen);
     }
-    std::ranges::move(programs, std::back_inserter(programs_));
   }
 
   /// Gives 0 or an errno.
@@ -412,13 +410,12 @@ class Functions : public Family {
   void attach_kprobes() {
     const Places chosen = places_left([](const Place&) { return true; });
     std::map<const Place*, std::array<uint64_t, 2>> cookies;
-    std::array programs = load_kprobes(chosen, {}, cookies);
+    const std::array programs = load_kprobes(chosen, {}, cookies);
     for (const Place* place : chosen) {
       const int error = link_kprobes(*place, programs, cookies.at(place));
       if (error == 0) continue;
       for (const portable::Record* site : place->sites) refuse(*site, error);
     }
-    std::ranges::move(programs, std::back_inserter(programs_));
   }
 
   const Services& services_;
@@ -428,7 +425,6 @@ class Functions : public Family {
   std::set<uint64_t> kretprobe_tables_;
   Sites refused_;
   std::set<std::string> absent_modules_;
-  std::vector<FileDescriptor> programs_;
   /// Those of entries and statements, and those of returns.
   std::array<std::vector<FileDescriptor>, 2> links_;
 };

@@ -47,16 +47,4 @@ std::vector<std::pair<int, int>> words_of_registers(uint64_t registers) {
   return words;
 }
 
-uint64_t hits_kept_from(const FileDescriptor& program) {
-  bpf_prog_info info{};
-  uint32_t size = sizeof info;
-  return bpf_obj_get_info_by_fd(program.get(), &info, &size) == 0 ? info.recursion_misses : 0;
-}
-
-void report_kept_hits(const Services& services, uint64_t count, const std::string& kind) {
-  if (count != 0)
-    services.warn(
-        fmt::format("{} hits of {} were skipped by the kernel because they interrupted a handler", count, kind));
-}
-
 }  // namespace spile::staprun::bpf

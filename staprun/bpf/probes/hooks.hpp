@@ -22,8 +22,4 @@ uint64_t address_of_site(const Services& services, const portable::Record& site)
 /// For ProgramPlan::words: copies those of these registers that a hook's pt_regs has.
 std::vector<std::pair<int, int>> words_of_registers(uint64_t registers);
 
-/// The hits that the kernel kept from a program, because that or another was running.
-uint64_t hits_kept_from(const FileDescriptor& program);
-void report_kept_hits(const Services& services, uint64_t count, const std::string& kind);
-
 }  // namespace spile::staprun::bpf

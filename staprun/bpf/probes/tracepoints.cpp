@@ -39,12 +39,6 @@ class Tracepoints : public Family {
     }
   }
 
-  void stop() override {
-    uint64_t count = 0;
-    for (const FileDescriptor& program : programs_) count += hits_kept_from(program);
-    report_kept_hits(services_, count, "tracepoints");
-  }
-
  private:
   /// The kernel lets no program read past a tracepoint's arguments, so the sites all have as many.
   FileDescriptor load(const Sites& sites, std::optional<uint64_t> cookie) const {
