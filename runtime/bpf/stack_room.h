@@ -21,8 +21,12 @@ STP_INLINE _Bool stp_has_stack_room(const struct stp_site *site)
 {
 	stp_u64 part = stp_runner->shared.kernel_stack / STP_STACK_PART_BYTES;
 
-	return stp_likely(stp_roomy_stack_parts[part % STP_KNOWN_STACK_PARTS] == part) ||
-	       stp_look_for_stack_room(site);
+	if (stp_likely(part == stp_runner->last_roomy_part))
+		return 1;
+	if (stp_unlikely(stp_roomy_stack_parts[part % STP_KNOWN_STACK_PARTS] != part))
+		return stp_look_for_stack_room(site);
+	stp_runner->last_roomy_part = part;
+	return 1;
 }
 
 #endif
