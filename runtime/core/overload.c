@@ -3,8 +3,11 @@
 
 #include "internal.h"
 
-/* A sample of more cycles than this stands only for itself, and the next hit is measured too. */
-#define LONG_SAMPLE (1 << 20)
+/*
+ * A sample may have been interrupted. One that could stand for more cycles than this stands only
+ * for itself, and the next hit is measured too.
+ */
+#define MOST_INFERRED (1U << 26)
 /* No slice takes more cycles, unless guru code runs or the virtual CPU is paused. */
 #define LONGEST_SLICE (1 << 22)
 /* An emulator's clock runs in real time while its instructions do not. */
@@ -84,7 +87,7 @@ void stp_overload_take_sample(struct stp_context *c, struct stp_overload *cpu, s
 		return;
 	}
 	cycles = without_pauses(cpu, cycles);
-	if (cycles < LONG_SAMPLE && !stp_script.time_handlers) {
+	if (cycles < MOST_INFERRED >> stride_bits && !stp_script.time_handlers) {
 		cycles *= STP_LARGER(cpu->hits_per_sample, 1);
 		/* An irregular stride cannot fall into step with a pattern of hits. */
 		cpu->hits_per_sample = 1 + (stp_u32)(start * GOLDEN_RATIO >> (64 - stride_bits));

@@ -1,4 +1,5 @@
 # BPF runs under integrity lockdown, where an unsigned module does not. Confidentiality lockdown is named, even unseen.
+# shellcheck disable=SC2016
 script='probe kernel.function("vfs_read") { if (pid() == target() && $count == 4321) println(kernel_string($file->f_path->dentry->d_name->name)) }'
 for runtime in kernel bpf; do stap -r 6.12 --runtime=$runtime -p4 -m reads -e "$script" >/dev/null; done
 cat >steps <<'END'
