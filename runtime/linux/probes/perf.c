@@ -17,6 +17,7 @@
 struct cpu_event {
 	struct perf_event *event;
 	u64 count_at_switch; /* Of a process's counter: when the current task came on the CPU. */
+	unsigned long last_idle_jiffy;
 };
 
 struct source {
@@ -66,6 +67,16 @@ static bool is_for_current_task(const struct source *source)
 	       stp_filter_takes_program(&source->filter, stp_program_of(current->mm));
 }
 
+/* The kernel counts samples from tick to tick, and an idle CPU has none. So a jiffy stands in. */
+static void keep_idle_from_throttling(struct source *source, struct perf_event *event)
+{
+	struct cpu_event *cpu = &source->cpus[raw_smp_processor_id()];
+
+	if (cpu->last_idle_jiffy != jiffies)
+		event->hw.interrupts = 1;
+	cpu->last_idle_jiffy = jiffies;
+}
+
 static void on_sample(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	struct source *source = event->overflow_handler_context;
@@ -73,6 +84,8 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 
 	if (unlikely(event->hw.interrupts == THROTTLED))
 		stp_count_loss(STP_LOSS_THROTTLE, source->site, 1);
+	else if (is_idle_task(current))
+		keep_idle_from_throttling(source, event);
 	/* What execve writes, as it clears the new program's memory, is not the program's doing. */
 	if (is_watchpoint(source) && source->site->watchpoint.in_process && current->in_execve)
 		return;
