@@ -84,6 +84,15 @@ STP_INLINE void stp_hit_run(struct stp_context *c, stp_handler handler)
 		stp_finish_hit(stp_own_context);
 }
 
+/* False if it gave up on a lock, which has been counted. */
+STP_INLINE _Bool stp_hit_try(struct stp_context *c, stp_handler handler)
+{
+	stp_u32 skips = stp_runner->skips;
+
+	stp_hit_run(c, handler);
+	return stp_runner->skips == skips;
+}
+
 /* The site, for a family whose cookies are its sites' addresses. */
 #define stp_site_of_cookie() ((const struct stp_site *)stp_runner->shared.cookie)
 

@@ -2,6 +2,7 @@
 #include "programs.h"
 
 #include "../abi/services.h"
+#include "tasks.h"
 
 static stp_u64 page_bytes;
 
@@ -54,10 +55,10 @@ _Bool stp_bpf_programs_is_mapped(stp_u64 inode)
 	return STP_WORD_OF(STP_WORD_OF(inode, inode, i_mapping), address_space, i_mmap);
 }
 
-/* The ID outside any container, or 0 if there is no such process. */
-stp_u32 stp_bpf_programs_process(stp_u32 own_pid)
+/* The process that has a thread with that ID, or 0. */
+stp_u32 stp_bpf_programs_process(stp_u32 pid)
 {
-	return (stp_u32)STP_WORD_OF(stp_task_of_own_pid(own_pid), task_struct, tgid);
+	return (stp_u32)STP_WORD_OF(stp_task_of_pid(pid), task_struct, tgid);
 }
 
 static STP_COLD STP_NOT_INLINE stp_s64 search_for_bias(struct stp_context *c,

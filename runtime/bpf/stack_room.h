@@ -29,4 +29,11 @@ STP_INLINE _Bool stp_has_stack_room(const struct stp_site *site)
 	return 1;
 }
 
+/* stp_hit_begin(), for a hook that may fire deep in the kernel. */
+STP_INLINE struct stp_context *stp_hit_begin_with_room(const struct stp_site *site, int probe_type,
+						       void *regs)
+{
+	return stp_has_stack_room(site) ? stp_hit_begin(site, probe_type, regs) : STP_NULL;
+}
+
 #endif

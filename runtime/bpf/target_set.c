@@ -2,75 +2,24 @@
 /* Follows tasks as they come and go: for the target set, and to free the threads' own variables. */
 #include "target_set.h"
 
-#include "kernel.h"
+#include "tasks.h"
 
-/* The kernel's tree of IDs marks a pointer to one of its own nodes. */
-#define NODE_MARK 2
-#define NODE_SLOTS 64
 /* What is read may be freed meanwhile, so no walk goes on for ever. */
-#define DEEPEST_TREE 8
 #define MOST_ANCESTORS 4096
 
-/* 0 if it cannot be read. */
-#define READ(type, address)                                                                        \
-	({                                                                                         \
-		type value_read;                                                                   \
-                                                                                                   \
-		bpf_read_kernel(&value_read, sizeof(value_read), address);                         \
-		value_read;                                                                        \
-	})
-#define POINTER(object, structure, member) READ(stp_u64, (object) + STP_OFFSET(structure, member))
-#define NUMBER(object, structure, member) READ(stp_s32, (object) + STP_OFFSET(structure, member))
+#define POINTER(object, structure, member) STP_PEEK(stp_u64, object, structure, member)
+#define NUMBER(object, structure, member) STP_PEEK(stp_s32, object, structure, member)
 
 stp_u64 *stp_target_set;
 stp_u64 stp_target_cgroup;
 static _Bool target_cgroup_is_removed;
 
-/* Tasks by their IDs */
-
-/* The outermost PID namespace, or the one that the current task is in. */
-static stp_u64 pid_namespace(_Bool is_own)
-{
-	stp_u64 pid = POINTER(bpf_task(), task_struct, thread_pid);
-	stp_s64 level = is_own ? NUMBER(pid, pid, level) : 0;
-
-	return POINTER(pid + STP_OFFSET(pid, numbers) + level * STP_SIZE(upid), upid, ns);
-}
-
-static stp_u64 find_task(stp_u64 namespace, stp_u32 number)
-{
-	stp_u64 tree = namespace + STP_OFFSET(pid_namespace, idr) + STP_OFFSET(idr, idr_rt);
-	stp_u64 entry = POINTER(tree, xarray, xa_head), link;
-
-	for (int depth = 0; depth < DEEPEST_TREE && entry & NODE_MARK; depth++) {
-		stp_u64 node = entry - NODE_MARK;
-		stp_u8 shift = READ(stp_u8, node + STP_OFFSET(xa_node, shift));
-		stp_u64 slot = (stp_u64)number >> shift % 64;
-
-		if (slot >= NODE_SLOTS)
-			return 0;
-		number -= slot << shift % 64;
-		entry = POINTER(node + slot * sizeof(entry), xa_node, slots);
-	}
-	link = entry ? POINTER(entry, pid, tasks) : 0;
-	return link ? link - STP_OFFSET(task_struct, pid_links) : 0;
-}
-
 /* The main thread, or 0. */
 static stp_u64 find_process(stp_s64 process)
 {
-	stp_u64 task = find_task(pid_namespace(0), process);
+	stp_u64 task = stp_task_of_pid(process);
 
 	return task && NUMBER(task, task_struct, tgid) == process ? task : 0;
-}
-
-stp_u64 stp_task_of_own_pid(stp_u32 pid)
-{
-	static stp_u64 own_namespace;
-
-	if (!own_namespace)
-		own_namespace = pid_namespace(1);
-	return find_task(own_namespace, pid);
 }
 
 /* The cgroup */
@@ -155,9 +104,9 @@ _Bool stp_bpf_on_target_prepare(void)
 }
 
 /* The host calls it for each process that it sees, once forks are followed. */
-void stp_bpf_on_target_candidate(stp_u32 own_pid)
+void stp_bpf_on_target_candidate(stp_u32 pid)
 {
-	stp_u64 task = stp_task_of_own_pid(own_pid);
+	stp_u64 task = stp_task_of_pid(pid);
 	stp_s32 process = NUMBER(task, task_struct, tgid), ancestor = process;
 
 	for (int i = 0; i < MOST_ANCESTORS && ancestor && ancestor != stp_session.target; i++) {

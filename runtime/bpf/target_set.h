@@ -13,8 +13,6 @@ extern stp_u64 *stp_target_set;
 extern stp_u64 stp_target_cgroup;
 
 _Bool stp_is_in_target_cgroup(stp_u64 task);
-/* For the host: the task that staprun knows by this ID, which may be a container's. Or 0. */
-stp_u64 stp_task_of_own_pid(stp_u32 pid);
 
 STP_INLINE _Bool stp_target_set_has(stp_u32 process)
 {

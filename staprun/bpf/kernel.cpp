@@ -10,7 +10,6 @@
 
 #include "base/text.hpp"
 #include "elf/architecture.hpp"
-#include "staprun/bpf/probes/prototypes.hpp"
 #include "staprun/bpf/refusals.hpp"
 
 namespace spile::staprun::bpf {
@@ -75,9 +74,8 @@ void Kernel::drain() {
 }
 
 void Kernel::mask_interrupts_if_possible() {
-  Prototypes prototypes;
-  const auto save = prototypes.find("", "bpf_local_irq_save");
-  const auto restore = prototypes.find("", "bpf_local_irq_restore");
+  const auto save = prototypes_.find("", "bpf_local_irq_save");
+  const auto restore = prototypes_.find("", "bpf_local_irq_restore");
   if (!save || !restore) return;
   mask_ = {save->id, restore->id};
   // The first kernel that has them allows no call of a global function between the two.

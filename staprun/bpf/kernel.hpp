@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "staprun/bpf/probes/prototypes.hpp"
 #include "staprun/bpf/program.hpp"
 
 struct btf;
@@ -25,6 +26,7 @@ class Kernel {
   /// From now on hits run with interrupts off, if the kernel lets them.
   void mask_interrupts_if_possible();
   bool masks_interrupts() const { return mask_.has_value(); }
+  Prototypes& prototypes() { return prototypes_; }
   /// Throws if the kernel refuses it.
   FileDescriptor load(const ProgramPlan& plan);
   /// The hits for which the kernel did not run a program, because it or another was running on that CPU.
@@ -42,6 +44,7 @@ class Kernel {
   Receiver on_output_, on_message_;
   ring_buffer* reader_ = nullptr;
   FileDescriptor output_, messages_, symbol_format_;
+  Prototypes prototypes_;
   std::optional<InterruptMask> mask_;
   std::vector<FileDescriptor> programs_;
   btf* types_;

@@ -28,11 +28,8 @@ STP_INLINE const struct stp_function_step *first_step(void)
 
 STP_INLINE struct stp_context *begin_step(const struct stp_function_step *step, int type)
 {
-	struct stp_context *c;
+	struct stp_context *c = stp_hit_begin_with_room((const void *)step->site, type, REGISTERS);
 
-	if (!stp_has_stack_room((const void *)step->site))
-		return STP_NULL;
-	c = stp_hit_begin((const void *)step->site, type, REGISTERS);
 	if (c)
 		stp_own_context->state.code.address = step->address;
 	return c;
@@ -66,7 +63,7 @@ STP_INLINE void enter(stp_u64 key)
 	for_each_step(step)
 	{
 		struct stp_pending_call *call = STP_NULL;
-		stp_u32 skips = stp_runner->skips;
+		_Bool has_run;
 
 		if (!begin_step(step, step->calls ? _STP_PROBE_HANDLER_KRETPROBE
 						  : _STP_PROBE_HANDLER_KPROBE))
@@ -78,9 +75,9 @@ STP_INLINE void enter(stp_u64 key)
 			stp_own_context->entry_data = call->values;
 			stp_own_context->state.code.return_address = 0;
 		}
-		if (step->handler)
-			stp_hit_run(stp_own_context, (stp_handler)step->handler);
-		if (call && stp_runner->skips == skips)
+		has_run =
+			!step->handler || stp_hit_try(stp_own_context, (stp_handler)step->handler);
+		if (call && has_run)
 			stp_await_return(call, key);
 		else if (call)
 			stp_end_call((void *)step->calls, call);

@@ -9,7 +9,7 @@
 
 STP_INLINE void run(const struct stp_site *site, int type)
 {
-	if (stp_has_stack_room(site) && stp_hit_begin(site, type, stp_runner->shared.words))
+	if (stp_hit_begin_with_room(site, type, stp_runner->shared.words))
 		stp_hit_run(stp_own_context, site->handler);
 }
 

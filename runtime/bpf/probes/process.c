@@ -5,6 +5,7 @@
  * system call, or leave their CPU.
  */
 #include "../programs.h"
+#include "../stack_room.h"
 #include "../syscalls/arguments.h"
 #include "../tasks.h"
 #include "../thread_table.h"
@@ -66,8 +67,8 @@ static STP_NOT_INLINE void run_event(enum stp_process_event of_process,
 		if (!takes_program(member, program) ||
 		    !stp_takes_current_process(member->filter.pid))
 			continue;
-		c = stp_hit_begin(member->site, _STP_PROBE_HANDLER_UTRACE,
-				  copy_registers(stp_saved_user_registers()));
+		c = stp_hit_begin_with_room(member->site, _STP_PROBE_HANDLER_UTRACE,
+					    copy_registers(stp_saved_user_registers()));
 		if (c)
 			stp_hit_run(c, member->site->handler);
 	}
@@ -237,18 +238,18 @@ static bool is_held_command(u64 task)
 }
 
 /* For each thread that is running already. */
-void stp_bpf_on_process_adopt(u32 own_pid)
+void stp_bpf_on_process_adopt(u32 pid)
 {
-	u64 task = stp_task_of_own_pid(own_pid);
+	u64 task = stp_task_of_pid(pid);
 
 	if (task && !stp_find_row(&threads, task) && !is_held_command(task))
 		follow_if_probed(task);
 }
 
 /* Whether a begin probe is still due in that thread. */
-bool stp_bpf_on_process_is_dormant(u32 own_pid, bool is_main_thread)
+bool stp_bpf_on_process_is_dormant(u32 pid, bool is_main_thread)
 {
-	u64 task = stp_task_of_own_pid(own_pid);
+	u64 task = stp_task_of_pid(pid);
 	const struct thread *thread = task ? stp_find_row(&threads, task) : NULL;
 	const struct member *at = members[is_main_thread ? STP_PROCESS_BEGIN : STP_THREAD_BEGIN];
 

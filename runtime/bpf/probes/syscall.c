@@ -126,7 +126,6 @@ STP_INLINE void note_call(const struct call *call, const struct link *returns)
 {
 	u64 task = bpf_task();
 	struct note *note = stp_find_row(&notes, task) ?: stp_claim_row(&notes, task);
-	u32 skips = stp_runner->skips;
 	u64 *data;
 
 	if (!note) {
@@ -149,9 +148,8 @@ STP_INLINE void note_call(const struct call *call, const struct link *returns)
 		data[0] = 0;
 		if (site->entry_size > sizeof(u64))
 			memset(data, 0, site->entry_size);
-		stp_hit_run(c, site->entry_handler);
-		/* It is counted, and its return would see zeros. */
-		if (stp_runner->skips != skips)
+		/* Its return would see zeros. */
+		if (!stp_hit_try(c, site->entry_handler))
 			return;
 		data += entry_words(site);
 	}

@@ -11,8 +11,7 @@ STP_INLINE void run(_Bool has_many)
 {
 	const struct stp_site *site = stp_site_of_cookie();
 
-	if (!stp_has_stack_room(site) ||
-	    !stp_hit_begin(site, _STP_PROBE_HANDLER_TRACEPOINT, STP_NULL))
+	if (!stp_hit_begin_with_room(site, _STP_PROBE_HANDLER_TRACEPOINT, STP_NULL))
 		return;
 	/* A loop would leave the chunk at each turn. */
 	COPY_THREE(0);

@@ -31,15 +31,13 @@ STP_INLINE _Bool stp_run_uprobe_handler(const struct stp_site *site, stp_handler
 	stp_u64 *registers = stp_runner->shared.words;
 	int type = is_return ? _STP_PROBE_HANDLER_URETPROBE : _STP_PROBE_HANDLER_UPROBE;
 	struct stp_context *c = stp_hit_begin(site, type, registers);
-	stp_u32 skips = stp_runner->skips;
 
 	if (!c)
 		return 0;
 	c->state.code.address = address;
 	c->state.code.return_address = is_return ? registers[STP_PC] : 0;
 	c->entry_data = entry_data;
-	stp_hit_run(c, handler);
-	return stp_runner->skips == skips;
+	return stp_hit_try(c, handler);
 }
 
 /* Makes room for calls whose sites have at most so many bytes of @entry values. */

@@ -6,10 +6,8 @@
 #include "uprobe_terms.h"
 
 #include "../../linux/probes/visits.h"
+#include "../return_addresses.h"
 #include STP_ARCH_FILE(user_calls.h)
-
-#define SMALLEST_PAGE 4096
-#define MOST_URETPROBES 64
 
 static const struct stp_uprobe_state *state_of(const struct stp_site *site)
 {
@@ -30,31 +28,6 @@ static STP_NOT_INLINE bool run_handler(const struct stp_site *site, stp_handler 
 
 static const struct stp_uprobe_sites own_sites = { run_handler, state_of };
 static const struct stp_uprobe_sites *const sites = &own_sites;
-
-/* Another tracer's return probe puts the kernel's trampoline there. It starts a page. */
-static bool stp_may_be_trampoline(unsigned long address)
-{
-	return address && address % SMALLEST_PAGE == 0;
-}
-
-static STP_COLD STP_NOT_INLINE unsigned long replaced_address(unsigned long address,
-							      unsigned long slot)
-{
-	stp_u64 task = STP_WORD_OF(bpf_task(), task_struct, utask);
-	stp_u64 call = STP_WORD_OF(task, uprobe_task, return_instances);
-
-	for (int depth = 0; call && depth < MOST_URETPROBES; depth++) {
-		if (STP_WORD_OF(call, return_instance, stack) == slot)
-			return STP_WORD_OF(call, return_instance, orig_ret_vaddr);
-		call = STP_WORD_OF(call, return_instance, next);
-	}
-	return address;
-}
-
-static unsigned long stp_unreplaced_return_address(unsigned long address, unsigned long slot)
-{
-	return stp_may_be_trampoline(address) ? replaced_address(address, slot) : address;
-}
 
 /* Coroutines' stacks may lie side by side, so this serves only on a thread's own. */
 static STP_COLD void forget_calls_below(const struct pt_regs *regs)

@@ -1,36 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows the rows of abi/image_tables.h, or the frame pointer where there are none. */
+#include "../return_addresses.h"
 #include "machine.h"
 #include "mappings.h"
 #include STP_ARCH_FILE(unwind_step.h)
 
 #define PF_IO_WORKER 0x10
-#define SMALLEST_PAGE 4096
-#define MOST_PENDING_RETURNS 64
 
 static bool stp_frame_load(struct stp_frame *frame, unsigned long *word, unsigned long address)
 {
 	return !bpf_read_user(word, sizeof(*word), address);
 }
 
-static STP_COLD unsigned long replaced_return_address(unsigned long address, unsigned long slot)
-{
-	const stp_u64 probed = STP_WORD_OF(bpf_task(), task_struct, utask);
-	stp_u64 call = STP_WORD_OF(probed, uprobe_task, return_instances);
-
-	for (int depth = 0; call && depth < MOST_PENDING_RETURNS; depth++) {
-		if (STP_WORD_OF(call, return_instance, stack) == slot)
-			return STP_WORD_OF(call, return_instance, orig_ret_vaddr);
-		call = STP_WORD_OF(call, return_instance, next);
-	}
-	return address;
-}
-
-/* A return probe puts the kernel's trampoline where the return address was. It starts a page. */
 static unsigned long stp_true_return_address(unsigned long address, unsigned long slot)
 {
-	return address && address % SMALLEST_PAGE == 0 ? replaced_return_address(address, slot)
-						       : address;
+	return stp_unreplaced_return_address(address, slot);
 }
 
 static void unwind(struct stp_context *c, struct stp_frame *frame)

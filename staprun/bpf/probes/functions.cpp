@@ -16,7 +16,6 @@
 #include "staprun/bpf/kernel_anchors.hpp"
 #include "staprun/bpf/probes/hooks.hpp"
 #include "staprun/bpf/probes/pending_calls.hpp"
-#include "staprun/bpf/probes/prototypes.hpp"
 
 namespace spile::staprun::bpf {
 namespace {
@@ -220,7 +219,8 @@ class Functions : public Family {
   // Trampolines
 
   /// The kernel finds the function by its name, which must not be another's too.
-  std::optional<Prototypes::Prototype> prototype_at(const Place& place, Prototypes& prototypes) const {
+  std::optional<Prototypes::Prototype> prototype_at(const Place& place) const {
+    Prototypes& prototypes = services_.kernel.prototypes();
     const portable::Record& site = *place.sites.front();
     const std::string function = site.text("function");
     const portable::Record& anchor = *anchor_of(services_.script, site);
@@ -294,9 +294,8 @@ class Functions : public Family {
                                  [](const portable::Record* site) { return site->number("is_return") != 0; });
     });
     chosen.resize(std::min(chosen.size(), most_trampolines));
-    Prototypes prototypes;
     for (Place* place : chosen) {
-      const std::optional<Prototypes::Prototype> prototype = prototype_at(*place, prototypes);
+      const std::optional<Prototypes::Prototype> prototype = prototype_at(*place);
       place->is_attached = prototype && attach_trampoline(*place, *prototype);
     }
   }
