@@ -15,3 +15,5 @@ for series in 6.1 6.12; do
   env PATH="$PWD/tools" XDG_DATA_HOME="$PWD/data" SYSTEMTAP_DIR="$PWD/cache-$series" "$(command -v stap)" \
     --runtime=bpf --vm=$series -c ./program "$TEST_DIR/data/story/story.stp"
 done
+# There a module is refused, with this way out.
+XDG_DATA_HOME=$PWD/data exits 1 stap --vm=6.12 -e 'probe oneshot {}' 2>&1 | grep -o 'or use --runtime=bpf'

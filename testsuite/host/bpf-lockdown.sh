@@ -13,5 +13,7 @@ echo confidentiality >$security/lockdown
 try reads.bo
 umount $security
 try reads.bo
+echo 1 >/proc/sys/kernel/modules_disabled
+stap -e 'probe oneshot {}' 2>&1 | grep -o 'use --runtime=bpf'
 END
 "$IN_GUEST" 6.12 bash steps

@@ -4,6 +4,8 @@ source "$TEST_DIR/data/ways.sh"
 frame=wait_for_lock
 check() { awk -v most=$((SECONDS + 1))000000 -v frame=$frame '$0 ~ "^task-chores;.+;" frame "[; ]" { all += $NF } /nanosleep|pause/ { print }
   END { print "between 0.3 s and the whole run:", (all >= 300000 && all < most) }'; }
+# Under BPF with no target, a program's first stacks would come before its tables do.
+[[ $MODULE != *.bo ]] || known_files=(--symbols="$FIXTURES/task-chores" --symbols="/lib/$HOSTTYPE-linux-gnu/libc.so.6")
 each_way "$FIXTURES/task-chores lock"
 events "$FIXTURES/task-chores lock" wait_for_lock | sed -E 's/"stack":".*;(wait_for_lock);[^"]*"/"stack":"\1"/; s/:[0-9]+/:N/' | sort -u
 

@@ -39,8 +39,9 @@ attached() {
   wait "$target" "$tool"
 }
 
+known_files=()
 everywhere() {
-  start
+  start "${known_files[@]}"
   eval "$1"
   stop
 }
