@@ -24,6 +24,7 @@ struct pt_regs;
 #define STP_CACHED_MEMORY_IS_SPENT 0x100 /* That is what the pending error says. */
 #define STP_CACHED_THREAD 0x200
 #define STP_CACHED_MEASURED 0x400 /* Under BPF: it is timed, for overload protection. */
+#define STP_CACHED_WAIT 0x800	  /* Under BPF: it has waited long for a lock. */
 #define STP_CACHED_TRACE_RECORD 0x4000
 #define STP_CACHED_SOURCE_STACK 0x8000
 

@@ -30,6 +30,7 @@ struct stp_whole_runner {
 	/* In nanoseconds, which stand for cycles. */
 	struct stp_overload overload;
 	stp_u64 measured_since;
+	stp_u64 waiting_since;	 /* With STP_CACHED_WAIT. */
 	stp_u64 last_roomy_part; /* See stack_room.h. */
 } __attribute__((aligned(STP_BPF_RUNNER_BYTES)));
 

@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Waiting for a lock, in place of core/locks.c. A holder can be interrupted here, and cannot go on
- * until the hit that did so has ended. Such a hit waits only briefly, and is then skipped.
+ * until the hit that did so has ended. Such a hit waits only briefly, and is then skipped. The
+ * interrupt may also want a lock of the kernel's that a waiter on another CPU holds, so none waits
+ * for ever, and a site that has given up once is impatient for a while.
  */
 #include "../abi/tally.h"
 #include "hit.h"
 
 #define BRIEF_WAIT 256
-#define PATIENCE_NS 1000000000
+#define PATIENCE_NS 100000000ULL
+/* An emulator runs one CPU for that long while the others stand still. */
+#define EMULATED_PATIENCE_NS (10 * PATIENCE_NS)
+/* So a site spends at most this part of its time in waits that fail. */
+#define STALLED_SHARE 100
+
+static stp_u64 impatient_until[256];
 
 _Bool stp_is_nested(void)
 {
@@ -22,19 +30,39 @@ _Bool stp_is_nested(void)
 	return busy > 1;
 }
 
+/* After each brief wait. If the hit is to be given up, that has been counted. */
+static _Bool has_waited_enough(struct stp_context *c)
+{
+	stp_u64 patience = stp_bpf_shared.is_emulated ? EMULATED_PATIENCE_NS : PATIENCE_NS;
+	stp_size site = (stp_size)c->site / sizeof(*c->site) % STP_COUNT_OF(impatient_until);
+	stp_u64 now;
+
+	if (stp_is_nested()) {
+		stp_count_loss(STP_LOSS_HELD_BELOW, c->site, 1);
+		return 1;
+	}
+	now = bpf_monotonic_ns();
+	if (!(c->cached & STP_CACHED_WAIT))
+		stp_runner->waiting_since = now;
+	c->cached |= STP_CACHED_WAIT;
+	if (now - stp_runner->waiting_since > patience)
+		__atomic_store_n(&impatient_until[site], now + STALLED_SHARE * patience,
+				 __ATOMIC_RELAXED);
+	if (now >= __atomic_load_n(&impatient_until[site], __ATOMIC_RELAXED))
+		return 0;
+	stp_count_loss(STP_LOSS_HELD_NEARBY, c->site, 1);
+	return 1;
+}
+
 STP_COLD _Bool stp_wait_for_lock(struct stp_context *c, const struct stp_lock_use *uses,
 				 stp_size index)
 {
-	stp_u64 deadline = bpf_monotonic_ns() + PATIENCE_NS;
-
 	for (stp_u32 tries = 1;
 	     !stp_seize_lock(stp_lock_of(c, &uses[index]), uses[index].exclusive); tries++) {
-		if (tries % BRIEF_WAIT || (!stp_is_nested() && bpf_monotonic_ns() < deadline))
+		if (tries % BRIEF_WAIT || !has_waited_enough(c))
 			continue;
 		stp_unlock_all(c, uses, index);
 		stp_runner->skips++;
-		stp_count_loss(stp_is_nested() ? STP_LOSS_HELD_BELOW : STP_LOSS_HELD_NEARBY,
-			       c->site, 1);
 		return 0;
 	}
 	return 1;
@@ -45,11 +73,10 @@ void stp_relax(void)
 {
 	struct stp_context *c = stp_own_context;
 
-	if (++stp_runner->waits % BRIEF_WAIT || !stp_is_nested())
+	if (++stp_runner->waits % BRIEF_WAIT || !has_waited_enough(c))
 		return;
 	stp_unlock_all(c, stp_runner->held, stp_runner->held_count);
 	stp_runner->held_count = 0;
-	stp_count_loss(STP_LOSS_HELD_BELOW, c->site, 1);
 	c->print_at = c->print_start;
 	c->nesting = 0;
 	bpf_halt();

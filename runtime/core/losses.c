@@ -15,7 +15,7 @@ static const struct {
 				  "held what they needed",
 				  "skipped within a handler" },
 	[STP_LOSS_HELD_NEARBY] = { "probe hits were skipped because a handler on another CPU held "
-				   "a global for over a second",
+				   "a global for too long",
 				   "skipped for a lock" },
 	[STP_LOSS_LOW_STACK] = { "probe hits were skipped because the kernel's stack was nearly "
 				 "full",

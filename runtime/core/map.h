@@ -73,7 +73,7 @@ void stp_map_reuse_blocks(struct stp_map *map);
 void *stp_map_cut(struct stp_context *c, struct stp_cutter *cutter, stp_size bytes);
 void *stp_map_take_piece(struct stp_context *c, struct stp_map *map, struct stp_pieces *kind,
 			 stp_u8 size_class);
-/* Counters for an element's percentiles. NULL, with an error, if there is no memory. */
+/* Counters for an element's percentiles, under the map's lock. NULL, with an error, for none. */
 void *stp_map_take_page(struct stp_context *c, struct stp_map *map);
 void stp_map_give_back(struct stp_pieces *kind, stp_u8 size_class, void *piece);
 stp_u8 stp_map_class_for(const struct stp_map *map, const struct stp_pieces *kind, stp_size words);

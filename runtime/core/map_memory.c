@@ -163,13 +163,10 @@ static void fail_to_grow(struct stp_context *c, const struct stp_map *map)
 
 void *stp_map_take_page(struct stp_context *c, struct stp_map *map)
 {
-	void *page;
+	void *page = stp_map_take_piece(c, map, &map->pages, STP_USUAL_CLASS);
 
-	stp_lock_briefly(&map->is_being_added_to);
-	page = stp_map_take_piece(c, map, &map->pages, STP_USUAL_CLASS);
 	if (!page)
 		fail_to_grow(c, map);
-	stp_unlock_briefly(&map->is_being_added_to);
 	return page;
 }
 

@@ -68,13 +68,29 @@ static stp_s64 *add_page(struct stp_context *c, struct ranks *ranks,
 	return page;
 }
 
+/* Under its array's lock alone, since a BPF hit that gives up on a lock must hold no other. */
+static stp_s64 *add_page_to_element(struct stp_context *c, struct ranks *ranks,
+				    const struct stp_global *global, stp_u32 index)
+{
+	struct stp_map *map = *(struct stp_map **)global->storage;
+	stp_s64 *page;
+
+	stp_lock_briefly(&map->is_being_added_to);
+	page = ranks->pages[index] ?: add_page(c, ranks, global, index);
+	stp_unlock_briefly(&map->is_being_added_to);
+	return page;
+}
+
 _Bool stp_count_for_percentiles(struct stp_context *c, struct stp_aggregate *aggregate,
 				const struct stp_global *global, stp_s64 value)
 {
 	struct ranks *ranks = ranks_of(aggregate, global);
 	stp_u32 position = position_of(value), index = position >> SLOT_BITS;
-	stp_s64 *page = ranks->pages[index] ?: add_page(c, ranks, global, index);
+	stp_s64 *page = ranks->pages[index];
 
+	if (!page)
+		page = global->key_count ? add_page_to_element(c, ranks, global, index)
+					 : add_page(c, ranks, global, index);
 	if (page)
 		page[position % STP_PERCENTILE_SLOTS]++;
 	return page != STP_NULL;
@@ -92,9 +108,7 @@ _Bool stp_tally_for_percentiles(struct stp_context *c, void *value, const struct
 	stp_u16 *counts;
 
 	if (stp_unlikely(!page)) {
-		stp_lock_briefly(&element->is_busy);
-		page = ranks->pages[index] ?: add_page(c, ranks, global, index);
-		stp_unlock_briefly(&element->is_busy);
+		page = add_page_to_element(c, ranks, global, index);
 		if (!page)
 			return 0;
 	}
