@@ -120,6 +120,8 @@ inline constexpr std::array helpers{
     Helper{"bpf_ask_host", 0, "nnnnn"},
     Helper{"bpf_name_address", 165, "psfpw"},
     Helper{"bpf_task_registers", 175, "t"},
+    Helper{"bpf_query_output", 134, "on"},
+    Helper{"bpf_query_messages", 134, "mn"},
 };
 
 /// Below this the heap is empty, so that a null pointer and small offsets from any object stay within it.

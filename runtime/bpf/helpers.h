@@ -22,6 +22,10 @@ long bpf_copy(void *to, stp_size bytes, const void *from);
 #define STP_BPF_NO_WAKEUP 1
 long bpf_output(long unused, const void *bytes, stp_size length, stp_u64 flags);
 long bpf_message(long unused, const void *bytes, stp_size length, stp_u64 flags);
+#define STP_BPF_BYTES_WAITING 0
+#define STP_BPF_RING_BYTES 1
+stp_u64 bpf_query_output(long unused, stp_u64 question);
+stp_u64 bpf_query_messages(long unused, stp_u64 question);
 
 stp_u64 bpf_monotonic_ns(void);
 stp_u64 bpf_jiffies(void);

@@ -43,6 +43,12 @@ extern struct stp_bpf_shared stp_bpf_shared;
 /* Whether this hit has interrupted or preempted another. */
 _Bool stp_is_nested(void);
 
+/* How long a hit may wait for another CPU. An emulator stops each for a tenth of a second. */
+static inline stp_u64 stp_patience_ns(void)
+{
+	return stp_bpf_shared.is_emulated ? 1000000000 : 100000000;
+}
+
 /* NULL if no handler may run. `regs` is a copy in the heap, or NULL. */
 STP_INLINE struct stp_context *stp_hit_begin(const struct stp_site *site, int probe_type,
 					     void *regs)

@@ -9,9 +9,6 @@
 #include "hit.h"
 
 #define BRIEF_WAIT 256
-#define PATIENCE_NS 100000000ULL
-/* An emulator runs one CPU for that long while the others stand still. */
-#define EMULATED_PATIENCE_NS (10 * PATIENCE_NS)
 /* So a site spends at most this part of its time in waits that fail. */
 #define STALLED_SHARE 100
 
@@ -33,7 +30,7 @@ _Bool stp_is_nested(void)
 /* After each brief wait. If the hit is to be given up, that has been counted. */
 static _Bool has_waited_enough(struct stp_context *c)
 {
-	stp_u64 patience = stp_bpf_shared.is_emulated ? EMULATED_PATIENCE_NS : PATIENCE_NS;
+	stp_u64 patience = stp_patience_ns();
 	stp_size site = (stp_size)c->site / sizeof(*c->site) % STP_COUNT_OF(impatient_until);
 	stp_u64 now;
 

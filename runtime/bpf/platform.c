@@ -45,9 +45,34 @@ void stp_platform_request_refill(void)
 	stp_supply_refill();
 }
 
+static _Bool has_room(_Bool is_message, stp_u32 length)
+{
+	const stp_u32 header_and_padding = 16;
+	stp_u64 room = is_message ? bpf_query_messages(0, STP_BPF_RING_BYTES) -
+					    bpf_query_messages(0, STP_BPF_BYTES_WAITING)
+				  : bpf_query_output(0, STP_BPF_RING_BYTES) -
+					    bpf_query_output(0, STP_BPF_BYTES_WAITING);
+
+	return room > length + header_and_padding;
+}
+
+/* In an NMI, as which x86 counts a breakpoint, the kernel does not wait for a ring's lock. */
+static STP_COLD STP_NOT_INLINE _Bool send_again(_Bool is_message, const char *bytes, stp_u32 length)
+{
+	stp_u64 deadline = bpf_monotonic_ns() + stp_patience_ns();
+
+	while (has_room(is_message, length) && !stp_is_nested() && bpf_monotonic_ns() < deadline) {
+		if (!(is_message ? bpf_message(0, bytes, length, STP_BPF_NO_WAKEUP)
+				 : bpf_output(0, bytes, length, STP_BPF_NO_WAKEUP)))
+			return 1;
+	}
+	return 0;
+}
+
 _Bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length)
 {
-	if (stp_likely(!bpf_output(0, bytes, length, STP_BPF_NO_WAKEUP)))
+	if (stp_likely(!bpf_output(0, bytes, length, STP_BPF_NO_WAKEUP)) ||
+	    send_again(0, bytes, length))
 		return 1;
 	stp_count_loss(STP_LOSS_OUTPUT, STP_NULL, 1);
 	return 0;
@@ -59,7 +84,8 @@ void stp_platform_send(enum stp_message_type type, const char *payload, stp_u32 
 
 	*(stp_u32 *)message = type;
 	bpf_copy(message + sizeof(stp_u32), length, payload);
-	if (bpf_message(0, message, sizeof(stp_u32) + length, STP_BPF_NO_WAKEUP))
+	if (bpf_message(0, message, sizeof(stp_u32) + length, STP_BPF_NO_WAKEUP) &&
+	    !send_again(1, message, sizeof(stp_u32) + length))
 		stp_count_loss(STP_LOSS_MESSAGE, STP_NULL, 1);
 }
 
