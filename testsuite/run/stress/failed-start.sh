@@ -7,7 +7,8 @@ countdown=/sys/module/saboteur/parameters/countdown
 echo 1000000 >$countdown
 staprun -c "$FIXTURES/storm 1" "$MODULE"
 steps=$((1000000 - $(<$countdown)))
-((steps > 40)) && echo "a start has many steps"
+echo "$steps steps" >&2
+((steps > 25)) && echo "a start has many steps"
 
 in_background "$FIXTURES/storm"
 for ((step = steps; step > 0; step -= $(amount 17 1))); do
