@@ -8,7 +8,7 @@ echo 1000000 >$countdown
 staprun -c "$FIXTURES/storm 1" "$MODULE"
 steps=$((1000000 - $(<$countdown)))
 echo "$steps steps" >&2
-((steps > 25)) && echo "a start has many steps"
+((steps > 40)) && echo "a start has many steps"
 
 in_background "$FIXTURES/storm"
 for ((step = steps; step > 0; step -= $(amount 17 1))); do
