@@ -85,8 +85,10 @@ static const unsigned long *pass_kprobe(struct stp_context *c, const unsigned lo
 	if (has_unwind_tables || !c->regs || !c->site->kprobe.is_function_start)
 		return raw;
 	caller = stp_caller_at_entry((const unsigned long *)c->regs);
+	if (STP_HOOKS_MAY_SHOW_CALLER && raw != end && *raw == caller)
+		return raw;
 	/* A return probe's trampoline is no caller, and starts a function. */
-	if ((raw == end || *raw != caller) && stp_find_kernel_symbol(c, caller, &symbol) &&
+	if (stp_find_kernel_symbol(c, caller, &symbol) &&
 	    __builtin_strncmp(symbol.offset, "0x0", sizeof("0x0")))
 		add_frame(stp_stack_space(c), caller);
 	return raw;

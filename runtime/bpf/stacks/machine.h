@@ -13,6 +13,7 @@
 #if STP_JOINED(STP_IS_ARM64_, STP_BPF_TARGET)
 
 #define STP_MOST_BYTES_STEPPED 4
+#define STP_HOOKS_MAY_SHOW_CALLER 0
 
 static inline bool stp_stopped_user_code(const unsigned long *registers)
 {
@@ -46,6 +47,8 @@ static inline stp_u64 stp_saved_thread_pointer(stp_u64 thread)
 #else
 
 #define STP_MOST_BYTES_STEPPED 15
+/* ftrace makes a frame for it, and a breakpoint does not. */
+#define STP_HOOKS_MAY_SHOW_CALLER 1
 
 static inline bool stp_stopped_user_code(const unsigned long *registers)
 {

@@ -13,6 +13,7 @@
 #include "abi/processor.h"
 #include "abi/sites.h"
 #include "base/text.hpp"
+#include "elf/architecture.hpp"
 #include "staprun/bpf/kernel_anchors.hpp"
 #include "staprun/bpf/probes/hooks.hpp"
 #include "staprun/bpf/probes/pending_calls.hpp"
@@ -390,6 +391,7 @@ class Functions : public Family {
     static const std::optional<int64_t> type =
         parse_decimal(trim(try_read_file("/sys/bus/event_source/devices/kprobe/type").value_or("")));
     if (!type) return EOPNOTSUPP;
+    if (target::own_architecture().elf_machine == EM_AARCH64 && place.address % sizeof(uint32_t) != 0) return EILSEQ;
     std::array<FileDescriptor, 2> links;
     for (const size_t side : {1, 0}) {
       if (cookies.at(side) == 0) continue;

@@ -74,7 +74,8 @@ class Tracepoints : public Family {
     if (error != ENOENT) return cannot_attach(site, error);
     if (module.empty()) return cannot_attach(site, error, "this kernel has no such tracepoint");
     if (file_exists("/sys/module/" + module))
-      return cannot_attach(site, error, "the loaded module has no such tracepoint");
+      return cannot_attach(site, error,
+                           "the loaded module has no such tracepoint, or declares it in a way that BPF cannot use");
     return cannot_attach(
         site, error,
         fmt::format("module {} is not loaded, and --runtime=bpf cannot wait for it; load it first", module));
