@@ -11,7 +11,7 @@ class FunctionSites {
   explicit FunctionSites(Tables& tables);
 
   /// Adds "registers" and "entry_registers", which are sets, and "is_named_alone", which says that the name of its
-  /// function leads the kernel to this very address. It leaves other families' records alone.
+  /// function leads the kernel to this very address and its true prototype. It leaves other families' records alone.
   void describe(const ir::Probe& probe, portable::Record& record) const;
 
  private:

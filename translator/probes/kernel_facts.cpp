@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "debuginfo/dwarf_scope.hpp"
 #include "probes/images.hpp"
 #include "probes/kernel_images.hpp"
 
@@ -57,6 +58,19 @@ std::pair<int64_t, bool> place_of(Kernel& kernel, const std::string& name) {
   return {kernel.position_of(*address).offset, true};
 }
 
+/// An old pahole may give a static function the prototype of an inline one with its name. BPF's trampoline keeps only
+/// the arguments in that, and the function would go on with the others spoilt.
+bool has_true_prototype(Kernel& kernel, const target::Symbol& function) {
+  constexpr int careful_pahole = 125;
+  const std::string pahole = target::config_value(kernel.files().config(), "CONFIG_PAHOLE_VERSION");
+  if (function.is_global || (parse_decimal(pahole) >= careful_pahole && is_at_least(kernel, "6", "5"))) return true;
+  const debuginfo::DwarfInfo* dwarf = kernel.dwarf();
+  const debuginfo::Instance* instance = dwarf ? dwarf->index().instance_containing(function.address) : nullptr;
+  if (!instance || !kernel.btf()) return false;
+  const std::optional<debuginfo::Signature> given = kernel.btf()->signature(std::string(function.name));
+  return given && given->parameters.size() == debuginfo::signature_of(*dwarf, *instance).parameters.size();
+}
+
 }  // namespace
 
 std::optional<int64_t> kernel_fact(Targets& targets, const std::string& symbol) {
@@ -65,7 +79,8 @@ std::optional<int64_t> kernel_fact(Targets& targets, const std::string& symbol) 
   Kernel& kernel = targets.images().kernel();
   if (words[0] == "stp_fact_function") {
     const std::vector<target::Symbol> found = kernel.symbols().named(words[1]);
-    return found.size() == 1 ? kernel.position_of(found.front().address).offset : absent;
+    const bool is_plain = found.size() == 1 && has_true_prototype(kernel, found.front());
+    return is_plain ? kernel.position_of(found.front().address).offset : absent;
   }
   if (words[0] == "stp_fact_config") return configured(kernel, words[1]);
   if (words[0] == "stp_fact_since") return is_at_least(kernel, words[1], words.at(2)) ? 1 : 0;
