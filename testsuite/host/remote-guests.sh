@@ -63,6 +63,13 @@ viewer=$(ssh old "unshare --map-user=70 sh -c 'sleep 1000 >/dev/null 2>&1 & echo
 stap --remote old "--target-namespaces=$viewer" -e 'probe begin { println(ns_uid()) exit() }'
 exits 1 stap --remote new --privilege=stapsys --user=nobody -e 'probe begin { exit() }' 2>&1
 
+echo "- a cgroup that only the host has"
+ssh new 'mkdir /tmp/groups && mount -t cgroup2 none /tmp/groups && mkdir /tmp/groups/pod'
+stap --remote new --cgroup /pod -c "sh -c '$FIXTURES/two-cpus 5; echo 0 >/tmp/groups/pod/cgroup.procs; $FIXTURES/two-cpus 7'" -e '
+  global calls
+  probe syscall.getppid { if (is_selected() && execname() == "two-cpus") calls[cgroup_path()]++ }'
+exits 1 stap --remote old --cgroup /pod -e 'probe begin { exit() }' 2>&1
+
 echo "- signatures"
 openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=spile-test -keyout 'my key' -outform DER -out certificate 2>/dev/null
 hello='probe begin { println("hello") exit() }'

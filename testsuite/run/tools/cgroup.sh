@@ -3,9 +3,8 @@
 # needs: CONFIG_CGROUPS
 # shellcheck source=testsuite/run/tools/data/ways.sh
 source "$TEST_DIR/data/ways.sh"
-mkdir groups
-mount -t cgroup2 none groups
-mkdir -p groups/chosen/below
+# shellcheck source=testsuite/run/tools/data/cgroups.sh
+source "$TEST_DIR/data/cgroups.sh"
 start --cgroup /chosen
 (
   : >by-outsider
@@ -15,7 +14,5 @@ start --cgroup /chosen
   echo 0 >groups/cgroup.procs
   : >by-leaver
 )
-rmdir groups/chosen/below groups/chosen
-wait "$tool"
-umount groups
+remove_cgroup
 grep -o 'by-.*' output
