@@ -34,8 +34,13 @@ analyse 'probe begin { println(&@cast(0, "box", "./both")->width) }'
 analyse 'probe begin { println(&@cast(0, "box{lid}", "./both")->lid) }'
 stap -r "$RELEASE" -p2 -e 'probe process("./both").function("weigh") { println(@cast(0, "box")->width) }' >/dev/null
 
-echo "- a server that fails"
+echo "- no library to ask a server with"
 gcc box.c -o bare
+mkdir broken
+: >broken/libdebuginfod.so.1
+LD_LIBRARY_PATH=$PWD/broken DEBUGINFOD_URLS=http://127.0.0.1:1 reads_member bare | grep -o 'libdebuginfod.so.1 is not installed'
+
+echo "- a server that fails"
 mkfifo port
 /usr/bin/python3 -c 'import http.server as s
 class Busy(s.BaseHTTPRequestHandler):

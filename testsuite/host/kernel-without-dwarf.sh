@@ -24,3 +24,7 @@ arguments >from-btf
 (unset SYSTEMTAP_DEBUGINFO_PATH && arguments >from-dwarf)
 (($(wc -l <from-btf) > 20)) && comm -23 from-btf from-dwarf && echo same
 stap -r "$RELEASE" -p3 -e 'probe begin { println(symline(0)) }' 2>&1 >/dev/null | sed -n 's/^WARNING: //p' | mask
+
+# Several of the kernel's source files have a structure, or a function, of each of these names.
+explain 'begin { println(&@cast(0, "irq_info", "kernel")->irq) }' | grep -o "different structures are named 'irq_info'"
+explain 'kernel.function("type_show") { println($buf) }' | grep -o -m 1 "one of several functions named 'type_show'"

@@ -9,6 +9,9 @@ case $host in
   bare) exec sh -c "no-$command" 2>/dev/null ;;
   odd) echo 'spile-host 1 ../../x'; exec cat >/dev/null ;;
   chatty) echo "welcome" ;;
+  ::1) echo "${*: -5:2}" >asked ;;
+  # As at a prompt for a passphrase.
+  locked) stty -echo </dev/tty && : >prompted; exec sleep 1000 ;;
   # The job gets through, and then nothing does, as when a cable is pulled.
   cut) exec $command < <(sed -u '/run 0$/q'; until [[ -e reconnected ]]; do sleep 0.1; done) ;;
 esac
@@ -34,6 +37,13 @@ STAP_REMOTE_TIMEOUT=$((4 * SPILE_PATIENCE)) try "a connection that goes silent" 
 touch reconnected
 try "a script that does not build" --remote one -e 'probe begin { exit(' | grep -a 'status\|remote-failed' |
   sed 's/Linux [^ ]*/Linux X/'
+
+try "an IPv6 address with a port" --remote '[::1]:2222' -e 'probe oneshot { println("connected") }'
+cat asked
+echo "- a time-out at a prompt leaves the terminal as it was"
+STAP_REMOTE_TIMEOUT=2 script -qec "stap --runtime=user --remote locked -e 'probe oneshot {}' 2>errors; stty -a >terminal" \
+  /dev/null >/dev/null
+[[ -e prompted ]] && grep -ow -- '-\?echo' terminal
 
 echo "- lines stay whole, and rotate"
 stap --runtime=user --remote one --remote two -S 1 -o lines -DMAXACTION=100000 \
