@@ -11,6 +11,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "elf/elf_file.hpp"
+#include "elf/elf_writer.hpp"
 
 namespace spile::portable {
 namespace {
@@ -100,34 +101,6 @@ class Reader {
   std::string_view bytes_;
 };
 
-std::string elf_file(uint16_t machine, const std::vector<std::pair<std::string, std::string>>& sections) {
-  std::string file(sizeof(Elf64_Ehdr), '\0');
-  std::string names(1, '\0');
-  std::string headers(bytes_in(Elf64_Shdr{}));
-  // The last call's `contents` is `names`, and so has its own name too.
-  const auto add = [&](const std::string& name, const std::string& contents, Elf64_Word type) {
-    const auto name_at = static_cast<Elf64_Word>(names.size());
-    names += name + '\0';
-    headers +=
-        bytes_in(Elf64_Shdr{.sh_name = name_at, .sh_type = type, .sh_offset = file.size(), .sh_size = contents.size()});
-    file += contents;
-  };
-  for (const auto& [name, contents] : sections) add(name, contents, SHT_PROGBITS);
-  add(".shstrtab", names, SHT_STRTAB);
-  file.resize((file.size() + alignof(Elf64_Shdr) - 1) / alignof(Elf64_Shdr) * alignof(Elf64_Shdr));
-  const auto count = static_cast<Elf64_Half>(sections.size() + 2);
-  const Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-                          .e_type = ET_EXEC,
-                          .e_machine = machine,
-                          .e_version = EV_CURRENT,
-                          .e_shoff = file.size(),
-                          .e_ehsize = sizeof(Elf64_Ehdr),
-                          .e_shentsize = sizeof(Elf64_Shdr),
-                          .e_shnum = count,
-                          .e_shstrndx = static_cast<Elf64_Half>(count - 1)};
-  return file.replace(0, sizeof header, bytes_in(header)) + headers;
-}
-
 }  // namespace
 
 int64_t Record::number(const std::string& name) const {
@@ -147,13 +120,13 @@ uint64_t Script::symbol(const std::string& name) const {
   return found->second;
 }
 
-std::string Script::to_file(uint16_t elf_machine) const {
+std::string Script::to_file(const target::Architecture& architecture) const {
   Writer contents;
   contents.put_all(functions, data, symbols, sites, anchors);
   std::string entries;
   for (const std::string& entry : info) entries += entry + '\0';
   entries += fmt::format("spile_bpf={}", STP_BPF_VERSION) + '\0' + "spile_checksum=" + digest({contents.bytes}) + '\0';
-  return elf_file(elf_machine, {{".modinfo", entries}, {section_name, contents.bytes}});
+  return target::elf_file_with(architecture, ET_EXEC, {{".modinfo", entries}, {section_name, contents.bytes}});
 }
 
 Script Script::from_file(const std::string& bytes, const std::string& path) {

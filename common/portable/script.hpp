@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "elf/architecture.hpp"
 #include "portable/code.hpp"
 
 namespace spile::portable {
@@ -31,7 +32,7 @@ struct Script {
   uint64_t symbol(const std::string& name) const;
 
   /// An ELF file for that processor.
-  std::string to_file(uint16_t elf_machine) const;
+  std::string to_file(const target::Architecture& architecture) const;
   /// Throws unless it is sound enough to be run.
   static Script from_file(const std::string& bytes, const std::string& path);
 };

@@ -21,31 +21,35 @@ list(APPEND flags -mllvm -disable-machine-licm)
 
 include(syscalls/sources.cmake)
 
-set(objects)
+set(folder ${PROJECT_BINARY_DIR}/${SPILE_DATA_DIR}/bpf)
+file(MAKE_DIRECTORY ${folder})
+set(products)
 foreach(architecture x86_64 arm64)
-  set(folder ${PROJECT_BINARY_DIR}/${SPILE_DATA_DIR}/bpf/${architecture})
-  file(MAKE_DIRECTORY ${folder})
-  file(GLOB stale ${folder}/*.o)
+  set(objects)
   foreach(source ${sources})
     string(REGEX REPLACE "\\.c$" "" name ${source})
     string(REPLACE "/" "-" name ${name})
-    set(object ${folder}/${name}.o)
-    set(dependencies ${CMAKE_CURRENT_BINARY_DIR}/${architecture}-${name}.d)
+    set(stem ${CMAKE_CURRENT_BINARY_DIR}/${architecture}-${name})
     add_custom_command(
-      OUTPUT ${object}
+      OUTPUT ${stem}.o
       COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${CLANG} ${flags_of_${source}} ${flags} -DSTP_BPF_TARGET=${architecture}
-              -MD -MF ${dependencies} -c ${runtime}/${source} -o ${object}
+              -MD -MF ${stem}.d -c ${runtime}/${source} -o ${stem}.o
       DEPENDS ${runtime}/${source}
-      DEPFILE ${dependencies}
+      DEPFILE ${stem}.d
       COMMENT "Building ${source} for BPF on ${architecture}"
       COMMAND_EXPAND_LISTS VERBATIM)
-    list(APPEND objects ${object})
-    list(REMOVE_ITEM stale ${object})
-    install(FILES ${object} DESTINATION ${SPILE_DATA_DIR}/bpf/${architecture})
+    list(APPEND objects ${stem}.o)
   endforeach()
-  if(stale)
-    file(REMOVE ${stale})
-  endif()
+  # Opening them one by one would slow each start.
+  set(product ${folder}/${architecture}.objects)
+  add_custom_command(
+    OUTPUT ${product}
+    COMMAND ${CMAKE_COMMAND} -E cat ${objects} > ${product}
+    DEPENDS ${objects}
+    COMMENT "Gathering the runtime for BPF on ${architecture}"
+    VERBATIM)
+  install(FILES ${product} DESTINATION ${SPILE_DATA_DIR}/bpf)
+  list(APPEND products ${product})
 endforeach()
-add_custom_target(bpf-runtime ALL DEPENDS ${objects})
+add_custom_target(bpf-runtime ALL DEPENDS ${products})
 add_dependencies(stap bpf-runtime)

@@ -45,34 +45,50 @@ void stp_platform_request_refill(void)
 	stp_supply_refill();
 }
 
-static _Bool has_room(_Bool is_message, stp_u32 length)
+enum ring {
+	OUTPUT,
+	MESSAGES
+};
+
+static stp_u64 query(enum ring ring, stp_u64 question)
+{
+	return ring == MESSAGES ? bpf_query_messages(0, question) : bpf_query_output(0, question);
+}
+
+static _Bool has_room(enum ring ring, stp_u32 length)
 {
 	const stp_u32 header_and_padding = 16;
-	stp_u64 room = is_message ? bpf_query_messages(0, STP_BPF_RING_BYTES) -
-					    bpf_query_messages(0, STP_BPF_BYTES_WAITING)
-				  : bpf_query_output(0, STP_BPF_RING_BYTES) -
-					    bpf_query_output(0, STP_BPF_BYTES_WAITING);
 
-	return room > length + header_and_padding;
+	return query(ring, STP_BPF_RING_BYTES) - query(ring, STP_BPF_BYTES_WAITING) >
+	       length + header_and_padding;
+}
+
+STP_INLINE _Bool try_to_send(enum ring ring, const char *bytes, stp_u32 length)
+{
+	return !(ring == MESSAGES ? bpf_message(0, bytes, length, STP_BPF_NO_WAKEUP)
+				  : bpf_output(0, bytes, length, STP_BPF_NO_WAKEUP));
 }
 
 /* In an NMI, as which x86 counts a breakpoint, the kernel does not wait for a ring's lock. */
-static STP_COLD STP_NOT_INLINE _Bool send_again(_Bool is_message, const char *bytes, stp_u32 length)
+static STP_COLD STP_NOT_INLINE _Bool send_again(enum ring ring, const char *bytes, stp_u32 length)
 {
 	stp_u64 deadline = bpf_monotonic_ns() + stp_patience_ns();
 
-	while (has_room(is_message, length) && !stp_is_nested() && bpf_monotonic_ns() < deadline) {
-		if (!(is_message ? bpf_message(0, bytes, length, STP_BPF_NO_WAKEUP)
-				 : bpf_output(0, bytes, length, STP_BPF_NO_WAKEUP)))
+	while (has_room(ring, length) && !stp_is_nested() && bpf_monotonic_ns() < deadline) {
+		if (try_to_send(ring, bytes, length))
 			return 1;
 	}
 	return 0;
 }
 
+STP_INLINE _Bool send(enum ring ring, const char *bytes, stp_u32 length)
+{
+	return stp_likely(try_to_send(ring, bytes, length)) || send_again(ring, bytes, length);
+}
+
 _Bool stp_platform_write(struct stp_context *c, const char *bytes, stp_u32 length)
 {
-	if (stp_likely(!bpf_output(0, bytes, length, STP_BPF_NO_WAKEUP)) ||
-	    send_again(0, bytes, length))
+	if (send(OUTPUT, bytes, length))
 		return 1;
 	stp_count_loss(STP_LOSS_OUTPUT, STP_NULL, 1);
 	return 0;
@@ -84,8 +100,7 @@ void stp_platform_send(enum stp_message_type type, const char *payload, stp_u32 
 
 	*(stp_u32 *)message = type;
 	bpf_copy(message + sizeof(stp_u32), length, payload);
-	if (bpf_message(0, message, sizeof(stp_u32) + length, STP_BPF_NO_WAKEUP) &&
-	    !send_again(1, message, sizeof(stp_u32) + length))
+	if (!send(MESSAGES, message, sizeof(stp_u32) + length))
 		stp_count_loss(STP_LOSS_MESSAGE, STP_NULL, 1);
 }
 

@@ -141,6 +141,7 @@ bool Host::prepare() {
   tasks_ = follow_tasks(*services_, cgroup_);
   families_ = attach_families(*services_);
   procfs_->attach(*services_);
+  kernel_->prototypes() = {};
   return true;
 }
 

@@ -26,6 +26,7 @@ class Kernel {
   /// From now on hits run with interrupts off, if the kernel lets them.
   void mask_interrupts_if_possible();
   bool masks_interrupts() const { return mask_.has_value(); }
+  /// They take megabytes, and serve only while probes are armed.
   Prototypes& prototypes() { return prototypes_; }
   /// Throws if the kernel refuses it.
   FileDescriptor load(const ProgramPlan& plan);

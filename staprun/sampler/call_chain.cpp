@@ -152,6 +152,6 @@ static bool stp_frame_load(stp_frame* frame, unsigned long* word, unsigned long 
   return true;
 }
 
-static unsigned long stp_true_return_address(unsigned long address, unsigned long /*slot*/) {
+static unsigned long stp_unreplaced_return_address(unsigned long address, unsigned long /*slot*/) {
   return address;
 }

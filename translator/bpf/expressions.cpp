@@ -242,15 +242,15 @@ Value Writer::invocation(const Node& node) {
     callees_stack_ = std::max(callees_stack_, callees_[node.index()].stack_bytes);
   } else {
     arguments.insert(arguments.begin(), context);
-    call(symbol_for(node, tables_.linker()), arguments);
+    call(symbol_for(node, tables_.linker().runtime()), arguments);
   }
   frame_used_ = frame_before;
   return node.type == Type::number ? keep() : buffer;
 }
 
-std::string symbol_for(const Node& operation, const Linker& linker) {
+std::string symbol_for(const Node& operation, const RuntimeObjects& runtime) {
   const std::string usual = emit::c_symbol(operation);
-  return operation.op == Op::native || linker.has(usual) ? usual : "stp_bpf_" + ir::operation_of(operation)->name;
+  return operation.op == Op::native || runtime.find(usual) ? usual : "stp_bpf_" + ir::operation_of(operation)->name;
 }
 
 }  // namespace spile::bpf

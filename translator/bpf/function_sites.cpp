@@ -1,11 +1,17 @@
 #include "bpf/function_sites.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
 
 namespace spile::bpf {
 namespace {
+
+/// staprun gives trampolines to only a few of a wildcard's functions, or none, and asking may take their DWARF.
+constexpr ptrdiff_t most_sites_asked_about = 64;
 
 /// A BPF trampoline has only the arguments and the result, where the module's hooks also have what a stack needs.
 bool looks_at_registers(const ir::Native& native) {
@@ -18,7 +24,10 @@ bool looks_at_registers(const ir::Native& native) {
 
 }  // namespace
 
-FunctionSites::FunctionSites(Tables& tables) : tables_(tables), use_(tables.unit().program(), looks_at_registers) {}
+FunctionSites::FunctionSites(Tables& tables) : tables_(tables), use_(tables.unit().program(), looks_at_registers) {
+  const auto is_kprobe = [](const ir::Probe& probe) { return probe.site.as<ir::KprobeSite>() != nullptr; };
+  are_many_ = std::ranges::count_if(tables.unit().program().probes, is_kprobe) > most_sites_asked_about;
+}
 
 void FunctionSites::describe(const ir::Probe& probe, portable::Record& record) const {
   const auto* site = probe.site.as<ir::KprobeSite>();
@@ -26,9 +35,10 @@ void FunctionSites::describe(const ir::Probe& probe, portable::Record& record) c
   const ir::Routine& handler = tables_.unit().program().routines[probe.handler];
   record.numbers["registers"] = static_cast<int64_t>(use_.of(handler.body).to_ullong());
   record.numbers["entry_registers"] = static_cast<int64_t>(use_.of(handler.entry_body).to_ullong());
-  if (site->is_function_start && site->anchor && site->anchor->image == "kernel" && is_identifier(probe.site.function))
-    record.numbers["is_named_alone"] =
-        tables_.linker().link("stp_fact_function$" + probe.site.function) == site->offset ? 1 : 0;
+  if (!site->is_function_start || !site->anchor || !is_identifier(probe.site.function)) return;
+  if (are_many_ && site->may_be_refused) return;
+  const std::string question = fmt::format("stp_fact_function${}${}", site->anchor->image, probe.site.function);
+  record.numbers["is_named_alone"] = tables_.linker().link(question) == site->offset ? 1 : 0;
 }
 
 }  // namespace spile::bpf

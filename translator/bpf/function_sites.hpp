@@ -17,6 +17,7 @@ class FunctionSites {
  private:
   Tables& tables_;
   plan::RegisterUse use_;
+  bool are_many_ = false;
 };
 
 }  // namespace spile::bpf

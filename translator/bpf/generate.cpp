@@ -18,7 +18,7 @@ constexpr size_t runtime_stack_bytes = 8192;
 
 class Generator {
  public:
-  Generator(const plan::Plan& plan, const emit::Options& options, const std::string& runtime,
+  Generator(const plan::Plan& plan, const emit::Options& options, const RuntimeObjects& runtime,
             const Linker::Resolver& kernel_facts)
       : program_(plan.program()),
         unit_(plan, options),
@@ -139,7 +139,7 @@ class Generator {
       if (anchor.number("kind") == STP_ANCHOR_PROGRAM) prefixes.insert("stp_bpf_programs_");
     }
     for (const std::string& prefix : prefixes) {
-      for (const std::string& name : linker_.symbols_like(prefix)) linker_.publish(name);
+      for (const std::string& name : linker_.runtime().symbols_like(prefix)) linker_.publish(name);
     }
   }
 
@@ -157,7 +157,7 @@ class Generator {
 
 }  // namespace
 
-portable::Script generate(const plan::Plan& plan, const emit::Options& options, const std::string& runtime,
+portable::Script generate(const plan::Plan& plan, const emit::Options& options, const RuntimeObjects& runtime,
                           const Linker::Resolver& kernel_facts) {
   return Generator(plan, options, runtime, kernel_facts).run();
 }

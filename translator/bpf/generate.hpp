@@ -6,12 +6,12 @@
 
 namespace spile::bpf {
 
-/// Reports each thing in the script that this runtime cannot do. `runtime` is the folder of its objects.
-void check_support(const ir::Program& program, const emit::Options& options, const std::string& runtime,
+/// Reports each thing in the script that this runtime cannot do.
+void check_support(const ir::Program& program, const emit::Options& options, const RuntimeObjects& runtime,
                    Diagnostics& diagnostics);
 
 /// `kernel_facts` gives the symbols that stand for what the runtime must know of the kernel.
-portable::Script generate(const plan::Plan& plan, const emit::Options& options, const std::string& runtime,
+portable::Script generate(const plan::Plan& plan, const emit::Options& options, const RuntimeObjects& runtime,
                           const Linker::Resolver& kernel_facts);
 
 /// For -p3.

@@ -3,9 +3,9 @@
 
 #include <deque>
 #include <functional>
-#include <memory>
 
 #include "bpf/riscv.hpp"
+#include "bpf/runtime_objects.hpp"
 #include "portable/script.hpp"
 
 namespace spile::bpf {
@@ -15,13 +15,9 @@ class Linker {
   /// Gives the value of a symbol that no object defines, or nothing.
   using Resolver = std::function<std::optional<int64_t>(const std::string& name)>;
 
-  /// `folder` holds the runtime's objects.
-  Linker(const std::string& folder, Resolver resolver);
-  ~Linker();
+  Linker(const RuntimeObjects& runtime, Resolver resolver);
 
-  bool has(const std::string& symbol) const { return globals_.contains(symbol); }
-  /// The names that start with `prefix`.
-  std::vector<std::string> symbols_like(const std::string& prefix) const;
+  const RuntimeObjects& runtime() const { return runtime_; }
   /// A function's number or a variable's address. Either is then part of the script.
   int64_t link(const std::string& symbol);
   /// The same, and the host can find it by name.
@@ -39,18 +35,16 @@ class Linker {
   portable::Script finish();
 
  private:
-  struct Object;
-  using Place = std::pair<Object*, size_t>;  ///< An object, and a symbol or a section of it.
+  using Object = const RuntimeObject;
+  using Place = RuntimeObjects::Place;
 
-  void read_object(const std::string& path);
   Reference resolve(Object& object, size_t symbol, size_t from_section);
   Reference resolve_undefined(const std::string& name);
   int64_t link_section(Object& object, size_t section);
   void fill_section(Object& object, size_t section);
 
+  const RuntimeObjects& runtime_;
   Resolver resolver_;
-  std::vector<std::unique_ptr<Object>> objects_;
-  std::map<std::string, Place> globals_;
   std::map<Place, int64_t> sections_;
   std::vector<Place> unfilled_;
   std::map<std::string, int64_t> constants_;

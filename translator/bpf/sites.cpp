@@ -18,21 +18,11 @@ struct Field {
   size_t offset, size;
 };
 
-#define FIELD(member)                                                     \
-  {                                                                       \
-#member, {                                                            \
-      offsetof(stp_site, member), sizeof(std::declval<stp_site>().member) \
-    }                                                                     \
-  }
-#define OF_WAYPOINT(member)                                        \
-  {                                                                \
-    "stp_waypoint." #member, {                                     \
-      offsetof(stp_waypoint, member), sizeof(stp_waypoint::member) \
-    }                                                              \
-  }
+// clang-format off
+#define FIELD(member) {#member, {offsetof(stp_site, member), sizeof(std::declval<stp_site>().member)}}
+#define OF_WAYPOINT(member) {"stp_waypoint." #member, {offsetof(stp_waypoint, member), sizeof(stp_waypoint::member)}}
 #define FAMILY(NAME, name) {#name, STP_FAMILY_##NAME},
 
-// clang-format off
 /// Those that the runtime reads. The host gets them all.
 // NOLINTBEGIN(bugprone-sizeof-expression): some are pointers.
 const std::map<std::string, Field> fields{

@@ -37,7 +37,7 @@ bool needs_file(const ir::ProcfsSite& file) {
   return file.is_write ? file.path != "__stdin" && file.path != "__stdin_line" : file.path != "__prometheus";
 }
 
-std::optional<Diagnostic> check(const ir::Node& node, const Linker& linker) {
+std::optional<Diagnostic> check(const ir::Node& node, const RuntimeObjects& runtime) {
   const ir::Native* operation = ir::operation_of(node);
   if (!operation) return std::nullopt;
   const std::string_view name = operation->name;
@@ -47,16 +47,15 @@ std::optional<Diagnostic> check(const ir::Node& node, const Linker& linker) {
     return refusal("change this variable", "BPF may write to no register, and to none of the kernel's memory",
                    node.where);
   // The runtime shares that one with modules, but here it would change only a copy.
-  if (name != "__set_argument" && linker.has(symbol_for(node, linker))) return std::nullopt;
+  if (name != "__set_argument" && runtime.find(symbol_for(node, runtime))) return std::nullopt;
   return refusal(operation->is_implicit ? "compute this expression" : fmt::format("call {}()", operation->name),
                  why_not(*operation), node.where);
 }
 
 }  // namespace
 
-void check_support(const ir::Program& program, const emit::Options& options, const std::string& runtime,
+void check_support(const ir::Program& program, const emit::Options& options, const RuntimeObjects& runtime,
                    Diagnostics& diagnostics) {
-  const Linker linker(runtime, nullptr);
   if (options.privilege == STP_PRIVILEGE_STAPUSR)
     diagnostics.error(refusal("keep to --privilege=stapusr", "it does not check who owns a process", {}));
   check_user_returns(program, diagnostics);
@@ -65,7 +64,7 @@ void check_support(const ir::Program& program, const emit::Options& options, con
   std::set<std::string> families;
   for (const ir::Probe& probe : program.probes) {
     const char* family = probe.site.family().name;
-    if (family && families.insert(family).second && linker.symbols_like(fmt::format("stp_bpf_on_{}", family)).empty())
+    if (family && families.insert(family).second && runtime.symbols_like(fmt::format("stp_bpf_on_{}", family)).empty())
       diagnostics.error(refusal("probe " + probe.site.point, fmt::format("it has no {} probes", family), probe.where));
   }
   for (const ir::Probe& probe : program.probes) {
@@ -86,7 +85,7 @@ void check_support(const ir::Program& program, const emit::Options& options, con
     if (routine.kind == ir::Routine::Kind::embedded_function)
       diagnostics.error(program.with_trail(refusal("run embedded C", "it has no C compiler", routine.where), routine));
     ir::walk_routine(routine, [&](const ir::Node& node) {
-      if (const std::optional<Diagnostic> refused = check(node, linker))
+      if (const std::optional<Diagnostic> refused = check(node, runtime))
         diagnostics.error(program.with_trail(*refused, routine));
     });
   }

@@ -15,7 +15,7 @@ struct Callee {
 };
 
 /// Of a native or a primitive. Those that generated C has inline, the runtime for BPF has under a name of its own.
-std::string symbol_for(const ir::Node& operation, const Linker& linker);
+std::string symbol_for(const ir::Node& operation, const RuntimeObjects& runtime);
 
 /// Where a number is, or the address of a string.
 struct Value {

@@ -325,17 +325,21 @@ class Pipeline {
     return program;
   }
 
-  std::string bpf_runtime() const { return installed_data(fmt::format("bpf/{}", kernel_.architecture->name)); }
+  const bpf::RuntimeObjects& bpf_runtime() {
+    if (!bpf_runtime_) bpf_runtime_.emplace(installed_data(fmt::format("bpf/{}.objects", kernel_.architecture->name)));
+    return *bpf_runtime_;
+  }
 
   /// The script is then the built file itself.
   emit::Output translate_for_bpf(ir::Program& program, probes::Targets& targets) {
     const emit::Options settings = start_translating(program);
-    const portable::Script script =
-        bpf::generate(plan_for(program, settings), settings, bpf_runtime(),
-                      [&](const std::string& name) { return probes::kernel_fact(targets, name); });
+    probes::KernelFacts facts(targets, cache_);
+    const portable::Script script = bpf::generate(plan_for(program, settings), settings, bpf_runtime(),
+                                                  [&](const std::string& name) { return facts.answer(name); });
+    facts.save();
     end_pass("translated to portable code");
     if (options_.last_pass == 3) print_result(bpf::list(script));
-    return {script.to_file(kernel_.architecture->elf_machine)};
+    return {script.to_file(*kernel_.architecture)};
   }
 
   plan::Plan plan_for(const ir::Program& program, const emit::Options& settings) const {
@@ -426,6 +430,7 @@ class Pipeline {
   target::KernelFiles kernel_;
   std::optional<std::string> kernel_config_;
   std::optional<target::KernelSupport> kernel_support_;
+  std::optional<bpf::RuntimeObjects> bpf_runtime_;
   std::optional<SigningKey> signing_key_;
 };
 

@@ -65,10 +65,10 @@ bool reads_trace_records(const ir::Program& program) {
 
 }  // namespace
 
-#define FACT(member, value)                                                                                \
-  Fact {                                                                                                   \
-#member, offsetof(struct stp_script, member), sizeof(stp_script.member), static_cast < int64_t>(value) \
-  }
+// clang-format off
+#define FACT(member, value) \
+  Fact{#member, offsetof(struct stp_script, member), sizeof(stp_script.member), static_cast<int64_t>(value)}
+// clang-format on
 
 std::vector<Fact> facts_of(const Unit& unit) {
   const Options& options = unit.options();

@@ -85,8 +85,9 @@ Library::Library(Settings settings, syntax::Environment environment, Sources& so
   // The same file may be reached twice, as when -I names the standard tapsets. It then stays one of those.
   std::set<std::string> seen;
   const auto drop_repeats = [&](Folder& folder, const std::string& path) {
+    const std::string real = real_path(path);
     const auto is_repeat = [&](const std::string& file) {
-      return !seen.insert(real_path(path) + file.substr(path.size())).second;
+      return !seen.insert(real + file.substr(path.size())).second;
     };
     std::erase_if(folder.tapsets, is_repeat);
     std::erase_if(folder.macro_files, is_repeat);

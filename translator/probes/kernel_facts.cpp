@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/hash.hpp"
+#include "base/installation.hpp"
 #include "base/text.hpp"
 #include "debuginfo/dwarf_scope.hpp"
 #include "probes/images.hpp"
@@ -60,32 +62,31 @@ std::pair<int64_t, bool> place_of(Kernel& kernel, const std::string& name) {
 
 /// An old pahole may give a static function the prototype of an inline one with its name. BPF's trampoline keeps only
 /// the arguments in that, and the function would go on with the others spoilt.
-bool has_true_prototype(Kernel& kernel, const target::Symbol& function) {
+bool has_true_prototype(const Kernel& kernel, Image& image, const target::Symbol& function) {
   constexpr int careful_pahole = 125;
+  if (function.is_global) return true;
   const std::string pahole = target::config_value(kernel.files().config(), "CONFIG_PAHOLE_VERSION");
-  if (function.is_global || (parse_decimal(pahole) >= careful_pahole && is_at_least(kernel, "6", "5"))) return true;
-  const debuginfo::DwarfInfo* dwarf = kernel.dwarf();
+  if (parse_decimal(pahole) >= careful_pahole && is_at_least(kernel, "6", "5")) return true;
+  const debuginfo::DwarfInfo* dwarf = image.dwarf();
   const debuginfo::Instance* instance = dwarf ? dwarf->index().instance_containing(function.address) : nullptr;
-  if (!instance || !kernel.btf()) return false;
-  const std::optional<debuginfo::Signature> given = kernel.btf()->signature(std::string(function.name));
+  if (!instance || !image.btf()) return false;
+  const std::optional<debuginfo::Signature> given = image.btf()->signature(std::string(function.name));
   return given && given->parameters.size() == debuginfo::signature_of(*dwarf, *instance).parameters.size();
 }
 
-}  // namespace
-
-std::optional<int64_t> kernel_fact(Targets& targets, const std::string& symbol) {
-  const std::vector<std::string> words = split(symbol, "$");
-  if (words.size() < 2 || !symbol.starts_with("stp_fact_")) return std::nullopt;
-  Kernel& kernel = targets.images().kernel();
-  if (words[0] == "stp_fact_function") {
-    const std::vector<target::Symbol> found = kernel.symbols().named(words[1]);
-    const bool is_plain = found.size() == 1 && has_true_prototype(kernel, found.front());
-    return is_plain ? kernel.position_of(found.front().address).offset : absent;
+/// Its offset from its anchor, if it is the only one of that name in the image and can take a trampoline.
+int64_t plain_function(Images& images, const std::string& image_name, const std::string& name) {
+  for (KernelSpaceImage* image : images.opened_in_kernel_space()) {
+    const std::vector<target::Symbol> found = image->symbols().named(name);
+    if (found.size() != 1 || found.front().kind != target::SymbolKind::function) continue;
+    const KernelSpaceImage::Position position = image->position_of(found.front().address);
+    if (position.anchor->image == image_name)
+      return has_true_prototype(images.kernel(), *image, found.front()) ? position.offset : absent;
   }
-  if (words[0] == "stp_fact_config") return configured(kernel, words[1]);
-  if (words[0] == "stp_fact_since") return is_at_least(kernel, words[1], words.at(2)) ? 1 : 0;
-  if (words[0] == "stp_fact_symbol") return place_of(kernel, words[1]).first;
-  if (words[0] == "stp_fact_moves") return place_of(kernel, words[1]).second ? 1 : 0;
+  return absent;
+}
+
+int64_t ask_btf(Kernel& kernel, const std::vector<std::string>& words) {
   const debuginfo::Btf* types = kernel.btf();
   if (!types) {
     throw Error("bpf-lacks", "--runtime=bpf needs BTF, and " + kernel.description() + " has none",
@@ -98,6 +99,41 @@ std::optional<int64_t> kernel_fact(Targets& targets, const std::string& symbol) 
   const TypePtr type = types->find_type({.kind = debuginfo::Type::Kind::structure, .name = words[1]});
   if (!type) return absent;
   return words.size() > 2 ? offset_of(type, words[2]) : static_cast<int64_t>(debuginfo::size_of(type).value_or(absent));
+}
+
+}  // namespace
+
+std::optional<int64_t> KernelFacts::answer(const std::string& symbol) {
+  const std::vector<std::string> words = split(symbol, "$");
+  if (words.size() < 2 || !symbol.starts_with("stp_fact_")) return std::nullopt;
+  Kernel& kernel = targets_.images().kernel();
+  if (words[0] == "stp_fact_function") return plain_function(targets_.images(), words[1], words.at(2));
+  if (words[0] == "stp_fact_config") return configured(kernel, words[1]);
+  if (words[0] == "stp_fact_since") return is_at_least(kernel, words[1], words.at(2)) ? 1 : 0;
+  if (words[0] == "stp_fact_symbol") return place_of(kernel, words[1]).first;
+  if (words[0] == "stp_fact_moves") return place_of(kernel, words[1]).second ? 1 : 0;
+  return of_types(symbol);
+}
+
+int64_t KernelFacts::of_types(const std::string& symbol) {
+  Kernel& kernel = targets_.images().kernel();
+  if (key_.empty()) {
+    key_ = "kernel-facts-" + digest({program_identity(), kernel.stamp()});
+    const Blob entry = cache_.load(key_).value_or(Blob());
+    const std::vector<std::string> words = split(entry.bytes(), " \n");
+    for (size_t i = 0; i + 1 < words.size(); i += 2) of_types_[words[i]] = std::stoll(words[i + 1]);
+  }
+  if (const auto known = of_types_.find(symbol); known != of_types_.end()) return known->second;
+  const int64_t value = ask_btf(kernel, split(symbol, "$"));
+  has_learned_ = true;
+  return of_types_[symbol] = value;
+}
+
+void KernelFacts::save() const {
+  if (!has_learned_) return;
+  std::string text;
+  for (const auto& [symbol, value] : of_types_) text += fmt::format("{} {}\n", symbol, value);
+  cache_.store(key_, text);
 }
 
 }  // namespace spile::probes

@@ -46,6 +46,7 @@ class Kernel : public KernelSpaceImage {
   Kernel(const target::KernelFiles& files, const target::Workspace& workspace);
 
   const target::KernelFiles& files() const { return contents_.files(); }
+  std::string stamp() const { return contents_.stamp(); }
   std::vector<target::Tracepoint> tracepoints() const { return contents_.tracepoints(); }
   const target::ModulePaths& module_paths();
   const target::ModuleCatalogue& module_catalogue();

@@ -34,6 +34,8 @@ class KernelImage {
   KernelImage(KernelFiles files, Workspace workspace);
 
   const KernelFiles& files() const { return files_; }
+  /// Changes whenever what it is read from does.
+  std::string stamp() const { return source_ + '\n' + source_stamp_; }
   const SymbolTable& symbols() const { return symbols_; }
   const std::string& build_id() const { return build_id_; }
   /// Where the build ID is, counted from _stext.

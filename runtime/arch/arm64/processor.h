@@ -6,6 +6,8 @@
 #include "../../abi/types.h"
 #include "registers.h"
 
+#define STP_INSTRUCTION_ALIGNMENT 4
+
 STP_INLINE void stp_relax(void)
 {
 	__asm__ volatile("yield" ::: "memory");

@@ -6,7 +6,7 @@
 #include <elf.h>
 
 #include "../../stacks/frame_dialect.h"
-#include "registers.h"
+#include "processor.h"
 
 static const struct stp_frame_dialect stp_frame_dialects[] = {
 	{ .elf_machine = EM_AARCH64,
@@ -20,7 +20,6 @@ static const struct stp_frame_dialect stp_frame_dialects[] = {
 
 /* Nothing describes a linker's stubs, or the vDSO. */
 #define STP_GLUE_LACKS_FRAME_INFORMATION true
-#define STP_INSTRUCTION_ALIGNMENT 4
 
 #define STP_GLUE_NAME_SIGRETURN 0xd2801168U /* mov x8, #__NR_rt_sigreturn */
 #define STP_GLUE_CALL_KERNEL 0xd4000001U    /* svc #0 */

@@ -24,7 +24,7 @@ struct stp_frame {
 
 /* The file that includes this one defines these two. Here a `slot` is the frame's address. */
 static bool stp_frame_load(struct stp_frame *frame, unsigned long *word, unsigned long address);
-static unsigned long stp_true_return_address(unsigned long address, unsigned long slot);
+static unsigned long stp_unreplaced_return_address(unsigned long address, unsigned long slot);
 
 /* For code that has no row. */
 static const struct stp_unwind_row stp_frame_pointer_row = { .rule = STP_UNWIND_UNKNOWN };
@@ -56,7 +56,7 @@ static inline bool stp_enter_caller(struct stp_frame *frame, unsigned long retur
 				    unsigned long address, bool is_exact)
 {
 	frame->registers[STP_PC] =
-		stp_true_return_address(stp_without_signature(return_address), address);
+		stp_unreplaced_return_address(stp_without_signature(return_address), address);
 	frame->registers[STP_SP] = address;
 	frame->known &= STP_TRACKED_REGISTERS & ~(1ULL << STP_SP);
 	frame->known |= (stp_u64)is_exact << STP_SP;

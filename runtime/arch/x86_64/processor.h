@@ -6,6 +6,8 @@
 #include "../../abi/types.h"
 #include "registers.h"
 
+#define STP_INSTRUCTION_ALIGNMENT 1
+
 STP_INLINE void stp_relax(void)
 {
 	__builtin_ia32_pause();

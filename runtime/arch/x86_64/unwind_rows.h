@@ -27,7 +27,6 @@ static const struct stp_frame_dialect stp_frame_dialects[] = {
 
 /* Linkers describe their stubs, and the vDSO describes itself. */
 #define STP_GLUE_LACKS_FRAME_INFORMATION false
-#define STP_INSTRUCTION_ALIGNMENT 1
 
 static inline struct stp_unwind_row stp_row_of_stub(const char *code, stp_size bytes, stp_size at)
 {

@@ -39,7 +39,7 @@ struct stp_frame {
 
 /* The file that includes this one defines these two. */
 static bool stp_frame_load(struct stp_frame *frame, unsigned long *word, unsigned long address);
-static unsigned long stp_true_return_address(unsigned long address, unsigned long slot);
+static unsigned long stp_unreplaced_return_address(unsigned long address, unsigned long slot);
 
 /* For code that has no row. */
 static const struct stp_unwind_row stp_frame_pointer_row = {
@@ -71,7 +71,7 @@ STP_INLINE bool stp_load_return_address(struct stp_frame *frame, unsigned long s
 {
 	if (!stp_load_word(frame, &frame->registers[STP_RIP], slot, bytes))
 		return false;
-	frame->registers[STP_RIP] = stp_true_return_address(frame->registers[STP_RIP], slot);
+	frame->registers[STP_RIP] = stp_unreplaced_return_address(frame->registers[STP_RIP], slot);
 	return true;
 }
 

@@ -12,11 +12,6 @@ static bool stp_frame_load(struct stp_frame *frame, unsigned long *word, unsigne
 	return !bpf_read_user(word, sizeof(*word), address);
 }
 
-static unsigned long stp_true_return_address(unsigned long address, unsigned long slot)
-{
-	return stp_unreplaced_return_address(address, slot);
-}
-
 static void unwind(struct stp_context *c, struct stp_frame *frame)
 {
 	struct stp_stack_space *space = stp_stack_space(c);

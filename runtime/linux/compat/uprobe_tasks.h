@@ -39,7 +39,11 @@ static inline bool stp_is_stepping_over_uprobe(void)
 	return current->utask && current->utask->active_uprobe;
 }
 #else
-#define stp_unreplaced_return_address(address, slot) (address)
+static inline unsigned long stp_unreplaced_return_address(unsigned long address, unsigned long slot)
+{
+	return address;
+}
+
 #define stp_is_stepping_over_uprobe() false
 #endif
 

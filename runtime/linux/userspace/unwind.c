@@ -54,11 +54,6 @@ static bool stp_frame_load(struct stp_frame *frame, unsigned long *word, unsigne
 	return !error;
 }
 
-static unsigned long stp_true_return_address(unsigned long address, unsigned long slot)
-{
-	return stp_unreplaced_return_address(address, slot);
-}
-
 static void unwind(struct stp_context *c, struct walk *walk, struct stp_user_stack *stack)
 {
 	struct stp_frame *frame = &walk->frame;

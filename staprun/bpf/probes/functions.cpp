@@ -13,7 +13,6 @@
 #include "abi/processor.h"
 #include "abi/sites.h"
 #include "base/text.hpp"
-#include "elf/architecture.hpp"
 #include "staprun/bpf/kernel_anchors.hpp"
 #include "staprun/bpf/probes/hooks.hpp"
 #include "staprun/bpf/probes/pending_calls.hpp"
@@ -225,8 +224,8 @@ class Functions : public Family {
     const portable::Record& site = *place.sites.front();
     const std::string function = site.text("function");
     const portable::Record& anchor = *anchor_of(services_.script, site);
-    if (anchor.number("kind") == STP_ANCHOR_KERNEL)
-      return site.number("is_named_alone") != 0 ? prototypes.find("", function) : std::nullopt;
+    if (site.number("is_named_alone") == 0) return std::nullopt;
+    if (anchor.number("kind") == STP_ANCHOR_KERNEL) return prototypes.find("", function);
     if (module_symbols_named(anchor.text("image"), function) != std::vector{place.address}) return std::nullopt;
     return prototypes.find(anchor.text("image"), function);
   }
@@ -391,7 +390,7 @@ class Functions : public Family {
     static const std::optional<int64_t> type =
         parse_decimal(trim(try_read_file("/sys/bus/event_source/devices/kprobe/type").value_or("")));
     if (!type) return EOPNOTSUPP;
-    if (target::own_architecture().elf_machine == EM_AARCH64 && place.address % sizeof(uint32_t) != 0) return EILSEQ;
+    if (place.address % STP_INSTRUCTION_ALIGNMENT != 0) return EILSEQ;
     std::array<FileDescriptor, 2> links;
     for (const size_t side : {1, 0}) {
       if (cookies.at(side) == 0) continue;
