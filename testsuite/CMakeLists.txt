@@ -74,6 +74,7 @@ spile_dejagnu_test(arm64 -a arm64 -k 6.12 run/process/arm64-exits.stp run/proces
 # The whole language through the older verifier, and a test or two of each kind of probe.
 spile_dejagnu_test(bpf.language -bb -k 6.1 run/language)
 set(bpf_slice kernel/bpf-addresses kernel/bpf-many-returns kernel/bpf-refusals kernel/kernel-backtrace kernel/tracepoints
+    kernel/bpf-module-with-dwarf kernel/bpf-module-without-dwarf
     process/chosen-in-bpf process/marker-semaphores process/returns-under-bpf process/stack-formats process/life-cycle)
 list(TRANSFORM bpf_slice REPLACE ".+" "run/\\0.stp")
 spile_dejagnu_test(bpf.probes -b -k 6.12 ${bpf_slice})
