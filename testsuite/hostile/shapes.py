@@ -145,15 +145,22 @@ STRINGS = ['""', '"%s%n"', '"rax"', '"0x1 0xffffffff81000000"', "spaces", "contr
 NEEDS_GURU_OR_ENDS = re.compile(r"set_|[mu]delay|panic|printk|raise|dump_stack|ftrace|system|exit|abort|switch_file")
 
 
-def tapset_calls(random: Random, signatures: list[str]) -> Shape:
+def callable_signatures(signatures: list[str]) -> list[str]:
     """`signatures` are the lines of --dump-functions."""
+    return [line for line in signatures if not NEEDS_GURU_OR_ENDS.match(line)]
+
+
+def call_with_bad_arguments(random: Random, signature: str) -> str:
+    name, result, parameters = re.match(r"(\w+)(:\w+)?\((.*)\)", signature).groups()
+    types = re.findall(r":(\w+)", parameters)
+    call = f"{name}({', '.join(random.choice(STRINGS if kind == 'string' else NUMBERS) for kind in types)})"
+    return f"try {{ {f'println({call})' if result else call} }} catch {{ sum++ }}"
+
+
+def tapset_calls(random: Random, signatures: list[str]) -> Shape:
     calls = []
-    for signature in random.sample([line for line in signatures if not NEEDS_GURU_OR_ENDS.match(line)], 6):
-        name, result, parameters = re.match(r"(\w+)(:\w+)?\((.*)\)", signature).groups()
-        types = re.findall(r":(\w+)", parameters)
-        for _ in range(3 if types else 1):
-            call = f"{name}({', '.join(random.choice(STRINGS if kind == 'string' else NUMBERS) for kind in types)})"
-            calls.append(f"try {{ {f'println({call})' if result else call} }} catch {{ sum++ }}")
+    for signature in random.sample(callable_signatures(signatures), 6):
+        calls += [call_with_bad_arguments(random, signature) for _ in range(1 if signature.endswith("()") else 3)]
     return Shape(costly.COMMON, "\n".join(calls), may_be_refused=True)
 
 

@@ -116,7 +116,8 @@ struct stp_source_stack stp_source_stack(struct stp_context *c)
 	if (!(c->cached & STP_CACHED_SOURCE_STACK)) {
 		state->c = c;
 		state->stack = (struct stp_source_stack){};
-		if (native->count)
+		/* A thread that is ending has its registers, but no memory. */
+		if (native->count && current->mm)
 			walk_python(state, native);
 	}
 	c->cached |= STP_CACHED_SOURCE_STACK;
