@@ -88,6 +88,7 @@ struct Routine {
   EmbeddedBody embedded;
   std::vector<size_t> overloads;
   bool is_used = true;
+  bool is_second_route = false;  ///< Of a handler whose alias uses @__stand_in.
 
   /// How the script came to need it: through these aliases, or by this call from `first_caller`.
   std::vector<Note> trail;

@@ -3,6 +3,7 @@
 #include "sema/natives.hpp"
 #include "sema/passes.hpp"
 #include "sema/program_builder.hpp"
+#include "sema/second_routes.hpp"
 #include "sema/whole_arrays.hpp"
 #include "syntax/advice.hpp"
 
@@ -37,6 +38,7 @@ void analyse(ir::Program& program, library::Library& library, const Options& opt
   settle_whole_arrays(program, diagnostics);
   review_usage(program, options, diagnostics);
   optimise(program, options);
+  leave_out_lacking_routes(program);
   check_resolved(program, options, diagnostics);
   infer_types(program, diagnostics);
   settle_event_fields(program);

@@ -52,11 +52,12 @@ std::vector<std::string> list_probes(library::Library& library, const probes::Pa
     infer_types(program, diagnostics);
   }
 
-  // An alias with several sites lists what all of them have.
+  // An alias with several sites lists what all of them have. A second route takes nothing away.
   std::map<std::string, Variables> found;
   for (size_t i = 0; i < program.probes.size(); i++) {
     const ir::Probe& probe = program.probes[i];
     if (!probe.where.in_user_code()) continue;
+    if (program.routines[probe.handler].is_second_route && found.contains(probe.name)) continue;
     Variables variables;
     if (with_variables) {
       variables = alias_variables(program.routines[probe.handler]);

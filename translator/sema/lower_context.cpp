@@ -10,6 +10,7 @@
 #include "ir/trace_record.hpp"
 #include "probes/user_cast.hpp"
 #include "sema/lowerer.hpp"
+#include "sema/second_routes.hpp"
 #include "syntax/printer.hpp"
 
 namespace spile::sema {
@@ -159,14 +160,18 @@ Node Lowerer::add_stand_in(const ast::Operator& form) {
   const auto* variable = form.arguments[0]->as<ast::ContextVariable>();
   if (!variable || !builder_.library().is_standard(*file_))
     throw Error("syntax", "only the standard tapsets can use @__stand_in, for a $variable", "use a local variable");
-  stand_ins_[variable->name] = form.arguments[1].get();
+  stand_ins_[variable->name] = form.arguments.size() > 1 ? form.arguments[1].get() : nullptr;
+  routine_.is_second_route = true;
   return ir::block();
 }
 
 ObjectPtr Lowerer::object(const ast::Expression& expression) {
   try {
     if (const auto* variable = expression.as<ast::ContextVariable>()) {
-      if (const auto other = stand_ins_.find(variable->name); other != stand_ins_.end()) return object(*other->second);
+      if (const auto other = stand_ins_.find(variable->name); other != stand_ins_.end()) {
+        if (!other->second) throw lacking_on_route(variable->name);
+        return object(*other->second);
+      }
       if (consult_site()) return site_variable(variable->name);
       builder_.note_needs_site(routine_index_);
       throw Error("unknown-variable", fmt::format("there is no probe here for '{}' to come from", variable->name));

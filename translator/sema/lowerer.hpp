@@ -144,6 +144,7 @@ class Lowerer {
   /// A local, and the value that the site gives it.
   std::vector<std::pair<size_t, ir::Node>> presets_;
   /// By @__stand_in($name, EXPRESSION), which gives a second route to an alias's event the $variables of the first.
+  /// Null for one that it lacks.
   std::unordered_map<std::string, const ast::Expression*> stand_ins_;
   bool is_at_entry_ = false;
   /// While a write's target is lowered: the assignments that must come first.

@@ -50,9 +50,9 @@ void check_operator(const ast::Operator& op, const Location& where) {
     most = 3;
   }
   if (op.name == "@var" || op.name == "@variance" || op.name == "@enum" || op.name == "@const") most = 2;
+  if (op.name == "@__stand_in") most = 2;
   if (op.name == "@enumname") most = 3;
-  if (op.name == "@choose_defined" || op.name == "@kderef" || op.name == "@uderef" || op.name == "@__stand_in")
-    least = most = 2;
+  if (op.name == "@choose_defined" || op.name == "@kderef" || op.name == "@uderef") least = most = 2;
   if (op.name == "@hist_linear") least = most = 4;
   if (op.arguments.size() >= least && op.arguments.size() <= most) return;
   const std::string fewer = least == most ? "" : fmt::format("{} {} ", least, least + 1 == most ? "or" : "to");
