@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Fires a static function of the module dummy, and says which hook the script has there.
-# shellcheck source=testsuite/run/kernel/data/background.sh
+# shellcheck source=/dev/null
 source "$TEST_DIR/data/background.sh"
 modprobe dummy numdummies=1
 ip link set dummy0 up
