@@ -43,7 +43,7 @@ std::string Kbuild::file_for(std::string_view name, const std::vector<std::strin
   return fmt::format(
       "obj-m := {0}.o\n"
       "{0}-y := {1}.o\n"
-      "ccflags-y := -I$(src)/runtime $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)\n"
+      "ccflags-y := -pipe -I$(src)/runtime $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)\n"
       "# The kernel has none of the library's helpers for atomic operations.\n"
       "ccflags-$(CONFIG_ARM64) += -mno-outline-atomics\n"
       "# A report would be printed from within a handler, which may hold the console's locks.\n"

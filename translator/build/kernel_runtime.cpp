@@ -48,35 +48,38 @@ $(header).gch:
 	@$(CC) $(c_flags) -x c-header -o $@ $(header)
 )";
 
+/// The specimen exports nothing, and kbuild would start nm twice on each object to find that out.
+constexpr const char* no_export_rules = R"(members := $(addprefix $(obj)/,$($(specimen)-y))
+$(members): private cmd_check_local_export :=
+$(members): private cmd_gen_symversions_c :=
+)";
+
 std::string keeper_rules() {
   return fmt::format("keeper := runtime/{1}.o\nobj-m += {0}.o\n{0}-y := $(keeper)\n", STP_KEEPER_NAME, keeper_unit);
 }
 
 }  // namespace
 
-RuntimeUnits::Names BuiltRuntime::lacks(RuntimeUnits::Names wanted) const {
-  for (const std::string& unit : split((*this)[units], " ")) wanted.erase(unit);
-  return wanted;
+RuntimeUnits::Names BuiltRuntime::absent_names() const {
+  const std::vector<std::string> names = split((*this)[absent], " ");
+  return {names.begin(), names.end()};
 }
 
 KernelRuntime::KernelRuntime(const Job& job, const Kbuild& kbuild, const Cache& cache)
     : job_(job), kbuild_(kbuild), cache_(cache), sources_(job, "linux"), support_(kbuild.kernel()) {
   support_.require_core();
-  key_ = digest(
-      {"kernel runtime 5", kbuild.identity(), sources_.digest(), specimen_script, precompiling_rules, recording_rules});
+  key_ = digest({"kernel runtime 6", kbuild.identity(), sources_.digest(), specimen_script, precompiling_rules,
+                 no_export_rules, recording_rules});
 }
 
 BuiltRuntime KernelRuntime::provide() const {
   if (std::optional<Blob> whole = cache_.load("runtime-" + key_)) return BuiltRuntime(std::move(*whole));
-  const RuntimeUnits units(sources_, support_);
-  const RuntimeUnits::Names needed = units.needed_for(job_);
-  BuiltRuntime first(cache_.load_or_make("first-runtime-" + key_, [&] { return build(units, needed, nullptr); }));
-  if (first.lacks(needed).empty()) return first;
-  return BuiltRuntime(cache_.load_or_make("runtime-" + key_, [&] { return build(units, units.all(), &first); }));
+  BuiltRuntime first(cache_.load_or_make("first-runtime-" + key_, [&] { return build(nullptr); }));
+  if (!RuntimeUnits::needs_any(job_, first.absent_names())) return first;
+  return BuiltRuntime(cache_.load_or_make("runtime-" + key_, [&] { return build(&first); }));
 }
 
-std::string KernelRuntime::build(const RuntimeUnits& units, const RuntimeUnits::Names& wanted,
-                                 const BuiltRuntime* earlier) const {
+std::string KernelRuntime::build(const BuiltRuntime* earlier) const {
   const target::KernelCompiler& compiler = kbuild_.compiler();
   if (!compiler.wanted.empty() && compiler.program.empty()) {
     throw Error("no-compiler",
@@ -84,12 +87,18 @@ std::string KernelRuntime::build(const RuntimeUnits& units, const RuntimeUnits::
                             compiler.wanted),
                 target::how_to_install_compiler(compiler.wanted) + ", or use --runtime=bpf, which needs no compiler");
   }
+  const RuntimeUnits units(sources_, support_);
+  const RuntimeUnits::Names wanted = earlier ? units.all() : units.needed_for(job_);
   const std::string directory = job_.work_directory + (earlier ? "/whole-specimen" : "/specimen");
   sources_.copy_to(directory + "/runtime");
   units.lay_out(directory + "/runtime");
   write_file(directory + "/stap-script.c", specimen_script);
 
-  RuntimeUnits::Names fresh = earlier ? earlier->lacks(wanted) : wanted;
+  RuntimeUnits::Names fresh = wanted;
+  if (earlier) {
+    const RuntimeUnits::Names absent = earlier->absent_names();
+    std::erase_if(fresh, [&](const std::string& unit) { return !absent.contains(unit); });
+  }
   const bool builds_keeper = fresh.erase(keeper_unit) != 0;
   std::string rules = fmt::format("specimen := {}\nheader := $(obj)/runtime/linux/precompiled.h\n", specimen_name);
   if (builds_keeper) rules += keeper_rules();
@@ -101,7 +110,7 @@ std::string KernelRuntime::build(const RuntimeUnits& units, const RuntimeUnits::
   }
   write_file(directory + "/Kbuild", Kbuild::file_for(specimen_name, stems) + rules +
                                         lay_out_trials(directory, sources_, support_) + precompiling_rules +
-                                        recording_rules);
+                                        no_export_rules + recording_rules);
 
   std::array<std::string, BuiltRuntime::part_count> parts;
   Outcome outcome = make_specimen(directory, fresh.size() + 1, parts[BuiltRuntime::header_failure]);
@@ -121,7 +130,8 @@ std::string KernelRuntime::build(const RuntimeUnits& units, const RuntimeUnits::
   parts[BuiltRuntime::features] = read_file(directory + "/" + kernel_features_header);
   if (earlier) parts[BuiltRuntime::keeper] = (*earlier)[BuiltRuntime::keeper];
   if (builds_keeper) parts[BuiltRuntime::keeper] = read_file(directory + "/" STP_KEEPER_NAME ".ko");
-  parts[BuiltRuntime::units] = join({wanted.begin(), wanted.end()}, " ");
+  const RuntimeUnits::Names absent = units.outside(wanted);
+  parts[BuiltRuntime::absent] = join({absent.begin(), absent.end()}, " ");
   return pack({parts.begin(), parts.end()});
 }
 

@@ -17,15 +17,14 @@ class BuiltRuntime {
     header_failure,  ///< Why the precompiled header did not serve, if it did not.
     features,
     keeper,  ///< A whole module, or empty.
-    units,
+    absent,  ///< The units that are not built, and their symbols.
     part_count,
   };
 
   explicit BuiltRuntime(Blob blob) : blob_(std::move(blob)) {}
 
   std::string_view operator[](Part part) const { return unpack(blob_.bytes()).at(part); }
-  /// Those of `wanted` that it lacks.
-  RuntimeUnits::Names lacks(RuntimeUnits::Names wanted) const;
+  RuntimeUnits::Names absent_names() const;
 
  private:
   Blob blob_;
@@ -40,7 +39,8 @@ class KernelRuntime {
   BuiltRuntime provide() const;
 
  private:
-  std::string build(const RuntimeUnits& units, const RuntimeUnits::Names& wanted, const BuiltRuntime* earlier) const;
+  /// What the job needs or, after an earlier build, all the rest.
+  std::string build(const BuiltRuntime* earlier) const;
   Outcome make_specimen(const std::string& directory, size_t file_count, std::string& header_failure) const;
   Error failure(const std::string& output) const;
 

@@ -74,8 +74,6 @@ class ModuleBuilder {
       if (!recipe.available.contains(symbol)) return fmt::format("it imports {}, which needs modpost", symbol);
     }
     write_file(in_work("stap-runtime.o"), runtime);
-    write_file(in_work(job_.name + ".mod"),
-               fmt::format("{0}/stap-script.o\n{0}/stap-runtime.o\n", job_.work_directory));
     for (const auto& [file, bytes] : recipe.objects) write_file(in_work(file), bytes);
     const Outcome linked = kbuild_.shell(recipe.link);
     if (linked.status != 0) return "the recorded link failed\n" + linked.output;

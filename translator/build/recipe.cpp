@@ -17,14 +17,6 @@ std::optional<std::string> command_for(const std::string& directory, const std::
   return recorded_command(try_read_file(fmt::format("{}/.{}.cmd", directory, target)).value_or(""));
 }
 
-/// Older kernels list the members in the command, and newer ones in a file.
-std::string with_member_list(const std::string& command, const std::string& prefix, const std::string& list) {
-  std::vector<std::string> words = split(command, " ");
-  std::erase_if(words, [&](const std::string& word) { return word.starts_with(prefix + "runtime/"); });
-  std::ranges::replace(words, prefix + "stap-script.o", list);
-  return join(words, " ");
-}
-
 }  // namespace
 
 std::optional<std::string> recorded_command(const std::string& cmd_file_text) {
@@ -67,18 +59,19 @@ std::optional<Recipe> Recipe::record(const std::string& directory) {
   const bool is_relative = !contains(*compile, directory);
   const std::string prefix = is_relative ? "" : directory + "/";
   const std::string enter = is_relative ? fmt::format("cd {}\n", directory) : "";
-  const std::string member_list = fmt::format("@{}{}.mod", prefix, name);
-  const size_t objtool_at = contains(*join_members, "/objtool ") ? join_members->find(';') : std::string::npos;
-  Recipe recipe{directory, enter + *compile,
-                enter + with_member_list(join_members->substr(0, objtool_at), prefix, member_list) + "\n" + *finish};
+  // kbuild first joins the members, in a link of its own. The last link takes them just as well.
+  const std::string joined = fmt::format(" {}{}.o ", prefix, name);
+  const std::string members = fmt::format(" {0}stap-script.o {0}stap-runtime.o ", prefix);
+  if (!contains(*finish, joined)) return std::nullopt;
+  Recipe recipe{directory, enter + *compile, enter + replace_all(*finish, joined, members)};
   // Some kernels run objtool on the linked module. Running it on each half spares going over the runtime for every
   // script. It seals the functions whose address a half does not take, and generated C only ever calls the runtime's.
+  const size_t objtool_at = contains(*join_members, "/objtool ") ? join_members->find(';') : std::string::npos;
   if (objtool_at != std::string::npos) {
     const std::string objtool = join_members->substr(objtool_at + 1);
     recipe.compile += "\n" + replace_all(objtool, name + ".o", "stap-script.o");
     recipe.finish_runtime = enter + replace_all(objtool, name + ".o", "runtime.o");
   }
-  if (!contains(recipe.link, member_list)) return std::nullopt;
 
   const std::string module = read_file(fmt::format("{}/{}.ko", directory, name));
   const auto runs_objtool = [&] { return contains(recipe.compile + recipe.link, "/objtool "); };

@@ -85,6 +85,22 @@ RuntimeUnits::Names RuntimeUnits::needed_for(const Job& job) const {
   return needed;
 }
 
+RuntimeUnits::Names RuntimeUnits::outside(const Names& units) const {
+  Names absent = all();
+  for (const std::string& unit : units) absent.erase(unit);
+  for (const auto& [symbol, unit] : units_by_symbol_) {
+    if (!units.contains(unit)) absent.insert(symbol);
+  }
+  return absent;
+}
+
+bool RuntimeUnits::needs_any(const Job& job, const Names& absent) {
+  if (!job.embedded.empty()) return !absent.empty();
+  if (job.needs_keeper && absent.contains(keeper_unit)) return true;
+  return std::ranges::any_of(symbols_used_by(job.script),
+                             [&](const std::string& symbol) { return absent.contains(symbol); });
+}
+
 void RuntimeUnits::lay_out(const std::string& runtime_directory) const {
   for (const auto& [name, unit] : units_) {
     if (unit.stems.front() == name) continue;

@@ -25,6 +25,10 @@ class RuntimeUnits {
   Names all() const;
   /// Those that every script needs, those that this one names, and those that the latter name.
   Names needed_for(const Job& job) const;
+  /// The other units, and their symbols.
+  Names outside(const Names& units) const;
+  /// Whether the job needs any of the names that outside() gave. It reads none of the runtime's sources.
+  static bool needs_any(const Job& job, const Names& absent);
   /// Writes the sources of the units that are several files.
   void lay_out(const std::string& runtime_directory) const;
 
