@@ -48,7 +48,7 @@ Frame Frame::of_python(const std::string& function, const std::string& file, uin
 }
 
 std::string_view Frame::function() const {
-  const size_t suffix = image == python_image ? fmt::formatted_size(" ({}:{})", source, line) : 0;
+  const size_t suffix = image == python_image ? fmt::format(" ({}:{})", source, line).size() : 0;
   return std::string_view(name).substr(0, name.size() - suffix);
 }
 
