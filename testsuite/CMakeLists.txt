@@ -34,8 +34,8 @@ file(GLOB core_structures CONFIGURE_DEPENDS ordering/core/*.c ${PROJECT_SOURCE_D
 add_executable(core-structures ${core_structures})
 set_target_properties(core-structures PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
 target_include_directories(core-structures PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
-target_compile_options(core-structures PRIVATE -O0 -g -UNDEBUG -fsanitize=thread -ffunction-sections
-  -Wno-unused-parameter -Wno-unused-function -include ${CMAKE_CURRENT_SOURCE_DIR}/ordering/core/orders.h)
+target_compile_options(core-structures PRIVATE -O0 -g -UNDEBUG -fsanitize=thread -ffunction-sections -Wno-unused-parameter
+  -include ${CMAKE_CURRENT_SOURCE_DIR}/ordering/core/orders.h)
 set_source_files_properties(ordering/core/cpus.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 target_link_options(core-structures PRIVATE -fsanitize=thread -Wl,--gc-sections)
 add_test(NAME ordering.core COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ordering/check-core $<TARGET_FILE:core-structures>)

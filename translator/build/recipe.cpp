@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <gelf.h>
 
-#include <algorithm>
-
 #include "base/cache.hpp"
 #include "base/text.hpp"
 

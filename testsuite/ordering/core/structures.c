@@ -15,7 +15,11 @@
 		(place) * ROOM_FOR_CACHE, CACHED_SHARES, STP_CACHE_ENTRY_HEADER_BYTES + (bytes)    \
 	}
 
+/* Not all of its functions are called here, which clang reports. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
 STP_DEFINE_LOOKUP(by_number, 1, 0)
+#pragma GCC diagnostic pop
 
 enum {
 	HITS,
